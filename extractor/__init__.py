@@ -1,0 +1,1 @@
+"""Turns AI agents' transcripts into checked, cited facts."""

@@ -1,0 +1,1 @@
+"""Parses arguments, calls one function and prints. The only place that turns errors into exit codes."""

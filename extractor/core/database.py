@@ -1,0 +1,108 @@
+"""The workspace's SQLite store and its migrations.
+
+Migration N is every `.sql` file in `migrations/NNN/`, one for each part, applied in one transaction.
+"""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from extractor.core import files
+from extractor.core.errors import ExtractorError
+from extractor.core.workspace import Workspace
+
+VERSION = 1
+_MIGRATIONS = Path(__file__).with_name("migrations")
+_BUSY_SECONDS = 30
+
+
+def connect(workspace: Workspace) -> sqlite3.Connection:
+    """Open the store, creating or migrating it. A connection belongs to one thread."""
+    files.make_private_folder(workspace.private)
+    db = _open(workspace.store)
+    try:
+        _use_wal(db)
+        _migrate(db, workspace.store)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def connect_to_copy(workspace: Workspace) -> sqlite3.Connection:
+    """A private copy of the store that vanishes when closed, for runs that must write nothing."""
+    db = _open("")
+    if workspace.store.exists():
+        with closing(_open(workspace.store)) as real:
+            real.backup(db)
+    _migrate(db, workspace.store)
+    return db
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    """All or nothing. It takes the write lock at once, so what is read inside stays true. It may be nested."""
+    nested = db.in_transaction
+    db.execute("SAVEPOINT nested" if nested else "BEGIN IMMEDIATE")
+    try:
+        yield
+        db.execute("RELEASE nested" if nested else "COMMIT")
+    except BaseException:
+        if db.in_transaction:  # a full disk has rolled it back already
+            for statement in ("ROLLBACK TO nested", "RELEASE nested") if nested else ("ROLLBACK",):
+                db.execute(statement)
+        raise
+
+
+def _open(path: Path | str) -> sqlite3.Connection:
+    db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+    db.row_factory = sqlite3.Row
+    db.execute("PRAGMA foreign_keys = ON")
+    db.execute("PRAGMA secure_delete = ON")  # deleted text must not linger in free pages
+    return db
+
+
+def _use_wal(db: sqlite3.Connection) -> None:
+    # Changing the journal mode ignores the busy time-out, and two first runs may race to do it.
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
+def _version(db: sqlite3.Connection, path: Path) -> int:
+    found: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if found > VERSION:
+        raise ExtractorError(
+            f"{path} was written by a newer Dreaming Extractor (format {found}; this one reads up to {VERSION}). "
+            "Upgrade it. Nothing was changed."
+        )
+    return found
+
+
+def _migrate(db: sqlite3.Connection, path: Path) -> None:
+    if _version(db, path) == VERSION:
+        return
+    with transaction(db):
+        for number in range(_version(db, path) + 1, VERSION + 1):
+            for script in sorted((_MIGRATIONS / f"{number:03}").glob("*.sql")):
+                for statement in _statements(script.read_text(encoding="utf-8")):
+                    db.execute(statement)
+            db.execute(f"PRAGMA user_version = {number}")
+
+
+def _statements(script: str) -> Iterator[str]:
+    # `executescript` would commit the open transaction.
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

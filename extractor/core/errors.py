@@ -1,0 +1,36 @@
+"""Failures that a user can act on. Each message names the thing, the cause and the fix."""
+
+import sqlite3
+
+
+class ExtractorError(Exception):
+    """The work failed, in whole or in part."""
+
+
+class UsageError(ExtractorError):
+    """The call or the settings are wrong."""
+
+
+class BudgetExceeded(ExtractorError):
+    """What is left of today's cap cannot pay for the request."""
+
+
+class DownloadError(ExtractorError):
+    """A model's files are not on this machine and could not be fetched."""
+
+
+def explain(error: BaseException) -> str:
+    """One message with the cause and the fix, for the store's and the disk's errors too."""
+    if isinstance(error, sqlite3.Error):
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            fix = "Another program holds it. Close that program and run again."
+        elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            fix = "Restore it from a backup, or move it away: the facts are read again from memory/learned.md."
+        else:
+            fix = "Check the folder's permissions and the free disk space, then run again."
+        return f"Cannot use the workspace's store, .extractor/state.db: {error}. {fix}"
+    if isinstance(error, OSError):
+        place = error.filename or "a file"
+        return f"Cannot use {place}: {error.strerror or error}. Check its permissions and the free disk space."
+    return str(error)

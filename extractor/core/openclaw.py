@@ -1,0 +1,47 @@
+"""Where OpenClaw keeps things, by its own variables and settings."""
+
+import json
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+log = logging.getLogger(__name__)
+
+
+def state_folder() -> Path:
+    if folder := os.environ.get("OPENCLAW_STATE_DIR"):
+        return Path(folder).expanduser()
+    home = Path(os.environ.get("OPENCLAW_HOME") or Path.home()).expanduser()
+    profile = os.environ.get("OPENCLAW_PROFILE", "").strip()
+    return home / (f".openclaw-{profile}" if profile and profile.lower() != "default" else ".openclaw")
+
+
+def read_config(state: Path) -> dict[str, Any]:
+    """OpenClaw's settings, which are JSON5; empty if there are none."""
+    path = state / "openclaw.json"
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        try:
+            config = json.loads(text)
+        except json.JSONDecodeError:
+            import json5
+
+            config = json5.loads(text)
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, RecursionError) as error:
+        log.warning(
+            "Cannot read %s (%s), so its owners and workspaces are not used. Run `openclaw doctor`.", path, error
+        )
+        return {}
+    return config if isinstance(config, dict) else {}
+
+
+def default_workspace(state: Path) -> Path:
+    """The workspace of OpenClaw's main agent."""
+    agents = read_config(state).get("agents")
+    defaults = agents.get("defaults") if isinstance(agents, dict) else None
+    configured = defaults.get("workspace") if isinstance(defaults, dict) else None
+    folder = os.environ.get("OPENCLAW_WORKSPACE_DIR") or configured
+    return Path(folder).expanduser() if isinstance(folder, str) and folder else state / "workspace"

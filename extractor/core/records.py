@@ -1,0 +1,171 @@
+"""The immutable records that pass between the stages."""
+
+import datetime as dt
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, Self, get_args
+
+Role = Literal["user", "assistant", "guest"]
+Kind = Literal["decision", "solution", "config", "capability", "correction", "external"]
+Origin = Literal["extracted", "user", "synthesis"]
+Status = Literal["pending", "active", "superseded", "archived", "retired"]
+Gate = Literal["schema", "confidence", "concrete", "citation", "grounding", "scaffolding", "echo", "secret"]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+MAIN_SCOPE = "main"  # OpenClaw's main agent, and transcripts that name no project; learned.md leaves it unsaid
+REDACTED = "[REDACTED]"
+
+_LINE_RANGE = re.compile(r"\s*L?(\d{1,12})\s*(?:(?:-|–|—|\.\.)\s*L?(\d{1,12})\s*)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """Redacted text that the assistant saw before it spoke. Gates and metrics read it; a model never does."""
+
+    kind: Literal["tool", "memory"]  # a successful tool result, or a search or read of the memory
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What one speaker said, cleaned and redacted."""
+
+    key: str  # the same in every copy of the transcript
+    session: str
+    line: int  # 1-based and physical
+    role: Role
+    text: str
+    at: dt.datetime
+    day: dt.date  # of `at`, in the workspace's time zone
+    program: str = "openclaw"
+    agent: str = "main"  # the agent or project that the clean text's heading names
+    scope: str = MAIN_SCOPE
+    excerpts: tuple[Excerpt, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    """Lines of one session. Both ends of a range are included."""
+
+    session: str
+    ranges: tuple[tuple[int, int], ...]
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read `id:326,690-692`. Raises ValueError."""
+        session, _, lines = text.strip().removeprefix("[").removesuffix("]").rpartition(":")
+        matches = [_LINE_RANGE.fullmatch(part) for part in lines.split(",")]
+        ranges = tuple((int(match[1]), int(match[2] or match[1])) for match in matches if match)
+        if not session.strip() or len(ranges) < len(matches) or any(not 0 < first <= last for first, last in ranges):
+            raise ValueError(f"{text!r} is not of the form SESSION:LINE or SESSION:FIRST-LAST")
+        return cls(session.strip(), ranges)
+
+    @classmethod
+    def of_lines(cls, session: str, lines: Iterable[int]) -> Self:
+        ranges: list[tuple[int, int]] = []
+        for line in sorted(set(lines)):
+            first = ranges.pop()[0] if ranges and ranges[-1][1] == line - 1 else line
+            ranges.append((first, line))
+        return cls(session, tuple(ranges))
+
+    def covers(self, line: int) -> bool:
+        return any(first <= line <= last for first, last in self.ranges)
+
+    def __str__(self) -> str:
+        lines = ",".join(str(first) if first == last else f"{first}-{last}" for first, last in self.ranges)
+        return f"{self.session}:{lines}"
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A well-formed claim that nobody has checked yet."""
+
+    subject: str
+    predicate: str
+    object: str
+    date: dt.date
+    confidence: float
+    source: Citation
+    kind: Kind | None = None
+    because: str | None = None
+    quote: str | None = None
+    until: dt.date | None = None  # the last day on which it holds
+    repeats: str | None = None  # a model's hints: the id of a known fact
+    replaces: str | None = None
+    unsure: bool = False  # the proposer wants a person to look
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """One cited turn, kept so that a fact can be explained after its transcript is gone."""
+
+    turn_key: str
+    source: str  # SESSION:LINE
+    role: Role
+    at: dt.datetime
+    quote: str
+
+
+@dataclass(frozen=True, slots=True)
+class Verified:
+    """A candidate that passed every gate, with its citation mended and its confidence held to its band."""
+
+    candidate: Candidate
+    evidence: tuple[Evidence, ...]
+    scope: str
+    day: dt.date  # of its last cited turn
+    waits: str | None = None  # why a person must approve it first
+    rule: bool = False  # the owner said how the agent should behave
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    subject: str
+    predicate: str
+    object: str
+    source: str
+    gate: Gate
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    id: str
+    subject: str
+    predicate: str
+    object: str
+    date: dt.date  # when it happened
+    day: dt.date  # the transcript day, whose heading it stands under
+    confidence: float
+    source: str  # empty for a user's line that cites nothing
+    scope: str = MAIN_SCOPE
+    kind: Kind | None = None
+    because: str | None = None
+    origin: Origin = "extracted"
+    status: Status = "active"
+    rule: bool = False
+    until: dt.date | None = None
+    superseded_on: dt.date | None = None
+    superseded_by: str | None = None
+
+    @property
+    def statement(self) -> str:
+        return " ".join(part for part in (self.subject, self.predicate, self.object) if part)
+
+    def to_json(self) -> dict[str, Any]:
+        """The shape that every command prints."""
+        return {
+            "id": self.id,
+            "subject": self.subject,
+            "predicate": self.predicate,
+            "object": self.object,
+            "kind": self.kind,
+            "because": self.because,
+            "date": self.date.isoformat(),
+            "confidence": self.confidence,
+            "source": self.source,
+            "scope": self.scope,
+            "origin": self.origin,
+            "status": self.status,
+        }

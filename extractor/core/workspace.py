@@ -1,0 +1,62 @@
+"""The folder that holds one memory, with its settings, store and cap."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from extractor.core import openclaw
+from extractor.core.errors import UsageError
+from extractor.core.settings import Settings, load_settings
+
+APP_NAME = "dreaming-extractor"
+SETTINGS_NAME = "extractor.toml"
+
+
+@dataclass(frozen=True, slots=True)
+class Workspace:
+    root: Path
+    settings: Settings
+
+    @classmethod
+    def open(cls, root: str | Path | None = None, **flags: object) -> Self:
+        """Find the workspace and read its settings, which `flags` override. Writes nothing."""
+        folder = Path(root or os.environ.get("EXTRACTOR_WORKSPACE") or _default_root()).expanduser().absolute()
+        if folder.exists() and not folder.is_dir():
+            raise UsageError(f"The workspace {folder} is a file. Give --workspace the folder that holds `memory/`.")
+        return cls(folder, load_settings(folder / SETTINGS_NAME, flags))
+
+    @property
+    def learned(self) -> Path:
+        return self.root / "memory" / "learned.md"
+
+    @property
+    def instincts(self) -> Path:
+        return self.root / "memory" / "instincts.md"
+
+    @property
+    def clean_text_folder(self) -> Path:
+        return self.root / "memory" / ".dreams" / "extraction-input"
+
+    @property
+    def private(self) -> Path:
+        return self.root / ".extractor"
+
+    @property
+    def store(self) -> Path:
+        return self.private / "state.db"
+
+
+def data_folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_data_path(APP_NAME, appauthor=False)
+
+
+def _default_root() -> Path:
+    here = Path.cwd()
+    if (here / SETTINGS_NAME).exists() or (here / "memory" / "learned.md").exists():
+        return here
+    if (theirs := openclaw.default_workspace(openclaw.state_folder())).is_dir():
+        return theirs
+    return data_folder() / "workspace"

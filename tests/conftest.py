@@ -1,0 +1,52 @@
+import os
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from extractor.core import clock, database
+from extractor.core.workspace import Workspace
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("quick")
+
+# Downloads outlive the scratch home, so that each model is fetched once.
+_DOWNLOADS = Path(__file__).parent.parent / ".test_cache"
+_KEPT = {
+    "HF_HOME": os.environ.get("HF_HOME", str(_DOWNLOADS / "huggingface")),
+    "EXTRACTOR_CACHE_DIR": os.environ.get("EXTRACTOR_CACHE_DIR", str(_DOWNLOADS / "models")),
+}
+os.environ.update(_KEPT)
+_PERSONAL = ("EXTRACTOR_", "OPENCLAW_", "ANTHROPIC_", "OPENAI_", "OLLAMA_", "CLAUDE", "CODEX_", "PI_", "XDG_")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """A scratch home with no keys, no agents, and the small models off."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name not in _KEPT and (name.startswith(_PERSONAL) or name.endswith("_API_KEY")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("EXTRACTOR_SMALL_MODELS", "false")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace.open(tmp_path / "workspace")
+
+
+@pytest.fixture
+def db(workspace):
+    connection = database.connect(workspace)
+    yield connection
+    connection.close()
+
+
+@pytest.fixture
+def set_time(monkeypatch):
+    """`set_time("2026-04-15T03:03:00Z")` stops this process's clock there."""
+    return lambda instant: monkeypatch.setattr(clock, "now", lambda: datetime.fromisoformat(instant))
