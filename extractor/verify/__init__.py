@@ -1,0 +1,1 @@
+"""The gates that every candidate passes, and reconciling with memory."""
