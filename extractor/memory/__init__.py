@@ -1,0 +1,1 @@
+"""Facts, the log of their changes, and learned.md in and out."""

@@ -1,0 +1,118 @@
+"""The one function that changes the memory, and the append-only log that it keeps.
+
+Undo, a fact's history and exports all read this log. An entry holds only the columns that changed, and a new row
+holds none, so the log keeps a fact's words only where they were rewritten or deleted.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from extractor.core import clock
+from extractor.memory.store import IN_FILE, Columns
+
+Target = Literal["facts", "evidence", "review"]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    number: int  # only ever grows, so it serves as a cursor
+    run: str
+    at: datetime
+    action: str  # add, evidence, supersede, update, archive, retire, edit, move, propose, approve, reject or undo
+    target: Target
+    id: str  # of the fact, or of the review item
+    turn_key: str | None  # of the evidence
+    before: Columns | None  # None if the row is new
+    after: Columns | None  # None if the row was deleted
+
+
+def apply(
+    db: sqlite3.Connection,
+    run: str,
+    action: str,
+    target: Target,
+    id: str,
+    columns: Columns | None,
+    turn_key: str | None = None,
+) -> None:
+    """Create a row, set some of its columns, or delete it (`columns` is None), and log how to reverse that."""
+    key = {"fact_id": id, "turn_key": turn_key} if target == "evidence" else {"id": id}
+    where = " AND ".join(f"{name} = :{name}" for name in key)
+    found = db.execute(f"SELECT * FROM {target} WHERE {where}", key).fetchone()
+    old = dict(found) if found else None
+    before: Columns | None
+    after: Columns | None
+    if columns is None:
+        if old is None:
+            return
+        db.execute(f"DELETE FROM {target} WHERE {where}", key)
+        # An export needs a deleted fact's words to withdraw it. Nothing needs a deleted quote.
+        before, after = old if target == "facts" else {}, None
+    elif old is None:
+        row = columns | key
+        db.execute(f"INSERT INTO {target} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()])
+        before, after = None, {}
+    else:
+        after = {name: value for name, value in columns.items() if old[name] != value}
+        if not after:
+            return
+        db.execute(f"UPDATE {target} SET {', '.join(f'{name} = :{name}' for name in after)} WHERE {where}", after | key)
+        before = {name: old[name] for name in after}
+    db.execute(
+        "INSERT INTO changes (run, at, action, target, id, turn_key, before, after) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (run, clock.stamp(clock.now()), action, target, id, turn_key, _to_json(before), _to_json(after)),
+    )
+    if target == "facts":
+        _note_intent(db, id, old, None if columns is None else (old or {}) | columns)
+
+
+def since(db: sqlite3.Connection, cursor: int = 0) -> Iterator[Change]:
+    """The changes after the one with this number, oldest first."""
+    return map(_from_row, db.execute("SELECT * FROM changes WHERE number > ? ORDER BY number", (cursor,)))
+
+
+def history(db: sqlite3.Connection, id: str) -> list[Change]:
+    """What has happened to one fact or review item, oldest first."""
+    return [_from_row(row) for row in db.execute("SELECT * FROM changes WHERE id = ? ORDER BY number", (id,))]
+
+
+def standing(db: sqlite3.Connection, *, run: str | None = None, id: str | None = None) -> Iterator[Change]:
+    """The changes that have not been undone, newest first: all of them, or those of one run or one fact."""
+    column, value = ("run", run) if run else ("id", id)
+    rows = db.execute(
+        f"""SELECT changes.* FROM changes LEFT JOIN undone USING (run)
+            WHERE action != 'undo' AND number > coalesce(through, 0) AND {f"changes.{column} = ?" if value else "? IS NULL"}
+            ORDER BY number DESC""",
+        (value,),
+    )
+    return map(_from_row, rows)
+
+
+def latest(db: sqlite3.Connection) -> int:
+    """The cursor that stands after every change so far."""
+    number: int = db.execute("SELECT coalesce(max(number), 0) FROM changes").fetchone()[0]
+    return number
+
+
+def _note_intent(db: sqlite3.Connection, id: str, old: Columns | None, new: Columns | None) -> None:
+    """Record, in the change's own transaction, that learned.md has to follow."""
+    was, now = ((row["line"], row["day"]) if row and row["status"] in IN_FILE else None for row in (old, new))
+    if was != now:
+        db.execute(
+            "INSERT INTO unwritten (fact_id, line) VALUES (?, ?) ON CONFLICT DO UPDATE SET held = held AND ?",
+            (id, was and was[0], now is not None),
+        )
+
+
+def _to_json(columns: Columns | None) -> str | None:
+    return None if columns is None else json.dumps(columns, ensure_ascii=False)
+
+
+def _from_row(row: sqlite3.Row) -> Change:
+    before, after = (row[name] and json.loads(row[name]) for name in ("before", "after"))
+    at = datetime.fromisoformat(row["at"])
+    return Change(row["number"], row["run"], at, row["action"], row["target"], row["id"], row["turn_key"], before, after)

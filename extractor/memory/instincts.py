@@ -1,0 +1,57 @@
+"""instincts.md: the user's standing corrections of how the agent works, short enough to load in every session."""
+
+import sqlite3
+from pathlib import Path
+
+from extractor.core import files
+from extractor.core.records import MAIN_SCOPE, Fact
+from extractor.memory import learned_file, store
+from extractor.memory.escaping import escape
+
+_NOTICE = "Generated from the lines of learned.md that say `rule: yes`. Make your changes there."
+_HEADER = f"# Instincts\n\nHow the user wants the agent to behave, newest first.\n{_NOTICE}\n\n"
+_MOST_CHARACTERS = 4000
+
+
+def is_current(db: sqlite3.Connection, path: Path) -> bool:
+    found = learned_file.read(path)
+    return found == _render(db) or _is_foreign(found)
+
+
+def write(db: sqlite3.Connection, path: Path) -> bool:
+    """Returns False if there are rules, but the path holds a file of someone else's, which is left alone."""
+    found, wanted = learned_file.read(path), _render(db)
+    if _is_foreign(found):
+        return wanted is None
+    if wanted == found:
+        return True
+    if wanted is None:
+        path.unlink()
+    else:
+        files.replace_file(path, wanted)
+    return True
+
+
+def _is_foreign(content: bytes | None) -> bool:
+    return content is not None and bool(content.strip()) and _NOTICE.encode() not in content
+
+
+def _render(db: sqlite3.Connection) -> bytes | None:
+    rows = db.execute("SELECT * FROM facts WHERE rule AND status = 'active' ORDER BY date DESC, number DESC").fetchall()
+    if not rows:
+        return None
+    text = _HEADER
+    for shown, row in enumerate(rows):
+        line = _line(store.fact_from_row(row))
+        if shown and len(text) + len(line) > _MOST_CHARACTERS:
+            text += f"\nOlder rules in learned.md: {len(rows) - shown:,}\n"
+            break
+        text += line
+    return text.encode()
+
+
+def _line(fact: Fact) -> str:
+    because = f" (because: {escape(fact.because)})" if fact.because else ""
+    scope = f" (only in {escape(fact.scope)})" if fact.scope != MAIN_SCOPE else ""
+    until = f" (until {fact.until})" if fact.until else ""
+    return f"- {fact.date}: {escape(fact.statement)}{because}{scope}{until}\n"

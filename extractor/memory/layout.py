@@ -1,0 +1,184 @@
+"""Carries the store's changes into the text of learned.md, and touches no other line."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from extractor.memory import places
+from extractor.memory.document import Document, Heading, Outline, day_heading, heading_day
+from extractor.memory.places import Place
+
+HEADER = (
+    "# Learned",
+    "",
+    "Facts from your agents' conversations, each with the lines that support it. This file is yours:",
+    "a line that you edit or add becomes your own fact, and one that you delete is not learned again.",
+)
+_FILE = "file"
+
+
+@dataclass(frozen=True, slots=True)
+class LineEdit:
+    """What the file holds for one fact, and what it should hold."""
+
+    id: str
+    old: str | None
+    new: str | None
+    day: date | None  # None if the fact is gone for good
+    places: Sequence[Place] = ()  # where it stood before
+    shared: bool = False  # another fact has the same line, and keeps its copy
+
+
+class Layout:
+    """Each step is the mirror of another, so that reversing the edits gives back the same bytes.
+
+    `frame` names what we added around the facts, and only that is ever taken away.
+    """
+
+    def __init__(self, data: bytes | None, frame: Collection[str], cursor: int) -> None:
+        self.frame = set(frame)
+        self.vacated: dict[str, list[Place]] = {}  # by fact id
+        self._document = Document(data or b"")
+        self._is_new = data is None
+        self._cursor = cursor
+
+    def rewrite(self, edits: Sequence[LineEdit], prose: Sequence[tuple[str, Place]] = ()) -> bytes | None:
+        """The file's new content, or None if there should be no file. `prose` is lost text to put back."""
+        document = self._document
+        open_line = self._note_last_line()
+        if self._is_new and not prose:
+            document.insert(0, HEADER)
+            self.frame.add(_FILE)
+        emptied = self._take_out_and_replace(edits)
+        self._put_in([edit for edit in edits if edit.new], prose)
+        if emptied:
+            self._drop_empty_sections(emptied)
+        self._end_as_before(open_line)
+        if _FILE in self.frame and tuple(document.lines) == HEADER:
+            self.frame.clear()
+            return None
+        return document.to_bytes()
+
+    def _take_out_and_replace(self, edits: Sequence[LineEdit]) -> dict[date, bool]:
+        """Returns the days that lost a line, and for each whether one of those lines may come back."""
+        shown = [(edit, edit.old) for edit in edits if edit.old]
+        if not shown:
+            return {}
+        document, outline = self._document, Outline(self._document)
+        found = outline.find({old for _, old in shown})
+        leaving, replaced, emptied = set(), {}, dict[date, bool]()
+        for edit, old in shown:
+            copies = found.get(old, [])
+            taken = copies[:1] if edit.shared else copies[:]
+            del copies[: len(taken)]
+            if edit.new and (edit.new != old or any(outline.day_at(index) == edit.day for index in taken)):
+                replaced.update(dict.fromkeys(taken, edit.new))
+                continue
+            leaving.update(taken)
+            if edit.day and not edit.new:
+                self.vacated[edit.id] = [places.place_of(document, outline, index, self._cursor) for index in taken]
+            for day in filter(None, map(outline.day_at, taken)):
+                emptied[day] = emptied.get(day, False) or edit.day is not None
+        for index, line in replaced.items():
+            document.lines[index] = line
+        document.delete(leaving)
+        return emptied
+
+    def _put_in(self, edits: Sequence[LineEdit], prose: Sequence[tuple[str, Place]]) -> None:
+        present = Outline(self._document).find({edit.new for edit in edits if edit.new})
+        absent = [(edit.new, edit) for edit in edits if edit.new and edit.new not in present]
+        returning = [(line, place) for line, edit in absent for place in _places_in_its_day(edit)]
+        strays = self._put_back(returning, prose) if returning or prose else set()
+        by_day: dict[date, list[str]] = {}
+        for line, edit in absent:
+            if edit.day and (line in strays or not _places_in_its_day(edit)):
+                by_day.setdefault(edit.day, []).append(line)
+        self._append(by_day)
+
+    def _put_back(self, facts: Sequence[tuple[str, Place]], prose: Sequence[tuple[str, Place]]) -> set[str]:
+        """Returns the lines whose old place now lies under another heading, or in a fence."""
+        document = self._document
+        present = set(document.lines)
+        prose = [(line, place) for line, place in prose if line not in present]
+        days = {place.heading for _, place in facts} - {heading_day(line) for line, _ in prose}
+        self._append({day: [] for day in days if day})
+        places.put_back(document, [*facts, *prose])
+        outline = Outline(document)
+        headings = {(line, place.heading) for line, place in facts}
+        found = outline.find({line for line, _ in facts})
+        wrong = {index for line in found for index in found[line] if (line, outline.day_at(index)) not in headings}
+        strays = {line for line, _ in facts if wrong.issuperset(found.get(line, ()))}
+        document.delete(wrong)
+        return strays
+
+    def _append(self, by_day: Mapping[date, Sequence[str]]) -> None:
+        """Add lines at the end of their days' sections, and the headings that are missing, in date order."""
+        if not by_day:
+            return
+        document, outline = self._document, Outline(self._document)
+        dated = [heading for heading in outline.headings if heading.dated]
+        sections = {heading.day: heading for heading in dated}
+        spots = []
+        for day in by_day:
+            if day in sections:
+                spots.append((self._content_end(outline, sections[day]), False, day))
+            else:
+                later = (heading.index for heading in dated if heading.day and heading.day > day)
+                spots.append((next(later, len(document.lines)), True, day))
+        for index, needs_heading, day in sorted(spots, reverse=True):  # from the bottom, so that indexes hold
+            document.insert(index, self._section(index, day, by_day[day]) if needs_heading else by_day[day])
+
+    def _section(self, index: int, day: date, lines: Sequence[str]) -> list[str]:
+        self.frame.add(day.isoformat())
+        section = [day_heading(day), *lines]
+        if not self._document.lines:
+            return section
+        return [*section, ""] if index == 0 or self._document.is_blank(index - 1) else ["", *section]
+
+    def _content_end(self, outline: Outline, heading: Heading) -> int:
+        end = outline.end_of(heading)
+        while self._document.is_blank(end - 1):
+            end -= 1
+        return end
+
+    def _drop_empty_sections(self, emptied: Mapping[date, bool]) -> None:
+        document, outline = self._document, Outline(self._document)
+        empty = []
+        for heading, following in zip(outline.headings, [*outline.headings[1:], None], strict=False):
+            day = heading.day
+            if not (day and heading.dated and day in emptied and day.isoformat() in self.frame):
+                continue
+            # Above a heading of the user's it stays while a line may return, since it would be made again elsewhere.
+            in_sequence = following is None or following.dated
+            in_use = following is not None and not following.dated and following.day == day
+            if self._content_end(outline, heading) == heading.index + 1 and not in_use:
+                if in_sequence or not emptied[day]:
+                    empty.append((heading.index, day))
+        for index, day in reversed(empty):
+            blank = [each for each in (index - 1, index + 1) if document.is_blank(each)]
+            document.delete([index, *blank[:1]])
+            self.frame.discard(day.isoformat())
+
+    def _note_last_line(self) -> str | None:
+        """The last line, if it has no line end."""
+        document = self._document
+        if document.open_ended:
+            return document.lines[-1]
+        if document.lines:
+            self.frame.discard(_newline_after(document.lines[-1]))  # this one is the user's
+        return None
+
+    def _end_as_before(self, open_line: str | None) -> None:
+        """Our lines always end in a newline; the user's last line gets its open end back when it is last again."""
+        if open_line is not None:
+            self.frame.add(_newline_after(open_line))
+        lines = self._document.lines
+        self._document.open_ended = bool(lines) and _newline_after(lines[-1]) in self.frame
+
+
+def _places_in_its_day(edit: LineEdit) -> list[Place]:
+    return [place for place in edit.places if place.heading in (None, edit.day)]
+
+
+def _newline_after(line: str) -> str:
+    return f"newline after {places.checksum(line)}"

@@ -1,0 +1,146 @@
+"""Keeps the store and learned.md in step. Call `sync` before reading facts, and `change` to alter them."""
+
+import logging
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from extractor.core import locks
+from extractor.core.database import transaction
+from extractor.core.errors import ExtractorError
+from extractor.core.terminal import count
+from extractor.core.workspace import Workspace
+from extractor.memory import accidents, instincts, learned_file, writer
+from extractor.memory.editor import Editor
+from extractor.memory.intake import Intake
+
+log = logging.getLogger(__name__)
+
+_READER_PATIENCE_SECONDS = 1  # after that a reader goes on: whoever holds the lock takes in the edits
+_WRITE_ATTEMPTS = 20
+_TIMESTAMP_GRAIN_SECONDS = 2  # the coarsest among file systems; within it an edit may leave the times as they were
+
+
+class NotWritten(ExtractorError):
+    """The change is in the store, and the file will follow once it can be written."""
+
+
+class Memory:
+    """With `dry_run`, `db` must be a copy: edits are taken into it, and nothing on disk changes."""
+
+    def __init__(self, workspace: Workspace, db: sqlite3.Connection, *, dry_run: bool = False) -> None:
+        self.workspace = workspace
+        self.db = db
+        self._dry_run = dry_run
+        self._unchanged_stamp: tuple[int, ...] | None = None
+        self._warned: set[str] = set()
+
+    def sync(self) -> None:
+        """Take in the user's edits and finish what a crash left. A file that cannot be written is only a warning."""
+        if not self._is_in_step():
+            try:
+                with self._lock(_READER_PATIENCE_SECONDS):
+                    self._catch_up()
+            except TimeoutError:
+                log.debug("%s is being written; reading the store as it is.", self.workspace.learned)
+        self._warn_of_losses()
+
+    @contextmanager
+    def change(self, run: str) -> Iterator[Editor]:
+        """One transaction under the write lock; the files follow on exit. Raises NotWritten if they cannot."""
+        with self._lock():
+            self._catch_up()
+            with transaction(self.db):
+                yield Editor(self.db, run)
+            self._write()
+        self._warn_of_losses()
+
+    def restore(self) -> int:
+        """Put back the lines that were lost by accident. Returns how many facts those are."""
+        with self._lock():
+            self._take_in()
+            restored = accidents.release(self.db)
+            self._write()
+        return restored
+
+    def _lock(self, timeout: float = -1) -> AbstractContextManager[object]:
+        return nullcontext() if self._dry_run else locks.named_lock(self.workspace, "write").acquire(timeout)
+
+    def _is_in_step(self) -> bool:
+        if writer.is_behind(self.db):
+            return False
+        stamp = self._stamp()
+        if stamp is not None and stamp == self._unchanged_stamp:
+            return True
+        if learned_file.read(self.workspace.learned) != learned_file.last_seen(self.db):
+            return False
+        self._unchanged_stamp = stamp
+        return instincts.is_current(self.db, self.workspace.instincts)
+
+    def _stamp(self) -> tuple[int, ...] | None:
+        """What any later edit is sure to alter, or None while the file is too fresh for that."""
+        try:
+            info = self.workspace.learned.stat()
+        except FileNotFoundError:
+            return None
+        if time.time() - max(info.st_mtime, info.st_ctime) < _TIMESTAMP_GRAIN_SECONDS:
+            return None
+        return info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns
+
+    def _catch_up(self) -> None:
+        self._take_in()
+        try:
+            self._write()
+        except NotWritten as error:
+            self._warn_once(str(error))
+
+    def _take_in(self) -> bytes | None:
+        """Returns the file's content, which the store then accounts for."""
+        content, seen = learned_file.read(self.workspace.learned), learned_file.last_seen(self.db)
+        if content != seen:
+            intake = Intake(self.workspace, self.db)
+            with transaction(self.db):
+                intake.take(seen, content)
+            for note in intake.notes:
+                log.info("%s", note)
+            for warning in intake.warnings:
+                log.warning("%s", warning)
+        return content
+
+    def _write(self) -> None:
+        if self._dry_run:
+            return
+        path = self.workspace.learned
+        try:
+            self._write_learned()
+            path = self.workspace.instincts
+            if not instincts.write(self.db, path):
+                self._warn_once(f"{path} is not ours, so the rules were not written to it. Rename it to get them.")
+        except OSError as error:
+            raise NotWritten(
+                f"Cannot write {path}: {error.strerror or error}. Check its permissions, its folder's, and the free "
+                "disk space. The changes are kept, and the next command will write them."
+            ) from error
+
+    def _write_learned(self) -> None:
+        for _ in range(_WRITE_ATTEMPTS):
+            if not writer.is_behind(self.db) or writer.write(self.db, self.workspace.learned, self._take_in()):
+                return
+        raise NotWritten(
+            f"Another program keeps changing {self.workspace.learned}. "
+            "The changes are kept, and the next command will write them."
+        )
+
+    def _warn_of_losses(self) -> None:
+        if lost := accidents.count(self.db):
+            self._warn_once(
+                f"{self.workspace.learned} lacks the lines of {count(lost, 'fact')}. That looks like an accident, so "
+                f"nothing was retired.\n  To restore them: extractor review approve {accidents.ITEM}"
+                f"\n  If you meant it: extractor review reject {accidents.ITEM}"
+            )
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning("%s", message)

@@ -1,0 +1,81 @@
+"""Reading facts and their evidence. Writing goes through `editor.Editor`."""
+
+import hashlib
+import json
+import sqlite3
+import unicodedata
+from collections.abc import Collection, Mapping
+from dataclasses import fields
+from datetime import date, datetime
+from typing import Any
+
+from extractor.core.records import Evidence, Fact, Status
+
+Columns = dict[str, Any]
+
+IN_FILE: tuple[Status, ...] = ("active", "superseded")  # the facts that have a line in learned.md
+FIELDS = tuple(field.name for field in fields(Fact))
+_DATES = ("date", "day", "until", "superseded_on")
+_ID_LENGTH = 12  # 48 bits: among 100,000 facts, two share an id in about one memory of 56,000
+
+
+def short_hash(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:_ID_LENGTH]
+
+
+def claim(scope: str, subject: str, predicate: str, object: str) -> str:
+    """The same for one statement in any letter case or spacing, and from any source."""
+    words = unicodedata.normalize("NFC", f"{subject} {predicate} {object}").casefold().split()
+    return short_hash(scope, " ".join(words))
+
+
+def fact_id(scope: str, subject: str, predicate: str, object: str, source: str) -> str:
+    return short_hash(scope, subject, predicate, object, source)
+
+
+def facts(db: sqlite3.Connection, *, scope: str | None = None, statuses: Collection[str] = ("active",)) -> list[Fact]:
+    """In the order in which they were learned."""
+    where, values = f"status IN ({', '.join('?' * len(statuses))})", [*statuses]
+    if scope is not None:
+        where, values = f"scope = ? AND {where}", [scope, *values]
+    return [fact_from_row(row) for row in db.execute(f"SELECT * FROM facts WHERE {where} ORDER BY number", values)]
+
+
+def get(db: sqlite3.Connection, id: str) -> Fact | None:
+    row = db.execute("SELECT * FROM facts WHERE id = ?", (id,)).fetchone()
+    return fact_from_row(row) if row else None
+
+
+def line(db: sqlite3.Connection, id: str) -> str:
+    """The line that a fact has in learned.md, or would have there."""
+    text: str = json.loads(db.execute("SELECT line FROM facts WHERE id = ?", (id,)).fetchone()[0])
+    return text
+
+
+def evidence(db: sqlite3.Connection, id: str) -> list[Evidence]:
+    """Oldest first."""
+    rows = db.execute("SELECT * FROM evidence WHERE fact_id = ? ORDER BY at, rowid", (id,))
+    return [
+        Evidence(row["turn_key"], row["source"], row["role"], datetime.fromisoformat(row["at"]), row["quote"])
+        for row in rows
+    ]
+
+
+def fact_from_row(row: sqlite3.Row) -> Fact:
+    return Fact(**from_columns({name: row[name] for name in FIELDS}))
+
+
+def from_columns(columns: Mapping[str, Any]) -> dict[str, Any]:
+    """Some of a fact's fields, from their stored form."""
+    values = dict(columns)
+    for name in _DATES:
+        if values.get(name):
+            values[name] = date.fromisoformat(values[name])
+    if "rule" in values:
+        values["rule"] = bool(values["rule"])
+    return values
+
+
+def to_columns(values: Mapping[str, Any]) -> Columns:
+    """Some of a fact's fields, in their stored form."""
+    return {name: value.isoformat() if isinstance(value, date) else value for name, value in values.items()}
