@@ -1,0 +1,82 @@
+"""Sentence embeddings from a small model that runs on this machine."""
+
+import functools
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from extractor.core import hub
+from extractor.core.errors import DownloadError
+from extractor.core.settings import Settings
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+log = logging.getLogger(__name__)
+
+REPO = "Xenova/all-MiniLM-L6-v2"
+DIMENSIONS = 384
+_FILES = ("onnx/model.onnx", "tokenizer.json")
+_MOST_TOKENS = 256  # the length that the model was tuned for
+_BATCH = 32
+
+
+class Embedder:
+    def __init__(self, model: Path, tokenizer: Path) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3  # errors only
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads must not burn a core
+        self._session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        self._tokenizer.enable_padding()
+
+    def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        """One unit-length row for each text, so that a dot product is the cosine."""
+        import numpy as np
+
+        vectors = np.empty((len(texts), DIMENSIONS), dtype=np.float32)
+        by_length = sorted(range(len(texts)), key=lambda index: len(texts[index]))  # less padding
+        for start in range(0, len(texts), _BATCH):
+            batch = by_length[start : start + _BATCH]
+            vectors[batch] = self._embed_batch([texts[index] for index in batch])
+        return vectors
+
+    def _embed_batch(self, texts: list[str]) -> "NDArray[np.float32]":
+        import numpy as np
+
+        encoded = self._tokenizer.encode_batch([text.encode(errors="replace").decode() for text in texts])
+        ids = np.array([each.ids for each in encoded], dtype=np.int64)
+        mask = np.array([each.attention_mask for each in encoded], dtype=np.int64)
+        feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        summed = (self._session.run(None, feed)[0] * mask[:, :, None]).sum(axis=1)
+        return np.asarray(summed / np.linalg.norm(summed, axis=1, keepdims=True), dtype=np.float32)
+
+
+def load_embedder(settings: Settings) -> Embedder | None:
+    """None when small models are off or this one cannot be had. It is loaded, or warned of, once per process."""
+    return _load() if settings.small_models else None
+
+
+@functools.cache
+def _load() -> Embedder | None:
+    try:
+        paths = hub.fetch(REPO, _FILES, size="90 MB")
+    except DownloadError as error:
+        log.warning("%s Until then, facts are compared by their words alone.", error)
+        return None
+    try:
+        return Embedder(*paths)
+    except Exception as error:  # noqa: BLE001  (both libraries raise plain Exceptions for a damaged file)
+        log.warning(
+            "Could not load %s: %s Delete %s to fetch it again. Until then, facts are compared by their words alone.",
+            REPO,
+            error,
+            paths[-1].parents[2],
+        )
+        return None
