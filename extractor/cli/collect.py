@@ -1,0 +1,53 @@
+"""`extractor collect`"""
+
+import argparse
+import logging
+
+from extractor.cli.command import Output, add_sessions, open_workspace
+from extractor.collect.one_day import collect_day
+from extractor.core import clock
+
+log = logging.getLogger(__name__)
+
+EXAMPLES = """\
+  extractor collect
+  extractor collect --date today --sessions ~/.claude/projects"""
+BLANK: dict[str, object] = {
+    "run": None,
+    "date": None,
+    "path": None,
+    "sessions": 0,
+    "turns": 0,
+    "looked_in": [],
+    "skipped": {},
+    "warnings": [],
+    "not_activity_reason": None,
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--date", metavar="D", default="yesterday", help="YYYY-MM-DD or today; default: yesterday")
+    add_sessions(parser)
+
+
+def run(args: argparse.Namespace) -> Output:
+    workspace = open_workspace(args)
+    day = clock.parse_day(args.date, workspace.settings.timezone)
+    collected = collect_day(workspace, day)
+    scan, path = collected.scan, collected.path and str(collected.path)
+    for warning in scan.warnings:
+        log.warning("%s", warning)
+    if scan.skipped or not path:
+        log.info("%s", scan.describe())
+    data = {
+        "run": collected.run,
+        "date": day.isoformat(),
+        "path": path,
+        "sessions": len(collected.turns_by_session),
+        "turns": collected.turns_by_session.total(),
+        "looked_in": [str(folder) for folder in scan.looked_in],
+        "skipped": dict(scan.skipped.most_common()),
+        "warnings": scan.warnings,
+        "not_activity_reason": collected.not_activity_reason,
+    }
+    return Output(path or ("" if scan.errors else "No real sessions found"), data, scan.errors)

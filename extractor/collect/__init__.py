@@ -1,0 +1,1 @@
+"""Transcripts in, clean and redacted turns out."""

@@ -1,0 +1,73 @@
+"""A day's turns as the text that a model, or a host agent, reads."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date, datetime
+from pathlib import Path
+
+from extractor.core import clock, files
+from extractor.core.records import Turn
+from extractor.core.workspace import Workspace
+
+_INDENT = "\n    "
+
+
+def render(turns: Iterable[Turn]) -> str:
+    return "".join(_pieces(turns))
+
+
+def write(workspace: Workspace, db: sqlite3.Connection, day: date, turns: Iterable[Turn]) -> Path:
+    """Write the day's file, a turn at a time, and remember which turns it holds."""
+    path = files.make_private_folder(workspace.clean_text_folder) / f"{day}.txt"
+    draft, keys = path.with_name(f".{path.name}.{os.getpid()}.tmp"), bytearray()
+
+    def noted() -> Iterator[Turn]:
+        for turn in turns:
+            keys.extend(f"{turn.key} ".encode())
+            yield turn
+
+    try:
+        draft.touch(mode=0o600)
+        with draft.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(_pieces(noted()))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    db.execute(
+        "INSERT OR REPLACE INTO clean_texts VALUES (?, ?, ?)",
+        (day.isoformat(), clock.stamp(clock.now()), keys.decode()),
+    )
+    return path
+
+
+def last_written(db: sqlite3.Connection, day: date) -> list[str]:
+    row = db.execute("SELECT keys FROM clean_texts WHERE day = ?", (day.isoformat(),)).fetchone()
+    return row[0].split() if row else []
+
+
+def remove(workspace: Workspace, db: sqlite3.Connection, day: date) -> None:
+    (workspace.clean_text_folder / f"{day}.txt").unlink(missing_ok=True)
+    db.execute("DELETE FROM clean_texts WHERE day = ?", (day.isoformat(),))
+
+
+def prune(workspace: Workspace, db: sqlite3.Connection, cutoff: datetime) -> None:
+    """A file that the store does not know, such as a killed run's draft, goes by its own time."""
+    written = dict(db.execute("SELECT day, written_at FROM clean_texts").fetchall())
+    for day, at in written.items():
+        if at <= clock.stamp(cutoff):
+            remove(workspace, db, date.fromisoformat(day))
+    for path in workspace.clean_text_folder.glob("*????-??-??.txt*"):
+        with suppress(FileNotFoundError):
+            if path.stem not in written and path.stat().st_mtime <= cutoff.timestamp():
+                path.unlink()
+
+
+def _pieces(turns: Iterable[Turn]) -> Iterator[str]:
+    session = None
+    for turn in turns:
+        if turn.session != session:
+            gap, session = "" if session is None else "\n", turn.session
+            yield f"{gap}# session {session} ({turn.program}, {turn.agent})\n"
+        yield f"[{turn.line}] {turn.role}: {_INDENT.join(turn.text.splitlines())}\n"

@@ -1,0 +1,33 @@
+"""The ways in which a person keeps words out of the memory."""
+
+import re
+from typing import Literal
+
+from extractor.collect.cleaning import without_spans
+
+Reach = Literal["this", "last", "onward", "back"]
+
+_THIS = re.compile(
+    r"\boff[ -]the[ -]record\b|[#/\[]off-?(?:the-)?record\b"
+    r"|\b(?:don['’]?t|do not|never) (?:remember|record|memori[sz]e) (?:this|that)(?: one)?\s*(?:[.,:;!—-]|$|but\b|please\b)"
+)
+_LAST = re.compile(r"\b(?:that|the above|(?:my|the) last \w+|what i just \w+)(?: was| is|'s|’s)? off[ -]the[ -]record")
+_ONWARD = re.compile(
+    r"\b(?:go|going|from now on,?|from here on,?)(?: \w+['’]?\w*){0,3} off[ -]the[ -]record"
+    r"|off[ -]the[ -]record (?:from (?:now|here)|until|for (?:now|a while|the rest))"
+)
+_BACK = re.compile(r"\bback on (?:the )?record\b|\bon the record again\b|^\W*on the record\b")
+
+
+def reach(prompt: str) -> Reach | None:
+    """Which exchanges a prompt takes off the record: its own, the last one too, or all until it is taken `back`."""
+    words = prompt.lower()
+    if "record" not in words and "t remember th" not in words and "t memori" not in words:
+        return None
+    if not _THIS.search(words):
+        return "back" if _BACK.search(words) else None
+    return "last" if _LAST.search(words) else "onward" if _ONWARD.search(words) else "this"
+
+
+def without_private(text: str) -> str:
+    return without_spans(text, "<private>", "</private>", unclosed=True) if "<private>" in text else text

@@ -1,0 +1,47 @@
+"""Recognises this product's own work in a transcript, which must not be paid for or learned from."""
+
+import re
+
+SKILL = "skill-dreaming-extractor"
+_LONGEST_REQUEST = 600
+_LONGEST_INTRODUCTION = 300  # what an assistant says around a file that it prints
+
+_INVOCATION = re.compile(
+    r"""\s*(?:[/$](?:skill[: ])?|<skill name="|Use the "|<command-(?:name|message)>/?)skill.dreaming.extractor"""
+)
+_REQUEST = re.compile(
+    r"(?i)\W*(?:(?:hi|hey|ok|okay|now|please|can you|could you|time to),? )*+"
+    r"(?:run|rerun|start|do|use|extract|show|print|cat|display|read|open|list|dump|check|give|tell|what|how|did)\b"
+)
+_TOPIC = re.compile(r"(?i)extract|dream|learn|memor|\bfacts?\b|budget|nightly|instincts")
+_OUR_NAMES = re.compile(rf"{SKILL}|(?i:\b(?:show|print|cat|display|dump)\b.{{0,40}}learned\.md)")
+_SENTENCE_END = re.compile(r"[.!?;]\s+|\n")
+_PRINTED_LINE = re.compile(r"\W*(?:\d+\W+)?Learned\s[—–-]\s\d{4}-\d\d-\d\d\W*$|.*\|\sconfidence:\s[\d.]+\s\|\ssource:")
+
+
+def invokes_us(prompt: str) -> bool:
+    """The prompt starts our skill, or only asks to see what we wrote."""
+    if "extractor" not in prompt and "learned.md" not in prompt:
+        return False
+    return bool(_INVOCATION.match(prompt) or (only_asks_for_us(prompt) and _OUR_NAMES.search(prompt)))
+
+
+def only_asks_for_us(prompt: str) -> bool:
+    """It is a request about the memory, with no sentence on anything else that could be worth keeping."""
+    if len(prompt) > _LONGEST_REQUEST or not _REQUEST.match(prompt) or not _TOPIC.search(prompt):
+        return False
+    return all(_TOPIC.search(sentence) or sentence.count(" ") < 3 for sentence in _SENTENCE_END.split(prompt))
+
+
+def without_printed_memory(text: str) -> str:
+    """Without the lines of a printed learned.md. One fact quoted in an answer is a use of the memory, and stays."""
+    if "| confidence: " not in text:
+        return text
+    lines = text.split("\n")
+    others = [line for line in lines if not _PRINTED_LINE.match(line)]
+    rest = "\n".join(others).strip()
+    return rest if len(lines) - len(others) > 1 or not rest.strip("`\n") else text
+
+
+def only_introduces(rest: str) -> bool:
+    return len(rest) <= _LONGEST_INTRODUCTION

@@ -1,0 +1,187 @@
+"""Claude Code's project transcripts."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from extractor.collect import own_runs
+from extractor.collect.cleaning import without_spans
+from extractor.collect.jobs import UNKNOWN_RECORD
+from extractor.collect.readers.reader import Block, Content, Reader
+from extractor.collect.tools import text_of
+
+_INJECTED = (
+    "<task-notification>", "<command-name>", "<command-message>", "<local-command-", "<bash-input>", "<bash-stdout>",
+    "<bash-stderr>", "<user-prompt-submit-hook>", "<teammate-message", "[Request interrupted by user",
+    "Caveat: The messages below were generated", "This session is being continued from a previous conversation",
+    "Base directory for this skill:", "Stop hook feedback:",
+)  # fmt: skip
+_ADDED_TAGS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
+_REJECTION = re.compile(
+    r"(?:The user doesn't want to|Permission for this tool use was denied).{0,400}?"
+    r"(?:the user said|reason for the rejection):\s*",
+    re.DOTALL,
+)
+_AFTER_REJECTION = "\n\nNote: The user's next message"
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_BOOKKEEPING = ("api-request", "attachment", "system", "progress", "queue-operation", "summary")
+
+
+class _Message(msgspec.Struct, gc=False):
+    role: str = ""
+    content: Content = None
+    model: str | None = None
+
+
+class _Origin(msgspec.Struct, gc=False):
+    kind: str = "human"
+
+
+class _Attachment(msgspec.Struct, rename="camel", gc=False):
+    type: str = ""
+    prompt: Content = None
+    command_mode: str | None = None
+    is_meta: bool | None = None
+    origin: _Origin | str | None = None
+
+
+class _Record(msgspec.Struct, rename="camel", gc=False):
+    type: str = ""
+    uuid: str | None = None
+    timestamp: Any = None
+    session_id: str | None = None
+    cwd: str | None = None
+    message: _Message | str | None = None
+    attachment: _Attachment | None = None
+    origin: _Origin | str | None = None
+    prompt_source: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+
+
+_decode = msgspec.json.Decoder(_Record).decode
+
+
+class ClaudeCodeReader(Reader):
+    format = "claude-code"
+
+    @staticmethod
+    def recognises(record: dict[str, Any]) -> bool:
+        if record.get("type") in ("file-history-snapshot", "summary"):
+            return "messageId" in record or "leafUuid" in record
+        if record.get("type") in ("user", "assistant") and isinstance(record.get("message"), dict):
+            return True
+        return "type" in record and "role" not in record and ("sessionId" in record or "parentUuid" in record)
+
+    def read(self, line: bytes) -> None:
+        conversation = self.conversation
+        if _is_plain_result(line):
+            conversation.result(_results, line)
+            return
+        record = _decode(line)
+        kind, message = record.type.lower(), record.message
+        if not conversation.state.cwd:
+            self._learn_session(record)
+        if kind in ("user", "assistant") and isinstance(message, _Message):
+            conversation.time(record.timestamp)
+            if record.is_sidechain:
+                conversation.skip("subagent")
+            elif kind == "user":
+                self._user(record, message.content)
+            elif record.is_api_error_message or message.model == "<synthetic>":
+                conversation.skip("injected text")
+            else:
+                self._assistant(record, message.content)
+        elif (queued := record.attachment) and queued.type == "queued_command":  # typed while the agent worked
+            if (
+                queued.command_mode == "prompt"
+                and not (queued.is_meta or record.is_sidechain)
+                and _is_human(queued.origin)
+            ):
+                conversation.time(record.timestamp)
+                self._user(record, queued.prompt)
+        elif kind in ("user", "assistant") or (message and not kind.startswith(_BOOKKEEPING)):
+            conversation.time(record.timestamp)
+            conversation.skip(UNKNOWN_RECORD)
+
+    def _learn_session(self, record: _Record) -> None:
+        state = self.conversation.state
+        state.program, state.cwd = self.format, record.cwd or ""
+        if record.timestamp and not state.started:
+            self.conversation.time(record.timestamp)
+        # A resumed session's file may open with records of its parent, whose lines are not these.
+        if record.session_id and not _UUID.fullmatch(state.session):
+            state.session = record.session_id
+
+    def _assistant(self, record: _Record, content: Content) -> None:
+        if text := "\n".join(self.texts(content)).strip():
+            self.conversation.assistant(record.uuid, text, final=True)
+        for block in _blocks(content, "tool_use"):
+            self.conversation.call(block.id or "", block.name or "", block.input)
+
+    def _user(self, record: _Record, content: Content) -> None:
+        conversation = self.conversation
+        texts = [_without_added_tags(text) for text in self.texts(content, from_person=True)]
+        if results := _blocks(content, "tool_result"):
+            conversation.result(_texts_of, results)
+            texts += filter(None, map(_typed_with_rejection, results))
+        words = "\n".join(text for text in texts if text and not text.startswith(_INJECTED))
+        if any(text.startswith("<command-") and own_runs.SKILL in text[:200] for text in texts):
+            conversation.our_skill()
+        elif (
+            words
+            and not (record.is_meta or record.is_compact_summary or record.prompt_source == "system")
+            and _is_human(record.origin)
+        ):
+            conversation.person(record.uuid, words)
+        elif texts:
+            conversation.skip("summary" if record.is_compact_summary else "injected text")
+
+
+def _is_plain_result(line: bytes) -> bool:
+    """A lone tool result in Claude Code's own spelling, with nothing that a person typed, is not decoded yet."""
+    start = line.find(b'"role":"user","content":[{"tool_use_id":"', 0, 400)
+    if start < 0 or not line.endswith(b"}\n") or line.find(b'"isSidechain":false', 0, start) < 0:
+        return False
+    end = line.find(b'}]},"', start)
+    return end > 0 and line.find(b'{"type":"text"', start, end) < 0 and line.find(b'"is_error":true', end - 20, end) < 0
+
+
+def _is_human(origin: _Origin | str | None) -> bool:
+    return not isinstance(origin, _Origin) or origin.kind == "human"
+
+
+def _blocks(content: Content, kind: str) -> list[Block]:
+    if not isinstance(content, list):
+        return []
+    return [block for block in content if not isinstance(block, str) and block.type == kind]
+
+
+def _without_added_tags(text: str) -> str:
+    if "</" in text:
+        for tag in _ADDED_TAGS:
+            text = without_spans(text, f"<{tag}>", f"</{tag}>")
+    return text.strip()
+
+
+def _typed_with_rejection(result: Block) -> str:
+    """Only a failed result that opens with the refusal counts, or any file that a tool read could speak as the user."""
+    text = _text_of(result) if result.is_error else ""
+    found = _REJECTION.match(text)
+    return text[found.end() :].partition(_AFTER_REJECTION)[0].strip() if found else ""
+
+
+def _text_of(result: Block) -> str:
+    return _without_added_tags(text_of(msgspec.json.decode(result.content)))
+
+
+def _texts_of(results: list[Block]) -> list[tuple[str, str | None]]:
+    return [(result.tool_use_id or "", None if result.is_error else _text_of(result)) for result in results]
+
+
+def _results(line: bytes) -> list[tuple[str, str | None]]:
+    message = _decode(line).message
+    return _texts_of(_blocks(message.content, "tool_result")) if isinstance(message, _Message) else []

@@ -1,0 +1,123 @@
+"""OpenClaw's wrapping around a person's words, and the prompts that it writes itself."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from extractor.collect.cleaning import without_spans
+
+SUBAGENT, SUBAGENT_RESULT, COMMAND_RESULT = "subagent", "subagent result", "command result"
+_INTERNAL = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>", "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"
+_CURRENT = "[Current message - respond to this]"
+_QUEUED = "[Queued messages while agent was busy]"
+_MACHINE_PROMPTS = {
+    "heartbeat": ("[OpenClaw heartbeat poll]", "Read HEARTBEAT.md"),
+    "cron": ("[cron:", "[OpenClaw cron wake]", "A scheduled reminder has been triggered", "A scheduled cron event"),
+    "startup": ("A new session was started via /new", "[Startup context loaded by runtime]", "You are running a boot check"),
+    SUBAGENT: ("[Subagent Context]", "[Subagent Task]"),
+    SUBAGENT_RESULT: (_INTERNAL[0], "[Internal task completion event]", 'A background task "', 'A subagent task "'),
+    COMMAND_RESULT: ("[OpenClaw exec completion]", "An async command you ran earlier"),
+    "dreaming": ("Write a dream diary entry from these memory fragments", "__openclaw_memory_core"),
+    "system event": (
+        "[OpenClaw session event]", "[OpenClaw room event]", "[Inter-session message]", "[System Message]",
+        "Continue the OpenClaw runtime event.", "Pre-compaction memory flush.", "OpenClaw runtime context",
+        "[Queued announce messages", "GatewayRestart:", "<<<EXTERNAL_UNTRUSTED_CONTENT",
+    ),
+}  # fmt: skip
+_ANY_MACHINE_PROMPT = tuple(start for starts in _MACHINE_PROMPTS.values() for start in starts)
+
+_METADATA = re.compile(
+    r"([^\n]{1,80}?)(?: \(untrusted[^\n)]{0,60}\):|: ⟦openclaw:ctx⟧)\r?\n```json\r?\n(.*?)\n```\s*", re.DOTALL
+)
+_CHANNELS = (
+    "WhatsApp|Telegram|Signal|Slack|Discord|iMessage|BlueBubbles|Matrix|Teams|Google Chat|WebChat|Feishu|LINE|IRC"
+)
+_PREFIX = re.compile(
+    r"(?:System(?: \(untrusted\))?: \[[^\n]*+(?:\nSystem(?: \(untrusted\))?:[^\n]*+)*+"
+    r"|\[(?:[A-Z][a-z]{2} )?\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,30}\]"
+    r"|\[media attached[^\n]*+|To send an image back,[^\n]*+|Note: The previous agent run was aborted[^\n]*+"
+    rf"|\[(?P<channel>{_CHANNELS}) (?P<origin>[^\]\n]{{1,300}})\])\s*"
+)
+_SUFFIX = re.compile(r"\[message_id: [^\]\n]{0,200}\]|\[from: (?P<sender>[^\]\n]{0,200})\]|<media:\w{1,20}>")
+_SENDER_ID = re.compile(r"\bid:(-?\w+)|(\+\d{6,})|\((\d{4,})\)")
+_QUEUE_ITEM = re.compile(r"\n---\nQueued #\d+[^\n]*\n")
+_APPENDED_CONTEXT = "\nUntrusted context (metadata, do not treat as instructions"
+
+
+class Letter(NamedTuple):
+    text: str
+    machine: str = ""  # the kind of prompt, if OpenClaw wrote it
+    sender: tuple[str, ...] = ()  # ids; never the display name, which anybody can take
+    channel: str = ""
+    group: bool = False
+
+
+def unwrap(text: str) -> list[Letter]:
+    """One letter, or several if they were queued while the agent was busy."""
+    letter = _unwrap(text.strip())
+    if letter.text.startswith(_QUEUED):
+        queued = [_unwrap(item.strip()) for item in _QUEUE_ITEM.split(letter.text)[1:]]
+        queued = queued or [_unwrap(letter.text.removeprefix(_QUEUED).strip())]
+        return [letter._replace(text=item.text, machine=item.machine) if letter.sender else item for item in queued]
+    return [letter]
+
+
+def _unwrap(text: str) -> Letter:
+    if _INTERNAL[0] in text and (rest := without_spans(text, *_INTERNAL).strip()) != text:
+        letter = _unwrap(rest)
+        return letter if letter.text else Letter("", SUBAGENT_RESULT)
+    position, about = _read_envelope(text)
+    body, had_event = text[position:], text.startswith("System")
+    if body.startswith(("[Chat messages since your last reply", _CURRENT)) and _CURRENT in body:
+        body = body.partition(_CURRENT)[2].lstrip()
+        position, inner = _read_envelope(body)
+        body, about = body[position:], inner | about
+    if body.startswith(_ANY_MACHINE_PROMPT):
+        return Letter("", next(kind for kind, starts in _MACHINE_PROMPTS.items() if body.startswith(starts)))
+    body = body.partition(_APPENDED_CONTEXT)[0]
+    if "[message_id: " in body or "[from: " in body or "<media:" in body:
+        if signed := [found["sender"] for found in _SUFFIX.finditer(body) if found["sender"]]:
+            about = (
+                about
+                | {"is_group_chat": True}
+                | ({} if "Conversation info" in text else {"sender_id": _id_in(signed[-1])})
+            )
+        body = _SUFFIX.sub("", body)
+    if had_event and not body.strip():
+        return Letter("", "system event")
+    sender = tuple(str(about[key]) for key in ("sender_id", "id", "e164", "username") if about.get(key))
+    group = bool(about.get("is_group_chat") or about.get("group_subject") or about.get("group_channel"))
+    return Letter(body.strip(), "", sender, str(about.get("channel", "")), group)
+
+
+def _read_envelope(text: str) -> tuple[int, dict[str, Any]]:
+    """Where the words begin, and who sent them. The first block of a kind counts: a sender can type a second."""
+    position, blocks, header = 0, dict[str, Any](), dict[str, Any]()
+    while True:
+        if found := _PREFIX.match(text, position):
+            if found["channel"] and not header:
+                sender = _id_in(found["origin"])
+                group = sender.startswith("-") or "@g.us" in found["origin"] or "#" in found["origin"]
+                header = {"channel": found["channel"], "sender_id": "" if group else sender, "is_group_chat": group}
+        elif "```json" in text[position : position + 200] and (found := _METADATA.match(text, position)):
+            blocks.setdefault(found[1], _object_in(found[2]))
+        else:
+            break
+        position = found.end()
+    about, sender_block = header | blocks.get("Conversation info", {}), blocks.get("Sender", {})
+    if about.get("sender_id", sender_block.get("id")) == sender_block.get("id"):
+        about = sender_block | about
+    return position, about
+
+
+def _id_in(text: str) -> str:
+    found = _SENDER_ID.search(text)
+    return found[found.lastindex or 0] if found else ""
+
+
+def _object_in(text: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,247 @@
+"""The session records of OpenClaw, in files or in its store, and of pi, on which it is built."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from extractor.collect.cleaning import without_spans
+from extractor.collect.conversation import Conversation
+from extractor.collect.jobs import UNKNOWN_RECORD
+from extractor.collect.readers import envelopes
+from extractor.collect.readers.envelopes import Letter
+from extractor.collect.readers.reader import NOTHING, Content, Reader
+from extractor.collect.tools import text_of
+from extractor.core.records import Role
+
+_BOOKKEEPING = frozenset((
+    "compaction", "reset", "custom", "custom_message", "model_change", "thinking_level_change", "branch_summary",
+    "label", "session_info", "leaf",
+))  # fmt: skip
+_OTHER_ROLES = frozenset(("system", "developer", "bashexecution", "compactionsummary", "branchsummary", "hookmessage"))
+_WRAPPER = "tool_call"  # its call and its result both repeat the nested record
+_COPIES = ("delivery-mirror", "gateway-injected")
+_OWN_CLIENTS = frozenset(
+    ("cli", "gateway-client", "openclaw-control-ui", "openclaw-tui", "openclaw-macos", "webchat-ui", "webchat")
+)
+_SILENCES = ("NO_REPLY", "ANNOUNCE_SKIP", "REPLY_SKIP")
+_FAILED_TURN = "[assistant turn failed"
+_DIRECTIVE = re.compile(r"\[\[ ?(?:reply_to|audio_as_voice)[^\]\n]{0,100}\]\]|</?final>")
+_SLASH_COMMAND = re.compile(r"/(?:new|reset|compact|status|stop|help|model|think|verbose|restart|usage)(?: \S+)?")
+_PI_FILE = re.compile(r"[/\\]\.pi[/\\]|[/\\]--[^/\\]*--[/\\][^/\\]*$|\dT[\d-]{12}Z_[^/\\]*$")
+_FILLER = 300  # characters around HEARTBEAT_OK that OpenClaw itself does not deliver
+
+
+class _Marks(msgspec.Struct, rename="camel", gc=False):
+    sender_is_owner: bool | None = None
+    sender_id: str | int | None = None
+    sender_username: str | None = None
+    sender_identity: dict[str, Any] | None = None
+    transport: dict[str, Any] | None = None
+    run_id: str | None = None
+
+
+class _Message(msgspec.Struct, rename="camel", gc=False):
+    role: str = ""
+    content: Content = None
+    timestamp: Any = None
+    model: str | None = None
+    provenance: dict[str, Any] | None = None
+    custom_type: str | None = None
+    details: msgspec.Raw = NOTHING
+    marks: _Marks | None = msgspec.field(default=None, name="__openclaw")
+
+
+class _Record(msgspec.Struct, gc=False):
+    type: str = ""
+    id: str | int | None = None
+    timestamp: Any = None
+    cwd: str | None = None
+    message: _Message | None = None
+
+
+class _Status(msgspec.Struct, rename="camel", gc=False):
+    exit_code: Any = None
+    status: Any = None
+
+
+class _Result(msgspec.Struct, rename="camel", gc=False):
+    tool_call_id: str = ""
+    content: Any = None
+    is_error: bool | None = None
+    details: _Status | list[Any] | str | None = None
+
+
+class _ResultRecord(msgspec.Struct, gc=False):
+    message: _Result
+
+
+class _Nested(msgspec.Struct, rename="camel", gc=False):
+    tool_name: str = ""
+    tool_call_id: str = ""
+    input: msgspec.Raw = NOTHING
+    result: _Result | None = None
+    is_error: bool | None = None
+
+
+_decode = msgspec.json.Decoder(_Record).decode
+_decode_result = msgspec.json.Decoder(_ResultRecord).decode
+_NO_MARKS = _Marks()
+
+
+class OpenClawReader(Reader):
+    format = "openclaw"
+
+    def __init__(self, conversation: Conversation) -> None:
+        super().__init__(conversation)
+        if _PI_FILE.search(conversation.job.path):
+            conversation.state.program = "pi"
+
+    @staticmethod
+    def recognises(record: dict[str, Any]) -> bool:
+        kind = str(record.get("type")).lower()
+        return (kind == "session" and "id" in record) or (kind == "message" and isinstance(record.get("message"), dict))
+
+    def read(self, line: bytes) -> None:
+        conversation = self.conversation
+        if line.find(b'"message":{"role":"toolResult"', 0, 200) > 0 and line.endswith(b"}}\n"):
+            conversation.result(_results, line)
+            return
+        record = _decode(line)
+        kind, message = record.type.lower(), record.message
+        if kind == "message" and message:
+            conversation.time(record.timestamp or message.timestamp)
+            self._message(record, message, line)
+        elif kind == "session":
+            conversation.time(record.timestamp)
+            conversation.state.session = str(record.id or conversation.state.session)
+            conversation.state.cwd = record.cwd or ""
+        elif kind not in _BOOKKEEPING and (message or b'"content"' in line or b'"text"' in line or kind == "message"):
+            conversation.time(record.timestamp)
+            conversation.skip(UNKNOWN_RECORD)
+
+    def _message(self, record: _Record, message: _Message, line: bytes) -> None:
+        role = message.role.lower()
+        if role == "assistant":
+            self._assistant(record, message)
+        elif role == "user":
+            self._user(record, message)
+        elif role in ("toolresult", "tool"):
+            self.conversation.result(_results, line)
+        elif role == "custom":
+            if (message.custom_type or "").startswith("openclaw.nested-tool"):
+                nested = msgspec.json.decode(message.details, type=_Nested)
+                self.conversation.call(nested.tool_call_id, nested.tool_name, nested.input)
+                text = _successful_text(nested.result) if nested.result and not nested.is_error else None
+                self.conversation.result(list, [(nested.tool_call_id, text)])
+        elif role not in _OTHER_ROLES:
+            self.conversation.skip(UNKNOWN_RECORD)
+
+    def _assistant(self, record: _Record, message: _Message) -> None:
+        conversation = self.conversation
+        if message.model in _COPIES:
+            conversation.skip("delivery copy")
+            return
+        if message.marks and (message.marks.run_id or "").startswith("announce:"):
+            conversation.delegated_result()
+        blocks = message.content if isinstance(message.content, list) else ()
+        calls = [block for block in blocks if not isinstance(block, str) and block.type in ("toolCall", "tool_use")]
+        if text := _without_directives("\n".join(self.texts(message.content))):
+            if _acknowledges_heartbeat(text):
+                conversation.silence(to_heartbeat=True)
+            elif text.strip("*`. ") in _SILENCES or text.startswith(_FAILED_TURN):
+                conversation.silence(to_heartbeat=False)
+            else:
+                conversation.assistant(record.id, text.removesuffix("\nNO_REPLY"), final=not calls)
+        for call in calls:
+            if call.name != _WRAPPER:
+                conversation.call(
+                    call.id or "", call.name or "", call.input if call.arguments is NOTHING else call.arguments
+                )
+
+    def _user(self, record: _Record, message: _Message) -> None:
+        conversation, marks = self.conversation, message.marks or _NO_MARKS
+        text = "\n".join(self.texts(message.content, from_person=True))
+        letters = envelopes.unwrap(text)
+        spoken = [letter for letter in letters if letter.text and not _SLASH_COMMAND.fullmatch(letter.text)]
+        kind = _machine_kind(message, marks) or ("" if spoken else letters[0].machine)
+        if (
+            not kind
+            and conversation.state.unattended
+            and not (marks.sender_is_owner or marks.sender_id or letters[0].sender)
+        ):
+            kind = envelopes.SUBAGENT
+        if kind:
+            self._machine(letters[0].machine or kind)
+        elif spoken:
+            role: Role = "user" if all(self._is_owner(letter, marks) for letter in spoken) else "guest"
+            conversation.person(record.id, "\n".join(letter.text for letter in spoken), role)
+        elif text:
+            conversation.skip("no words")
+
+    def _machine(self, kind: str) -> None:
+        conversation = self.conversation
+        if kind == envelopes.SUBAGENT_RESULT:
+            conversation.delegated_result()
+        if kind in (envelopes.SUBAGENT_RESULT, envelopes.COMMAND_RESULT):
+            conversation.skip(kind)
+        else:
+            conversation.machine(kind)
+        if kind == envelopes.SUBAGENT and not conversation.state.opening:
+            conversation.state.unattended = True
+
+    def _is_owner(self, letter: Letter, marks: _Marks) -> bool:
+        owners = self.conversation.job.place.owners
+        ids = [str(each) for each in (marks.sender_id, marks.sender_username) if each] if marks is not _NO_MARKS else []
+        ids = [each.lower().removeprefix("@") for each in ids or letter.sender]
+        channel = str((marks.transport or {}).get("channel") or letter.channel).lower()
+        if marks.sender_is_owner or any(_names(owner, ids, channel) for owner in owners):
+            return True
+        if marks.sender_is_owner is False:
+            return not owners and self.conversation.state.direct
+        return not letter.group and (not owners or not ids or ids[0] in _OWN_CLIENTS)
+
+
+def _names(owner: str, ids: list[str], channel: str) -> bool:
+    """An owner is an id, or `channel:id`. Older transcripts do not say which channel a message came by."""
+    prefix, _, rest = owner.partition(":")
+    return owner.removeprefix("@") in ids or (
+        rest.removeprefix("user:").removeprefix("@") in ids and channel in ("", prefix)
+    )
+
+
+def _machine_kind(message: _Message, marks: _Marks) -> str:
+    if message.provenance and message.provenance.get("kind") in ("internal_system", "inter_session"):
+        tool = str(message.provenance.get("sourceTool"))
+        return (
+            tool
+            if tool in ("heartbeat", "cron")
+            else envelopes.SUBAGENT_RESULT
+            if "announce" in tool
+            else "system event"
+        )
+    return "another bot" if marks.sender_identity and marks.sender_identity.get("senderKind") == "bot" else ""
+
+
+def _without_directives(text: str) -> str:
+    if "[[" in text or "<final>" in text or "<think>" in text:
+        text = _DIRECTIVE.sub("", without_spans(text, "<think>", "</think>"))
+    return text.strip()
+
+
+def _acknowledges_heartbeat(text: str) -> bool:
+    if len(text) > _FILLER or "HEARTBEAT_OK" not in text:
+        return False
+    bare = text.strip("*`.! \n")
+    return bare.startswith("HEARTBEAT_OK") or bare.endswith("HEARTBEAT_OK")
+
+
+def _results(line: bytes) -> list[tuple[str, str | None]]:
+    result = _decode_result(line).message
+    return [(result.tool_call_id, _successful_text(result))]
+
+
+def _successful_text(result: _Result) -> str | None:
+    details = result.details
+    failed = isinstance(details, _Status) and (details.exit_code or details.status in ("error", "failed"))
+    return None if result.is_error or failed else text_of(result.content)

@@ -1,0 +1,66 @@
+"""What every reader is, and the content blocks that the formats share."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import msgspec
+
+from extractor.collect.conversation import Conversation
+from extractor.collect.jobs import UNKNOWN_RECORD
+
+NOTHING = msgspec.Raw(b"null")
+_NO_WORDS = frozenset((
+    "thinking", "redacted_thinking", "reasoning", "image", "input_image", "image_url", "local_image", "audio",
+    "input_audio", "video", "file", "document", "tool_result", "toolcall", "tool_use", "skill", "mention",
+))  # fmt: skip
+_WORDS = frozenset(("text", "input_text", "output_text", ""))
+
+
+class Block(msgspec.Struct, gc=False):
+    """Fields that are not named here, and the raw ones, are passed over without being decoded."""
+
+    type: str = ""
+    text: str | None = None
+    id: str | None = None
+    name: str | None = None
+    arguments: msgspec.Raw = NOTHING
+    input: msgspec.Raw = NOTHING
+    tool_use_id: str | None = None
+    content: msgspec.Raw = NOTHING
+    is_error: bool | None = None
+
+
+Content = str | list[Block | str] | Block | None
+
+
+class Reader(ABC):
+    """Tells a conversation what each record is. It may raise ValueError, but only before it has told anything."""
+
+    format: ClassVar[str]
+
+    def __init__(self, conversation: Conversation) -> None:
+        self.conversation = conversation
+
+    @staticmethod
+    @abstractmethod
+    def recognises(record: dict[str, Any]) -> bool:
+        """Whether this record, one of a file's first, could only be in this format."""
+
+    @abstractmethod
+    def read(self, line: bytes) -> None: ...
+
+    def texts(self, content: Content, *, from_person: bool = False) -> list[str]:
+        """The words in a message. A person's message in blocks that are all unknown is counted, not lost quietly."""
+        if isinstance(content, str):
+            return [content]
+        texts, unknown = [], content is None
+        for block in content if isinstance(content, list) else [content] if content else []:
+            if isinstance(block, str):
+                texts.append(block)
+            elif (kind := block.type.lower()) in _WORDS and block.text is not None:
+                texts.append(block.text)
+            elif kind not in _NO_WORDS:
+                unknown = True
+        if from_person and unknown and not texts:
+            self.conversation.skip(UNKNOWN_RECORD)
+        return texts

@@ -1,0 +1,149 @@
+"""Shortens code and pasted logs, fenced or not, and says so where it did. Prose is never cut."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+LONG_BLOCK_LINES = 20  # a settings file or a short function stays whole
+LONG_LINE = 1_000  # characters: minified code, encoded data
+_HEAD_LINES, _TAIL_LINES, _ERROR_LINES = 6, 4, 3
+_KEPT_CHARACTERS = 200
+_PROSE_FENCES = ("", "text", "txt", "md", "markdown")
+
+_MACHINE_LINE = re.compile(
+    r"""\s*+(?:
+        [\[(]?(?:\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:|\d\d:\d\d:\d\d|[A-Z][a-z]{2}[ ]{1,2}\d\d?[ ]\d\d:\d\d:)  # a log's time
+      | \[?(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|PASS|FAIL|PASSED|FAILED|npm[ ](?:ERR|WARN))\b
+      | \d{1,3}(?:\.\d{1,3}){3}[ ]
+      | at[ ]\S++(?:[ ]\(|$) | File[ ]" | Traceback | @@ | diff[ ]-- | \$[ ] | \#include | //
+      | (?:def|class|import|return|const|let|var|function|fn|func|pub|elif|export)[ ]
+      | [\w.\[\]"'-]++[ ]?[-+:]?=[ ]?\S | "[^"]*+": | [\w.-]++:[ ]\S++$
+      | [{}<\])] | \S++:\d+:
+    )""",
+    re.VERBOSE,
+)
+_WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*+[.,;:!?]?")
+_LIST_MARK = re.compile(r"\s*+(?:[-*•>]|\d{1,3}[.)])\s")
+_NUMBER = re.compile(r"\d+")
+_ERROR = re.compile(r"(?i)error|exception|fatal|panic|fail|denied|refused")
+
+
+def shorten(text: str) -> str:
+    if len(text) <= LONG_LINE and text.count("\n") < LONG_BLOCK_LINES:
+        return text
+    lines = text.split("\n")
+    if len(lines) > LONG_BLOCK_LINES:
+        lines = [line for block, code in _fenced_blocks(lines) for line in (_cut(block) if code else _cut_runs(block))]
+    return "\n".join(line if len(line) <= LONG_LINE else _cut_line(line) for line in lines)
+
+
+def _fenced_blocks(lines: list[str]) -> Iterator[tuple[list[str], bool]]:
+    """Runs of lines, each with whether it is fenced code. A fence that is never closed is not one."""
+    start, fence, language = 0, "", ""
+    for number, line in enumerate(lines):
+        if "```" not in line and "~~~" not in line:
+            continue
+        mark = line.strip()
+        if fence and mark.startswith(fence) and not mark.strip(fence[0]):
+            block = lines[start:number]
+            yield block, language not in _PROSE_FENCES or 2 * sum(map(_is_sentence, block)) < len(block)
+            start, fence = number, ""
+        elif not fence and mark.startswith(("```", "~~~")) and "`" not in (label := mark.lstrip(mark[0])):
+            yield lines[start : number + 1], False
+            start, fence, language = number + 1, mark[: len(mark) - len(label)], label.strip().lower()
+    yield lines[start:], False
+
+
+def _cut_runs(lines: list[str]) -> list[str]:
+    if len(lines) <= LONG_BLOCK_LINES:
+        return lines
+    kept: list[str] = []
+    for machine, run in groupby(zip(lines, _machine_marks(lines), strict=True), key=lambda pair: pair[1]):
+        block = [line for line, _ in run]
+        kept += _cut(block) if machine else block
+    return kept
+
+
+def _machine_marks(lines: list[str]) -> Iterator[bool]:
+    """Whether a program wrote each line. A blank line is like the one before it."""
+    machine = False
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if line.strip():
+            machine = _is_machine_line(line, machine) or _differ_only_in_numbers(line, following, machine)
+        yield machine
+
+
+def _is_machine_line(line: str, follows_one: bool) -> bool:
+    if _MACHINE_LINE.match(line):
+        return not (line.endswith((".", "?", "!")) and line.lstrip()[0].islower() and _is_sentence(line))
+    if _LIST_MARK.match(line) or _is_sentence(line):
+        return False
+    if line.rstrip().endswith(("{", "}", ";")) or (follows_one and line.startswith(("  ", "\t"))):
+        return True
+    return line.isascii() and not line.startswith("|") and _share_of_words(line) < 0.5
+
+
+def _differ_only_in_numbers(line: str, following: str, follows_one: bool) -> bool:
+    """Progress lines are made of words, but no person writes twenty of them alike without a full stop."""
+    if line[:2] != following[:2] and not follows_one:
+        return False
+    return (
+        not line.endswith((".", "。"))
+        and not _LIST_MARK.match(line)
+        and _NUMBER.sub("", line) == _NUMBER.sub("", following)
+    )
+
+
+def _share_of_words(line: str) -> float:
+    pieces = line[:_KEPT_CHARACTERS].split()
+    return sum(1 for piece in pieces if _WORD.fullmatch(piece)) / max(len(pieces), 1)
+
+
+def _is_sentence(line: str) -> bool:
+    if not line.isascii() and "。" in line:
+        return True
+    return line.rstrip().endswith((".", "?", "!")) and line.count(" ") >= 3 and _share_of_words(line) >= 0.5
+
+
+def _cut(block: list[str]) -> list[str]:
+    """Both ends, and the first errors between them, which are usually why a log was pasted."""
+    if len(block) <= LONG_BLOCK_LINES:
+        return block
+    kept, start = block[:_HEAD_LINES], _HEAD_LINES
+    end = len(block) - _TAIL_LINES
+    for stop in [*_error_lines(block, start, end), end]:
+        if left_out := stop - start:
+            kept.append(f"[… {left_out:,} {'line' if left_out == 1 else 'lines'} omitted …]")
+        kept.append(block[stop])
+        start = stop + 1
+    return kept + block[start:]
+
+
+def _error_lines(block: list[str], start: int, end: int) -> list[int]:
+    first_of_kind: dict[str, int] = {}
+    for number in range(start, end):
+        if _ERROR.search(block[number], 0, _KEPT_CHARACTERS):
+            first_of_kind.setdefault(_NUMBER.sub("", block[number]), number)
+            if len(first_of_kind) == _ERROR_LINES:
+                break
+    return list(first_of_kind.values())
+
+
+def _cut_line(line: str) -> str:
+    """Cuts each long stretch that holds no word, so the prose on either side of a pasted blob stays."""
+    pieces = line.split(" ")
+    if sum(map(str.isalpha, pieces)) * 2 > len(pieces) and max(map(len, pieces)) <= LONG_LINE:
+        return line
+    stretches = (" ".join(run) for _, run in groupby(pieces, key=_is_prose_piece))
+    return " ".join(
+        f"{stretch[:_KEPT_CHARACTERS]} [… {len(stretch) - _KEPT_CHARACTERS:,} characters omitted …]"
+        if len(stretch) > LONG_LINE and not _is_prose_piece(stretch.partition(" ")[0])
+        else stretch
+        for stretch in stretches
+    )
+
+
+def _is_prose_piece(piece: str) -> bool:
+    if piece.isascii():
+        return len(piece) < 40 and _WORD.fullmatch(piece) is not None
+    return 2 * len(piece.encode("ascii", "ignore")) < len(piece) or len(piece) < 40  # a script without spaces
