@@ -67,14 +67,14 @@ def close_if_settled(db: sqlite3.Connection) -> None:
 
 def _are_the_latest(db: sqlite3.Connection, gone: set[str], shown: Collection[str]) -> bool:
     arrivals = (each for each in changes.standing(db) if each.target == "facts" and each.action in ("add", "approve"))
+    explained: set[str] = set()
     for run, added in groupby(arrivals, key=lambda change: change.run):
-        if db.execute("SELECT 1 FROM runs WHERE id = ? AND command IN ('adopt', 'edit')", (run,)).fetchone():
+        if changes.command_of(db, run) in changes.BY_HAND:
             continue
-        written = {change.id for change in added if change.id in shown}
+        written = {change.id for change in added if change.id in shown} - explained
         if not written <= gone:
             return False
-        gone -= written
-        shown = set(shown) - written
-        if not gone:
+        explained |= written
+        if len(explained) == len(gone):
             return True
     return False

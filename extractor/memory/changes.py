@@ -16,6 +16,9 @@ from extractor.memory.store import IN_FILE, Columns
 
 Target = Literal["facts", "evidence", "review"]
 
+# The commands of the runs that take in what the user did to learned.md.
+BY_HAND = ADOPT, EDIT, RETIRE = "adopt", "edit", "retire"
+
 
 @dataclass(frozen=True, slots=True)
 class Change:
@@ -82,14 +85,18 @@ def history(db: sqlite3.Connection, id: str) -> list[Change]:
 
 def standing(db: sqlite3.Connection, *, run: str | None = None, id: str | None = None) -> Iterator[Change]:
     """The changes that have not been undone, newest first: all of them, or those of one run or one fact."""
-    column, value = ("run", run) if run else ("id", id)
+    which = "changes.run = :run" if run else "id = :id" if id else "TRUE"
     rows = db.execute(
         f"""SELECT changes.* FROM changes LEFT JOIN undone USING (run)
-            WHERE action != 'undo' AND number > coalesce(through, 0) AND {f"changes.{column} = ?" if value else "? IS NULL"}
-            ORDER BY number DESC""",
-        (value,),
+            WHERE action != 'undo' AND number > coalesce(through, 0) AND {which} ORDER BY number DESC""",
+        {"run": run, "id": id},
     )
     return map(_from_row, rows)
+
+
+def command_of(db: sqlite3.Connection, run: str) -> str | None:
+    row = db.execute("SELECT command FROM runs WHERE id = ?", (run,)).fetchone()
+    return row[0] if row else None
 
 
 def latest(db: sqlite3.Connection) -> int:
@@ -115,4 +122,6 @@ def _to_json(columns: Columns | None) -> str | None:
 def _from_row(row: sqlite3.Row) -> Change:
     before, after = (row[name] and json.loads(row[name]) for name in ("before", "after"))
     at = datetime.fromisoformat(row["at"])
-    return Change(row["number"], row["run"], at, row["action"], row["target"], row["id"], row["turn_key"], before, after)
+    return Change(
+        row["number"], row["run"], at, row["action"], row["target"], row["id"], row["turn_key"], before, after
+    )

@@ -64,7 +64,9 @@ class Outline:
 
     def __init__(self, document: Document) -> None:
         self._lines = document.lines
-        special = [(index, line.strip()) for index, line in enumerate(self._lines) if line[:1] != "[" or line[-1] == ">"]
+        special = [
+            (index, line.strip()) for index, line in enumerate(self._lines) if line[:1] != "[" or line[-1] == ">"
+        ]
         self.hidden = set(_hidden(special))
         self.headings = list(_headings([each for each in special if each[0] not in self.hidden]))
         self._starts = [heading.index for heading in self.headings]
@@ -93,11 +95,12 @@ def day_heading(day: date) -> str:
 
 @lru_cache(maxsize=8192)
 def heading_day(line: str) -> date | None:
-    """The day that a heading names, with or without the word "Learned"."""
+    """The day that a heading names: a date alone, or "Learned" and a date, which a remark may follow."""
     if not _HEADING.match(line):
         return None
-    title = storable(line).lower().strip(_DECORATION).removeprefix("learned").strip(_DECORATION).removeprefix("on ")
-    for text in (title, title.partition(" ")[0]):
+    title = storable(line).lower().strip(_DECORATION)
+    rest = title.removeprefix("learned").strip(_DECORATION).removeprefix("on ")
+    for text in (rest, rest.partition(" ")[0]) if rest != title else (title,):
         try:
             return clock.read_date(text.upper())
         except ValueError:

@@ -23,11 +23,13 @@ class Editor:
     def add(self, fact: Fact, evidence: Sequence[Evidence], *, waits: str | None = None) -> Fact | None:
         """Store a fact; with `waits`, the reason why a person must approve it first.
 
-        Returns None if it is known already, or if the user deleted, reworded or rejected it and the evidence is not new.
+        Returns None if it is known, or if the user deleted, reworded or rejected it and the evidence is not new.
         """
         added = self._add(replace(fact, status="pending") if waits else fact, evidence)
         if added and waits:
-            proposals.record(self.db, self.run, added.id, proposals.WAITING_FACT, waits, {added.id: {"status": "active"}})
+            proposals.record(
+                self.db, self.run, added.id, proposals.WAITING_FACT, waits, {added.id: {"status": "active"}}
+            )
         return added
 
     def add_evidence(self, id: str, evidence: Sequence[Evidence]) -> int:
@@ -71,7 +73,7 @@ class Editor:
         return item
 
     def revise(self, action: str, id: str, fields: Mapping[str, Any], line: str | None = None) -> Fact:
-        """Set fields, under the name that the fact's history will give it. The line follows them unless one is given."""
+        """Set fields, under the name that history will give the change. The line follows unless one is given."""
         old = store.get(self.db, id)
         if old is None:
             raise KeyError(id)

@@ -11,14 +11,13 @@ from extractor.core import clock, runs
 from extractor.core.records import Fact
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.memory import accidents, difference, learned_file, lines, places, store
+from extractor.memory import accidents, difference, learned_file, lines, places, store, writer
+from extractor.memory.changes import ADOPT, EDIT, RETIRE
 from extractor.memory.difference import Difference
 from extractor.memory.editor import Editor
 from extractor.memory.layout import HEADER
 from extractor.memory.pairing import Entry
 
-# The commands under which these runs are recorded.
-ADOPT, EDIT, RETIRE = "adopt", "edit", "retire"
 _MOST_LISTED = 10
 
 
@@ -46,7 +45,7 @@ class Intake:
             self._take_edits(found)
         if found.gone:
             self._retire(found)
-        if not db.execute("SELECT 1 FROM unwritten").fetchone():
+        if not writer.is_behind(db):
             accidents.close_if_settled(db)
         learned_file.remember(db, content)
 

@@ -101,9 +101,15 @@ class Layout:
         present = set(document.lines)
         prose = [(line, place) for line, place in prose if line not in present]
         days = {place.heading for _, place in facts} - {heading_day(line) for line, _ in prose}
+        # Lines outside any day go first, so that a heading made again gets the blank line that it had.
+        first = {each for each in facts if not each[1].day and not prose}
+        places.put_back(document, first)
         self._append({day: [] for day in days if day})
-        places.put_back(document, [*facts, *prose])
-        outline = Outline(document)
+        places.put_back(document, {*facts, *prose} - first)
+        return self._take_out_strays(facts)
+
+    def _take_out_strays(self, facts: Sequence[tuple[str, Place]]) -> set[str]:
+        document, outline = self._document, Outline(self._document)
         headings = {(line, place.heading) for line, place in facts}
         found = outline.find({line for line, _ in facts})
         wrong = {index for line in found for index in found[line] if (line, outline.day_at(index)) not in headings}
@@ -151,9 +157,9 @@ class Layout:
             # Above a heading of the user's it stays while a line may return, since it would be made again elsewhere.
             in_sequence = following is None or following.dated
             in_use = following is not None and not following.dated and following.day == day
-            if self._content_end(outline, heading) == heading.index + 1 and not in_use:
-                if in_sequence or not emptied[day]:
-                    empty.append((heading.index, day))
+            is_empty = self._content_end(outline, heading) == heading.index + 1 and not in_use
+            if is_empty and (in_sequence or not emptied[day]):
+                empty.append((heading.index, day))
         for index, day in reversed(empty):
             blank = [each for each in (index - 1, index + 1) if document.is_blank(each)]
             document.delete([index, *blank[:1]])

@@ -14,8 +14,10 @@ from extractor.memory.escaping import escape, storable, unescape
 OWN_WORD = 1.0  # the confidence of a line that states none
 STATED = ("subject", "predicate", "object", "confidence", "source", "scope", "date", "until", "because", "rule")
 
-_BULLET = re.compile(r"(?:[-*+•]|\d{1,6}[.)])\s++")
-_COMMENT = re.compile(r"<!--[^<>]*+-->")
+_BULLET = re.compile(r"(?P<mark>(?:[-*+•]|\d{1,6}[.)])\s++)(?P<checkbox>\[[ xX]\]\s++)?")
+_WORD = re.compile(r"\w")
+_TEMPLATE = ["subject", "predicate", "object"]  # a line that explains the format
+_COMMENT = re.compile(r"<!--[^<>]*+(?<=--)>")
 _BRACKETED = r"\[((?:\\.|[^\[\]\\]|\[[^\[\]]*+\])*+)\]"
 _TRIPLE = re.compile(rf"{_BRACKETED}\s*+{_BRACKETED}\s*+{_BRACKETED}(?!\()")
 _CELL = re.compile(r"(?:\\.?|[^|\\])++")
@@ -28,7 +30,7 @@ _CONFIDENCE_WORDS = {"high": 0.9, "medium": 0.7, "low": 0.5}
 @dataclass(frozen=True, slots=True)
 class Reading:
     fact: Fact
-    unknown: tuple[str, ...]  # fields that are not ours, as they were written
+    unknown: tuple[str, ...]  # the fields that `render` would not write, as they stand
     problems: tuple[str, ...]  # our fields whose values could not be read
 
 
@@ -53,7 +55,7 @@ def amend(line: str, old: Fact, new: Fact) -> str:
     unmarked = render(replace(new, superseded_on=None))
     if unmarked != render(replace(old, superseded_on=None)):
         reading = read(line, old.day, old.day)
-        line = " | ".join([unmarked, *(reading.unknown if reading else ())])
+        line = " | ".join([unmarked, *(reading.unknown if reading else ()), *_COMMENT.findall(line)])
     elif new.superseded_on == old.superseded_on:
         return line
     line = _MARK.sub("", line)
@@ -64,15 +66,16 @@ def read(line: str, heading: date | None, undated: date) -> Reading | None:
     """The fact that a line states, or None for prose. `undated` is the day of one that no heading or field dates."""
     text = _COMMENT.sub("", storable(line)).strip().lstrip("\ufeff")
     if bullet := _BULLET.match(text):
-        text = text[bullet.end() :]
+        text = text[bullet.end() :] if _TRIPLE.match(text, bullet.end()) else text[bullet.end("mark") :]
     if not text or text.startswith(("#", "|", ">", "<!--")):
         return None
     triple = _TRIPLE.match(text)
     parts, cells = (list(triple.groups()), _cells(text[triple.end() :])) if triple else _split_plain(_cells(text))
     values, unknown, problems = _read_fields(cells)
     # Without brackets, a line needs some other sign that it is more than prose.
-    signs = (bool(bullet), heading is not None, len(parts) == 3)
-    if not any(part.strip() for part in parts) or not (triple or values or problems or sum(signs) >= 2):
+    signs = (bullet is not None and not bullet["checkbox"], heading is not None, len(parts) == 3)
+    is_fact = triple or (_WORD.search("".join(parts)) and (values or problems or sum(signs) >= 2))
+    if not is_fact or not "".join(parts).strip() or [part.lower() for part in parts] == _TEMPLATE:
         return None
     subject, predicate, object = (unescape(part.strip()) for part in [*parts, "", ""][:3])
     day = heading or values.get("date") or undated
@@ -94,7 +97,11 @@ def _cells(text: str) -> list[str]:
         if _key(cell) in _READERS:
             break
         if aside := _SOURCE_ASIDE.search(cell):
-            cells[index : index + 1] = [cell[: aside.start()].strip(), f"source:{aside[1]}", cell[aside.end() :].strip()]
+            cells[index : index + 1] = [
+                cell[: aside.start()].strip(),
+                f"source:{aside[1]}",
+                cell[aside.end() :].strip(),
+            ]
             break
     return [cell for cell in cells if cell]
 
@@ -120,6 +127,8 @@ def _read_fields(cells: list[str]) -> tuple[dict[str, Any], tuple[str, ...], tup
         if key is None or key not in _READERS:
             unknown.append(cell)
             continue
+        if key == "kind":
+            unknown.append(cell)
         try:
             values[key] = _READERS[key](field[2].strip() if field else "")
         except ValueError as error:

@@ -19,7 +19,11 @@ def record(db: sqlite3.Connection, run: str, day: date, rejections: Iterable[Rej
             texts = (each.subject, each.predicate, each.object, each.source, each.gate, each.reason)
             db.execute(
                 "INSERT INTO rejections VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (run, day.isoformat(), *(redact(storable(text))[:_LONGEST_TEXT] for text in _without_split_secret(texts))),
+                (
+                    run,
+                    day.isoformat(),
+                    *(redact(storable(text))[:_LONGEST_TEXT] for text in _without_split_secret(texts)),
+                ),
             )
 
 

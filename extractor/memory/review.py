@@ -1,0 +1,104 @@
+"""A person's answers to what waits: proposals, and lines that seem to have been lost by accident."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from extractor.core import runs
+from extractor.core.errors import UsageError
+from extractor.core.records import Fact
+from extractor.memory import accidents, changes, proposals
+from extractor.memory.editor import Editor
+from extractor.memory.memory import Memory
+from extractor.memory.proposals import Item, Step
+
+ALL = "all"
+
+Reconcile = Callable[[Editor, Fact], object]
+Decide = Callable[[Editor, Item], None]
+
+
+@dataclass(slots=True)
+class Answered:
+    run: str
+    items: list[Item] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+
+def pending(db: sqlite3.Connection) -> list[Item]:
+    return [*filter(None, [_lost_lines(db)]), *proposals.pending(db)]
+
+
+def approve(memory: Memory, ids: Sequence[str], reconcile: Reconcile) -> Answered:
+    """`reconcile` is given each waiting fact once it is active, to settle it with what has been learned meanwhile."""
+
+    def decide(editor: Editor, item: Item) -> None:
+        if item.id == accidents.ITEM:
+            accidents.release(editor.db)
+            return
+        revised = [editor.revise("approve", step.fact.id, step.fields) for step in item.steps]
+        changes.apply(editor.db, editor.run, "approve", "review", item.id, {"state": "approved"})
+        if item.kind == proposals.WAITING_FACT:
+            reconcile(editor, revised[0])
+
+    return _answer(memory, ids, decide, every=pending)
+
+
+def reject(memory: Memory, ids: Sequence[str]) -> Answered:
+    """`all` leaves out lost lines: giving up what may be the whole memory has to be asked for by name."""
+    return _answer(memory, ids, _reject, every=proposals.pending)
+
+
+def _answer(
+    memory: Memory, ids: Sequence[str], decide: Decide, every: Callable[[sqlite3.Connection], list[Item]]
+) -> Answered:
+    db = memory.db
+    memory.sync()
+    if unknown := [id for id in ids if id not in (ALL, accidents.ITEM) and not proposals.state(db, id)]:
+        raise UsageError(f"Nothing waits under the id {', '.join(unknown)}. `extractor review` lists what does.")
+    answered = Answered(runs.start(db, "review"))
+    with memory.change(answered.run) as editor:
+        for id in [item.id for item in every(db)] if ALL in ids else dict.fromkeys(ids):
+            # Looked up one by one, since an earlier answer may have changed this item's facts.
+            if item := _lost_lines(db) if id == accidents.ITEM else proposals.get(db, id):
+                decide(editor, item)
+                answered.items.append(item)
+            elif ALL not in ids:
+                answered.errors.append(f"{id} no longer waits: {_why_not(db, id)}.")
+        outcome = "failed" if answered.errors else "complete" if answered.items else "idle"
+        reason = None if answered.items else "nothing was waiting"
+        runs.finish(db, answered.run, outcome, not_activity_reason=reason, errors=answered.errors)
+    return answered
+
+
+def _why_not(db: sqlite3.Connection, id: str) -> str:
+    state = proposals.state(db, id)
+    if state is None:
+        return "learned.md has all its lines"
+    return "its facts have changed since it was proposed" if state == "pending" else f"it was {state} before"
+
+
+def _reject(editor: Editor, item: Item) -> None:
+    if item.id == accidents.ITEM:
+        _accept_loss(editor)
+        return
+    for step in item.steps:
+        if step.fact.status == "pending":
+            editor.revise("reject", step.fact.id, {"status": "retired"})
+    changes.apply(editor.db, editor.run, "reject", "review", item.id, {"state": "rejected"})
+
+
+def _lost_lines(db: sqlite3.Connection) -> Item | None:
+    steps = tuple(Step(fact, {}) for fact, _ in accidents.lost(db))
+    reason = "these lines vanished from learned.md. Approve to restore them, or reject to retire their facts"
+    return Item(accidents.ITEM, accidents.ITEM, reason, steps) if steps else None
+
+
+def _accept_loss(editor: Editor) -> None:
+    for fact, older_line in accidents.lost(editor.db):
+        if older_line:
+            editor.revise("edit", fact.id, {"status": "active"}, older_line)
+        else:
+            editor.revise("retire", fact.id, {"status": "retired"})
+    accidents.release(editor.db)
+    accidents.close_if_settled(editor.db)

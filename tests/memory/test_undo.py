@@ -1,0 +1,106 @@
+from extractor.core import runs
+from extractor.memory import store
+from extractor.memory.undo import undo
+from tests.memory.support import archive, body, change_text, fact, learn, save, statements, text
+from tests.support import cli
+
+FIRST, SECOND, THIRD = (fact(f"api/listens on/port {on}", on) for on in (14, 15, 16))
+OTHER = fact("ci/runs on/Jenkins", 14, 2)
+
+
+def command(memory, *words):
+    return cli.run("undo", *words, "--workspace", memory.workspace.root)
+
+
+def test_undo_reports_what_it_did_and_walks_back_to_no_file(memory):
+    first = learn(memory, FIRST)
+    second = learn(memory, SECOND, replacing=FIRST)
+    assert command(memory).out == (
+        f"Undid run {second} (extract).\n"
+        f"Removed:\n  {SECOND.id}  api listens on port 15\n"
+        f"Restored:\n  {FIRST.id}  api listens on port 14 (active)\n"
+        "The spend stays. To read the day again: extract --redo --date DAY\n"
+    )
+    assert command(memory, "--format", "json").json == {
+        "undone": first,
+        "removed": [FIRST.to_json()],
+        "restored": [],
+        "kept": [],
+        "errors": [],
+    }
+    assert not memory.workspace.learned.exists()
+    assert command(memory) == cli.Result(0, "Nothing to undo: no run's changes are left.\n", "")
+    assert command(memory, first).out == f"Nothing to undo: run {first} changed nothing, or was undone before.\n"
+
+
+def test_an_undone_fact_can_be_learned_again(memory):
+    learn(memory, FIRST)
+    written = text(memory)
+    undo(memory)
+    learn(memory, FIRST)
+    assert text(memory) == written
+
+
+def test_plain_undo_passes_over_the_users_edit_keeps_it_and_says_so(memory):
+    learn(memory, FIRST, OTHER)
+    change_text(memory, "Jenkins", "Buildkite")
+    assert f"Kept:\n  {OTHER.id}  ci runs on Buildkite (you edited it since)\n" in command(memory).out
+    assert body(memory) == "## Learned — 2026-04-14\n[ci] [runs on] [Buildkite] | confidence: 0.90 | source: [s14:2]\n"
+    assert len(store.evidence(memory.db, OTHER.id)) == 1
+
+
+def test_our_mark_comes_off_a_line_that_the_user_reworded(memory):
+    learn(memory, FIRST)
+    learn(memory, SECOND, replacing=FIRST)
+    change_text(memory, "[port 14]", "[TCP port 14]")
+    undo(memory)
+    assert (
+        body(memory)
+        == "## Learned — 2026-04-14\n[api] [listens on] [TCP port 14] | confidence: 0.90 | source: [s14:1]\n"
+    )
+
+
+def test_undoing_the_middle_of_three_values_leaves_only_the_last_current(memory):
+    learn(memory, FIRST)
+    middle = learn(memory, SECOND, replacing=FIRST)
+    learn(memory, THIRD, replacing=SECOND)
+    undo(memory, middle)
+    assert statements(memory) == [THIRD.statement]
+    undo(memory)
+    assert statements(memory) == [FIRST.statement]
+
+
+def test_archived_facts_leave_the_file_and_come_back_in_place_after_edits_around_them(memory):
+    learn(memory, FIRST, OTHER, SECOND, THIRD)
+    before = text(memory)
+    archive(memory, FIRST, SECOND)
+    assert "port 14" not in text(memory) and "2026-04-15" not in text(memory)
+    assert statements(memory, "archived") == [FIRST.statement, SECOND.statement]
+    save(memory, "A note\n\n" + text(memory))
+    undo(memory)
+    assert text(memory) == "A note\n\n" + before
+
+
+def test_a_copy_that_the_user_unmarked_outlives_the_original(memory):
+    learn(memory, FIRST)
+    line = text(memory).splitlines()[-1]
+    learn(memory, SECOND, replacing=FIRST)
+    change_text(memory, "superseded: 2026-04-15\n", f"superseded: 2026-04-15\n{line}\n")
+    undo(memory)
+    undo(memory)
+    assert body(memory) == f"## Learned — 2026-04-14\n{line}\n"
+    assert statements(memory) == [FIRST.statement]
+
+
+def test_an_unknown_run_is_a_wrong_call_that_names_the_known_ones(memory):
+    run = learn(memory, FIRST)
+    assert command(memory, "nope") == cli.Result(
+        2, "", f"error: There is no run 'nope' in this workspace. The latest that can be undone: {run} (extract).\n"
+    )
+
+
+def test_adoption_cannot_be_undone(memory):
+    save(memory, "[a] [b] [c]\n")
+    memory.sync()
+    assert command(memory, runs.history(memory.db, "adopt")[0].id).code == 2
+    assert text(memory) == "[a] [b] [c]\n"
