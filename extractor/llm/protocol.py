@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from extractor.budget.rates import Usage as Usage
 from extractor.core.errors import ExtractorError
 
 # "cut-off": out of output tokens. "too-long": the input overran the context. "unusable": any other early end.
@@ -22,13 +23,15 @@ class Request:
     covers: tuple[str, ...] = ()  # the keys of the turns that it reads; stored with the answer
     note: Mapping[str, Any] = field(default_factory=dict)  # JSON that is stored with the answer, to apply it later
 
-
-@dataclass(frozen=True, slots=True)
-class Usage:
-    input: int  # tokens, without the cached ones
-    output: int
-    cache_read: int = 0
-    cache_write: int = 0
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        """The examples and the text as chat turns."""
+        texts = [*(text for example in self.examples for text in example), self.text]
+        return [
+            # A lone surrogate cannot be sent as UTF-8.
+            {"role": "assistant" if number % 2 else "user", "content": text.encode(errors="replace").decode()}
+            for number, text in enumerate(texts)
+        ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +55,11 @@ class Answer:
 
 class Backend(Protocol):
     def send(self, request: Request) -> Reply:
-        """Make exactly one attempt. May be called from several threads."""
+        """Make exactly one attempt. May be called from several threads.
+
+        Raises `failures.CallFailed` to say whether the attempt may have been billed and is worth another.
+        After any other error it counts as billed.
+        """
 
     def close(self) -> None: ...
 

@@ -1,0 +1,191 @@
+"""The append-only ledger. Amounts are micro-dollars, and spend always includes open reservations."""
+
+import json
+import logging
+import sqlite3
+from collections import Counter
+from collections.abc import Mapping
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+
+from extractor.budget import prices
+from extractor.budget.rates import Usage
+from extractor.core import clock, money
+from extractor.core.database import transaction
+from extractor.core.errors import BudgetExceeded
+from extractor.core.settings import Settings
+
+log = logging.getLogger(__name__)
+
+# The least worth sending: the instructions and schema with one short exchange, and room for a few facts.
+SMALLEST_PROMPT_BYTES = 3500
+SMALLEST_MAX_TOKENS = 512
+OVERRUN_MEMORY = timedelta(days=7)
+_DAY = timedelta(days=1)
+
+
+class Payer(NamedTuple):
+    run: str
+    purpose: str
+    model: str
+    holder: str | None = None  # see holders.py
+    limit: int | None = None  # the most that this purpose may spend today
+
+
+class Shortfall(BudgetExceeded):
+    def __init__(self, message: str, missing: int, held: Counter[str]) -> None:
+        super().__init__(message)
+        self.missing = missing
+        self.held = held  # the open reservations that stand in the way, by holder
+
+
+class Ledger:
+    def __init__(self, db: sqlite3.Connection, settings: Settings) -> None:
+        self._db = db
+        self._settings = settings
+
+    def today(self) -> date:
+        """The budget day, which a clock set back does not move."""
+        return self._day_of(self._now())
+
+    def spent(self, day: date, purpose: str | None = None) -> int:
+        total: int = self._db.execute(
+            "SELECT coalesce(sum(amount), 0) FROM ledger "
+            "WHERE charged_at >= ? AND charged_at < ? AND (?3 IS NULL OR purpose = ?3)",
+            (*self._bounds(day), purpose),
+        ).fetchone()[0]
+        return total
+
+    def spent_by_run(self, run: str) -> int:
+        query = "SELECT coalesce(sum(amount), 0) FROM ledger WHERE run = ?"
+        total: int = self._db.execute(query, (run,)).fetchone()[0]
+        return total
+
+    def remaining(self) -> int:
+        return max(self._settings.cap - self.spent(self.today()), 0)
+
+    def exceeded(self) -> bool:
+        """Whether what is left cannot pay for the smallest request to the configured model (Sonnet if none)."""
+        model = self._settings.model or prices.SONNET
+        smallest = prices.price_of(model, self._settings).worst_case(SMALLEST_PROMPT_BYTES, SMALLEST_MAX_TOKENS)
+        return self.spent(self.today()) + self.needed(model, smallest) > self._settings.cap
+
+    def last_paid_model(self) -> str | None:
+        row = self._db.execute("SELECT model FROM ledger WHERE kind = 'reserve' ORDER BY id DESC LIMIT 1").fetchone()
+        return row[0] if row else None
+
+    def unsettled(self) -> int:
+        """The part of today's spend that is reservations with no known bill."""
+        return sum(call["amount"] for call in self._unsettled(self.today()))
+
+    def needed(self, model: str, worst_case: int) -> int:
+        """The reservation for this worst case: more, if the model has lately billed above one.
+
+        The cause may grow with the request (a finer tokenizer) or not (a long hidden prompt), so both are allowed for.
+        """
+        overruns = self._db.execute(
+            "SELECT call.worst_case, call.amount + ending.amount FROM ledger ending "
+            "JOIN ledger call ON call.id = ending.closes "
+            "WHERE ending.kind = 'settle' AND ending.amount > 0 AND ending.model = ? AND ending.at BETWEEN ? AND ?",
+            (model, clock.stamp((now := self._now()) - OVERRUN_MEMORY), clock.stamp(now + _DAY)),
+        )
+        allowed = (max(worst_case + bill - bound, -(-worst_case * bill // bound)) for bound, bill in overruns)
+        return max(allowed, default=worst_case)
+
+    def reserve(self, payer: Payer, worst_case: int) -> int:
+        """Check the cap and set the money aside, in one transaction. Returns the call's id, or raises Shortfall."""
+        self._now()  # a refusal must not roll back the mark of a clock set back
+        with transaction(self._db):
+            now = self._now()
+            amount = self.needed(payer.model, worst_case)
+            why = f" ({payer.model} lately billed more than was reserved)" if amount > worst_case else ""
+            if payer.limit is not None:
+                self._check(amount, why, self._day_of(now), payer.limit, payer.purpose)
+            self._check(amount, why, self._day_of(now), self._settings.cap)
+            who = {"run": payer.run, "purpose": payer.purpose, "model": payer.model, "holder": payer.holder}
+            return self._append("reserve", amount, now, worst_case=worst_case, **who)
+
+    def settle(self, call: int, bill: int, usage: Usage) -> int:
+        """Close a call at its bill. Returns by how much that passed the reservation, if it did."""
+        return max(self._close(call, "settle", bill, usage._asdict()), 0)
+
+    def release(self, call: int) -> None:
+        """Close a call that was surely not billed."""
+        self._close(call, "release", 0, {})
+
+    def keep_charged(self, call: int) -> None:
+        """Close a call whose bill will never be known."""
+        self._close(call, "unknown", None, {})
+
+    def record(self, amount: int, purpose: str, details: Mapping[str, object]) -> None:
+        """Count money that was spent elsewhere, even past the cap."""
+        with transaction(self._db):
+            self._append("log", amount, self._now(), purpose=purpose, details=json.dumps(details))
+
+    def _check(self, amount: int, why: str, day: date, most: int, purpose: str | None = None) -> None:
+        left = most - self.spent(day, purpose)
+        if amount <= left:
+            return
+        held: Counter[str] = Counter()
+        for call in self._unsettled(day):
+            if call["open"] and purpose in (None, call["purpose"]):
+                held[call["holder"]] += call["amount"]
+        bound = f"today's limit of {money.show(most)} for {purpose}" if purpose else f"the {money.show(most)} cap"
+        message = (
+            f"The next request could cost {money.show(amount, 4)}{why}, and {money.show(max(left, 0), 4)} is left of "
+            f"{bound}. Run again after midnight ({self._settings.timezone}), raise `daily_budget_usd`, "
+            "or use a free model with --model local."
+        )
+        raise Shortfall(message, amount - left, held)
+
+    def _unsettled(self, day: date) -> list[sqlite3.Row]:
+        return self._db.execute(
+            "SELECT call.amount, call.purpose, call.holder, ending.id IS NULL AS open "
+            "FROM ledger call LEFT JOIN ledger ending ON ending.closes = call.id "
+            "WHERE call.kind = 'reserve' AND call.charged_at >= ? AND call.charged_at < ? "
+            "AND coalesce(ending.kind, 'unknown') = 'unknown'",
+            self._bounds(day),
+        ).fetchall()
+
+    def _close(self, call: int, kind: str, bill: int | None, details: Mapping[str, object]) -> int:
+        opened = self._db.execute("SELECT * FROM ledger WHERE id = ?", (call,)).fetchone()
+        change: int = 0 if bill is None else bill - opened["amount"]
+        who = {column: opened[column] for column in ("run", "purpose", "model")}
+        charged_at = datetime.fromisoformat(opened["charged_at"])
+        self._append(kind, change, charged_at, closes=call, details=json.dumps(details), **who)
+        return change
+
+    def _append(self, kind: str, amount: int, charged_at: datetime, **columns: object) -> int:
+        row = {"kind": kind, "amount": amount, "at": clock.stamp(clock.now()), "charged_at": clock.stamp(charged_at)}
+        names, values = zip(*(row | columns).items(), strict=True)
+        query = f"INSERT INTO ledger ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+        return self._db.execute(query, values).lastrowid or 0
+
+    def _now(self) -> datetime:
+        """The instant to charge: the clock's, unless that lies on a day before the latest charge.
+
+        Then the later day goes on paying. It may be that the clock was wrong earlier and is right now, so once it
+        has run for a whole day it is believed again.
+        """
+        last = self._db.execute(
+            "SELECT charged_at FROM ledger WHERE closes IS NULL ORDER BY id DESC LIMIT 1"
+        ).fetchone()
+        now = clock.now()  # after the query, or another process could seem to be ahead at midnight
+        if last is None or self._day_of(latest := datetime.fromisoformat(last[0])) <= self._day_of(now):
+            return now
+        mark = self._db.execute("SELECT at FROM ledger WHERE kind = 'clock' AND charged_at = ?", (last[0],)).fetchone()
+        if mark is None:
+            log.warning(
+                "The clock says %s, but money was spent on %s. That day's budget applies for the next 24 hours.",
+                self._day_of(now),
+                self._day_of(latest),
+            )
+            self._append("clock", 0, latest)
+        return now if mark and now - datetime.fromisoformat(mark[0]) >= _DAY else latest
+
+    def _day_of(self, instant: datetime) -> date:
+        return instant.astimezone(self._settings.timezone).date()
+
+    def _bounds(self, day: date) -> tuple[str, str]:
+        zone = self._settings.timezone
+        return clock.stamp(clock.start_of(day, zone)), clock.stamp(clock.start_of(day + _DAY, zone))

@@ -1,0 +1,113 @@
+"""`budget`: show, check or log spend against the daily cap."""
+
+import argparse
+from contextlib import closing
+from sqlite3 import Connection
+from typing import Any
+
+from extractor.budget.ledger import Ledger
+from extractor.cli.command import OVER_BUDGET, Output, open_workspace
+from extractor.core import clock, database, money
+from extractor.core.errors import UsageError
+from extractor.core.terminal import count
+from extractor.core.workspace import Workspace
+
+EXAMPLES = """\
+  budget                                     today's and recent spend, and the monthly projection
+  budget --check                             exit code 3 if nothing more can be paid for today
+  budget --log --facts-count 7               record a host agent's extraction, at an estimate
+  budget --log --facts-count 7 --usd 0.04    the same, at its known cost"""
+BLANK: dict[str, Any] = dict.fromkeys(("date", "cap_usd", "spent_usd", "remaining_usd", "exceeded"))
+_MOST_FACTS = 1_000_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--check", action="store_true", help="print what is left, or BUDGET EXCEEDED with exit code 3")
+    action.add_argument("--log", action="store_true", help="record an extraction that a host agent did itself")
+    parser.add_argument("--facts-count", type=int, metavar="N", help="with --log: how many facts it stated")
+    parser.add_argument("--usd", metavar="X", help="with --log: what it cost (default: an estimate from the text)")
+    parser.add_argument("--date", metavar="D", help="with --log: the day whose text it read; today's cap still pays")
+
+
+def run(args: argparse.Namespace) -> Output:
+    _check_log_arguments(args)
+    workspace = open_workspace(args)
+    if args.date:
+        args.date = clock.parse_day(args.date, workspace.settings.timezone)
+    with closing(database.connect(workspace)) as db:
+        ledger = Ledger(db, workspace.settings)
+        exceeded = ledger.exceeded()
+        if args.check:
+            text = "BUDGET EXCEEDED" if exceeded else _remaining_line(workspace, ledger)
+            return Output(text, _state(workspace, ledger), code=OVER_BUDGET if exceeded else None)
+        return _log(workspace, db, args) if args.log else _show(workspace, ledger)
+
+
+def _check_log_arguments(args: argparse.Namespace) -> None:
+    if not args.log and (args.facts_count is not None or args.usd is not None):
+        raise UsageError("--facts-count and --usd go with --log, as in `budget --log --facts-count 7`.")
+    if args.log and (args.facts_count is None or not 0 <= args.facts_count <= _MOST_FACTS):
+        raise UsageError(
+            f"--log needs --facts-count N, from 0 to {_MOST_FACTS:,}, as in `budget --log --facts-count 7`."
+        )
+
+
+def _log(workspace: Workspace, db: Connection, args: argparse.Namespace) -> Output:
+    from extractor.budget.host_spend import log_spend
+
+    try:
+        amount = None if args.usd is None else money.to_micros(money.read_dollars(args.usd))
+    except ValueError as error:
+        raise UsageError(f"--usd {args.usd!r} is wrong: {error}.") from error
+    logged = log_spend(workspace, db, args.facts_count, amount, args.date)
+    line = f"Logged {count(args.facts_count, 'fact')} at {money.show(logged.amount, 4)}"
+    if amount is None and logged.day:
+        line += f", estimated from the text of {logged.day}"
+    elif amount is None:
+        line += ": no collected text is waiting to be charged. Give the cost with --usd"
+    ledger = Ledger(db, workspace.settings)
+    data = _state(workspace, ledger) | {"logged_usd": money.to_dollars(logged.amount)}
+    return Output(f"{line}.\n{_remaining_line(workspace, ledger)}", data)
+
+
+def _show(workspace: Workspace, ledger: Ledger) -> Output:
+    from extractor.budget.summary import MONTH_DAYS, summarize
+
+    summary, today, cap = summarize(ledger), ledger.today(), workspace.settings.cap
+    lines = [
+        f"Budget of {workspace.root} for {today} ({workspace.settings.timezone}):",
+        f"Spent today: {money.show(summary.recent[today], 4)}",
+    ]
+    if summary.unsettled:
+        lines.append(f"  of which {money.show(summary.unsettled, 4)} is held for calls whose bill is not known")
+    lines.append(_remaining_line(workspace, ledger))
+    if ledger.exceeded():
+        lines.append("BUDGET EXCEEDED")
+    lines += ["", "Recent days:", *(f"  {day}  {money.show(spent, 4)}" for day, spent in summary.recent.items())]
+    lines += [
+        f"Last {MONTH_DAYS} days: {money.show(summary.month)}",
+        f"Monthly projection: {money.show(summary.projection)} (the cap allows {money.show(cap * MONTH_DAYS)})",
+    ]
+    more = {
+        "unsettled_usd": money.to_dollars(summary.unsettled),
+        "recent": [{"date": str(day), "spent_usd": money.to_dollars(spent)} for day, spent in summary.recent.items()],
+        "monthly_projection_usd": money.to_dollars(summary.projection),
+    }
+    return Output("\n".join(lines), _state(workspace, ledger) | more)
+
+
+def _remaining_line(workspace: Workspace, ledger: Ledger) -> str:
+    return f"Budget remaining: {money.show(ledger.remaining())} / {money.show(workspace.settings.cap)}"
+
+
+def _state(workspace: Workspace, ledger: Ledger) -> dict[str, Any]:
+    today = ledger.today()
+    return {
+        "date": today.isoformat(),
+        "cap_usd": money.to_dollars(workspace.settings.cap),
+        "spent_usd": money.to_dollars(ledger.spent(today)),
+        "remaining_usd": money.to_dollars(ledger.remaining()),
+        "exceeded": ledger.exceeded(),
+        "workspace": str(workspace.root),
+    }

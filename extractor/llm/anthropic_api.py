@@ -1,0 +1,119 @@
+"""Claude through Anthropic's SDK: Messages, and Message Batches."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import anthropic
+from anthropic.types import Message
+from anthropic.types.messages import MessageBatch
+
+from extractor.budget import litellm_data, prices
+from extractor.llm import failures
+from extractor.llm.choice import Model, api_key
+from extractor.llm.protocol import Reply, Request, Stop, Usage
+
+_STOPS: dict[str | None, Stop] = {
+    "end_turn": "complete",
+    "max_tokens": "cut-off",
+    "model_context_window_exceeded": "too-long",
+    "refusal": "refused",
+}
+_PAGE = 100
+
+
+class BatchState(NamedTuple):
+    id: str
+    ended: bool
+    size: int
+    has_results: bool  # they are deleted after 29 days
+
+
+class BatchResult(NamedTuple):
+    custom_id: str
+    outcome: str  # "succeeded", "errored", "canceled" or "expired"; only the first is billed
+    reply: Reply | None
+    reason: str
+
+
+class AnthropicBackend:
+    def __init__(self, model: Model, timeout: float) -> None:
+        self._model = model
+        self._takes_effort = bool(
+            row.get("takes_effort")
+            if (row := prices.shipped_row(model.name))
+            else litellm_data.entry(model.name).get("supports_output_config")
+        )
+        # Always passing a key keeps the SDK from signing in with a profile that it finds on disk.
+        key: dict[str, Any] = {"api_key": api_key(model) or "none"}
+        if not os.environ.get("ANTHROPIC_API_KEY", "").strip():
+            key = {"auth_token": key["api_key"]}
+        # The SDK adds /v1 itself. Its own retries would be requests without a reservation.
+        address = model.address.rstrip("/").removesuffix("/v1") if model.address else "https://api.anthropic.com"
+        self._client = anthropic.Anthropic(**key, base_url=address, timeout=timeout, max_retries=0)
+        self._timeout = timeout
+
+    def send(self, request: Request) -> Reply:
+        with self._diagnosed():
+            return _reply(self._client.messages.create(**self._parameters(request), timeout=self._timeout))
+
+    def close(self) -> None:
+        self._client.close()
+
+    def create_batch(self, requests: Mapping[str, Request]) -> str:
+        items: list[Any] = [{"custom_id": key, "params": self._parameters(each)} for key, each in requests.items()]
+        with self._diagnosed():
+            return _state(self._client.messages.batches.create(requests=items)).id
+
+    def batch(self, remote_id: str) -> BatchState:
+        with self._diagnosed():
+            return _state(self._client.messages.batches.retrieve(remote_id))
+
+    def batches_since(self, instant: datetime) -> Iterator[BatchState]:
+        """The account's batches, newest first: back to `instant`, and at least one page, should our clock be ahead."""
+        with self._diagnosed():
+            for number, batch in enumerate(self._client.messages.batches.list(limit=_PAGE)):
+                if number >= _PAGE and batch.created_at < instant:
+                    return
+                yield _state(batch)
+
+    def batch_results(self, remote_id: str) -> Iterator[BatchResult]:
+        with self._diagnosed():
+            for item in self._client.messages.batches.results(remote_id):
+                result = item.result
+                reply = _reply(result.message) if result.type == "succeeded" else None
+                reason = failures.quote(result.error.error.message) if result.type == "errored" else ""
+                yield BatchResult(item.custom_id, result.type, reply, reason)
+
+    def _parameters(self, request: Request) -> dict[str, Any]:
+        # Thinking is billed as output and counts against max_tokens, and stating facts needs little of it.
+        config: dict[str, Any] = {"effort": "low"} if self._takes_effort else {}
+        if request.schema:
+            config["format"] = {"type": "json_schema", "schema": request.schema}
+        optional = {"system": request.system, "output_config": config}
+        required = {"model": self._model.name, "max_tokens": request.max_tokens, "messages": request.messages}
+        return required | {name: value for name, value in optional.items() if value}
+
+    @contextmanager
+    def _diagnosed(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # noqa: BLE001 (the SDK does not check a 200, so its body can raise anything)
+            raise failures.diagnose(error, self._model) from None
+
+
+def _reply(message: Message) -> Reply:
+    text = "".join(block.text for block in message.content if block.type == "text")
+    usage = None
+    if billed := message.usage:
+        cached = (billed.cache_read_input_tokens or 0, billed.cache_creation_input_tokens or 0)
+        usage = Usage(billed.input_tokens, billed.output_tokens, *cached, regional=billed.inference_geo == "us")
+    return Reply(text, _STOPS.get(message.stop_reason, "unusable"), usage)
+
+
+def _state(batch: MessageBatch) -> BatchState:
+    counts = batch.request_counts
+    size = counts.processing + counts.succeeded + counts.errored + counts.canceled + counts.expired
+    return BatchState(batch.id, batch.processing_status == "ended", size, bool(batch.results_url))

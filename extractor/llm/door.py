@@ -1,0 +1,140 @@
+"""The one metered way to a model: reserve the worst case, send once, then settle and store the answer together."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from typing import Self
+
+from extractor.budget import holders
+from extractor.budget.ledger import Ledger, Payer, Shortfall
+from extractor.core import database
+from extractor.core.errors import BudgetExceeded, explain
+from extractor.core.workspace import Workspace
+from extractor.llm import answers, metering
+from extractor.llm.backends import open_backend
+from extractor.llm.choice import Model
+from extractor.llm.failures import CallFailed
+from extractor.llm.metering import estimate as estimate
+from extractor.llm.metering import worst_case as worst_case
+from extractor.llm.pacing import Pacer
+from extractor.llm.protocol import Answer, Backend, ModelUnavailable, Reply, Request
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.05
+
+
+class Door:
+    """A context manager that threads may share. `limit` bounds today's spend on a request's purpose."""
+
+    def __init__(self, workspace: Workspace, model: Model, run: str, *, limit: int | None = None) -> None:
+        self.workspace = workspace
+        self.model = model
+        self.run = run
+        self.limit = limit
+        self.pacer = Pacer()
+        self._resources = ExitStack()
+        self._backend: Backend | None = None
+        self._backend_lock = threading.Lock()
+        self._store_lock = threading.Lock()
+        self._turn_to_reserve = threading.Lock()
+        self._overrun: str | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        self.pacer.halt("The run has ended.")
+        self._resources.close()
+        # An overbilled answer is returned like any other, and may have been the run's last.
+        if self._overrun and (error is None or isinstance(error, BudgetExceeded)):
+            raise ModelUnavailable(self._overrun)
+
+    def ask(self, request: Request) -> Answer:
+        """Raises BudgetExceeded, RequestTooLarge, RequestFailed or ModelUnavailable."""
+        label = answers.Label.of(self.model.name, request)
+        with self.store() as db:
+            stored = answers.find(db, label)
+        return stored or self.pacer.persist(lambda: self._attempt(request, label))
+
+    def backend(self) -> Backend:
+        with self._backend_lock:
+            if self._backend is None:
+                self._backend = open_backend(self.model, self.workspace.settings)
+                self._resources.callback(self._backend.close)
+            return self._backend
+
+    @contextmanager
+    def store(self) -> Iterator[sqlite3.Connection]:
+        """A connection for one step, so that none is open during a call. If the store fails, nothing more is sent."""
+        try:
+            with self._store_lock, closing(database.connect(self.workspace)) as db:
+                yield db
+        except (sqlite3.Error, OSError) as error:
+            self.pacer.halt(explain(error))
+            raise
+
+    def _attempt(self, request: Request, label: answers.Label) -> Answer:
+        backend = self.backend()
+        call = None if self.model.free else self._reserve(request)  # free calls stay out of the ledger
+        try:
+            reply = backend.send(request)
+        except BaseException as error:
+            if call:
+                self._close_failed(call, error)
+            raise
+        with self.store() as db, database.transaction(db):
+            if call and (overrun := metering.book(db, self.workspace.settings, self.model, call, reply.usage)):
+                self._overrun = overrun
+                self.pacer.halt(overrun)
+            answer = answers.store(db, label, reply)
+        self._note(reply)
+        return answer
+
+    def _close_failed(self, call: int, error: BaseException) -> None:
+        with self.store() as db:
+            ledger = Ledger(db, self.workspace.settings)
+            if isinstance(error, CallFailed) and error.kind != "unknown":
+                ledger.release(call)
+            else:
+                ledger.keep_charged(call)
+
+    def _note(self, reply: Reply) -> None:
+        if self.model.free or (reply.usage and metering.is_credible(reply.usage)):
+            self.pacer.note_answer()
+        else:
+            cause = f"{self.model.name} did not report its usage, so the call stays charged at its worst case."
+            log.warning("%s", cause)
+            self.pacer.note_unknown(cause)
+
+    def _reserve(self, request: Request) -> int:
+        """While calls that live processes have open may hand back enough, wait for them."""
+        amount = worst_case(self.model, request)
+        patience = 2 * self.workspace.settings.timeout_seconds  # longer than any call, unless its process is frozen
+        missing, deadline = 0, 0.0
+        with self._turn_to_reserve:
+            while True:
+                try:
+                    if call := self._try_to_reserve(request.purpose, amount):
+                        return call
+                except Shortfall as short:
+                    if short.missing != missing:
+                        missing, deadline = short.missing, time.monotonic() + patience
+                    alive = holders.alive(self.workspace)
+                    if sum(short.held[holder] for holder in alive) < missing or time.monotonic() > deadline:
+                        raise
+                self.pacer.wait(_POLL_SECONDS)
+
+    def _try_to_reserve(self, purpose: str, amount: int) -> int | None:
+        """None if another thread has paused or halted the run meanwhile."""
+        with self.store() as db:
+            payer = Payer(self.run, purpose, self.model.name, self._holder, self.limit)
+            return Ledger(db, self.workspace.settings).reserve(payer, amount) if self.pacer.ready() else None
+
+    @cached_property
+    def _holder(self) -> str:
+        return self._resources.enter_context(holders.hold(self.workspace))

@@ -1,0 +1,132 @@
+"""What a failed attempt means: was it billed, and is another worth making?
+
+Only what came over the wire is believed. LiteLLM renumbers statuses, and invents them for errors of its own.
+"""
+
+import json
+import math
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+from extractor.budget import hosting
+from extractor.collect.redact import redact
+from extractor.core import clock
+from extractor.core.errors import ExtractorError
+from extractor.core.records import REDACTED
+from extractor.llm.choice import Model
+
+# Only "unknown" may have been billed. "busy" and "unreachable" are worth retrying; "fatal" is so for every request.
+Kind = Literal["busy", "unreachable", "too-large", "rejected", "fatal", "unknown"]
+
+_NO_CREDIT = re.compile(
+    r"credit balance|reached your specified|spend_limit_reached|billing_error|billing_hard_limit|budget_exceeded"
+    r"|insufficient[ _](?:quota|credits?|balance|funds)|budget has been exceeded|out of credits",
+    re.IGNORECASE,
+)
+_TOO_LARGE = re.compile(
+    r"context[ _](?:length|window|size|limit)|(?:prompt|input) is too long|request too large|too many (?:input )?tokens"
+    r"|maximum number of tokens",
+    re.IGNORECASE,
+)
+_BAD_KEY = re.compile(r"api[ _]key (?:not valid|expired)|(?:invalid|incorrect)[ _]api[ _]key", re.IGNORECASE)
+_NEVER_SENT = ("ConnectError", "ConnectTimeout", "PoolTimeout", "UnsupportedProtocol", "InvalidURL", "ProxyError")
+_SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD")
+_SHORTEST_SECRET = 6
+_LONGEST_QUOTE = 300
+
+
+class CallFailed(ExtractorError):
+    def __init__(self, kind: Kind, message: str, *, retry_after: float | None = None, status: int | None = None):
+        super().__init__(message)
+        self.kind = kind
+        self.retry_after = retry_after
+        self.status = status  # None if no HTTP error arrived
+
+
+def diagnose(error: Exception, model: Model) -> CallFailed:
+    """Read an SDK's error. Classes are matched by name, as each SDK brings its own copy of the HTTP library."""
+    server = f"{model.name} at {_shown(model.address)}" if model.address else model.name
+    for cause in _causes(error):
+        names = {each.__name__ for each in type(cause).__mro__}
+        # OpenAI's APIStatusError will not do: LiteLLM's own errors are of that class.
+        if "HTTPStatusError" in names or {"AnthropicError", "APIStatusError"} <= names:
+            return _from_response(cause.response, model, server)  # type: ignore[attr-defined]
+        if names.intersection(_NEVER_SENT):
+            fix = "Check that the server is running, and `api_base`." if model.address else "Check the network."
+            return CallFailed("unreachable", f"Cannot connect to {server}: {quote(str(cause))}. {fix}")
+        if "TimeoutException" in names:
+            return CallFailed("unknown", f"{server} did not answer in time. If it is slow, raise `timeout_seconds`.")
+    words = str(error).partition("Traceback (")[0] or type(error).__name__
+    return CallFailed("unknown", f"{server} gave no readable answer: {quote(words)}.")
+
+
+def quote(text: str) -> str:
+    """Another program's words, on one line and without any key."""
+    for name, value in os.environ.items():
+        if _SECRET_VARIABLE.search(name) and len(value.strip()) >= _SHORTEST_SECRET:
+            text = text.replace(value.strip(), REDACTED)
+    return " ".join(redact(text).split())[:_LONGEST_QUOTE].rstrip(".")
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    # One of our own errors in the chain is an earlier failure, which the caller was still handling.
+    seen = set()
+    while error is not None and id(error) not in seen and not isinstance(error, ExtractorError):
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _from_response(response: Any, model: Model, server: str) -> CallFailed:
+    status, body = response.status_code, response.text
+    kind, fix = _meaning(status, body, model)
+    message = f"{server} answered HTTP {status}: {quote(_message(body)) or 'no reason given'}. {fix}".strip()
+    return CallFailed(kind, message, retry_after=_retry_after(response.headers), status=status)
+
+
+def _meaning(status: int, body: str, model: Model) -> tuple[Kind, str]:
+    route = hosting.provider(model.name)
+    if status == 529 and route == "anthropic":
+        return "busy", ""
+    if status >= 500:
+        return ("too-large" if model.free and _TOO_LARGE.search(body) else "unknown"), ""
+    if status == 402 or _NO_CREDIT.search(body):
+        return "fatal", "The account is out of credit or at its spending limit. Add credit, or use --model local."
+    if status in (401, 403) or _BAD_KEY.search(body):
+        return "fatal", "Check the API key, and that it may use this model."
+    if status in (404, 405) or status < 400:
+        pull = f", or run `ollama pull {model.name.partition('/')[2]}`" if route == "ollama" else ""
+        return "fatal", f"Check the model's name (it may be retired) and `api_base`{pull}."
+    if status in (408, 409, 429):
+        return ("too-large" if "request too large" in body.lower() else "busy"), ""
+    return ("too-large" if status == 413 or _TOO_LARGE.search(body) else "rejected"), ""
+
+
+def _message(body: str) -> str:
+    try:
+        found = json.loads(body)
+    except (ValueError, RecursionError):
+        return body
+    while isinstance(found, dict):
+        found = found.get("error") or found.get("message")
+    return found if isinstance(found, str) else body
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    from email.utils import parsedate_to_datetime
+
+    value = headers.get("retry-after", "")
+    try:
+        seconds = float(value)
+    except ValueError:
+        try:
+            seconds = (parsedate_to_datetime(value) - clock.now()).total_seconds()
+        except (ValueError, TypeError):
+            return None
+    return None if math.isnan(seconds) else max(seconds, 0)
+
+
+def _shown(address: str) -> str:
+    return re.sub(r"//.*@", "//", address).partition("?")[0]

@@ -1,0 +1,69 @@
+"""Ollama through LiteLLM. Left alone, it cuts a prompt down to a small default context and still answers 200."""
+
+import json
+import os
+import urllib.request
+from dataclasses import replace
+from http.client import HTTPException
+from typing import Any
+
+from extractor.budget import tokens
+from extractor.core.errors import UsageError
+from extractor.llm import metering
+from extractor.llm.choice import Model
+from extractor.llm.failures import CallFailed
+from extractor.llm.litellm_api import LiteLLMBackend
+from extractor.llm.protocol import Reply, Request
+
+_SHOW_SECONDS = 10
+_ANSWER_ROOM_TOKENS = 512
+_TRUNCATION_SLACK_TOKENS = 8  # a prompt that was cut to fit is reported at the context's size, or just under
+
+
+class OllamaBackend(LiteLLMBackend):
+    def __init__(self, model: Model, timeout: float) -> None:
+        self._name = model.name.partition("/")[2]
+        self._address = (model.address or "").rstrip("/").removesuffix("/v1")  # /v1 ignores the context size
+        shown = self._show()
+        if shown.get("remote_host") and model.local:
+            raise UsageError(
+                f"Ollama passes {self._name} on to its cloud, so the model is not local and has no price. "
+                "Name one of Ollama's own models, or this one by its name that ends in `cloud`."
+            )
+        # Ollama lowers num_ctx to what the model was trained for, without a word.
+        trained = [size for key, size in (shown.get("model_info") or {}).items() if key.endswith(".context_length")]
+        self._context: int = min([model.context_tokens, *trained])
+        super().__init__(model, timeout)
+
+    def send(self, request: Request) -> Reply:
+        room = min(request.max_tokens, _ANSWER_ROOM_TOKENS)
+        if tokens.estimate_tokens(metering.prompt_text(request)) + room > self._context:
+            raise CallFailed("too-large", f"The request does not fit the {self._context:,} tokens of {self._name}.")
+        reply = super().send(request)
+        # Versions that do not know `truncate` show it only in their count.
+        if reply.usage and 0 <= self._context - reply.usage.input <= _TRUNCATION_SLACK_TOKENS:
+            return replace(reply, stop="too-long")
+        return reply
+
+    def _parameters(self, request: Request) -> dict[str, Any]:
+        return super()._parameters(request) | {
+            "model": f"ollama_chat/{self._name}",  # the ollama/ route flattens the chat into one prompt
+            "api_base": self._address,
+            "num_ctx": self._context,
+            "extra_body": {"truncate": False, "shift": False},
+        }
+
+    def _show(self) -> dict[str, Any]:
+        """What the server says of the model; empty if it does not say, in which case the first call shows why."""
+        headers = {"Content-Type": "application/json"}
+        if key := os.environ.get("OLLAMA_API_KEY"):
+            headers["Authorization"] = f"Bearer {key}"
+        try:
+            asked = urllib.request.Request(
+                f"{self._address}/api/show", json.dumps({"model": self._name}).encode(), headers
+            )
+            with urllib.request.urlopen(asked, timeout=_SHOW_SECONDS) as response:
+                shown = json.load(response)
+        except (OSError, ValueError, HTTPException):
+            return {}
+        return shown if isinstance(shown, dict) else {}
