@@ -1,0 +1,45 @@
+"""A sentence that may hold a fact, with the turns that bear it out."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from extractor.core.records import Turn
+from extractor.propose.local.sentences import Sentence
+from extractor.verify.text import words
+
+_OFFERING = re.compile(
+    r"""(?ix)\b(?:(?:i|we|you)(?:'d|\ would|\ could|\ can|\ should)(?:\ also)?(?:\ (?:suggest|recommend|propose))?
+       |i\ (?:suggest|recommend|propose)|(?:shall|should)\ (?:i|we)(?:\ also)?|(?:do\ you\ |would\ you\ )?(?:want|like)\ me\ to
+       |how\ about)(?:\ (?:that\ )?we)?\ """
+)
+
+
+@dataclass(eq=False)
+class Claim:
+    sentence: Sentence
+    exchange: int  # counts the person's turns in the session
+    agreed: bool = False  # an offer that the person took up
+    rule: bool = False  # the person says how things are to be done from now on
+    unsure: bool = False
+    before: Sentence | None = None  # what it refers to, or corrects
+    echoes: list[Sentence] = field(default_factory=list)  # others that say the same, or say yes to it
+
+    @property
+    def text(self) -> str:
+        """An offer that was taken up is no longer "I'd suggest"."""
+        return _OFFERING.sub("", self.sentence.text, count=1) if self.agreed else self.sentence.text
+
+    @property
+    def turns(self) -> list[Turn]:
+        cited = (self.sentence, *self.echoes, *filter(None, [self.before]))
+        return sorted({sentence.turn.line: sentence.turn for sentence in cited}.values(), key=lambda turn: turn.line)
+
+    @property
+    def both_said(self) -> bool:
+        return any(echo.by_person != self.sentence.by_person for echo in self.echoes)
+
+
+def shared(topic: Iterable[str], other: frozenset[str]) -> int:
+    """How many of the words occur among the others, in some form."""
+    return sum(word in other or any(words.alike(word, each) for each in other) for word in topic)

@@ -1,0 +1,86 @@
+"""One claim for each thing said: what two speakers both say is folded, and what a later turn corrects is dropped."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from extractor.propose.local.claims import Claim, shared
+from extractor.propose.local.sentences import Sentence
+from extractor.verify.text import words
+from extractor.verify.text.value import Value
+
+if TYPE_CHECKING:
+    from extractor.propose.local.choosing import Exchange
+
+_NEIGHBOURS = 30  # claims; the gates reconcile those that lie further apart
+_SAME_SHARE = 0.6  # of the shorter sentence's words
+_CORRECTED_WITHIN = 3  # exchanges
+_TERSE = 2  # words of topic
+
+
+def fold(claims: Sequence[Claim], exchanges: Sequence["Exchange"]) -> list[Claim]:
+    kept: list[Claim] = []
+    for claim in claims:
+        near = kept[: -_NEIGHBOURS - 1 : -1]
+        correcting = any("correct" in sentence.cues for sentence in exchanges[claim.exchange].asked)
+        if twin := next((other for other in near if _say_the_same(other, claim)), None):
+            kept.remove(twin)
+            near.remove(twin)
+            claim = _merged(twin, claim)
+        if stale := next((other for other in near if _replaces(claim, other, correcting)), None):
+            kept.remove(stale)
+            if len(claim.sentence.topic) <= _TERSE and len(stale.sentence.topic) > len(claim.sentence.topic):
+                claim.before = stale.sentence
+        kept.append(claim)
+    return sorted(kept, key=lambda claim: claim.exchange)
+
+
+def _overlap(one: Sentence, other: Sentence) -> float:
+    if any(
+        not rivals.isdisjoint(other.topic) and side.isdisjoint(other.topic)
+        for word in one.topic
+        for side, rivals in words.rivals(word)
+    ):
+        return 0.0
+    small, large = sorted((one.topic, other.topic), key=len)
+    return shared(small, large) / len(small) if small else 0.0
+
+
+def _say_the_same(earlier: Claim, later: Claim) -> bool:
+    one, other = earlier.sentence, later.sentence
+    if later.exchange - earlier.exchange > (not one.by_person) or one.turn is other.turn:
+        return False
+    fewer, more = sorted((one, other), key=lambda sentence: len(sentence.values))
+    if more.bears_out(fewer.values) < len(fewer.values):
+        return False
+    overlap = _overlap(one, other)
+    return overlap >= _SAME_SHARE or (bool(fewer.values) and (overlap > 0 or not fewer.topic or not more.topic))
+
+
+def _merged(earlier: Claim, later: Claim) -> Claim:
+    """The fuller wording stands for both, but a rule stays in the person's words."""
+    lesser, best = sorted((earlier, later), key=lambda claim: (claim.rule, _fullness(claim.sentence)))
+    best.echoes += [lesser.sentence, *lesser.echoes]
+    best.exchange = later.exchange
+    best.unsure = earlier.unsure and later.unsure
+    return best
+
+
+def _fullness(sentence: Sentence) -> float:
+    return len(sentence.topic) + len(sentence.values) + (0 if sentence.by_person else 0.5)
+
+
+def _replaces(later: Claim, earlier: Claim, correcting: bool) -> bool:
+    new, old = later.sentence, earlier.sentence
+    if not 0 < later.exchange - earlier.exchange <= _CORRECTED_WITHIN and not (correcting and new.turn is not old.turn):
+        return False
+    changed = [value for value in old.values if value.kind != "identifier" and not new.bears_out([value])]
+    fresh = [value for value in new.values if not old.bears_out([value])]
+    if not any(_same_sort(one, other) for one in changed for other in fresh):
+        return False
+    if max(_overlap(new, each) for each in (old, *earlier.echoes)) >= _SAME_SHARE:
+        return True
+    return correcting and new.by_person and len(new.topic) <= _TERSE and later.exchange - earlier.exchange == 1
+
+
+def _same_sort(one: Value, other: Value) -> bool:
+    return one.kind == other.kind and (one.unit == other.unit or not one.unit or not other.unit)
