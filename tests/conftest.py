@@ -7,6 +7,8 @@ from hypothesis import settings
 
 from extractor.core import clock, database
 from extractor.core.workspace import Workspace
+from tests.support.nights import Nights, port_facts
+from tests.support.scripted_server import ScriptedServer
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("quick")
@@ -50,3 +52,16 @@ def db(workspace):
 def set_time(monkeypatch):
     """`set_time("2026-04-15T03:03:00Z")` stops this process's clock there."""
     return lambda instant: monkeypatch.setattr(clock, "now", lambda: datetime.fromisoformat(instant))
+
+
+@pytest.fixture
+def nights(tmp_path):
+    return Nights(tmp_path / "nights")
+
+
+@pytest.fixture
+def port_model(monkeypatch):
+    """Stands in for Sonnet."""
+    with ScriptedServer(port_facts) as server:
+        server.point(monkeypatch)
+        yield server

@@ -56,10 +56,12 @@ def _exit_with(argv: Sequence[str]) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a scheduler's locale may be ASCII
     try:
-        sys.exit(run(argv))
+        code = run(argv)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(DONE)
+        os._exit(DONE)
+    if code == _INTERRUPTED:
+        os._exit(code)  # a plain exit would wait for the calls that are still open
+    sys.exit(code)
 
 
 def run(argv: Sequence[str]) -> int:

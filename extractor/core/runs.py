@@ -64,3 +64,8 @@ def history(db: sqlite3.Connection, command: str | None = None, limit: int = -1)
         )
         for row in rows
     ]
+
+
+def first_start(db: sqlite3.Connection, command: str) -> datetime | None:
+    row = db.execute("SELECT started_at FROM runs WHERE command = ? ORDER BY rowid LIMIT 1", (command,)).fetchone()
+    return datetime.fromisoformat(row[0]) if row else None

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SAMPLE := examples/sessions
+SESSIONS ?= $(SAMPLE)
+# The sample has one day. Other transcripts default to yesterday.
+DATE ?= $(if $(filter $(SAMPLE),$(SESSIONS)),2026-04-14)
+
+.PHONY: run test install lint lock
+
+run: install
+	@$(BIN)/extract --workspace . --sessions "$(SESSIONS)" $(if $(DATE),--date "$(DATE)")
+	@if [ -f memory/learned.md ]; then echo; cat memory/learned.md; fi
+
+test: install
+	$(BIN)/pytest -q -n auto
+
+install: .venv/installed
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: install
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --generate-hashes \
+		--no-header --no-annotate --quiet -o requirements.lock
+
+.venv/installed: pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --require-hashes -r requirements.lock
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --editable .
+	touch $@

@@ -1,0 +1,42 @@
+"""The nightly job: collect, check the budget, propose, verify, write, report."""
+
+from extractor.core.errors import UsageError
+from extractor.core.workspace import Workspace
+from extractor.llm import answers
+from extractor.llm.choice import Model, choose_model
+from extractor.nightly import asking
+from extractor.nightly.plan import Plan
+from extractor.nightly.report import Report
+from extractor.nightly.run import Run, open_run
+
+
+def run_extraction(workspace: Workspace, plan: Plan, *, payer: Workspace | None = None) -> Report:
+    """`payer` lets a scratch workspace spend under a real one's cap."""
+    with open_run(workspace, plan, payer) as run:
+        model = _choose_model(run) if plan.facts is None else None
+        run.memory.sync()
+        run.workload.survey()
+        asking.apply_stored_answers(run)
+
+        if model is None:
+            asking.take_host_facts(run, plan.facts or [])
+        elif plan.dry_run:
+            asking.preview(run, model)
+        elif plan.batch:
+            asking.submit_batch(run, model)
+        else:
+            asking.ask(run, model)
+
+        if not plan.dry_run:
+            run.workload.transcripts.prune()
+            answers.prune(run.db)
+    return run.report
+
+
+def _choose_model(run: Run) -> Model:
+    model = choose_model(run.payer, run.paid_db, need_key=not run.plan.dry_run)
+    if run.plan.batch and model.backend != "anthropic":
+        raise UsageError(f"--batch uses Anthropic's Message Batches, so it needs a claude-* model, not {model.name}.")
+    run.report.model = model.name
+    run.report.notes.append(f"Model: {model.name} ({model.why})")
+    return model

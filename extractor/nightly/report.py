@@ -1,0 +1,168 @@
+"""What a run did, for people and for programs."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal
+
+from extractor.collect.progress import Backlog
+from extractor.core import money
+from extractor.core.records import Fact, Rejection
+from extractor.core.terminal import count
+
+Outcome = Literal["complete", "no-sessions", "nothing-new", "deferred", "dry-run", "budget-exceeded", "failed"]
+
+NO_SESSIONS = "No real sessions found"
+_REASONS: dict[Outcome, str] = {
+    "no-sessions": NO_SESSIONS,
+    "nothing-new": "No turn is waiting to be read",
+    "deferred": "The work waits for a later run",
+    "dry-run": "A dry run sends and writes nothing",
+    "budget-exceeded": "What is left of today's cap cannot pay for a request",
+}
+_HEADLINES: dict[Outcome, str] = {"failed": "incomplete", "budget-exceeded": "stopped", "deferred": "paused"}
+
+
+@dataclass(slots=True)
+class Report:
+    """The keys of `to_json()` are stable, and so are the attributes of the same names."""
+
+    workspace: Path
+    cap: int
+    run: str | None = None
+    dates: list[date] = field(default_factory=list)
+    model: str | None = None
+    facts: list[Fact] = field(default_factory=list)
+    rejected: list[Rejection] = field(default_factory=list)
+    waiting: list[Fact] = field(default_factory=list)
+    superseded: list[Fact] = field(default_factory=list)
+    repeats: int = 0
+    blocked: int = 0
+    errors: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    deferred: list[Backlog] = field(default_factory=list)
+    set_aside: list[Backlog] = field(default_factory=list)
+    missed: list[date] = field(default_factory=list)
+    sessions: set[str] = field(default_factory=set)
+    spent: int = 0
+    remaining: int = 0
+    found_turns: bool = False
+    over_budget: bool = False
+    preview: list[str] | None = None  # what a dry run would send
+    estimate: int | None = None
+
+    @property
+    def sessions_processed(self) -> int:
+        return len(self.sessions)
+
+    @property
+    def spent_usd(self) -> float:
+        return money.to_dollars(self.spent)
+
+    @property
+    def budget_remaining_usd(self) -> float:
+        return money.to_dollars(self.remaining)
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.errors:
+            return "failed"
+        if self.over_budget:
+            return "budget-exceeded"
+        if not self.found_turns and not self.sessions:
+            return "no-sessions"
+        if self.preview is not None:
+            return "dry-run"
+        if self.deferred:
+            return "deferred"
+        return "complete" if self.sessions else "nothing-new"
+
+    @property
+    def not_activity_reason(self) -> str | None:
+        if self.sessions and self.preview is None:
+            return None
+        return self.errors[0] if self.errors else _REASONS[self.outcome]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "run": self.run,
+            "dates": [day.isoformat() for day in self.dates],
+            "outcome": self.outcome,
+            "model": self.model,
+            "sessions_processed": self.sessions_processed,
+            "facts": [fact.to_json() for fact in self.facts],
+            "rejected": [asdict(rejection) for rejection in self.rejected],
+            "waiting": [fact.to_json() for fact in self.waiting],
+            "superseded": [fact.to_json() for fact in self.superseded],
+            "repeats": self.repeats,
+            "pending_days": [backlog.day.isoformat() for backlog in self.deferred],
+            "missed_days": [day.isoformat() for day in self.missed],
+            "spent_usd": self.spent_usd,
+            "estimated_usd": None if self.estimate is None else money.to_dollars(self.estimate),
+            "budget_remaining_usd": self.budget_remaining_usd,
+            "workspace": str(self.workspace),
+            "notes": self.notes,
+            "errors": self.errors,
+            "not_activity_reason": self.not_activity_reason,
+        }
+
+    def render(self) -> str:
+        if self.outcome == "no-sessions":
+            return "\n".join([NO_SESSIONS, *self._gate_lines(), *self._backlog_lines()])
+        lines = ["BUDGET EXCEEDED"] if self.over_budget else []
+        lines += self._summary() if self.preview is None else self._preview()
+        lines += [f"Budget remaining: {money.show(self.remaining)} / {money.show(self.cap)}", *self.notes]
+        if self.spent:
+            lines.append(f"Cost: {money.show(self.spent, 4)}")
+        if self.outcome == "nothing-new":
+            lines.append(f"{self.not_activity_reason}. `--redo` reads finished turns again.")
+        return "\n".join([*lines, *self._gate_lines(), *self._backlog_lines(), f"Workspace: {self.workspace}"])
+
+    def _summary(self) -> list[str]:
+        scores = [fact.confidence for fact in self.facts]
+        return [
+            f"Dreaming extraction {_HEADLINES.get(self.outcome, 'complete')} for {describe_days(self.dates)}:",
+            f"Sessions processed: {self.sessions_processed}",
+            f"Facts extracted: {len(self.facts)}",
+            f"Confidence range: {min(scores):.2f} - {max(scores):.2f}" if scores else "Confidence range: none",
+        ]
+
+    def _preview(self) -> list[str]:
+        return [
+            *(self.preview or []),
+            *(f"Would write: {fact.statement}" for fact in self.facts),
+            f"Dry run for {describe_days(self.dates)}: nothing was sent or written.",
+            f"Estimated cost: {money.show(self.estimate or 0, 4)}",
+        ]
+
+    def _gate_lines(self) -> list[str]:
+        gates = Counter(rejection.gate for rejection in self.rejected)
+        lines = {
+            f"Rejected: {', '.join(f'{number} by {gate}' for gate, number in gates.most_common())}": gates,
+            f"Repeats folded: {self.repeats}": self.repeats,
+            f"Left out, as you removed them before: {self.blocked}": self.blocked,
+            f"Marked superseded: {len(self.superseded)}": self.superseded,
+            f"Waiting for you: {count(len(self.waiting), 'fact')}. See `extractor review`.": self.waiting,
+        }
+        return [line for line, wanted in lines.items() if wanted]
+
+    def _backlog_lines(self) -> list[str]:
+        lines = []
+        if self.deferred:
+            lines.append(f"Deferred: {describe_backlog(self.deferred)}. The next `extract` goes on with them.")
+        if self.set_aside:
+            lines.append(f"Set aside: {describe_backlog(self.set_aside)}. `extract --retry` tries them again.")
+        return lines
+
+
+def describe_days(days: list[date]) -> str:
+    if len(days) <= 3:
+        return ", ".join(map(str, sorted(days))) or "no day"
+    return f"{len(days)} days from {min(days)} to {max(days)}"
+
+
+def describe_backlog(backlog: list[Backlog]) -> str:
+    turns = count(sum(each.turns for each in backlog), "turn")
+    reason = next((f" ({each.reason})" for each in backlog if each.reason), "")
+    return f"{turns} of {describe_days([each.day for each in backlog])}{reason}"

@@ -1,0 +1,111 @@
+"""The turns that a run has to read."""
+
+import logging
+import sqlite3
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from extractor.collect import clean_text
+from extractor.collect.progress import Progress
+from extractor.collect.scan import Scan
+from extractor.collect.transcripts import Transcripts
+from extractor.core import clock
+from extractor.core.records import Turn
+from extractor.core.workspace import Workspace
+from extractor.llm import batch
+from extractor.nightly import plan as planning
+from extractor.nightly.plan import Plan
+from extractor.nightly.report import Report, describe_days
+from extractor.propose.packing import CONTEXT_TURNS, Piece, pack
+
+log = logging.getLogger(__name__)
+_URGENT_REACH = timedelta(days=7)  # older turns of a long session are a backfill, not an emergency
+_EPOCH = date(1970, 1, 2)
+
+
+class Workload:
+    """Holds one day's turns at a time, so that a year's backfill takes no more memory than a night."""
+
+    def __init__(self, workspace: Workspace, db: sqlite3.Connection, plan: Plan, report: Report) -> None:
+        self._workspace, self._db, self._plan, self._report = workspace, db, plan, report
+        self._zone = workspace.settings.timezone
+        self.transcripts = Transcripts(workspace, db)
+        self.progress = Progress(db)
+        self.days: list[date] = []  # those that have turns, in the order of work
+        self._surveyed: list[date] = []
+        self._only_session: str | None = None
+
+    def survey(self) -> None:
+        """Read what is new in the sources, write the clean text, and make unread turns pending."""
+        asked, extra, scan = self._scan_newest() if self._plan.urgent else self._scan_days()
+        self._report.errors += scan.errors
+        self._report.dates = list(asked)
+        if not scan.errors and not self._plan.urgent:
+            self._surveyed = [day for day in asked + extra if day not in scan.unfinished_days]
+        has_turns = {*scan.days, *(backlog.day for backlog in self.progress.backlog("pending"))}
+        for day in asked:
+            if day in has_turns and self._enlist(day):
+                self.days.append(day)
+        for day in extra:
+            if day in has_turns and self._enlist(day) and self.unread(day):
+                self.days.append(day)
+                self._report.dates.append(day)
+        self._report.found_turns = bool(self.days)
+        for warning in scan.warnings:
+            log.warning("%s", warning)
+        if not self.days:
+            log.info("%s", scan.describe())
+
+    def turns(self, day: date) -> list[Turn]:
+        return [turn for turn in self.transcripts.day(day) if self._only_session in (None, turn.session)]
+
+    def unread(self, day: date) -> list[Turn]:
+        keys = self.progress.pending(day).keys() - batch.in_flight(self._db)
+        return [turn for turn in self.turns(day) if turn.key in keys] if keys else []
+
+    def context(self, turns: list[Turn], count: int = CONTEXT_TURNS) -> list[Turn]:
+        """What was said in each session just before these turns."""
+        firsts = {turn.session: turn for turn in reversed(turns)}
+        return [earlier for turn in firsts.values() for earlier in self.transcripts.before(turn, count)]
+
+    def pieces(self) -> Iterator[Piece]:
+        for day in self.days:
+            yield from pack(day, self.unread(day), self.progress.pending(day), self.progress.finished_parts)
+
+    def close(self) -> None:
+        """Note which nights are finished and what is left."""
+        self.progress.close_nights(day for day in self._surveyed if day < clock.today(self._zone))
+        days = set(self._report.dates)
+        if self._plan.facts is None:
+            self._report.deferred = [each for each in self.progress.backlog("pending") if each.day in days]
+        self._report.set_aside = self.progress.backlog("set-aside")
+
+    def _scan_days(self) -> tuple[list[date], list[date], Scan]:
+        asked, extra = planning.asked_days(self._plan, self._zone), []
+        if self._plan.nightly:
+            catch_up = planning.catch_up_days(self._db, self._zone, set_aside=self._plan.retry)
+            extra = [day for day in catch_up if day not in asked]
+            self._report.missed = planning.missed_nights(self._db, self._zone)
+        if self._report.missed:
+            log.warning("No run has read %s. Making that up now.", describe_days(self._report.missed))
+        return asked, extra, self.transcripts.scan(min(asked + extra), max(asked + extra))
+
+    def _scan_newest(self) -> tuple[list[date], list[date], Scan]:
+        today = clock.today(self._zone)
+        scan = self.transcripts.scan(today - _URGENT_REACH, today)
+        if not scan.days:
+            scan = self.transcripts.scan(_EPOCH, today)
+        self._only_session = self.transcripts.newest_session()
+        days = [day for day in scan.days if day >= scan.days[-1] - _URGENT_REACH and self.turns(day)]
+        return days or [today], [], scan
+
+    def _enlist(self, day: date) -> bool:
+        turns = self.turns(day)
+        reopen = ("done", "set-aside") if self._plan.redo else ("set-aside",) if self._plan.retry else ()
+        self.progress.enlist(turns, reopen=reopen)
+        if not self._plan.urgent:  # pending turns are kept, so one that is gone was forgotten or excluded
+            self.progress.drop(self.progress.pending(day).keys() - {turn.key for turn in turns})
+        # A host agent's facts finish the turns that it was shown, so its clean text must stay as `collect` wrote it.
+        if turns and self._plan.facts is None and not self._plan.dry_run and not self._plan.urgent:
+            clean_text.write(self._workspace, self._db, day, turns)
+        return bool(turns)

@@ -1,0 +1,90 @@
+"""Writes the request for a piece of a day."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from extractor.collect import clean_text
+from extractor.collect.transcripts import Transcripts
+from extractor.core.prompts import load_prompt
+from extractor.core.records import KINDS, Turn
+from extractor.llm.protocol import Request
+from extractor.propose.packing import CONTEXT_TURNS, Piece, shortened
+from extractor.search import words
+
+PURPOSE = "extract"
+_TEXT: dict[str, Any] = {"type": "string"}
+_FACT_FIELDS = {
+    "source": _TEXT,
+    "subject": _TEXT,
+    "predicate": _TEXT,
+    "object": _TEXT,
+    "because": _TEXT,
+    "kind": {"type": "string", "enum": list(KINDS)},
+    "confidence": {"type": "number"},
+    "date": _TEXT,
+    "until": _TEXT,
+    "known": _TEXT,
+}
+_SHORT_ID = 8  # a longer session id gets a tag, which costs the answer fewer tokens
+_CHARS_PER_KNOWN_FACT = 2_500
+_KNOWN_FACT_CHARS = 160
+# Room for the answer, which on some models includes their thinking.
+_ANSWER_TOKENS, _LEAN_ANSWER_TOKENS, _CHARS_PER_ANSWER_TOKEN = 2_000, 500, 4
+
+
+def _closed(properties: dict[str, Any]) -> dict[str, Any]:
+    # Strict modes want every key required, so an unused one is an empty string.
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+SCHEMA = _closed({"facts": {"type": "array", "items": _closed(_FACT_FIELDS)}})
+
+
+@dataclass(frozen=True, slots=True)
+class RequestWriter:
+    db: sqlite3.Connection
+    transcripts: Transcripts
+    purpose: str = PURPOSE
+
+    def write(self, piece: Piece, *, lean: bool = False) -> Request:
+        """A lean request leaves out the known facts and reserves less for the answer."""
+        sessions: dict[str, list[Turn]] = {}
+        for passage in piece.passages:
+            sessions.setdefault(passage.turn.session, []).append(passage.turn)
+        in_order = sorted(sessions.values(), key=lambda turns: turns[0].at)
+        tags = {turns[0].session: f"#{n}" for n, turns in enumerate(in_order, 1) if len(turns[0].session) > _SHORT_ID}
+        transcript = "\n".join(self._session(turns, tags.get(turns[0].session)) for turns in in_order)
+        known = "" if lean else self._known(piece, transcript)
+        answer_tokens = (_LEAN_ANSWER_TOKENS if lean else _ANSWER_TOKENS) << piece.retries
+        return Request(
+            purpose=self.purpose,
+            system=load_prompt("extract.txt"),
+            text=f"Transcript date: {piece.day:%Y-%m-%d, %A}\n{known}\n{transcript}",
+            max_tokens=answer_tokens + piece.size // _CHARS_PER_ANSWER_TOKEN,
+            schema=SCHEMA,
+            covers=piece.keys,
+            note={
+                "day": piece.day.isoformat(),
+                "tags": {tag: session for session, tag in tags.items()},
+                "shown": [
+                    [each.turn.session, each.turn.line, each.turn.key, each.part, each.parts]
+                    for each in sorted(piece.passages, key=lambda each: sessions[each.turn.session][0].at)
+                ],
+            },
+        )
+
+    def _session(self, turns: Sequence[Turn], tag: str | None) -> str:
+        context = [shortened(turn) for turn in self.transcripts.before(turns[0], CONTEXT_TURNS)]
+        heading, _, lines = clean_text.render([*context, *turns]).strip().partition("\n")
+        notes = [f"cite as {tag}"] if tag else []
+        if context:
+            notes.append(f"new from line {turns[0].line}")
+        return f"{' '.join([heading, ', '.join(notes)]).strip()}\n{lines}"
+
+    def _known(self, piece: Piece, transcript: str) -> str:
+        scopes = {passage.turn.scope for passage in piece.passages}
+        facts = words.nearest(self.db, transcript, scopes, 5 + piece.size // _CHARS_PER_KNOWN_FACT)
+        lines = "".join(f"{fact.id} {' '.join(fact.statement.split())[:_KNOWN_FACT_CHARS]}\n" for fact in facts)
+        return lines and f"Known facts:\n{lines}"

@@ -1,0 +1,147 @@
+"""Is the job keeping up?"""
+
+import sqlite3
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+from extractor.budget.ledger import Ledger
+from extractor.collect.progress import Backlog, Progress
+from extractor.core import clock, money, runs
+from extractor.core.terminal import count
+from extractor.core.workspace import Workspace
+from extractor.llm import batch
+from extractor.nightly import plan
+from extractor.nightly.report import describe_backlog, describe_days
+
+_DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    workspace: Path
+    last_run: runs.Run | None
+    pending: list[Backlog]
+    set_aside: list[Backlog]
+    missed: list[date]
+    turns_in_batches: int
+    facts: dict[str, int]
+    turns: dict[str, int]
+    runs: int
+    spent_today: int
+    cap: int
+    nights: list[bool]  # whether each due night was finished on the day after it, oldest first
+
+    @property
+    def streak(self) -> int:
+        return [*reversed(self.nights), False].index(False)
+
+    @property
+    def turns_covered(self) -> float | None:
+        return self.turns["done"] / total if (total := sum(self.turns.values())) else None
+
+    @property
+    def nights_on_time(self) -> float | None:
+        return sum(self.nights) / len(self.nights) if self.nights else None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "workspace": str(self.workspace),
+            "last_run": self.last_run and _run_json(self.last_run),
+            "pending_days": [each.day.isoformat() for each in self.pending],
+            "missed_days": [day.isoformat() for day in self.missed],
+            "set_aside": [
+                {"date": each.day.isoformat(), "turns": each.turns, "reason": each.reason} for each in self.set_aside
+            ],
+            "turns_in_batches": self.turns_in_batches,
+            "totals": {"runs": self.runs, "facts": self.facts, "turns": self.turns},
+            "spent_today_usd": money.to_dollars(self.spent_today),
+            "streak": self.streak,
+            "turns_covered": self.turns_covered,
+            "nights_on_time": self.nights_on_time,
+        }
+
+    def render(self) -> str:
+        facts = ", ".join(f"{number:,} {status}" for status, number in self.facts.items()) or "none"
+        return "\n".join(
+            [
+                *_run_lines("Last run", self.last_run),
+                *(self._work_lines() or ["Nothing is pending."]),
+                f"Facts: {facts}, from {count(self.runs, 'run')}",
+                f"Turns covered: {_share(self.turns['done'], sum(self.turns.values()))}",
+                f"Nights on time: {_share(sum(self.nights), len(self.nights))}, with a streak of {self.streak}",
+                f"Spent today: {money.show(self.spent_today)} / {money.show(self.cap)}",
+                f"Workspace: {self.workspace}",
+            ]
+        )
+
+    def _work_lines(self) -> list[str]:
+        lines = []
+        if self.pending:
+            lines.append(f"Pending: {describe_backlog(self.pending)}. Run `extract`.")
+        if self.turns_in_batches:
+            lines.append(f"In open batches: {count(self.turns_in_batches, 'turn')}. Run `extract --wait`.")
+        if self.missed:
+            lines.append(f"Missed: {describe_days(self.missed)}. Run `extract`.")
+        if self.set_aside:
+            lines.append(f"Set aside: {describe_backlog(self.set_aside)}. Run `extract --retry`.")
+        if waiting := self.facts.get("pending"):
+            lines.append(f"Waiting for you: {count(waiting, 'fact')}. Run `extractor review`.")
+        return lines
+
+
+def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
+    settings, progress = workspace.settings, Progress(db)
+    extractions = runs.history(db, plan.COMMAND)
+    return Status(
+        workspace=workspace.root,
+        last_run=extractions[0] if extractions else None,
+        pending=progress.backlog("pending"),
+        set_aside=progress.backlog("set-aside"),
+        missed=plan.missed_nights(db, settings.timezone),
+        turns_in_batches=len(batch.in_flight(db)),
+        facts=dict(db.execute("SELECT status, count(*) FROM facts GROUP BY status")),
+        turns=progress.counts(),
+        runs=len(extractions),
+        spent_today=Ledger(db, settings).spent(clock.today(settings.timezone)),
+        cap=settings.cap,
+        nights=_nights(workspace, db),
+    )
+
+
+def _nights(workspace: Workspace, db: sqlite3.Connection) -> list[bool]:
+    zone, finished = workspace.settings.timezone, Progress(db).nights()
+    due = plan.due_nights(db, zone)
+    if due and due[-1] not in finished:  # yesterday can still be done in time
+        due.pop()
+    return [day in finished and finished[day].astimezone(zone).date() <= day + _DAY for day in due]
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part:,} of {whole:,} ({part * 100 // whole}%)" if whole else "none yet"
+
+
+def _run_json(run: runs.Run) -> dict[str, Any]:
+    return {
+        "run": run.id,
+        "started_at": run.started_at.isoformat(),
+        "outcome": run.outcome or "unfinished",
+        "not_activity_reason": run.not_activity_reason,
+        "errors": run.errors,
+        "dates": run.details.get("dates", []),
+        "model": run.details.get("model"),
+        "facts": run.details.get("facts", 0),
+        "spent_usd": money.to_dollars(run.details.get("spent", 0)),
+    }
+
+
+def _run_lines(label: str, run: runs.Run | None) -> list[str]:
+    if run is None:
+        return [f"{label}: none yet."]
+    lines = [f"{label}: {run.started_at:%Y-%m-%d %H:%M} UTC, {run.outcome or 'still running, or killed'} ({run.id})"]
+    if run.not_activity_reason and run.not_activity_reason not in run.errors:
+        lines.append(f"  It did nothing: {run.not_activity_reason}.")
+    elif run.details.get("sessions"):
+        lines.append(f"  {count(run.details['facts'], 'fact')} from {count(run.details['sessions'], 'session')}.")
+    return lines + [f"  Error: {error}" for error in run.errors]

@@ -1,0 +1,34 @@
+import pytest
+
+from extractor.core import database, runs
+from tests.support.cli import run
+
+
+def test_a_failed_inner_transaction_leaves_the_outer_one(db):
+    with database.transaction(db):
+        runs.start(db, "kept")
+        with pytest.raises(KeyError), database.transaction(db):
+            runs.start(db, "dropped")
+            raise KeyError
+    assert [each.command for each in runs.history(db)] == ["kept"]
+
+
+def test_the_store_is_private(workspace, db):
+    assert workspace.private.stat().st_mode & 0o777 == 0o700
+    assert (workspace.private / ".gitignore").read_text() == "*\n"
+
+
+def test_a_newer_store_is_refused(workspace, db):
+    db.execute(f"PRAGMA user_version = {database.VERSION + 1}")
+    result = run("status", "--workspace", workspace.root)
+    assert result.code == 1
+    assert "written by a newer Dreaming Extractor" in result.err
+
+
+def test_a_damaged_store_is_named_and_left_alone(workspace):
+    workspace.private.mkdir(parents=True)
+    workspace.store.write_bytes(b"not a database" * 100)
+    result = run("extract", "--workspace", workspace.root, "--format", "json")
+    assert result.code == 1
+    assert "state.db" in result.json["errors"][0]
+    assert workspace.store.read_bytes() == b"not a database" * 100
