@@ -1,46 +1,122 @@
-"""Every candidate, from any model, passes the same gates."""
+"""Every candidate, from any model, passes the same gates in the same order."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterable
 
-from extractor.core.records import REDACTED, Candidate, Evidence, Gate, Rejection, Turn, Verified
+from extractor.collect.redact import redact
+from extractor.core.records import Candidate, Citation, Evidence, Gate, Rejection, Turn, Verified
 from extractor.core.settings import Settings
-from extractor.verify import schema
+from extractor.verify import dating, gates, schema, standing
+from extractor.verify.claim import Claim
+from extractor.verify.echo import echo
+from extractor.verify.grounding import MAX_CITED, Grounding
+from extractor.verify.scaffolding import scaffolding
+from extractor.verify.session import Session, Vocabulary
+from extractor.verify.support import Support
+from extractor.verify.translation import Translation
+
+_MAX_QUOTE = 1000  # characters of a turn that are kept as evidence
+
+
+class _Rejected(Exception):
+    def __init__(self, gate: Gate, reason: str) -> None:
+        self.gate, self.reason = gate, reason
 
 
 class Verifier:
     def __init__(self, turns: Iterable[Turn], settings: Settings) -> None:
-        self._sessions: dict[str, list[Turn]] = {}
+        """`turns`: every turn that may be cited, context included."""
+        grouped: defaultdict[str, list[Turn]] = defaultdict(list)
         for turn in turns:
-            self._sessions.setdefault(turn.session, []).append(turn)
+            grouped[turn.session].append(turn)
+        self._sessions = {name: Session(name, own) for name, own in grouped.items()}
+        everywhere = Vocabulary(turn.text for own in grouped.values() for turn in own)
+        self._grounding = Grounding(everywhere, Translation(settings))
 
     def check(self, raw: object) -> Verified | Rejection:
-        def reject(gate: Gate, reason: str) -> Rejection:
-            given = schema.given_fields(raw)
-            s, p, o, source = (schema.one_line(given.get(k, "")) for k in ("subject", "predicate", "object", "source"))
-            return Rejection(s, p, o, source, gate, reason)
+        """`raw` is one item in the shape of `--facts`. Bad input is a rejection, never an error."""
+        try:
+            return self._pass_gates(raw)
+        except _Rejected as rejected:
+            return _rejection(raw, rejected.gate, rejected.reason)
 
+    def _pass_gates(self, raw: object) -> Verified:
         try:
             draft = schema.read_draft(raw)
         except ValueError as error:
-            return reject("schema", str(error))
-        if draft.confidence < 0.5:
-            return reject("confidence", "its confidence is below 0.5")
+            raise _Rejected("schema", str(error)) from None
+        _require("confidence", gates.confidence(draft))
+        _require("concrete", gates.concrete(draft))
         try:
-            source = schema.read_source(draft.source)
+            source, turns = gates.citation(draft, self._sessions)
         except ValueError as error:
-            return reject("citation", str(error))
-        cited = [turn for turn in self._sessions.get(source.session, ()) if source.covers(turn.line)]
-        if not 1 <= len(cited) <= 12:
-            return reject("citation", f"the cited lines hold {len(cited)} collected turns")
-        text = " ".join(turn.text for turn in cited).lower()
-        claim = f"{draft.subject} {draft.predicate} {draft.object}"
-        words = re.findall(r"\w{3,}|\d+", claim.lower())
-        if any(w.isdigit() and w not in text for w in words) or sum(w[:5] in text for w in words) < 0.3 * len(words):
-            return reject("grounding", "the cited turns do not say this")
-        if REDACTED in claim:
-            return reject("secret", "it holds a redaction mark")
-        fields = {**dict(draft), "source": source, "date": draft.date or cited[-1].day}
-        evidence = tuple(Evidence(t.key, f"{t.session}:{t.line}", t.role, t.at, t.text) for t in cited)
-        waits = "the model was unsure" if draft.unsure else None
-        return Verified(Candidate(**fields), evidence, cited[-1].scope, cited[-1].day, waits)
+            raise _Rejected("citation", str(error)) from None
+        session = self._sessions[source.session]
+        support, ungrounded = self._grounding.check(Support(Claim(draft, turns[-1].day), session, turns))
+        _require("grounding", ungrounded)
+        _require("scaffolding", scaffolding(support))
+        _require("echo", echo(support))
+        _require("secret", gates.secret(draft))
+        return _verified(support, source)
+
+
+def _require(gate: Gate, failure: str | None) -> None:
+    if failure:
+        raise _Rejected(gate, failure)
+
+
+def _rejection(raw: object, gate: Gate, reason: str) -> Rejection:
+    """Rejections are stored and printed, so they too are redacted, and cut to a sane length."""
+    given = schema.given_fields(raw)
+    parts = (schema.one_line(given.get(key, "")) for key in ("subject", "predicate", "object", "source"))
+    subject, predicate, object_, source = (redact(part)[: schema.MAX_OBJECT] for part in parts)
+    return Rejection(subject, predicate, object_, source, gate, redact(reason))
+
+
+def _verified(support: Support, cited: Citation) -> Verified:
+    draft = support.claim.draft
+    turns = list(support.turns)
+    accepted = standing.acceptances(support)
+    if accepted and not set(accepted) & set(turns) and len(turns) < MAX_CITED and support.rests_on(lambda r: r.mood == "stated") < 0.5:
+        turns = sorted([*turns, accepted[0]], key=lambda turn: turn.line)
+    candidate = Candidate(
+        subject=draft.subject,
+        predicate=draft.predicate,
+        object=draft.object,
+        date=dating.date_of(support),
+        confidence=min(draft.confidence, standing.ceiling(support)),
+        source=_mended(cited, turns),
+        kind=draft.kind,
+        because=draft.because,
+        quote=draft.quote,
+        until=dating.until_of(support),
+        repeats=draft.repeats,
+        replaces=draft.replaces,
+        unsure=draft.unsure,
+    )
+    evidence = tuple(Evidence(t.key, f"{t.session}:{t.line}", t.role, t.at, _quote(support, t)) for t in turns)
+    last = turns[-1]
+    return Verified(candidate, evidence, last.scope, last.day, standing.waits(support), standing.is_rule(support))
+
+
+def _mended(cited: Citation, turns: list[Turn]) -> Citation:
+    """The citation as given, with the lines that were added, in order and with no overlap."""
+    added = [(turn.line, turn.line) for turn in turns if not cited.covers(turn.line)]
+    ranges: list[tuple[int, int]] = []
+    for first, last in sorted([*cited.ranges, *added]):
+        if ranges and first <= ranges[-1][1] + 1:
+            first, last = ranges[-1][0], max(last, ranges.pop()[1])
+        ranges.append((first, last))
+    return Citation(cited.session, tuple(ranges))
+
+
+def _quote(support: Support, turn: Turn) -> str:
+    """The turn's text; of a long one, the part around the clause that holds most of the fact."""
+    if len(turn.text) <= _MAX_QUOTE:
+        return turn.text
+    passage = support.session.passage(turn)
+    best = max(passage.remarks, key=lambda remark: len(support.claimed.intersection(remark.clause.terms)), default=None)
+    text = turn.text if best is None or best.clause.text in turn.text else passage.text
+    start = max(0, text.find(best.clause.text) - _MAX_QUOTE // 3) if best else 0
+    end = start + _MAX_QUOTE
+    return f"{'… ' if start else ''}{text[start:end].strip()}{' …' if end < len(text) else ''}"

@@ -1,0 +1,95 @@
+"""A candidate's own words, read the same way as a turn's."""
+
+import datetime as dt
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import takewhile
+
+from extractor.core.records import REDACTED
+from extractor.verify.schema import Draft
+from extractor.verify.text import words
+from extractor.verify.text.clauses import Clause, read_clauses
+from extractor.verify.text.language import ENGLISH, detect, report_phrases
+from extractor.verify.text.terms import Term
+from extractor.verify.text.tokens import fold, normalize, tokenize
+
+_VALUE_WEIGHT = 2.0
+_NAME_WEIGHT = 1.5
+_VAGUE_WEIGHT = 0.5
+
+
+class Claim:
+    def __init__(self, draft: Draft, day: dt.date, default_language: str = ENGLISH) -> None:
+        """`day` is that of its last cited turn."""
+        self.draft = draft
+        parts = (draft.subject, draft.predicate, draft.object, draft.because or "")
+        subject, predicate, object_, because = (normalize(part.replace(REDACTED, "…")) for part in parts)
+        self.text = f"{subject} {predicate} {object_}"
+        self.language = detect(tokenize(f"{self.text} {because}"), default_language)
+        self.subject_clauses = read_clauses(subject, self.language, day)
+        body = read_clauses(f"{predicate} {object_}", self.language, day)
+        self.main_clauses = [*body[:1], *takewhile(lambda clause: "reason" not in clause.cues, body[1:])]
+        self.object_start = len(predicate) + 1
+
+        self.subject = terms_of(self.subject_clauses)
+        self.main = terms_of(self.main_clauses)
+        self.aside = terms_of(body[len(self.main_clauses) :])  # a reason given within the object
+        self.because = terms_of(read_clauses(because, self.language, day))
+        self.terms = [*self.subject, *self.main, *self.aside, *self.because]
+        self.keys = frozenset(term.key for term in self.terms)
+
+        self.subject_reports = _reports(subject)
+        self.predicate_reports = _reports(predicate)
+        self.reports = _reports(f"{predicate} {object_}")
+
+    @cached_property
+    def point(self) -> list[Term]:
+        """What it says of its subject: the terms that a source must bear out."""
+        known = {term.key for term in self.subject}
+        cued = {denial.start for clause in self.main_clauses for denial in clause.denials}
+        news = [term for term in self.main if term.key not in known and term.start not in cued]
+        return [term for term in news if term.telling] or [term for term in self.aside if term.telling] or news
+
+    @cached_property
+    def marks(self) -> frozenset[str]:
+        return frozenset(mark for clause in self.main_clauses for mark in clause.marks)
+
+    @property
+    def denies(self) -> bool:
+        """Whether its main statement is a denial, as opposed to holding one in passing."""
+        first = self.main_clauses[:1]
+        starts = [denial.start for clause in first for denial in clause.denials if denial.label != "without"]
+        leading = next((term.start for term in self.point if term.start >= self.object_start), len(self.text))
+        return any(start <= leading for start in starts)
+
+    def is_name(self, term: Term) -> bool:
+        """Whether it names one particular thing, so that no paraphrase could have brought it in."""
+        if term.value or not term.text.isascii() or self.language.code != ENGLISH:
+            return term.capital
+        word = fold(term.text)
+        if term.capital and not term.text.isupper():
+            opens_object = term in self.main and term.start == self.object_start
+            return not (opens_object and words.is_common(word))
+        return len(word) > 2 and not words.is_ordinary(word)
+
+
+def terms_of(clauses: Iterable[Clause]) -> list[Term]:
+    """A value counts once, as a whole."""
+    return [term for clause in clauses for term in clause.terms if not term.inner]
+
+
+def weight(term: Term) -> float:
+    """How much it says when a source shares this term, or lacks it."""
+    if term.value:
+        return _VAGUE_WEIGHT if term.value.loose else _VALUE_WEIGHT
+    if term.capital:
+        return _NAME_WEIGHT
+    return _VAGUE_WEIGHT if not term.telling or term.key in words.listed("vague") else 1.0
+
+
+def total_weight(terms: Sequence[Term]) -> float:
+    return sum(map(weight, terms))
+
+
+def _reports(text: str) -> frozenset[str]:
+    return frozenset(label for found in report_phrases().find(tokenize(text)) for label in found.labels)

@@ -1,0 +1,72 @@
+"""The grounding gate: the cited turns say this, and nothing else in them takes it back."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from extractor.core.records import Turn
+from extractor.verify import presence, reversal, slots
+from extractor.verify.session import Vocabulary
+from extractor.verify.support import Support
+from extractor.verify.translation import Translation
+
+MAX_CITED = 12
+_MEND_REACH = 2  # turns on either side that count as just outside a citation
+_PROPOSAL_REACH = 5  # how far back a bare "yes, do that" may point
+
+_CONTRADICTIONS: tuple[Callable[[Support], str | None], ...] = (
+    slots.swapped_name,
+    slots.other_subject,
+    slots.misplaced_value,
+    slots.corrected,
+    reversal.swapped_roles,
+    reversal.dropped_denial,
+    reversal.added_denial,
+    reversal.opposite_word,
+)
+
+
+class Grounding:
+    def __init__(self, everywhere: Vocabulary, translation: Translation) -> None:
+        self._everywhere = everywhere
+        self._translation = translation
+
+    def check(self, cited: Support) -> tuple[Support, str | None]:
+        """The support, widened if part of it lay just outside the citation, and why it fails, if it does."""
+        support = cited
+        if lacking := self._lacking(cited):
+            wider = (Support(cited.claim, cited.session, turns) for turns in _wider_citations(cited))
+            mended = next((each for each in wider if _adds_to(each, cited) and not self._lacking(each)), None)
+            if mended is None:
+                return cited, lacking
+            support = mended
+        return support, next(filter(None, (contradiction(support) for contradiction in _CONTRADICTIONS)), None)
+
+    def _lacking(self, support: Support) -> str | None:
+        if lacking := presence.missing_quote(support) or presence.missing_value(support):
+            return lacking
+        lacking = (
+            presence.missing_point(support)
+            or presence.missing_name(support, self._everywhere)
+            or presence.missing_reason(support)
+        )
+        if lacking and support.foreign:
+            return presence.missing_name(support, self._everywhere, translated=True) or self._translation.missing(support)
+        return lacking
+
+
+def _wider_citations(cited: Support) -> Iterator[Sequence[Turn]]:
+    """The cited turns with one neighbour, nearest first. A citation that has no bearing on the claim is not mended."""
+    bare = all(len(remark.clause.topic) <= 1 for remark in cited.remarks) and bool(cited.cues & {"accept", "done"})
+    if len(cited.turns) >= MAX_CITED or not (bare or any(term.telling for term in cited.claimed)):
+        return
+    session, first, last = cited.session, cited.turns[0], cited.turns[-1]
+    before = session.before(first, _PROPOSAL_REACH if bare else _MEND_REACH)[::-1]
+    after = session.after(last, _MEND_REACH)
+    between = [turn for turn in session.after(first, MAX_CITED) if turn.line < last.line and turn not in cited.turns]
+    nearest = sorted([*enumerate(before), *enumerate(after)], key=lambda pair: pair[0])
+    for turn in (*between, *(turn for _, turn in nearest)):
+        yield sorted([*cited.turns, turn], key=lambda each: each.line)
+
+
+def _adds_to(wider: Support, cited: Support) -> bool:
+    """Mending needs plainer support than a citation that was right from the start."""
+    return presence.point_share(wider) >= presence.MIN_MENDED_SHARE

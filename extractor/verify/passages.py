@@ -1,0 +1,198 @@
+"""A turn as a row of remarks, each with its mood: stated, proposed, guessed, and so on."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from extractor.core.records import REDACTED, Turn
+from extractor.verify import pasted
+from extractor.verify.text import dates, words
+from extractor.verify.text.clauses import Clause, read_clauses
+from extractor.verify.text.language import ENGLISH, Language, detect
+from extractor.verify.text.terms import Term
+from extractor.verify.text.tokens import is_unspaced, normalize, tokenize
+from extractor.verify.text.value import Reading
+
+Mood = Literal["stated", "proposed", "asked", "supposed", "guessed", "progress", "recalled", "ordered"]
+
+_LIST_ITEM = re.compile(r"\s{0,8}(?:[-*•+]|\d\d?[.)]|[A-Ca-c]\))\s+")
+_OFFERS_A_CHOICE = re.compile(r"(?i)\b(?:which|one of|either|any of|prefer|pick)\b[^?\n]{0,80}\?")
+_MAX_LINE = 2000  # characters read as one piece, so that a line of any length takes linear time
+_MIN_WORDS = 4
+_FOREIGN_SHARE = 0.6  # of its words, unknown in English
+_SAMPLE = 600  # characters from which a text's language is told
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Remark:
+    """One clause, and how it was meant."""
+
+    clause: Clause
+    turn: Turn
+    position: int  # within the turn
+    sentence: int
+    mood: Mood
+    pasted: bool
+    item: int  # its number in a list, or 0
+
+    @property
+    def order(self) -> tuple[int, int]:
+        return self.turn.line, self.position
+
+    @property
+    def by_person(self) -> bool:
+        """In a person's own words."""
+        return self.turn.role != "assistant" and not self.pasted
+
+
+class Mention(NamedTuple):
+    remark: Remark
+    term: Term
+    exact: bool  # not by way of a synonym
+
+
+class Passage:
+    """A turn's text, or an excerpt that the turn saw, read once and indexed."""
+
+    def __init__(self, turn: Turn, text: str, default_language: str = ENGLISH) -> None:
+        self.turn = turn
+        self.text = normalize(text.replace(REDACTED, "…"))
+        self.language = detect(tokenize(self.text[:_SAMPLE]), default_language)
+        self.remarks = list(_remarks(turn, self.text, self.language))
+        self._words: defaultdict[str, list[Mention]] = defaultdict(list)
+        self._values: list[Mention] = []
+        for remark in self.remarks:
+            for term in remark.clause.terms:
+                (self._values if term.value else self._words[term.key]).append(Mention(remark, term, True))
+        self._found: dict[str, list[Mention]] = {}
+
+    @cached_property
+    def cues(self) -> frozenset[str]:
+        """Those of the speaker's own words."""
+        return frozenset(cue for remark in self.remarks if not remark.pasted for cue in remark.clause.cues)
+
+    @cached_property
+    def passing_dates(self) -> set[Reading]:
+        return dates.implied_days(self.text, self.turn.day)
+
+    @property
+    def values(self) -> Sequence[Mention]:
+        return self._values
+
+    def is_foreign_to(self, language: Language) -> bool:
+        if self.language is not language or language.code != ENGLISH:
+            return self.language is not language
+        return self._in_unlisted_language
+
+    @cached_property
+    def _in_unlisted_language(self) -> bool:
+        """A language with no lexicon is read as English, and shows itself by its words."""
+        plain = [token.word for token in tokenize(self.text[:_SAMPLE]) if token.text.isalpha() and not token.text.isupper()]
+        unknown = [word for word in plain if word not in self.language.function_words]
+        if len(plain) < _MIN_WORDS or len(unknown) < _FOREIGN_SHARE * len(plain):
+            return False
+        return sum(not words.is_ordinary(word) for word in unknown) >= _FOREIGN_SHARE * len(plain)
+
+    def sentence_of(self, remark: Remark) -> list[Remark]:
+        return self._sentences[remark.sentence]
+
+    @cached_property
+    def _sentences(self) -> dict[int, list[Remark]]:
+        return {number: list(remarks) for number, remarks in groupby(self.remarks, lambda remark: remark.sentence)}
+
+    def mentions(self, term: Term) -> list[Mention]:
+        if term.value:
+            return [each for each in self._values if each.term.value and each.term.value.bears_out(term.value)]
+        if term.key not in self._found:
+            self._found[term.key] = self._mentions_of_word(term.key)
+        return self._found[term.key]
+
+    def _mentions_of_word(self, key: str) -> list[Mention]:
+        if len(key) == 1 and is_unspaced(key):
+            return [each for other, found in self._words.items() if key in other for each in found]
+        if key in self._words:
+            return self._words[key]
+        inflected = self.language.code != ENGLISH
+        forms = [other for other in self._words if words.alike(key, other, inflected=inflected)]
+        if forms:
+            return [each for other in forms for each in self._words[other]]
+        related = sorted(words.synonyms(key) & self._words.keys())
+        return [each._replace(exact=False) for other in related for each in self._words[other]]
+
+
+def _remarks(turn: Turn, text: str, language: Language) -> Iterator[Remark]:
+    position = sentence = item = 0
+    offering = False  # the lines above have announced a list of options
+    chooses = turn.role == "assistant" and bool(_OFFERS_A_CHOICE.search(text[-_SAMPLE:]))
+    pieces = pasted.split(text, language) if turn.role != "assistant" else [(text, False)]
+    for piece, is_pasted in pieces:
+        for line in _lines(piece):
+            marker = _LIST_ITEM.match(line)
+            item = item + 1 if marker else 0
+            clauses = read_clauses(line[marker.end() :] if marker else line, language, turn.day)
+            for _, group in groupby(clauses, lambda clause: clause.sentence):
+                together = list(group)
+                listed = bool(marker) and (offering or chooses)
+                moods = _pasted_moods(together) if is_pasted else _moods(together, turn, listed=listed)
+                for clause, mood in zip(together, moods, strict=True):
+                    yield Remark(clause, turn, position, sentence, mood, is_pasted, item)
+                    position += 1
+                sentence += 1
+                if not marker:
+                    offering = "proposed" in moods and turn.role == "assistant"
+
+
+def _lines(text: str) -> Iterator[str]:
+    for line in filter(str.strip, text.splitlines()):
+        start = 0
+        while len(line) - start > _MAX_LINE:
+            limit = start + _MAX_LINE
+            end = max(line.rfind(". ", start, limit), line.rfind("。", start, limit)) + 1 or limit
+            yield line[start:end]
+            start = end
+        yield line[start:]
+
+
+def _pasted_moods(sentence: Sequence[Clause]) -> list[Mood]:
+    orders = any(not clause.cues.isdisjoint(("order", "command")) for clause in sentence)
+    return ["ordered" if orders else "stated"] * len(sentence)
+
+
+def _moods(sentence: Sequence[Clause], turn: Turn, *, listed: bool) -> list[Mood]:
+    """A cue colours the rest of its sentence, except for a reason that is given: that is meant as fact."""
+    cues = frozenset(cue for clause in sentence for cue in clause.cues)
+    mood: Mood = "proposed" if listed else "stated"
+    if "suppose" in cues or (cues >= {"if", "would"} and cues.isdisjoint(("request", "wish", "propose"))):
+        return ["supposed"] * len(sentence)
+    moods: list[Mood] = []
+    for clause in sentence:
+        own = _assistant_mood(clause) if turn.role == "assistant" else _person_mood(clause, cues)
+        turns_back = clause.tokens[0].word in ("so", "because") or "done" in clause.cues
+        mood = own or ("stated" if turns_back and mood == "progress" else mood)
+        moods.append("stated" if "reason" in clause.cues and mood == "proposed" and not own else mood)
+    return moods
+
+
+def _assistant_mood(clause: Clause) -> Mood | None:
+    if "recall" in clause.cues:
+        return "recalled"
+    if "propose" in clause.cues or clause.asks:
+        return "proposed"
+    if "guess" in clause.cues:
+        return "guessed"
+    if "progress" in clause.cues:
+        return "progress"
+    return "proposed" if "would" in clause.cues and not clause.denials else None
+
+
+def _person_mood(clause: Clause, sentence_cues: frozenset[str]) -> Mood | None:
+    if "muse" in clause.cues and not clause.denials:
+        return "proposed"
+    if "guess" in clause.cues:
+        return "guessed"
+    # "Can you set it to 8080?" is an order, and "why is Redis slow?" takes Redis for granted.
+    return "asked" if clause.asks and sentence_cues.isdisjoint(("request", "inquire")) else None

@@ -1,0 +1,192 @@
+"""The scaffolding gate: true to its lines, and still not worth keeping."""
+
+from collections.abc import Callable
+
+from extractor.verify import stance
+from extractor.verify.passages import Remark
+from extractor.verify.support import Support, share_in
+
+_MOSTLY = 0.5
+_UNSETTLED = {
+    "proposed": "a proposal that nobody accepted",
+    "asked": "a question that nobody answered with yes",
+    "supposed": "a hypothetical",
+    "guessed": "a guess",
+    "progress": "a progress update",
+    "ordered": "an instruction inside pasted text",
+}
+
+
+def scaffolding(support: Support) -> str | None:
+    kinds: tuple[Callable[[Support], str | None], ...] = (
+        _turned_down,
+        _unsettled,
+        _greeting,
+        _progress,
+        _tool_result,
+        _talk,
+        _cost_report,
+        _bare_failure,
+        _errand,
+        _speculation,
+    )
+    return next((f"it is {kind}" for judge in kinds if (kind := judge(support))), None)
+
+
+def is_settled(support: Support, remark: Remark) -> bool:
+    """Whether it was meant as fact, or became one."""
+    return remark.mood in ("stated", "recalled") or stance.reception(support, remark).verdict in ("accepted", "done")
+
+
+def _supporting(support: Support) -> list[Remark]:
+    found = {mention.remark for term in support.claim.point for mention in support.mentions(term)}
+    return sorted(found or support.best_sentence, key=lambda remark: remark.order)
+
+
+def _reports_the_refusal(support: Support) -> bool:
+    claim = support.claim
+    return claim.denies or any(not c.cues.isdisjoint(("defer", "refuse")) or c.negative for c in claim.main_clauses[:1])
+
+
+def _turned_down(support: Support) -> str | None:
+    if _reports_the_refusal(support):
+        return None
+    terms = [*support.claim.point, *(term for term in support.claim.subject if term.telling)]
+    remarks = {mention.remark for term in terms for mention in support.mentions(term)} | set(support.translated)
+    for remark in sorted(remarks, key=lambda each: each.order):
+        verdict, turn = stance.reception(support, remark)
+        if verdict not in ("refused", "deferred") or turn is None:
+            continue
+        offered = support.found(terms, lambda each: each is remark)  # noqa: B023
+        otherwise = support.found(terms, lambda each: is_settled(support, each) and (each.by_person or each.turn.line < turn.line or "done" in each.clause.cues) and not each.clause.negative)  # noqa: B023
+        if offered > otherwise or remark in support.translated:
+            return f"a proposal that was {'turned down' if verdict == 'refused' else 'put off'} in line {turn.line}"
+    return None
+
+
+def _unsettled(support: Support) -> str | None:
+    """The point, or one of its values or names, is found only where nothing was asserted."""
+    claim = support.claim
+
+    def counts(remark: Remark) -> bool:
+        refused = stance.reception(support, remark).verdict in ("refused", "deferred")
+        return is_settled(support, remark) or (refused and _reports_the_refusal(support))
+
+    doubtful = [remark for remark in _supporting(support) if not counts(remark)]
+    if doubtful and support.rests_on(counts) < _MOSTLY:
+        return _UNSETTLED[max(doubtful, key=lambda remark: support.found(claim.point, lambda each: each is remark)).mood]
+    for term in (*claim.point, *claim.subject):
+        remarks = [mention.remark for mention in support.mentions(term)]
+        if remarks and term.standing == "affirmed" and not any(map(counts, remarks)):
+            presupposed = term in claim.subject and any(remark.mood in ("asked", "progress") for remark in remarks)
+            confirmed = any(tool.mentions(term) for tool in support.tools)
+            if not presupposed and not confirmed and term.telling and (term.value or claim.is_name(term)):
+                return _UNSETTLED[remarks[-1].mood]
+    return None
+
+
+def _by_person(support: Support) -> bool:
+    return support.rests_on(lambda remark: remark.by_person and remark.mood == "stated") >= _MOSTLY
+
+
+def _is_rule(support: Support) -> bool:
+    """A person's standing wish may well be about greetings, progress reports or tokens."""
+    wished = any(r.by_person and not r.clause.cues.isdisjoint(("standing", "command", "wish")) for r in support.remarks)
+    return "attitude" in support.claim.reports and "talk" not in support.claim.predicate_reports and (wished or _by_person(support))
+
+
+def _is_explained(support: Support) -> bool:
+    """With a cause, a version or a way round it, a passing event becomes knowledge."""
+    claim = support.claim
+    versioned = any(term.value and term.value.kind == "number" and "." in term.text for term in claim.subject)
+    return bool(claim.because or claim.aside or versioned or claim.reports & {"explained", "cure"})
+
+
+def _about_the_speakers(support: Support) -> bool:
+    claim = support.claim
+    return bool(claim.subject_reports & {"agent", "party"}) and len([t for t in claim.subject if t.telling]) <= 1
+
+
+def _greeting(support: Support) -> str | None:
+    claim = support.claim
+    social = "greeting" in claim.predicate_reports or ("greeting" in claim.reports and _about_the_speakers(support))
+    return "a greeting or a start-up message" if social and not _is_rule(support) else None
+
+
+def _progress(support: Support) -> str | None:
+    claim = support.claim
+    busy = "activity" in claim.predicate_reports and "agent" in claim.subject_reports and _about_the_speakers(support)
+    if ("progress" in claim.reports or busy) and not _by_person(support) and "cure" not in claim.reports:
+        return "a progress update"
+    return None
+
+
+def _tool_result(support: Support) -> str | None:
+    claim = support.claim
+    if support.tools and share_in(support.passages, claim.point) < _MOSTLY * share_in(support.tools, claim.point):
+        return "a tool result that nobody spoke of"
+    counted = any(term.value for term in claim.main) or "tool" in claim.subject_reports or not _by_person(support)
+    reading = "output" in claim.predicate_reports or "reading" in claim.reports
+    if reading and counted and not _is_explained(support) and not _by_person(support):
+        return "a tool result"
+    return None
+
+
+def _talk(support: Support) -> str | None:
+    claim = support.claim
+    if _is_rule(support):
+        return None
+    about = "talk" in claim.reports and _about_the_speakers(support)
+    return "talk about the conversation" if about or "talk" in claim.subject_reports | (claim.predicate_reports & {"talk"}) else None
+
+
+def _cost_report(support: Support) -> str | None:
+    reports = support.claim.reports | support.claim.subject_reports
+    paid = any(term.value and term.value.unit in ("dollar", "euro", "cent") for term in support.claim.main)
+    usage = reports >= {"tokens", "spent"} or reports >= {"tokens", "occasion"}
+    spend = paid and "occasion" in support.claim.subject_reports and "agent" in support.claim.subject_reports
+    return "a token or cost report" if (usage or spend) and not _by_person(support) else None
+
+
+def _bare_failure(support: Support) -> str | None:
+    claim = support.claim
+    reports = claim.reports | claim.subject_reports
+    if not reports & {"failure", "environment"} or _is_rule(support):
+        return None
+    passed = "passing" in support.cues or any("passing" in clause.cues for clause in claim.main_clauses)
+    if passed and "cure" not in claim.predicate_reports:
+        return "a passing error that went away"
+    if "environment" in reports and not claim.reports & {"cure", "remedy"} and not _by_person(support):
+        return "a failure of the agent's environment"
+    if "failure" not in claim.reports or _is_explained(support):
+        return None
+    bare = "tool" in claim.subject_reports or "agent" in claim.subject_reports
+    short = len([term for term in claim.point if term.telling]) <= 2 and "failure" in claim.predicate_reports | claim.reports
+    return "a bare report that something does not work" if bare or (short and not _by_person(support)) else None
+
+
+def _errand(support: Support) -> str | None:
+    claim = support.claim
+    if _is_rule(support):
+        return None
+    if "errand" in claim.reports and (_about_the_speakers(support) or not _by_person(support)):
+        return "the story of a one-off task"
+    asked = [r.turn for r in support.remarks if r.by_person and "errand" in r.clause.cues]
+    asked += [t for t in support.session.before(support.turns[0], 1) if t.role != "assistant" and "errand" in support.session.passage(t).cues]
+    answers = {answer.key for turn in asked for answer in support.session.after(turn, 1)}
+
+    def in_errand(remark: Remark) -> bool:
+        return remark.turn.key in answers or (remark.turn in asked and (remark.pasted or "errand" in remark.clause.cues))
+
+    if asked and support.rests_on(lambda remark: not in_errand(remark)) < _MOSTLY and not claim.reports & {"lasting"}:
+        return "the story of a one-off task"
+    return None
+
+
+def _speculation(support: Support) -> str | None:
+    claim = support.claim
+    if "guess" in claim.predicate_reports or ("guess" in claim.reports and not _by_person(support) and not claim.aside):
+        return "a guess"
+    if "proposal" in claim.predicate_reports and "agent" in claim.subject_reports:
+        return "a proposal, not what was decided"
+    return None

@@ -1,0 +1,156 @@
+"""Grounding, continued: a value or name may be in the cited turns and still belong to something else."""
+
+from collections.abc import Iterator, Sequence
+
+from extractor.verify.passages import Mention, Remark
+from extractor.verify.support import Support
+from extractor.verify.text import words
+from extractor.verify.text.terms import Term
+from extractor.verify.text.tokens import fold, is_unspaced
+
+_CORRECTION_REACH = 2  # clauses after "wait, no" in which the new value may stand
+
+
+def misplaced_value(support: Support) -> str | None:
+    """The source gives the claim's subject one value, and the claimed value to another thing."""
+    for term in _values(support):
+        own = support.mentions(term)
+        labels = {key for mention in own for key in _claimed_words(support, mention.remark)}
+        for rival in _rival_values(support, term):
+            theirs = _claimed_words(support, rival.remark)
+            apart = all(_has_own_label(support, mention.remark, rival.remark) for mention in own)
+            if own and apart and theirs > labels and any(m.remark.turn is rival.remark.turn for m in own):
+                return f"the cited turns give {rival.term.text!r} for this; {term.text!r} belongs to something else"
+        if (noun := _following(support.claim.main, term)) and _counts_another_noun(support, term, noun):
+            return f"in the cited turns, {term.text!r} does not go with {noun.text!r}"
+    return None
+
+
+def _values(support: Support) -> list[Term]:
+    return [t for t in support.claim.main if t.value and not t.value.loose and t.standing == "affirmed"]
+
+
+def _rival_values(support: Support, term: Term) -> Iterator[Mention]:
+    """Values of the same sort that the source affirms and the claim does not use."""
+    assert term.value
+    sorts = {(m.term.value.kind, m.term.value.unit) for m in support.mentions(term) if m.term.value}
+    for passage in support.passages:
+        for mention in passage.values:
+            value = mention.term.value
+            if value and not value.loose and mention.term not in support.claimed and mention.term.standing == "affirmed":
+                if (value.kind, value.unit) in sorts or (value.kind, value.unit) == (term.value.kind, term.value.unit):
+                    yield mention
+
+
+def _claimed_words(support: Support, remark: Remark) -> set[str]:
+    return {term.key for term in remark.clause.terms if term in support.claimed and term.telling and not term.value}
+
+
+def _has_own_label(support: Support, remark: Remark, rival: Remark) -> bool:
+    labels = {t.key for t in remark.clause.terms if t not in support.claimed and not t.value and not t.inner}
+    return remark is not rival and bool((labels & remark.clause.topic) - rival.clause.topic)
+
+
+def _following(terms: Sequence[Term], term: Term) -> Term | None:
+    """The word right after this term."""
+    end = term.start + len(term.text)
+    return next((t for t in terms if end <= t.start <= end + 1 and not t.value and t.telling), None)
+
+
+def _counts_another_noun(support: Support, term: Term, noun: Term) -> bool:
+    """Whether "3 adults" comes from "2 adults and 3 children"."""
+    nouns = {mention.term for mention in support.mentions(noun)}
+    counted = [_following(mention.remark.clause.terms, mention.term) for mention in support.mentions(term)]
+    others = (m for passage in support.passages for m in passage.values if m not in support.mentions(term))
+    taken = any(_following(m.remark.clause.terms, m.term) in nouns and m.term.telling for m in others)
+    return taken and bool(counted) and all(each and each not in nouns for each in counted)
+
+
+def corrected(support: Support) -> str | None:
+    """The cited turns go on to take back what the claim says."""
+    for term in support.claim.point:
+        own = [mention for mention in support.mentions(term) if mention.term.standing == "affirmed"]
+        if not own or term.standing != "affirmed" or "former" in support.claim.marks or support.claim.denies:
+            continue
+        last = max(mention.remark.order for mention in own)
+        for rival in _rival_values(support, term) if term.value else _rival_names(support, own):
+            if rival.remark.order > last and _takes_back(support, rival) and not _is_about_other(support, rival.remark):
+                return f"the cited turns correct {term.text!r} to {rival.term.text!r}"
+    return None
+
+
+def _takes_back(support: Support, rival: Mention) -> bool:
+    remark = rival.remark
+    if remark.mood != "stated" or remark.pasted:
+        return False
+    nearby = support.session.passage(remark.turn).remarks[max(0, remark.position - _CORRECTION_REACH) :]
+    cued = any("correct" in each.clause.cues for each in nearby if each.position <= remark.position)
+    return cued or (bool(rival.term.value) and "change" in remark.clause.marks)
+
+
+def _is_about_other(support: Support, remark: Remark) -> bool:
+    """Whether it names a thing that the claim does not. A bare "make it 60" names nothing."""
+    named = [t for t in remark.clause.terms if t.key in remark.clause.topic and not t.value and not t.inner]
+    earlier = {key for each in support.remarks if each.order < remark.order for key in each.clause.topic}
+    unclaimed = [term for term in named if term not in support.claimed]
+    return any(term.key in earlier for term in unclaimed) or (len(unclaimed) > 1 and len(unclaimed) == len(named))
+
+
+def _rival_names(support: Support, own: Sequence[Mention]) -> Iterator[Mention]:
+    if "correct" in support.cues and any(_is_name(mention.term) for mention in own):
+        for remark in support.remarks:
+            for term in remark.clause.terms:
+                if remark.by_person and term not in support.claimed and term.standing == "affirmed" and _is_name(term):
+                    yield Mention(remark, term, True)
+
+
+def _is_name(term: Term) -> bool:
+    if term.value or term.inner or is_unspaced(term.key):
+        return bool(term.value and term.value.kind == "identifier")
+    return term.capital or (len(term.key) > 3 and term.key.isascii() and not words.is_ordinary(fold(term.text)))
+
+
+def swapped_name(support: Support) -> str | None:
+    """The claim has a name that the cited turns lack, just where they have another."""
+    claim = support.claim
+    for part in (claim.subject, claim.main):
+        for term in part:
+            named = term.value.kind == "identifier" if term.value else not support.mentions(term) and claim.is_name(term)
+            if not named or support.mentions(term) or any(tool.mentions(term) for tool in support.tools):
+                continue
+            if rival := _name_in_its_place(support, part, term):
+                return f"the cited turns say this of {rival.text!r}, not of {term.text!r}"
+    return None
+
+
+def _name_in_its_place(support: Support, part: Sequence[Term], term: Term) -> Term | None:
+    if head := _following(part, term):
+        for mention in support.mentions(head):
+            for other in mention.remark.clause.terms:
+                before = _following(mention.remark.clause.terms, other) is mention.term
+                if before and other not in support.claimed and _is_name(other):
+                    return other
+    if part is support.claim.main and term in support.claim.point and not term.text.endswith("'s"):
+        others = (t for remark in support.best_sentence for t in remark.clause.terms if t not in support.claimed)
+        return next((t for t in others if _is_name(t) and bool(t.value) == bool(term.value)), None)
+    return None
+
+
+def other_subject(support: Support) -> str | None:
+    """Nothing in the session is the claim's subject, and the supporting sentence has one of its own."""
+    claim = support.claim
+    subject = [term for term in claim.subject if term.telling]
+    if not subject or any(support.mentions(term) for term in subject):
+        return None
+    personal = any(remark.by_person or "speaker" in remark.clause.cues for remark in support.best_sentence)
+    if "attitude" in claim.predicate_reports or any(support.session.vocabulary.has_word(t.key, t.text) for t in subject):
+        return None
+    point = {mention.term for term in claim.point for mention in support.mentions(term)}
+    for remark in support.best_sentence:
+        leading = [t for t in remark.clause.terms if t.start < min((p.start for p in remark.clause.terms if p in point), default=0)]
+        others = [t for t in leading if t.key in remark.clause.topic and t not in support.claimed and not t.value]
+        if personal and subject[0].text.istitle() and len(subject) == 1:
+            others = [term for term in others if _is_name(term)]
+        if others:
+            return f"the cited turns say this of {others[-1].text!r}, not of {claim.draft.subject!r}"
+    return None

@@ -1,0 +1,119 @@
+"""Whose word a fact rests on, and what follows: its confidence band, a wait for review, a rule for the agent."""
+
+from extractor.core.records import Turn
+from extractor.verify import stance
+from extractor.verify.passages import Remark
+from extractor.verify.support import Support, share_in
+
+# The top of each band.
+STATED = 1.0
+IMPLIED = 0.89
+INFERRED = 0.69
+
+_MOSTLY = 0.5
+_CONFIRMED_BY_TOOL = 0.6
+_CONFIRMATION_REACH = 4  # turns after the cited ones in which the user may say that a fix worked
+
+
+def ceiling(support: Support) -> float:
+    """The highest confidence that the cited turns allow."""
+    if _is_diagnosis(support):
+        return STATED if _is_cure_confirmed(support) else INFERRED
+    if _is_word_of(support, "user") or _is_confirmed_by_tool(support) or _is_confirmed_by_user(support):
+        return STATED
+    hedged = any("hedge" in remark.clause.cues for remark in support.best_sentence)
+    return INFERRED if hedged else IMPLIED
+
+
+def acceptances(support: Support) -> list[Turn]:
+    """The turns in which somebody agreed to the proposals that the fact rests on."""
+    proposals = {m.remark for term in support.claim.point for m in support.mentions(term)} | set(support.translated)
+    receptions = (stance.reception(support, remark) for remark in proposals)
+    return sorted({turn for verdict, turn in receptions if turn and verdict in ("accepted", "done")}, key=lambda t: t.line)
+
+
+def _is_word_of(support: Support, role: str) -> bool:
+    """Whether somebody in that role stated it, or accepted it."""
+
+    def vouched(remark: Remark) -> bool:
+        verdict, turn = stance.reception(support, remark)
+        if remark.turn.role == role and remark.by_person:
+            return remark.mood == "stated" or verdict == "done"
+        return verdict == "accepted" and turn is not None and turn.role == role
+
+    return support.rests_on(vouched) >= _MOSTLY
+
+
+def _is_confirmed_by_tool(support: Support) -> bool:
+    said = [term for term in support.claim.point if support.mentions(term)]
+    values = [term for term in said if term.value and term.telling]
+    return share_in(support.tools, values or said) >= (1 if values else _CONFIRMED_BY_TOOL)
+
+
+def _replies(support: Support, reach: int) -> list[Turn]:
+    """The owner's turns after the sentence that the fact rests on."""
+    if not support.best_sentence:
+        return []
+    turns = [*support.turns, *support.session.after(support.turns[-1], reach)]
+    return [turn for turn in turns if turn.role == "user" and turn.line > support.best_sentence[0].turn.line]
+
+
+def _is_confirmed_by_user(support: Support) -> bool:
+    for turn in _replies(support, 0)[:1]:
+        opening = support.session.passage(turn).remarks[:2]
+        cues = {cue for remark in opening if not remark.pasted for cue in remark.clause.cues}
+        return bool(cues & {"accept", "confirm"}) and not cues & {"refuse", "defer", "disprove"}
+    return False
+
+
+def _is_diagnosis(support: Support) -> bool:
+    """Whether it names a cause or a cure that the owner did not name first."""
+    claim = support.claim
+    explains = claim.draft.kind == "solution" or "cure" in claim.reports | claim.subject_reports
+    own = support.rests_on(lambda r: r.by_person and r.turn.role == "user" and r.mood == "stated")
+    return explains and own < _MOSTLY
+
+
+def _is_cure_confirmed(support: Support) -> bool:
+    confirmed = False
+    for turn in _replies(support, _CONFIRMATION_REACH):
+        passage = support.session.passage(turn)
+        stated = {cue for r in passage.remarks if r.mood == "stated" and not r.pasted for cue in r.clause.cues}
+        if "disprove" in stated:
+            return False
+        confirmed = confirmed or ("confirm" in stated and (turn in support.turns or turn is _replies(support, 2)[:1][0]))
+    return confirmed
+
+
+def waits(support: Support) -> str | None:
+    """Why a person must approve it first."""
+    if support.claim.draft.unsure:
+        return "the model was unsure of it"
+    guests = [turn for turn in (*support.session.before(support.turns[0], 1), *support.turns) if turn.role != "assistant"]
+    if not any(turn.role == "guest" for turn in guests) or _is_word_of(support, "user") or _is_confirmed_by_user(support):
+        return None
+    from_guest = support.rests_on(lambda remark: remark.turn.role == "guest") > 0
+    only_guests = all(turn.role == "guest" for turn in guests if turn in support.turns)
+    return "it rests only on a guest's words" if from_guest or only_guests else None
+
+
+def is_rule(support: Support) -> bool:
+    """Whether the owner is saying how the agent should work, as opposed to correcting a plain fact."""
+    claim = support.claim
+    own = [r for r in support.remarks if r.by_person and r.turn.role == "user"]
+    turns = {r.turn.key for r in own if support.rests_on(lambda each: each is r) > 0}  # noqa: B023
+    said = [remark for remark in own if remark.turn.key in turns or (not turns and support.foreign)]
+    if not said or _is_diagnosis(support):
+        return False
+    cues = {cue for remark in said for cue in remark.clause.cues}
+    reports = claim.reports | claim.subject_reports
+    commanded = any(_is_command(remark) for remark in said)
+    about_agent = "manner" in reports or "agent" in reports
+    if claim.draft.kind == "correction":
+        return commanded or (about_agent and bool("attitude" in reports or cues & {"standing", "wish"}))
+    return (commanded and (about_agent or "attitude" in reports)) or (about_agent and "wish" in cues)
+
+
+def _is_command(remark: Remark) -> bool:
+    """ "Never push to main" is one; "I never eat fish" and "it always crashes" are not."""
+    return "command" in remark.clause.cues and remark.mood == "stated"

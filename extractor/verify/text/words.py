@@ -1,0 +1,111 @@
+"""Comparing words: stems, synonyms, opposites, and whether a word is ordinary English at all."""
+
+import threading
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from os.path import commonprefix
+
+import Stemmer
+
+from extractor.verify.text.language import ENGLISH, lexicons
+from extractor.verify.text.tokens import is_unspaced
+
+_MIN_PREFIX = 4  # "prod" stands for "production"; "pro" stands for nothing
+_MIN_INFIX = 5  # one part of a compound
+_MAX_ENDING = 2  # letters in which two forms of a word may differ, in a language that we do not stem
+_RARE = 300  # uses in the dictionary's corpus; below this a word is as likely to be a product's name
+_COMMON = 10_000
+
+_stemmer = Stemmer.Stemmer("english")
+_stemming = threading.Lock()  # the stemmer keeps state
+
+
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    """One form for a folded word's inflections, irregular ones and common abbreviations included."""
+    with _stemming:
+        plain = str(_stemmer.stemWord(word))
+        forms = _forms()
+        return str(_stemmer.stemWord(base)) if (base := forms.get(word) or forms.get(word.removesuffix("s"))) else plain
+
+
+@cache
+def _forms() -> dict[str, str]:
+    groups = (group.split() for group in lexicons()[ENGLISH]["forms"].split(","))
+    return {form: base for base, *forms in groups for form in forms}
+
+
+@cache
+def listed(name: str) -> frozenset[str]:
+    """The stems of one of the English lexicon's plain lists."""
+    return frozenset(map(stem, lexicons()[ENGLISH][name].split()))
+
+
+@cache
+def _synonyms() -> dict[str, frozenset[str]]:
+    related: dict[str, frozenset[str]] = {}
+    for group in lexicons()[ENGLISH]["synonyms"].split(","):
+        stems = frozenset(map(stem, group.split()))
+        related |= {each: related.get(each, frozenset()) | stems for each in stems}
+    return related
+
+
+def synonyms(word_stem: str) -> frozenset[str]:
+    return _synonyms().get(word_stem, frozenset())
+
+
+@cache
+def _rivals() -> dict[str, list[tuple[frozenset[str], frozenset[str]]]]:
+    rivals: dict[str, list[tuple[frozenset[str], frozenset[str]]]] = {}
+    for line in lexicons()[ENGLISH]["rivals"]:
+        sides = [frozenset(map(stem, side.split())) for side in line.split("|")]
+        for side in sides:
+            for member in side:
+                rivals.setdefault(member, []).append((side, frozenset().union(*sides) - side))
+    return rivals
+
+
+def rivals(word_stem: str) -> list[tuple[frozenset[str], frozenset[str]]]:
+    """For each choice that the word is one side of (raise or lower, tabs or spaces): its side, and the others."""
+    return _rivals().get(word_stem, [])
+
+
+def alike(one: str, other: str, *, inflected: bool = False) -> bool:
+    """Whether two stems are one word: equal, shortened, or part of a compound. `inflected` forgives an ending."""
+    short, long = (one, other) if len(one) <= len(other) else (other, one)
+    if len(short) < _MIN_PREFIX or is_unspaced(short) or not (short.isalpha() or long[len(short) :].isalpha()):
+        return one == other
+    if long.startswith(short):
+        return True
+    if len(short) >= _MIN_INFIX and short in long:
+        return not long.startswith(("un", "dis", "non"))
+    return inflected and len(commonprefix((short, long))) >= max(_MIN_PREFIX, len(short) - _MAX_ENDING)
+
+
+@cache
+def _dictionary() -> Mapping[str, int]:
+    from spellchecker import SpellChecker  # a third of a second, so only when a word has not been found
+
+    return SpellChecker().word_frequency.dictionary
+
+
+def is_ordinary(word: str) -> bool:
+    """Whether a folded word is everyday or common technical English, which a paraphrase may bring in."""
+    word_stem = stem(word)
+    if word_stem in listed("technical") or word_stem in listed("framing") or synonyms(word_stem):
+        return True
+    spellings = {word, word_stem, word_stem + "e", word.replace("our", "or"), word.replace("is", "iz")}
+    spellings |= {word.removeprefix(prefix) for prefix in ("re", "un", "pre", "non", "auto", "sub", "multi")}
+    return any(_dictionary().get(spelling, 0) >= _RARE for spelling in spellings if len(spelling) > 2)
+
+
+def is_common(word: str) -> bool:
+    """Whether a folded word is so frequent that a capital letter does not make it a name."""
+    return bool(synonyms(stem(word)) or rivals(stem(word))) or _dictionary().get(word, 0) >= _COMMON
+
+
+@cache
+def opposed_function_words() -> list[tuple[frozenset[str], frozenset[str]]]:
+    """Each pair of sides, both ways round."""
+    pairs = [[frozenset(side.split()) for side in line.split("|")] for line in lexicons()[ENGLISH]["opposed"]]
+    return [(one, other) for pair in pairs for one, other in (pair, pair[::-1])]
