@@ -7,7 +7,7 @@ from itertools import groupby
 
 from extractor.core.records import Turn
 
-PIECE_CHARS = 40_000  # large enough that the prompt is a small share, small enough that one answer holds its facts
+PIECE_CHARS = 42_000  # large enough that the prompt is a small share, small enough that one answer holds its facts
 PART_CHARS = 6_000  # a longer turn goes in parts, so that it fits a small context or the last of the budget
 CONTEXT_TURNS = 4
 _CONTEXT_CHARS = 800

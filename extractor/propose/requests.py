@@ -78,6 +78,7 @@ class RequestWriter:
     def _session(self, turns: Sequence[Turn], tag: str | None) -> str:
         context = [shortened(turn) for turn in self.transcripts.before(turns[0], CONTEXT_TURNS)]
         heading, _, lines = clean_text.render([*context, *turns]).strip().partition("\n")
+        lines = lines.replace("\n    ", "\n ")  # one space is enough to keep text from forging a label
         notes = [f"cite as {tag}"] if tag else []
         if context:
             notes.append(f"new from line {turns[0].line}")
