@@ -66,7 +66,7 @@ def close_if_settled(db: sqlite3.Connection) -> None:
 
 
 def _are_the_latest(db: sqlite3.Connection, gone: set[str], shown: Collection[str]) -> bool:
-    arrivals = (each for each in changes.standing(db) if each.target == "facts" and each.action in ("add", "approve"))
+    arrivals = (each for each in changes.standing(db) if each.is_arrival)
     explained: set[str] = set()
     for run, added in groupby(arrivals, key=lambda change: change.run):
         if changes.command_of(db, run) in changes.BY_HAND:

@@ -25,12 +25,17 @@ class Change:
     number: int  # only ever grows, so it serves as a cursor
     run: str
     at: datetime
-    action: str  # add, evidence, supersede, update, archive, retire, edit, move, propose, approve, reject or undo
+    action: str  # a verb for people: add, supersede, archive, edit, retire, approve, undo and so on
     target: Target
     id: str  # of the fact, or of the review item
     turn_key: str | None  # of the evidence
     before: Columns | None  # None if the row is new
     after: Columns | None  # None if the row was deleted
+
+    @property
+    def is_arrival(self) -> bool:
+        """Whether it made a fact, or moved one on from a status that has no line in learned.md."""
+        return self.target == "facts" and (self.before is None or self.before.get("status", "active") not in IN_FILE)
 
 
 def apply(

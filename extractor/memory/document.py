@@ -76,9 +76,21 @@ class Outline:
         return self.headings[above - 1].day if above else None
 
     def end_of(self, heading: Heading) -> int:
-        """The index of the next heading, or of the end of the file."""
+        """The index after the last line under this heading that is not blank."""
+        following = self._after(heading)
+        end = following.index if following else len(self._lines)
+        while not self._lines[end - 1].strip():
+            end -= 1
+        return end
+
+    def is_empty(self, heading: Heading) -> bool:
+        following = self._after(heading)
+        has_subsection = following is not None and not following.dated and following.day == heading.day
+        return self.end_of(heading) == heading.index + 1 and not has_subsection
+
+    def _after(self, heading: Heading) -> Heading | None:
         following = bisect_right(self._starts, heading.index)
-        return self._starts[following] if following < len(self._starts) else len(self._lines)
+        return self.headings[following] if following < len(self.headings) else None
 
     def find(self, wanted: Collection[str] | None = None) -> dict[str, list[int]]:
         """Where these lines (by default all) stand, outside fences and comments."""

@@ -11,7 +11,7 @@ _UNSAFE = re.compile(
     | \\(?![^\W_])                      # before a letter or digit a backslash is plain text, as in C:\Users
     | <(?![ =])
     | &(?=\#?\w{1,32};)
-    | [\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]
+    | [\x00-\x1f\x7f-\xa0\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]
     | \A\s | \s\Z
     """,
     re.VERBOSE,

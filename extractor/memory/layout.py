@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from extractor.memory import places
-from extractor.memory.document import Document, Heading, Outline, day_heading, heading_day
+from extractor.memory.document import Document, Outline, day_heading, heading_day
 from extractor.memory.places import Place
 
 HEADER = (
@@ -59,14 +59,14 @@ class Layout:
             return None
         return document.to_bytes()
 
-    def _take_out_and_replace(self, edits: Sequence[LineEdit]) -> dict[date, bool]:
-        """Returns the days that lost a line, and for each whether one of those lines may come back."""
+    def _take_out_and_replace(self, edits: Sequence[LineEdit]) -> dict[date, str]:
+        """Returns the days that lost a line, each with the id of one that may come back, or else an empty one."""
         shown = [(edit, edit.old) for edit in edits if edit.old]
         if not shown:
             return {}
         document, outline = self._document, Outline(self._document)
         found = outline.find({old for _, old in shown})
-        leaving, replaced, emptied = set(), {}, dict[date, bool]()
+        leaving, replaced, emptied = set(), {}, dict[date, str]()
         for edit, old in shown:
             copies = found.get(old, [])
             taken = copies[:1] if edit.shared else copies[:]
@@ -78,7 +78,7 @@ class Layout:
             if edit.day and not edit.new:
                 self.vacated[edit.id] = [places.place_of(document, outline, index, self._cursor) for index in taken]
             for day in filter(None, map(outline.day_at, taken)):
-                emptied[day] = emptied.get(day, False) or edit.day is not None
+                emptied[day] = emptied.get(day) or (edit.id if edit.day else "")
         for index, line in replaced.items():
             document.lines[index] = line
         document.delete(leaving)
@@ -87,6 +87,7 @@ class Layout:
     def _put_in(self, edits: Sequence[LineEdit], prose: Sequence[tuple[str, Place]]) -> None:
         present = Outline(self._document).find({edit.new for edit in edits if edit.new})
         absent = [(edit.new, edit) for edit in edits if edit.new and edit.new not in present]
+        self.frame -= {_kept_for(edit.day, edit.id) for edit in edits}
         returning = [(line, place) for line, edit in absent for place in _places_in_its_day(edit)]
         strays = self._put_back(returning, prose) if returning or prose else set()
         by_day: dict[date, list[str]] = {}
@@ -127,7 +128,7 @@ class Layout:
         spots = []
         for day in by_day:
             if day in sections:
-                spots.append((self._content_end(outline, sections[day]), False, day))
+                spots.append((outline.end_of(sections[day]), False, day))
             else:
                 later = (heading.index for heading in dated if heading.day and heading.day > day)
                 spots.append((next(later, len(document.lines)), True, day))
@@ -141,29 +142,32 @@ class Layout:
             return section
         return [*section, ""] if index == 0 or self._document.is_blank(index - 1) else ["", *section]
 
-    def _content_end(self, outline: Outline, heading: Heading) -> int:
-        end = outline.end_of(heading)
-        while self._document.is_blank(end - 1):
-            end -= 1
-        return end
-
-    def _drop_empty_sections(self, emptied: Mapping[date, bool]) -> None:
+    def _drop_empty_sections(self, emptied: Mapping[date, str]) -> None:
         document, outline = self._document, Outline(self._document)
-        empty = []
-        for heading, following in zip(outline.headings, [*outline.headings[1:], None], strict=False):
-            day = heading.day
-            if not (day and heading.dated and day in emptied and day.isoformat() in self.frame):
-                continue
-            # Above a heading of the user's it stays while a line may return, since it would be made again elsewhere.
-            in_sequence = following is None or following.dated
-            in_use = following is not None and not following.dated and following.day == day
-            is_empty = self._content_end(outline, heading) == heading.index + 1 and not in_use
-            if is_empty and (in_sequence or not emptied[day]):
-                empty.append((heading.index, day))
+        empty = [
+            (heading.index, day)
+            for heading in outline.headings
+            if (day := heading.day) and heading.dated and day in emptied and day.isoformat() in self.frame
+            if outline.is_empty(heading)
+        ]
         for index, day in reversed(empty):
-            blank = [each for each in (index - 1, index + 1) if document.is_blank(each)]
-            document.delete([index, *blank[:1]])
-            self.frame.discard(day.isoformat())
+            if emptied[day] and not self._would_return_to(index):
+                self.frame.add(_kept_for(day, emptied[day]))
+            elif not any(part.startswith(_kept_for(day, "")) for part in self.frame):
+                blank = [each for each in (index - 1, index + 1) if document.is_blank(each)]
+                document.delete([index, *blank[:1]])
+                self.frame.discard(day.isoformat())
+
+    def _would_return_to(self, index: int) -> bool:
+        """Whether the empty section here would be made again just as it is. If not, it waits for its lines."""
+        document, following = self._document, index + 1
+        if document.is_blank(following):
+            following += 1
+            same_blanks = index == 0 or document.is_blank(index - 1)
+        else:
+            one_above = index > 1 and document.is_blank(index - 1) and not document.is_blank(index - 2)
+            same_blanks = one_above or len(document.lines) == 1
+        return same_blanks and (following == len(document.lines) or heading_day(document.lines[following]) is not None)
 
     def _note_last_line(self) -> str | None:
         """The last line, if it has no line end."""
@@ -184,6 +188,10 @@ class Layout:
 
 def _places_in_its_day(edit: LineEdit) -> list[Place]:
     return [place for place in edit.places if place.heading in (None, edit.day)]
+
+
+def _kept_for(day: date | None, id: str) -> str:
+    return f"{day} kept for {id}"
 
 
 def _newline_after(line: str) -> str:

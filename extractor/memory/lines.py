@@ -18,6 +18,7 @@ _BULLET = re.compile(r"(?P<mark>(?:[-*+•]|\d{1,6}[.)])\s++)(?P<checkbox>\[[ xX
 _WORD = re.compile(r"\w")
 _TEMPLATE = ["subject", "predicate", "object"]  # a line that explains the format
 _COMMENT = re.compile(r"<!--[^<>]*+(?<=--)>")
+_PASTED = re.compile(r"\x1b\[[\d;]*+m|\ufeff")  # a terminal's colours; the BOM of a file that was joined on
 _BRACKETED = r"\[((?:\\.|[^\[\]\\]|\[[^\[\]]*+\])*+)\]"
 _TRIPLE = re.compile(rf"{_BRACKETED}\s*+{_BRACKETED}\s*+{_BRACKETED}(?!\()")
 _CELL = re.compile(r"(?:\\.?|[^|\\])++")
@@ -64,7 +65,7 @@ def amend(line: str, old: Fact, new: Fact) -> str:
 
 def read(line: str, heading: date | None, undated: date) -> Reading | None:
     """The fact that a line states, or None for prose. `undated` is the day of one that no heading or field dates."""
-    text = _COMMENT.sub("", storable(line)).strip().lstrip("\ufeff")
+    text = _COMMENT.sub("", _PASTED.sub("", storable(line))).replace("\u00a0", " ").strip()
     if bullet := _BULLET.match(text):
         text = text[bullet.end() :] if _TRIPLE.match(text, bullet.end()) else text[bullet.end("mark") :]
     if not text or text.startswith(("#", "|", ">", "<!--")):

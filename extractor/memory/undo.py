@@ -70,13 +70,6 @@ def _last_run(db: sqlite3.Connection) -> str | None:
     return None
 
 
-def _brings_in(change: Change) -> bool:
-    """Whether reversing it would take the fact away, or its line out of the file."""
-    if change.target != "facts":
-        return False
-    return change.before is None or change.before.get("status", "active") not in store.IN_FILE
-
-
 class _Reversal:
     def __init__(self, editor: Editor, newest_first: list[Change]) -> None:
         self._editor = editor
@@ -90,7 +83,7 @@ class _Reversal:
 
     def apply(self) -> Undone:
         outdated = self._outdated_anyway()
-        arrivals = [each.id for each in self._entries if _brings_in(each)]
+        arrivals = [each.id for each in self._entries if each.is_arrival]
         claimed = {id: doing for id in arrivals if (doing := self._users_doing(id))}
         self._kept = {id: f"you {doing} it since" for id, doing in claimed.items()}
         for change in self._entries:

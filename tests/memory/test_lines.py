@@ -9,7 +9,18 @@ from extractor.memory import lines, store
 from extractor.memory.document import Document
 from tests.memory.support import day, fact
 
-AWKWARD = [*"[]|\\<>&#;\n\r `*!()a:", "&lt;", "&#10;", "<!--", "-->", "| superseded: ", "(source: x)", "\u2028", "\x85"]
+AWKWARD = [
+    *"[]|\\<>&#;\n\r `*!()a:",
+    "&lt;",
+    "&#10;",
+    "<!--",
+    "-->",
+    "| superseded: ",
+    "(source: x)",
+    "\u2028",
+    "\x85",
+    "\xa0",
+]
 texts = st.one_of(st.text(min_size=1), st.lists(st.sampled_from(AWKWARD), min_size=1).map("".join))
 days = st.dates(day(1), day(30))
 
@@ -70,6 +81,7 @@ def test_markup_is_made_inert():
         ("api | uses | x | **confidence:** high", ("api", "uses", "x", 0.9, "")),
         ("api uses x | confidence: 0.7 | source: [s:1]", ("api uses x", "", "", 0.7, "s:1")),
         ("[api] [uses] [x] | confidence: 0.8 <!-- checked -->", ("api", "uses", "x", 0.8, "")),
+        ("\x1b[32m- [my\u00a0api] [uses] [x]\x1b[0m", ("my api", "uses", "x", 1.0, "")),
         ("- [x] [api] [uses] [x]", ("api", "uses", "x", 1.0, "")),
         ("[caf\udce9] [uses] [x]", ("café", "uses", "x", 1.0, "")),
     ],

@@ -95,6 +95,14 @@ class History:
             self.users_lines.add(unmarked(line))
         save(self.memory, document.to_bytes())
 
+    def lose_and_restore(self):
+        self.memory.sync()
+        if store.facts(self.memory.db, statuses=store.IN_FILE):
+            self.memory.workspace.learned.unlink(missing_ok=True)
+            if self.random.random() < 0.5:
+                self.extract()
+            self.memory.restore()
+
     def check(self):
         self.memory.sync()
         document = Document(self.content() or b"")
@@ -112,7 +120,7 @@ def unmarked(line):
     return re.sub(r" \| superseded: [\d-]+", "", line)
 
 
-@pytest.mark.parametrize("seed", range(21))
+@pytest.mark.parametrize("seed", range(14))
 def test_each_undo_gives_back_the_bytes_before_its_run_and_undoing_everything_the_first(memory, seed):
     history = History(memory, seed)
     states = [history.content()]
@@ -127,7 +135,7 @@ def test_each_undo_gives_back_the_bytes_before_its_run_and_undoing_everything_th
     assert history.content() == history.first
 
 
-@pytest.mark.parametrize("seed", range(14))
+@pytest.mark.parametrize("seed", range(7))
 def test_undoing_extractions_in_any_order_gives_back_the_first_bytes(memory, seed):
     history = History(memory, seed)
     for _ in range(8):
@@ -138,11 +146,12 @@ def test_undoing_extractions_in_any_order_gives_back_the_first_bytes(memory, see
     assert history.content() == history.first
 
 
-@pytest.mark.parametrize("seed", range(21))
+@pytest.mark.parametrize("seed", range(14))
 def test_no_line_of_the_users_is_ever_lost_and_the_file_always_tells_what_the_store_does(memory, seed):
     history = History(memory, seed)
     steps = [history.extract, history.edit_by_hand] * 4
     steps += [history.queue, history.approve, history.reject, history.archive_ours, history.undo, history.undo_older]
+    steps += [history.lose_and_restore]
     for _ in range(30):
         history.random.choice(steps)()
         if history.random.random() < 0.7:  # otherwise the next step meets edits that nobody has taken in

@@ -81,6 +81,15 @@ def test_archived_facts_leave_the_file_and_come_back_in_place_after_edits_around
     assert text(memory) == "A note\n\n" + before
 
 
+def test_archiving_is_undone_exactly_under_a_heading_that_the_user_set_apart(memory):
+    learn(memory, FIRST, SECOND)
+    change_text(memory, "## Learned — 2026-04-15", "\n## Learned — 2026-04-15")
+    before = text(memory)
+    archive(memory, FIRST, SECOND)
+    undo(memory)
+    assert text(memory) == before
+
+
 def test_a_copy_that_the_user_unmarked_outlives_the_original(memory):
     learn(memory, FIRST)
     line = text(memory).splitlines()[-1]
