@@ -15,6 +15,7 @@ from extractor.verify.text.tokens import fold, normalize, tokenize
 
 _VALUE_WEIGHT = 2.0
 _NAME_WEIGHT = 1.5
+_EVERYDAY_WEIGHT = 0.7
 _VAGUE_WEIGHT = 0.5
 
 
@@ -46,7 +47,7 @@ class Claim:
     def point(self) -> list[Term]:
         """What it says of its subject: the terms that a source must bear out."""
         known = {term.key for term in self.subject}
-        cued = {denial.start for clause in self.main_clauses for denial in clause.denials}
+        cued = {start for clause in self.main_clauses for start in clause.marked}
         news = [term for term in self.main if term.key not in known and term.start not in cued]
         return [term for term in news if term.telling] or [term for term in self.aside if term.telling] or news
 
@@ -84,7 +85,9 @@ def weight(term: Term) -> float:
         return _VAGUE_WEIGHT if term.value.loose else _VALUE_WEIGHT
     if term.capital:
         return _NAME_WEIGHT
-    return _VAGUE_WEIGHT if not term.telling or term.key in words.listed("vague") else 1.0
+    if not term.telling or term.key in words.listed("vague"):
+        return _VAGUE_WEIGHT
+    return _EVERYDAY_WEIGHT if words.is_everyday(fold(term.text)) else 1.0
 
 
 def total_weight(terms: Sequence[Term]) -> float:

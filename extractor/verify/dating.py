@@ -34,8 +34,16 @@ def _day_spoken_of(support: Support) -> dt.date | None:
         remarks = support.session.passage(turn).remarks
         holding = {r.sentence for r in remarks if not support.claimed.isdisjoint(r.clause.terms)}
         for remark in (each for each in remarks if each.sentence in holding):
-            alone = not remark.clause.topic - {t.key for t in remark.clause.terms if t.value or t.inner} - {"yesterday", "ago"}
-            share = support.rests_on(lambda each: each is remark or (alone and each.turn is turn and each.sentence == remark.sentence))  # noqa: B023
-            if share >= 0.5 and (day := dates.past_day(remark.clause.text, [t.value for t in remark.clause.terms if t.value], turn.day)):
+            alone = (
+                not remark.clause.topic
+                - {t.key for t in remark.clause.terms if t.value or t.inner}
+                - {"yesterday", "ago"}
+            )
+            share = support.rests_on(
+                lambda each: each is remark or (alone and each.turn is turn and each.sentence == remark.sentence)
+            )  # noqa: B023
+            if share >= 0.5 and (
+                day := dates.past_day(remark.clause.text, [t.value for t in remark.clause.terms if t.value], turn.day)
+            ):
                 return day
     return None

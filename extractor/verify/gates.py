@@ -19,7 +19,11 @@ _SPEAKERS = frozenset({"i", "we"})
 
 
 def confidence(draft: Draft) -> str | None:
-    return f"its confidence, {draft.confidence:g}, is below {MIN_CONFIDENCE}" if draft.confidence < MIN_CONFIDENCE else None
+    return (
+        f"its confidence, {draft.confidence:g}, is below {MIN_CONFIDENCE}"
+        if draft.confidence < MIN_CONFIDENCE
+        else None
+    )
 
 
 def concrete(draft: Draft) -> str | None:
@@ -49,7 +53,9 @@ def citation(draft: Draft, sessions: Mapping[str, Session]) -> tuple[Citation, l
     session = _session(source.session, sessions)
     turns = session.cited(source)
     if not turns:
-        raise ValueError(f"no collected turn is on those lines; the session's run from {session.turns[0].line} to {session.turns[-1].line}")
+        raise ValueError(
+            f"no collected turn is on those lines; the session's run from {session.turns[0].line} to {session.turns[-1].line}"
+        )
     if len(turns) > MAX_CITED:
         raise ValueError(f"it cites {len(turns)} turns; cite at most {MAX_CITED}, those that support it")
     return Citation(session.name, source.ranges), turns
@@ -68,7 +74,11 @@ def _session(name: str, sessions: Mapping[str, Session]) -> Session:
 
 
 def secret(draft: Draft) -> str | None:
-    parts = (f"{draft.subject} {draft.predicate} {draft.object}", draft.object, draft.because or "")
+    parts = (
+        f"{draft.subject} {draft.predicate} {draft.object}",
+        f"{draft.subject}: {draft.object}",
+        draft.because or "",
+    )
     if any(REDACTED.casefold() in part.casefold() for part in parts):
         return "it holds a redaction mark"
     return "it holds a secret" if any(map(holds_secret, parts)) else None

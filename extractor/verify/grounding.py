@@ -49,18 +49,23 @@ class Grounding:
             or presence.missing_reason(support)
         )
         if lacking and support.foreign:
-            return presence.missing_name(support, self._everywhere, translated=True) or self._translation.missing(support)
+            return presence.missing_name(support, self._everywhere, translated=True) or self._translation.missing(
+                support
+            )
         return lacking
 
 
 def _wider_citations(cited: Support) -> Iterator[Sequence[Turn]]:
     """The cited turns with one neighbour, nearest first. A citation that has no bearing on the claim is not mended."""
     bare = all(len(remark.clause.topic) <= 1 for remark in cited.remarks) and bool(cited.cues & {"accept", "done"})
-    if len(cited.turns) >= MAX_CITED or not (bare or any(term.telling for term in cited.claimed)):
+    if len(cited.turns) >= MAX_CITED or not (
+        bare or any(term.telling and term.key not in cited.session.addressed for term in cited.claimed)
+    ):
         return
     session, first, last = cited.session, cited.turns[0], cited.turns[-1]
-    before = session.before(first, _PROPOSAL_REACH if bare else _MEND_REACH)[::-1]
-    after = session.after(last, _MEND_REACH)
+    reach = _MEND_REACH if presence.point_share(cited) >= presence.MIN_POINT_SHARE else 1
+    before = session.before(first, _PROPOSAL_REACH if bare else reach)[::-1]
+    after = session.after(last, reach)
     between = [turn for turn in session.after(first, MAX_CITED) if turn.line < last.line and turn not in cited.turns]
     nearest = sorted([*enumerate(before), *enumerate(after)], key=lambda pair: pair[0])
     for turn in (*between, *(turn for _, turn in nearest)):

@@ -17,7 +17,7 @@ from extractor.verify.text.terms import Term
 from extractor.verify.text.tokens import is_unspaced, normalize, tokenize
 from extractor.verify.text.value import Reading
 
-Mood = Literal["stated", "proposed", "asked", "supposed", "guessed", "progress", "recalled", "ordered"]
+Mood = Literal["stated", "proposed", "asked", "supposed", "guessed", "progress", "greeting", "recalled", "ordered"]
 
 _LIST_ITEM = re.compile(r"\s{0,8}(?:[-*•+]|\d\d?[.)]|[A-Ca-c]\))\s+")
 _OFFERS_A_CHOICE = re.compile(r"(?i)\b(?:which|one of|either|any of|prefer|pick)\b[^?\n]{0,80}\?")
@@ -91,7 +91,9 @@ class Passage:
     @cached_property
     def _in_unlisted_language(self) -> bool:
         """A language with no lexicon is read as English, and shows itself by its words."""
-        plain = [token.word for token in tokenize(self.text[:_SAMPLE]) if token.text.isalpha() and not token.text.isupper()]
+        plain = [
+            token.word for token in tokenize(self.text[:_SAMPLE]) if token.text.isalpha() and not token.text.isupper()
+        ]
         unknown = [word for word in plain if word not in self.language.function_words]
         if len(plain) < _MIN_WORDS or len(unknown) < _FOREIGN_SHARE * len(plain):
             return False
@@ -171,7 +173,7 @@ def _moods(sentence: Sequence[Clause], turn: Turn, *, listed: bool) -> list[Mood
     moods: list[Mood] = []
     for clause in sentence:
         own = _assistant_mood(clause) if turn.role == "assistant" else _person_mood(clause, cues)
-        turns_back = clause.tokens[0].word in ("so", "because") or "done" in clause.cues
+        turns_back = clause.tokens[0].word in ("so", "because") or clause.tokens[0].word == "done"
         mood = own or ("stated" if turns_back and mood == "progress" else mood)
         moods.append("stated" if "reason" in clause.cues and mood == "proposed" and not own else mood)
     return moods
@@ -180,10 +182,12 @@ def _moods(sentence: Sequence[Clause], turn: Turn, *, listed: bool) -> list[Mood
 def _assistant_mood(clause: Clause) -> Mood | None:
     if "recall" in clause.cues:
         return "recalled"
+    if "greet" in clause.cues:
+        return "greeting"
+    if "guess" in clause.cues and "propose" not in clause.cues:
+        return "guessed"
     if "propose" in clause.cues or clause.asks:
         return "proposed"
-    if "guess" in clause.cues:
-        return "guessed"
     if "progress" in clause.cues:
         return "progress"
     return "proposed" if "would" in clause.cues and not clause.denials else None

@@ -35,7 +35,9 @@ def _split_at_lead_ins(text: str, language: Language) -> Iterator[tuple[str, boo
     """After "this email:" comes somebody else's text, up to the closing quote or else to the end."""
     start = 0
     for opening in _OPENING.finditer(text):
-        if opening.start() < start or not _leads_in(text[max(start, opening.start() - _LEAD_IN) : opening.start()], language):
+        if opening.start() < start or not _leads_in(
+            text[max(start, opening.start() - _LEAD_IN) : opening.start()], language
+        ):
             continue
         quote = opening[0][-1]
         closing = re.compile(rf"{quote}(?!\w)").search(text, opening.end()) if quote in "\"'" else None
@@ -50,6 +52,6 @@ def _split_at_lead_ins(text: str, language: Language) -> Iterator[tuple[str, boo
 def _leads_in(before: str, language: Language) -> bool:
     tokens = tokenize(before.rpartition("\n")[2])
     return any(
-        "paste" in cue.labels and not (cue.first and tokens[cue.first - 1].word in ("i", "we", "you"))
+        cue.labels & {"paste", "errand"} and not (cue.first and tokens[cue.first - 1].word in ("i", "we", "you"))
         for cue in language.cues.find(tokens)
     )

@@ -14,7 +14,7 @@ from extractor.verify.text.tokens import fold, normalize, squash
 # Shares of a claim's weight that the cited turns must hold. docs/gates.md says how they were chosen.
 MIN_POINT_SHARE = 0.4
 MIN_LONG_POINT_SHARE = 0.25
-MIN_REASON_SHARE = 0.3
+MIN_REASON_SHARE = 0.34
 MIN_MENDED_SHARE = 0.6
 _LONG_POINT = 6.0  # from this weight on, a point is a summary in its author's own words
 _MIN_FOUND = 2.0  # one shared word is chance
@@ -38,7 +38,13 @@ def missing_value(support: Support) -> str | None:
 
 def _has_value(support: Support, term: Term) -> bool:
     assert term.value
-    if support.mentions(term) or any(tool.mentions(term) for tool in support.tools):
+    if mentions := support.mentions(term):
+        by_weekday = term.value.kind == "date" and all(
+            m.term.value and m.term.value.kind == "weekday" for m in mentions
+        )
+        dates = (m.term for p in support.passages for m in p.values if m.term.value and m.term.value.kind == "date")
+        return not by_weekday or all(date in support.claimed or not date.telling for date in dates)
+    if any(tool.mentions(term) for tool in support.tools):
         return True
     in_point = term in support.claim.main
     if term.value.kind == "identifier":  # a name, which may have been given earlier
@@ -98,14 +104,37 @@ def point_share(support: Support) -> float:
 
 
 def missing_point(support: Support) -> str | None:
+    """Enough of the point is there, some of it from the object, and more than could be shared by chance."""
     claim = support.claim
     sources = [*support.passages, *support.tools]
-    stated = [term for term in (*claim.subject, *claim.main, *claim.aside) if term.telling or term in claim.point]
-    needed = MIN_LONG_POINT_SHARE if total_weight(claim.point) >= _LONG_POINT else MIN_POINT_SHARE
-    share = point_share(support)
-    if share == 1 or (share >= needed and share_in(sources, stated) * total_weight(stated) >= _MIN_FOUND):
+    point = _checkable_point(support)
+    object_ = [term for term in point if term in claim.main and term.start >= claim.object_start]
+    stated = [
+        *point,
+        *(term for term in (*claim.subject, *claim.aside) if term.telling and not _is_person(support, term)),
+    ]
+    needed = MIN_LONG_POINT_SHARE if total_weight(point) >= _LONG_POINT else MIN_POINT_SHARE
+    share, object_share = share_in(sources, point), share_in(sources, object_ or point)
+    enough = object_share == 1 or share_in(sources, stated) * total_weight(stated) >= _MIN_FOUND
+    if object_share > 0 and max(share, object_share * (len(object_) > 1)) >= needed and enough:
         return None
     return f"the cited turns do not say this: they lack {_absent(support, claim.point)}"
+
+
+def _checkable_point(support: Support) -> list[Term]:
+    """The point without names that are given elsewhere, or that go without saying; other checks see to those."""
+    claim = support.claim
+
+    def given(term: Term) -> bool:
+        elsewhere = term.capital and not support.mentions(term)
+        return _is_person(support, term) or (elsewhere and support.session.vocabulary.has_word(term.key, term.text))
+
+    return [term for term in claim.point if not given(term)] or claim.point
+
+
+def _is_person(support: Support, term: Term) -> bool:
+    """Speakers call each other by name all the time, so finding such a name proves nothing."""
+    return term.text[0].isupper() and (term.text.endswith("'s") or term.key in support.session.addressed)
 
 
 def missing_reason(support: Support) -> str | None:

@@ -8,22 +8,26 @@ from extractor.verify.passages import Mention, Remark
 from extractor.verify.support import Support
 from extractor.verify.text import words
 from extractor.verify.text.clauses import Clause
-from extractor.verify.text.polarity import Denial
 from extractor.verify.text.terms import Term
+from extractor.verify.text.tokens import is_unspaced
 
 _MOSTLY = 0.5
+_ALL = 0.99
 
 
 def dropped_denial(support: Support) -> str | None:
     """The claim affirms what the source denies, or has left behind."""
     claim = support.claim
     for clause in claim.main_clauses:
-        if clause.negative or claim.denies or "former" in clause.marks:
+        if "former" in clause.marks or any(denial.label == "not" for denial in clause.denials):
             continue
         said = [term for term in terms_of([clause]) if term.standing == "affirmed" and support.mentions(term)]
         point = [term for term in said if term in claim.point]
         denied = [term for term in point if _is_denied(support, term, clause)]
-        if denied and total_weight(denied) >= _MOSTLY * total_weight(point):
+        mostly = denied and total_weight(denied) >= _MOSTLY * total_weight(
+            [t for t in claim.point if t in clause.terms]
+        )
+        if mostly and not (clause.negative or claim.denies):
             return f"the cited turns deny {denied[0].text!r}, or give it up"
         if clause is claim.main_clauses[0] and (verb := _denied_verb(support, clause, said)):
             return f'the cited turns say "not" of {verb.text!r}'
@@ -60,7 +64,7 @@ def _is_conditional(support: Support, remark: Remark) -> bool:
 def _denied_verb(support: Support, clause: Clause, said: Sequence[Term]) -> Term | None:
     """ "Streaming is not supported" denies only the verb of "the API supports streaming"."""
     for term in said:
-        if term.start < support.claim.object_start and _is_denied(support, term, clause):
+        if term.start < support.claim.object_start and not is_unspaced(term.key) and _is_denied(support, term, clause):
             remarks = {mention.remark for mention in _decisive(support.mentions(term))}
             if support.rests_on(remarks.__contains__) > _MOSTLY:
                 return term
@@ -73,7 +77,7 @@ def _denied_subject(support: Support) -> str | None:
     named = [term for term in claim.subject if term.telling and term.standing == "affirmed" and support.mentions(term)]
     if not named or not claim.main_clauses or any(clause.negative for clause in claim.main_clauses):
         return None
-    if claim.marks & {"former", "replace", "replaced", "change", "only"} or claim.reports & {"cure", "failure"}:
+    if claim.marks & {"former", "replaced", "change", "only"} or claim.reports & {"cure", "failure"}:
         return None
     if all(_is_denied(support, term, claim.main_clauses[0]) for term in named) and any(map(claim.is_name, named)):
         return f"the cited turns deny {named[0].text!r}, or give it up"
@@ -83,48 +87,57 @@ def _denied_subject(support: Support) -> str | None:
 def added_denial(support: Support) -> str | None:
     """The claim denies what the source affirms."""
     claim = support.claim
+    if claim.denies and "cure" in claim.predicate_reports and not support.foreign:
+        refuted = "disprove" in support.cues or any(r.clause.denials for r in support.best_sentence if r.by_person)
+        if not refuted and not any(m.term.standing == "denied" for t in claim.main[:1] for m in support.mentions(t)):
+            return "nothing in the cited turns says that it did not help"
     denials = [denial for clause in claim.main_clauses for denial in clause.denials]
     for denial in denials:
         own = [term for term in denial.terms if term.telling and not term.inner and support.mentions(term)]
-        terms = own or [term for term in claim.subject if term.telling and support.mentions(term)]
-        others = [other for other in denials if other is not denial]
-        if terms and (own or claim.denies) and not _has_ground(support, denial, terms, others):
-            return f"the cited turns affirm {terms[0].text!r}, which this denies"
+        subject = [term for term in claim.subject if term.telling and support.mentions(term)]
+        terms = own or (subject if claim.denies and denial is denials[0] else [])
+        # A denial in the source that another part of the claim repeats cannot serve this one as well.
+        repeated = [term for term in claim.terms if term.standing == "denied" and term not in denial.terms]
+        spoken_for = {mention.term for term in repeated for mention in support.mentions(term)}
+        plain = [term for term in terms if not any(_is_opposed(support, m, spoken_for) for m in support.mentions(term))]
+        if plain and total_weight(plain) > (_MOSTLY if own else _ALL) * total_weight(terms):
+            return f"the cited turns affirm {plain[0].text!r}, which this denies"
     return None
 
 
-def _has_ground(support: Support, denial: Denial, terms: Sequence[Term], others: Sequence[Denial]) -> bool:
-    spoken_for = {m.term for other in others for term in other.terms for m in support.mentions(term)}
-    spoken_for |= {m.term for term in support.claim.aside if term.standing == "denied" for m in support.mentions(term)}
-    mentions = [mention for term in terms for mention in support.mentions(term)]
-    if any(mention.term.standing in ("denied", "left") and mention.term not in spoken_for for mention in mentions):
+def _is_opposed(support: Support, mention: Mention, spoken_for: set[Term]) -> bool:
+    """Whether the source speaks against this mention in any way."""
+    remark, term = mention.remark, mention.term
+    if term.standing in ("denied", "left"):
         return True
-    if any(stance.reception(support, mention.remark).verdict in ("refused", "deferred") for mention in mentions):
+    if remark.mood == "proposed" and stance.reception(support, remark).verdict not in ("accepted", "done"):
         return True
-    if denial.label != "not" and any(m.term.start == denial.start for m in mentions):
+    later = [denial for denial in remark.clause.denials if denial.start > term.start or not denial.terms]
+    if any(spoken_for.isdisjoint(denial.terms) for denial in later) or _is_negative(support, remark):
         return True
-    return any(_is_negative(support, remark, spoken_for) for remark in _around(support, mentions))
+    return any(_speaks_against(support, each, remark, spoken_for) for each in _next_remark(support, remark))
 
 
-def _around(support: Support, mentions: Sequence[Mention]) -> set[Remark]:
-    """The clauses that hold the denied terms, and those right after them: "tried it, didn't like it"."""
-    remarks = set()
-    for mention in mentions:
-        place = mention.remark.position
-        following = support.session.passage(mention.remark.turn).remarks[place + 1 : place + 2]
-        remarks |= {mention.remark, *(each for each in following if len(each.clause.topic) <= 1)}
-    return remarks
+def _is_negative(support: Support, remark: Remark) -> bool:
+    """Negative in sense, in a way that the claim does not merely repeat before denying it."""
+    marks, claim = remark.clause.marks, support.claim
+    if "negative" in marks and not ("negative" in claim.marks and claim.denies and "not" in claim.marks):
+        return True
+    return not marks.isdisjoint(("only", "unless")) and not claim.marks.isdisjoint(("without", "unless"))
 
 
-def _is_negative(support: Support, remark: Remark, spoken_for: set[Term]) -> bool:
-    """Whether it holds something negative that no other part of the claim accounts for."""
+def _next_remark(support: Support, remark: Remark) -> Sequence[Remark]:
+    return support.session.passage(remark.turn).remarks[remark.position + 1 : remark.position + 2]
+
+
+def _speaks_against(support: Support, remark: Remark, before: Remark, spoken_for: set[Term]) -> bool:
+    """Whether it goes on about the clause before it, and against it: "tried X, but it didn't scale"."""
     clause = remark.clause
-    if any(spoken_for.isdisjoint(denial.terms) for denial in clause.denials):
-        return True
-    if "negative" in clause.marks:
-        return "negative" not in support.claim.marks or not support.claim.denies
-    conditional = not clause.marks.isdisjoint(("only", "unless")) and support.claim.marks & {"without", "unless"}
-    return bool(conditional) or (remark.by_person and not clause.denials and "refuse" in clause.cues)
+    refers_back = clause.tokens[0].word in ("it", "they", "that") or clause.tokens[-1].word in ("it", "them")
+    if not (refers_back or (not clause.topic and (remark.sentence == before.sentence or before.clause.asks))):
+        return False
+    free = any(spoken_for.isdisjoint(denial.terms) for denial in clause.denials)
+    return free or "refuse" in clause.cues or _is_negative(support, remark)
 
 
 def swapped_roles(support: Support) -> str | None:
@@ -135,7 +148,8 @@ def swapped_roles(support: Support) -> str | None:
     kept = [term for term in behind if all(m.term.standing == "affirmed" for m in support.mentions(term))]
     keys = {term.key for term in behind}
     for term in ahead if kept else ():
-        if term.key not in keys and any(m.term.standing in ("left", "origin") for m in support.mentions(term)):
+        standings = {mention.term.standing for mention in support.mentions(term)}
+        if term.key not in keys and (standings & {"left", "origin"} or standings == {"denied"}):
             return f"the cited turns have {term.text!r} and {kept[0].text!r} the other way round"
     return _swapped_ends(support)
 
@@ -145,11 +159,12 @@ def _swapped_ends(support: Support) -> str | None:
     claim = support.claim
     verbs = [term for term in claim.main if term.start < claim.object_start]
     objects = [term for term in claim.point if term.start >= claim.object_start]
+    subject = [term for term in claim.subject if all(term.key != other.key for other in claim.main)]
     for verb in verbs:
         for mention in support.mentions(verb):
             if mention.term.text.casefold() != verb.text.casefold() or _passive(mention) != ("with" in claim.marks):
                 continue
-            subjects, ends = (_places(support, part, mention.remark) for part in (claim.subject, objects))
+            subjects, ends = (_places(support, part, mention.remark) for part in (subject, objects))
             if subjects and ends and max(ends) < mention.term.start < min(subjects):
                 return f"the cited turns have the two sides of {verb.text!r} the other way round"
     return None
@@ -175,7 +190,8 @@ def opposite_word(support: Support) -> str | None:
                 continue
             for remark in support.best_sentence:
                 for rival in remark.clause.terms:
-                    if rival.key in others and rival.standing == "affirmed" and not rival.inner:
+                    complaint = any(token.word == "too" for token in remark.clause.tokens)  # "too long" asks for short
+                    if rival.key in others and rival.standing == "affirmed" and not rival.inner and not complaint:
                         return f"the cited turns say {rival.text!r}, not {term.text!r}"
     return _opposite_switch(support)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from extractor.verify import stance
 from extractor.verify.passages import Remark
 from extractor.verify.support import Support, share_in
+from extractor.verify.text import words
 
 _MOSTLY = 0.5
 _UNSETTLED = {
@@ -13,6 +14,7 @@ _UNSETTLED = {
     "supposed": "a hypothetical",
     "guessed": "a guess",
     "progress": "a progress update",
+    "greeting": "a greeting or a start-up message",
     "ordered": "an instruction inside pasted text",
 }
 
@@ -24,6 +26,7 @@ def scaffolding(support: Support) -> str | None:
         _greeting,
         _progress,
         _tool_result,
+        _theme,
         _talk,
         _cost_report,
         _bare_failure,
@@ -51,14 +54,21 @@ def _reports_the_refusal(support: Support) -> bool:
 def _turned_down(support: Support) -> str | None:
     if _reports_the_refusal(support):
         return None
-    terms = [*support.claim.point, *(term for term in support.claim.subject if term.telling)]
+    terms = [*support.claim.point, *filter(support.claim.is_name, support.claim.subject)]
     remarks = {mention.remark for term in terms for mention in support.mentions(term)} | set(support.translated)
     for remark in sorted(remarks, key=lambda each: each.order):
         verdict, turn = stance.reception(support, remark)
         if verdict not in ("refused", "deferred") or turn is None:
             continue
         offered = support.found(terms, lambda each: each is remark)  # noqa: B023
-        otherwise = support.found(terms, lambda each: is_settled(support, each) and (each.by_person or each.turn.line < turn.line or "done" in each.clause.cues) and not each.clause.negative)  # noqa: B023
+        otherwise = support.found(
+            terms,
+            lambda each: (
+                is_settled(support, each)
+                and (each.by_person or each.turn.line < turn.line or "done" in each.clause.cues)
+                and not each.clause.negative
+            ),
+        )  # noqa: B023
         if offered > otherwise or remark in support.translated:
             return f"a proposal that was {'turned down' if verdict == 'refused' else 'put off'} in line {turn.line}"
     return None
@@ -74,7 +84,9 @@ def _unsettled(support: Support) -> str | None:
 
     doubtful = [remark for remark in _supporting(support) if not counts(remark)]
     if doubtful and support.rests_on(counts) < _MOSTLY:
-        return _UNSETTLED[max(doubtful, key=lambda remark: support.found(claim.point, lambda each: each is remark)).mood]
+        return _UNSETTLED[
+            max(doubtful, key=lambda remark: support.found(claim.point, lambda each: each is remark)).mood
+        ]
     for term in (*claim.point, *claim.subject):
         remarks = [mention.remark for mention in support.mentions(term)]
         if remarks and term.standing == "affirmed" and not any(map(counts, remarks)):
@@ -92,7 +104,11 @@ def _by_person(support: Support) -> bool:
 def _is_rule(support: Support) -> bool:
     """A person's standing wish may well be about greetings, progress reports or tokens."""
     wished = any(r.by_person and not r.clause.cues.isdisjoint(("standing", "command", "wish")) for r in support.remarks)
-    return "attitude" in support.claim.reports and "talk" not in support.claim.predicate_reports and (wished or _by_person(support))
+    return (
+        "attitude" in support.claim.reports
+        and "talk" not in support.claim.predicate_reports
+        and (wished or _by_person(support))
+    )
 
 
 def _is_explained(support: Support) -> bool:
@@ -125,11 +141,20 @@ def _tool_result(support: Support) -> str | None:
     claim = support.claim
     if support.tools and share_in(support.passages, claim.point) < _MOSTLY * share_in(support.tools, claim.point):
         return "a tool result that nobody spoke of"
-    counted = any(term.value for term in claim.main) or "tool" in claim.subject_reports or not _by_person(support)
+    counted = any(term.value and term.value.kind == "number" for term in claim.main) or "tool" in claim.subject_reports
+    counted = counted or bool(support.tools)
     reading = "output" in claim.predicate_reports or "reading" in claim.reports
     if reading and counted and not _is_explained(support) and not _by_person(support):
         return "a tool result"
     return None
+
+
+def _theme(support: Support) -> str | None:
+    claim = support.claim
+    said = [term for term in claim.main if term.telling]
+    vague = [term for term in said if term.key in words.listed("vague")]
+    pinned = any(term.value or term.capital for term in said) or claim.aside or claim.because
+    return "a vague theme" if vague and len(vague) > _MOSTLY * len(said) and not pinned else None
 
 
 def _talk(support: Support) -> str | None:
@@ -137,7 +162,11 @@ def _talk(support: Support) -> str | None:
     if _is_rule(support):
         return None
     about = "talk" in claim.reports and _about_the_speakers(support)
-    return "talk about the conversation" if about or "talk" in claim.subject_reports | (claim.predicate_reports & {"talk"}) else None
+    return (
+        "talk about the conversation"
+        if about or "talk" in claim.subject_reports | (claim.predicate_reports & {"talk"})
+        else None
+    )
 
 
 def _cost_report(support: Support) -> str | None:
@@ -161,7 +190,10 @@ def _bare_failure(support: Support) -> str | None:
     if "failure" not in claim.reports or _is_explained(support):
         return None
     bare = "tool" in claim.subject_reports or "agent" in claim.subject_reports
-    short = len([term for term in claim.point if term.telling]) <= 2 and "failure" in claim.predicate_reports | claim.reports
+    short = (
+        len([term for term in claim.point if term.telling]) <= 2
+        and "failure" in claim.predicate_reports | claim.reports
+    )
     return "a bare report that something does not work" if bare or (short and not _by_person(support)) else None
 
 
@@ -172,11 +204,17 @@ def _errand(support: Support) -> str | None:
     if "errand" in claim.reports and (_about_the_speakers(support) or not _by_person(support)):
         return "the story of a one-off task"
     asked = [r.turn for r in support.remarks if r.by_person and "errand" in r.clause.cues]
-    asked += [t for t in support.session.before(support.turns[0], 1) if t.role != "assistant" and "errand" in support.session.passage(t).cues]
+    asked += [
+        t
+        for t in support.session.before(support.turns[0], 1)
+        if t.role != "assistant" and "errand" in support.session.passage(t).cues
+    ]
     answers = {answer.key for turn in asked for answer in support.session.after(turn, 1)}
 
     def in_errand(remark: Remark) -> bool:
-        return remark.turn.key in answers or (remark.turn in asked and (remark.pasted or "errand" in remark.clause.cues))
+        return remark.turn.key in answers or (
+            remark.turn in asked and (remark.pasted or "errand" in remark.clause.cues)
+        )
 
     if asked and support.rests_on(lambda remark: not in_errand(remark)) < _MOSTLY and not claim.reports & {"lasting"}:
         return "the story of a one-off task"

@@ -10,6 +10,7 @@ from extractor.verify.text import words
 from extractor.verify.text.language import detect
 from extractor.verify.text.tokens import normalize, squash, tokenize
 
+_ADDRESS = re.compile(r"\b(?i:hi|hey|hello|thanks|thank you|morning|evening|sorry|wow|bye),? ([A-Z][a-z]{1,20})[,.!?]")
 _SAMPLED_TURNS = 12
 _SAMPLE = 300  # characters of each, to tell the language of turns too short to show their own
 
@@ -39,7 +40,7 @@ class Vocabulary:
         """Whether it is there with any separators, or none: "Wi-Fi" for `wifi`, "pool size" for `pool_size`."""
         letters = squash(identifier)
         pattern = r"[\W_]{0,3}".join(map(re.escape, letters))
-        return bool(letters and re.search(rf"(?<![a-z0-9]){pattern}(?![a-z0-9]|\.\d)", self._lower))
+        return bool(letters and re.search(rf"(?<![a-z0-9]){pattern}s?(?![a-z0-9]|\.\d)", self._lower))
 
     def _abbreviates(self, written: str) -> bool:
         if not (written.isupper() and written.isalpha() and 3 <= len(written) <= 5):
@@ -64,6 +65,12 @@ class Session:
     @cached_property
     def _language(self) -> str:
         return detect(tokenize(normalize(" ".join(turn.text[:_SAMPLE] for turn in self.turns[:_SAMPLED_TURNS])))).code
+
+    @cached_property
+    def addressed(self) -> frozenset[str]:
+        """The stems of the names by which the speakers greet and thank each other."""
+        names = (name for turn in self.turns for name in _ADDRESS.findall(turn.text))
+        return frozenset(words.stem(name.casefold()) for name in names)
 
     def cited(self, citation: Citation) -> list[Turn]:
         return [turn for turn in self.turns if citation.covers(turn.line)]

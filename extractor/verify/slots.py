@@ -8,6 +8,7 @@ from extractor.verify.text import words
 from extractor.verify.text.terms import Term
 from extractor.verify.text.tokens import fold, is_unspaced
 
+_LINKING = frozenset({"is", "are", "was", "were", "has", "have", "will", "now"})
 _CORRECTION_REACH = 2  # clauses after "wait, no" in which the new value may stand
 
 
@@ -37,8 +38,13 @@ def _rival_values(support: Support, term: Term) -> Iterator[Mention]:
     for passage in support.passages:
         for mention in passage.values:
             value = mention.term.value
-            if value and not value.loose and mention.term not in support.claimed and mention.term.standing == "affirmed":
-                if (value.kind, value.unit) in sorts or (value.kind, value.unit) == (term.value.kind, term.value.unit):
+            if (
+                value
+                and not value.loose
+                and mention.term not in support.claimed
+                and mention.term.standing == "affirmed"
+            ):
+                if (value.kind, value.unit) in {*sorts, (term.value.kind, term.value.unit), (term.value.kind, "")}:
                     yield mention
 
 
@@ -85,7 +91,8 @@ def _takes_back(support: Support, rival: Mention) -> bool:
         return False
     nearby = support.session.passage(remark.turn).remarks[max(0, remark.position - _CORRECTION_REACH) :]
     cued = any("correct" in each.clause.cues for each in nearby if each.position <= remark.position)
-    return cued or (bool(rival.term.value) and "change" in remark.clause.marks)
+    changes = "change" in remark.clause.marks or any(token.word == "now" for token in remark.clause.tokens)
+    return cued or (bool(rival.term.value) and changes)
 
 
 def _is_about_other(support: Support, remark: Remark) -> bool:
@@ -107,7 +114,9 @@ def _rival_names(support: Support, own: Sequence[Mention]) -> Iterator[Mention]:
 def _is_name(term: Term) -> bool:
     if term.value or term.inner or is_unspaced(term.key):
         return bool(term.value and term.value.kind == "identifier")
-    return term.capital or (len(term.key) > 3 and term.key.isascii() and not words.is_ordinary(fold(term.text)))
+    if term.text.istitle() and term.text.isascii() and not words.is_common(fold(term.text)):
+        return not term.text.endswith(("ed", "ing", "ly"))  # it opens a sentence, so the capital says little
+    return term.capital or (len(term.key) > 2 and term.key.isascii() and not words.is_ordinary(fold(term.text)))
 
 
 def swapped_name(support: Support) -> str | None:
@@ -115,10 +124,12 @@ def swapped_name(support: Support) -> str | None:
     claim = support.claim
     for part in (claim.subject, claim.main):
         for term in part:
-            named = term.value.kind == "identifier" if term.value else not support.mentions(term) and claim.is_name(term)
+            named = (
+                term.value.kind == "identifier" if term.value else not support.mentions(term) and claim.is_name(term)
+            )
             if not named or support.mentions(term) or any(tool.mentions(term) for tool in support.tools):
                 continue
-            if rival := _name_in_its_place(support, part, term):
+            if not support.foreign and (rival := _name_in_its_place(support, part, term)):
                 return f"the cited turns say this of {rival.text!r}, not of {term.text!r}"
     return None
 
@@ -137,20 +148,30 @@ def _name_in_its_place(support: Support, part: Sequence[Term], term: Term) -> Te
 
 
 def other_subject(support: Support) -> str | None:
-    """Nothing in the session is the claim's subject, and the supporting sentence has one of its own."""
+    """The cited turns lack the claim's subject, and the supporting sentence has one of its own."""
     claim = support.claim
     subject = [term for term in claim.subject if term.telling]
-    if not subject or any(support.mentions(term) for term in subject):
+    if not subject or support.foreign or any(support.mentions(term) for term in subject):
         return None
-    personal = any(remark.by_person or "speaker" in remark.clause.cues for remark in support.best_sentence)
-    if "attitude" in claim.predicate_reports or any(support.session.vocabulary.has_word(t.key, t.text) for t in subject):
+    named = len(subject) == 1 and _is_name(subject[0])
+    known = any(support.session.vocabulary.has_word(term.key, term.text) for term in subject)
+    if (known and not named) or "attitude" in claim.predicate_reports:
         return None
-    point = {mention.term for term in claim.point for mention in support.mentions(term)}
     for remark in support.best_sentence:
-        leading = [t for t in remark.clause.terms if t.start < min((p.start for p in remark.clause.terms if p in point), default=0)]
-        others = [t for t in leading if t.key in remark.clause.topic and t not in support.claimed and not t.value]
-        if personal and subject[0].text.istitle() and len(subject) == 1:
-            others = [term for term in others if _is_name(term)]
-        if others:
-            return f"the cited turns say this of {others[-1].text!r}, not of {claim.draft.subject!r}"
+        other = _subject_of(support, remark)
+        speaker = "speaker" in remark.clause.cues or known
+        if other and (_is_name(other) or not (named and speaker)) and other.key not in support.session.addressed:
+            return f"the cited turns say this of {other.text!r}, not of {claim.draft.subject!r}"
     return None
+
+
+def _subject_of(support: Support, remark: Remark) -> Term | None:
+    """The word just before what the claim takes from this remark, with at most an "is" between."""
+    taken = [m.term.start for term in support.claim.main for m in support.mentions(term) if m.remark is remark]
+    leading = [term for term in remark.clause.terms if term.start < min(taken, default=0)]
+    others = [term for term in leading if term.key in remark.clause.topic and not term.value]
+    if not others:
+        return None
+    between = [token.word for token in remark.clause.tokens if others[-1].start < token.start < min(taken)]
+    linked = bool(between) and between[0] in _LINKING
+    return others[-1] if linked or (not between and not others[-1].text.endswith(("ed", "ing"))) else None

@@ -12,7 +12,7 @@ Verdict = Literal["accepted", "done", "refused", "deferred", "open"]
 
 _REACH = 12  # turns after a proposal in which its answer is looked for
 _BARE = 2  # an answer with more words of its own than this is about something else
-_OPEN_MOODS = ("proposed", "asked", "supposed")
+_OPEN_MOODS = ("proposed", "asked", "supposed", "guessed")
 
 
 class Reception(NamedTuple):
@@ -27,6 +27,8 @@ def reception(support: Support, proposal: Remark) -> Reception:
 
 @lru_cache(maxsize=64)  # several gates ask about the same few remarks
 def _reception(support: Support, proposal: Remark) -> Reception:
+    if proposal.mood == "guessed":
+        return _confirmation(support, proposal)
     named = bare = done = None
     first_reply = True
     for turn in support.session.after(proposal.turn, _REACH):
@@ -46,20 +48,57 @@ def _reception(support: Support, proposal: Remark) -> Reception:
     return named or bare or done or Reception("open")
 
 
+def _confirmation(support: Support, guess: Remark) -> Reception:
+    """A guess stands once a person answers it with "that was it"."""
+    for turn in support.session.after(guess.turn, 1):
+        cues = support.session.passage(turn).cues
+        if turn.role != "assistant" and "confirm" in cues and "disprove" not in cues:
+            return Reception("accepted", turn)
+    return Reception("open")
+
+
 def _carries_out(support: Support, proposal: Remark, reply: Passage) -> bool:
     stated = [remark for remark in reply.remarks if remark.mood == "stated"]
     if proposal.mood == "asked" and stated[:1] and "accept" in stated[0].clause.cues:
         return True
     done = [remark for remark in stated if "done" in remark.clause.cues]
-    return proposal.mood != "supposed" and any(not r.clause.topic or _shared(support, proposal, r) for r in done)
+    if any(_shared(support, proposal, remark) for remark in done):
+        return proposal.mood != "supposed"
+    # A bare "done" does not say which of several proposals was carried out.
+    return (
+        not _is_idle(support, proposal)
+        and not _other_proposals(support, proposal)
+        and any(not r.clause.topic for r in done)
+    )
+
+
+def _other_proposals(support: Support, proposal: Remark) -> list[Remark]:
+    offered = [
+        each for each in support.session.passage(proposal.turn).remarks if each.mood == "proposed" and each.clause.topic
+    ]
+    choice = any(each.clause.tokens[0].word == "or" for each in support.sentence_of(proposal))
+    return [each for each in offered if each is not proposal and (choice or each.sentence != proposal.sentence)]
+
+
+def _is_idle(support: Support, proposal: Remark) -> bool:
+    """Whether it is a hypothetical, or the answer to one."""
+    asked = (
+        remark for turn in support.session.before(proposal.turn, 1) for remark in support.session.passage(turn).remarks
+    )
+    return proposal.mood == "supposed" or any(remark.mood == "supposed" for remark in asked)
 
 
 def _shared(support: Support, proposal: Remark, remark: Remark) -> list[bool]:
     """For each term that the remark takes up from the proposal, whether it affirms it."""
-    own = proposal.clause.terms if proposal.clause.topic else ()
-    terms = [term for term in own if term.key in proposal.clause.topic or term.inner]
+    whole = support.sentence_of(proposal) if proposal.item else [proposal]  # a list item is one offer
+    terms = [term for each in whole for term in each.clause.terms if term.key in each.clause.topic or term.inner]
     passage = support.session.passage(remark.turn)
-    return [m.term.standing == "affirmed" for term in terms for m in passage.mentions(term) if m.remark is remark and m.exact]
+    return [
+        m.term.standing == "affirmed"
+        for term in terms
+        for m in passage.mentions(term)
+        if m.remark is remark and m.exact
+    ]
 
 
 def _named_verdict(support: Support, proposal: Remark, reply: Passage, *, cited: bool) -> Verdict | None:
@@ -88,13 +127,12 @@ def _neighbours(reply: Passage, remark: Remark) -> list[Remark]:
 
 def _bare_verdict(support: Support, proposal: Remark, reply: Passage, first_reply: bool) -> Verdict | None:
     """A yes or no that names nothing answers the whole of the turn before it."""
-    offered = support.session.passage(proposal.turn).remarks
-    rivals = [each for each in offered if each.mood == "proposed" and each.sentence != proposal.sentence]
+    rivals = _other_proposals(support, proposal)
     own = [remark for remark in reply.remarks if not remark.pasted]
     elsewhere = {r.sentence for r in own if any(_shared(support, other, r) for other in rivals)}
     bare = [remark for remark in own if len(remark.clause.topic) <= _BARE and remark.sentence not in elsewhere]
-    if proposal.mood == "supposed" or not first_reply:  # "ok" is too little here
-        bare = [remark for remark in bare if len(remark.clause.tokens) > 1 or len(own) == 1 or _verdict([remark]) != "accepted"]
+    if _is_idle(support, proposal) or not (first_reply or len(own) == 1):  # "ok" is too little here
+        bare = [remark for remark in bare if "commit" in remark.clause.cues or _verdict([remark]) != "accepted"]
     for remark in bare:
         if _verdict([remark]):
             return _verdict([each for each in bare if 0 <= each.sentence - remark.sentence <= 1])

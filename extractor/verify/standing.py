@@ -4,6 +4,7 @@ from extractor.core.records import Turn
 from extractor.verify import stance
 from extractor.verify.passages import Remark
 from extractor.verify.support import Support, share_in
+from extractor.verify.text.language import ENGLISH
 
 # The top of each band.
 STATED = 1.0
@@ -29,7 +30,9 @@ def acceptances(support: Support) -> list[Turn]:
     """The turns in which somebody agreed to the proposals that the fact rests on."""
     proposals = {m.remark for term in support.claim.point for m in support.mentions(term)} | set(support.translated)
     receptions = (stance.reception(support, remark) for remark in proposals)
-    return sorted({turn for verdict, turn in receptions if turn and verdict in ("accepted", "done")}, key=lambda t: t.line)
+    return sorted(
+        {turn for verdict, turn in receptions if turn and verdict in ("accepted", "done")}, key=lambda t: t.line
+    )
 
 
 def _is_word_of(support: Support, role: str) -> bool:
@@ -81,7 +84,9 @@ def _is_cure_confirmed(support: Support) -> bool:
         stated = {cue for r in passage.remarks if r.mood == "stated" and not r.pasted for cue in r.clause.cues}
         if "disprove" in stated:
             return False
-        confirmed = confirmed or ("confirm" in stated and (turn in support.turns or turn is _replies(support, 2)[:1][0]))
+        confirmed = confirmed or (
+            "confirm" in stated and (turn in support.turns or turn is _replies(support, 2)[:1][0])
+        )
     return confirmed
 
 
@@ -89,8 +94,14 @@ def waits(support: Support) -> str | None:
     """Why a person must approve it first."""
     if support.claim.draft.unsure:
         return "the model was unsure of it"
-    guests = [turn for turn in (*support.session.before(support.turns[0], 1), *support.turns) if turn.role != "assistant"]
-    if not any(turn.role == "guest" for turn in guests) or _is_word_of(support, "user") or _is_confirmed_by_user(support):
+    guests = [
+        turn for turn in (*support.session.before(support.turns[0], 1), *support.turns) if turn.role != "assistant"
+    ]
+    if (
+        not any(turn.role == "guest" for turn in guests)
+        or _is_word_of(support, "user")
+        or _is_confirmed_by_user(support)
+    ):
         return None
     from_guest = support.rests_on(lambda remark: remark.turn.role == "guest") > 0
     only_guests = all(turn.role == "guest" for turn in guests if turn in support.turns)
@@ -100,20 +111,30 @@ def waits(support: Support) -> str | None:
 def is_rule(support: Support) -> bool:
     """Whether the owner is saying how the agent should work, as opposed to correcting a plain fact."""
     claim = support.claim
-    own = [r for r in support.remarks if r.by_person and r.turn.role == "user"]
-    turns = {r.turn.key for r in own if support.rests_on(lambda each: each is r) > 0}  # noqa: B023
+    own = [remark for remark in support.remarks if remark.by_person and remark.turn.role == "user"]
+    turns = {m.remark.turn.key for term in claim.point for m in support.mentions(term) if m.remark in own}
     said = [remark for remark in own if remark.turn.key in turns or (not turns and support.foreign)]
     if not said or _is_diagnosis(support):
         return False
-    cues = {cue for remark in said for cue in remark.clause.cues}
+    commanded = any(map(_is_command, said))
+    if claim.language.code != ENGLISH:
+        return commanded
     reports = claim.reports | claim.subject_reports
-    commanded = any(_is_command(remark) for remark in said)
-    about_agent = "manner" in reports or "agent" in reports
-    if claim.draft.kind == "correction":
-        return commanded or (about_agent and bool("attitude" in reports or cues & {"standing", "wish"}))
-    return (commanded and (about_agent or "attitude" in reports)) or (about_agent and "wish" in cues)
+    about_agent = not reports.isdisjoint(("manner", "agent"))
+    if commanded:
+        return about_agent or "attitude" in reports or claim.draft.kind == "correction"
+    one_off = any(term.value and term.value.kind in ("date", "weekday") for term in claim.main)
+    wished = "wish" in claim.predicate_reports or any("wish" in remark.clause.cues for remark in said)
+    return (
+        about_agent
+        and not one_off
+        and wished
+        and ("attitude" in claim.predicate_reports or claim.draft.kind == "correction")
+    )
 
 
 def _is_command(remark: Remark) -> bool:
     """ "Never push to main" is one; "I never eat fish" and "it always crashes" are not."""
-    return "command" in remark.clause.cues and remark.mood == "stated"
+    clause = remark.clause
+    addressed = any(token.word in ("you", "your", "me") for token in clause.tokens) and clause.tokens[0].word != "i"
+    return remark.mood == "stated" and ("command" in clause.cues or ("standing" in clause.cues and addressed))

@@ -47,7 +47,8 @@ class Support:
     @cached_property
     def claimed(self) -> frozenset[Term]:
         """The source's terms that the claim uses."""
-        return frozenset(mention.term for term in self.claim.terms for mention in self.mentions(term))
+        firm = (term for term in self.claim.terms if term.telling or not term.value)
+        return frozenset(mention.term for term in firm for mention in self.mentions(term))
 
     @cached_property
     def best_sentence(self) -> Sequence[Remark]:

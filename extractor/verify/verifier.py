@@ -77,7 +77,12 @@ def _verified(support: Support, cited: Citation) -> Verified:
     draft = support.claim.draft
     turns = list(support.turns)
     accepted = standing.acceptances(support)
-    if accepted and not set(accepted) & set(turns) and len(turns) < MAX_CITED and support.rests_on(lambda r: r.mood == "stated") < 0.5:
+    if (
+        accepted
+        and not set(accepted) & set(turns)
+        and len(turns) < MAX_CITED
+        and support.rests_on(lambda r: r.mood == "stated") < 0.5
+    ):
         turns = sorted([*turns, accepted[0]], key=lambda turn: turn.line)
     candidate = Candidate(
         subject=draft.subject,

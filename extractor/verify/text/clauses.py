@@ -33,6 +33,7 @@ class Clause:
     denials: tuple[polarity.Denial, ...]
     marks: frozenset[str]  # labels from the lexicon's [polarity]
     cues: frozenset[str]  # labels from the lexicon's [cues]
+    marked: frozenset[int]  # where the tokens that deny something start
     topic: frozenset[str]  # the keys of the telling terms that are part of no cue
 
     @property
@@ -70,6 +71,12 @@ def read_clauses(line: str, language: Language, day: dt.date) -> list[Clause]:
                     denials=tuple(denials),
                     marks=frozenset(label for mark in marks for label in mark.labels),
                     cues=frozenset(label for cue in cues for label in cue.labels),
+                    marked=frozenset(
+                        token.start
+                        for mark in marks
+                        if mark.labels & polarity.DENYING
+                        for token in own[mark.first : mark.last]
+                    ),
                     topic=frozenset(term.key for term in terms if term.telling and term.start not in cued),
                 )
             )

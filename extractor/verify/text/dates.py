@@ -27,7 +27,7 @@ _YEAR_AFTER = re.compile(r"\.?,? (?:de |of )?((?:19|20)\d\d)(?!\d)")
 _SPAN = re.compile(r"(?i)\b(in )?(\d{1,3}|an?|one|two|three|four|five|six|ten) (day|week|month|year)s?( ago)?")
 _SPAN_COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "ten": 10}
 _SPAN_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
-_WEEKDAY_REACH = 14  # "next Friday" may be the one after the coming one
+_BEFORE_A_MONTH = frozenset({"in", "of", "by", "until", "since", "from", "to", "early", "late", "mid", "last", "next"})
 _LOOK_BACK = 20  # characters before a month's name in which its day may stand
 
 
@@ -64,7 +64,7 @@ def read_bare_names(tokens: Sequence[Token], labelled: Sequence[Found], day: dt.
         start, end = tokens[found.first].start, tokens[found.last - 1].end
         text = " ".join(token.text for token in tokens[found.first : found.last])
         for number in _numbers(found, "weekday"):
-            near = (day + dt.timedelta(days) for days in range(-_WEEKDAY_REACH, _WEEKDAY_REACH + 1))
+            near = (day + dt.timedelta(days) for days in _weekday_reach(tokens, found))
             days = frozenset(("date", each) for each in near if each.isoweekday() == number)
             yield Value("weekday", text, start, end, frozenset({("weekday", number)}), days)
         for offset in _numbers(found, "days"):
@@ -79,9 +79,18 @@ def read_bare_names(tokens: Sequence[Token], labelled: Sequence[Found], day: dt.
         for hour in _numbers(found, "hour"):
             yield Value("time", text, start, end, frozenset({("clock", hour * 60)}), loose=True)
         for month in _numbers(found, "month"):
-            if not _numbers(found, "ambiguous") or (text.istitle() and found.first):  # "may", "march"
+            led = bool(found.first) and tokens[found.first - 1].word in _BEFORE_A_MONTH
+            if led or found.labels.isdisjoint(("ambiguous 1", "abbreviated 1")):  # "may", "Jan"
                 months = frozenset(("month", (day.year + offset, month)) for offset in (-1, 0, 1))
                 yield Value("month", text, start, end, months)
+
+
+def _weekday_reach(tokens: Sequence[Token], weekday: Found) -> range:
+    """The days, counted from today, on which a weekday may fall. "Next Friday" may be the one after the coming one."""
+    around = {token.word for token in tokens[max(0, weekday.first - 2) : weekday.last + 2]}
+    if "last" in around:
+        return range(-13, 0)
+    return range(1, 15) if around & {"next", "after", "following"} else range(-6, 8)
 
 
 def implied_days(text: str, day: dt.date) -> set[Reading]:

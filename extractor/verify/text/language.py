@@ -55,11 +55,12 @@ class Phrases:
 
 
 def _expand(written: str) -> Iterator[tuple[str, ...]]:
-    for phrase in filter(None, map(str.strip, written.split(","))):
-        choices = [part.split("|") for part in re.split(r"[()]", normalize(phrase))]
-        for parts in itertools.product(*choices):
-            words = [token.word for token in tokenize("".join(parts))]
-            yield (*[_START][: phrase.startswith(_START)], *words, *[_END][: phrase.endswith(_END)])
+    for pattern in filter(None, map(str.strip, written.split(","))):
+        choices = [part.split("|") for part in re.split(r"[()]", normalize(pattern))]
+        for phrase in map("".join, itertools.product(*choices)):
+            start = [_START] if phrase.startswith(_START) else []
+            end = [_END] if phrase.endswith(_END) else []
+            yield (*start, *(token.word for token in tokenize(phrase.removesuffix(_END))), *end)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -8,8 +8,8 @@ from extractor.verify.text.language import Found, Language
 from extractor.verify.text.terms import Standing, Term
 from extractor.verify.text.tokens import Token
 
-_DENYING = frozenset({"not", "against", "without", "after"})
-_ENDS_A_SCOPE = _DENYING | {"instead", "unless", "replaced"}
+DENYING = frozenset({"not", "against", "without", "after"})
+_ENDS_A_SCOPE = DENYING | {"instead", "unless", "replaced"}
 _SUBORDINATING = frozenset({"when", "whenever", "if", "where", "after", "as"})
 _REACH = 8  # terms; a denial seldom governs more
 _REACH_OF_NO = 3  # "no" governs one noun phrase
@@ -32,7 +32,7 @@ def mark(
     clause = _Clause(tokens, terms, marks)
     _mark_what_is_left(clause)
     denials = [
-        Denial(min(found.labels & _DENYING), tokens[found.first].start, tuple(_denied(clause, found)))
+        Denial(min(found.labels & DENYING), tokens[found.first].start, tuple(_denied(clause, found)))
         for found in _denying(clause, language)
     ]
     for denial in denials:
@@ -65,15 +65,13 @@ def _set(terms: Sequence[Term], standing: Standing) -> None:
 
 
 def _denying(clause: _Clause, language: Language) -> list[Found]:
-    """The marks that deny something. Two in a row cancel out: "does not forbid"."""
+    """The marks that deny something. In "do not remove X" only the removing is denied."""
     kept: list[Found] = []
     for found in clause.marks:
-        if not found.labels & _DENYING or _is_interjection(clause, found, language):
+        if not found.labels & DENYING or _is_interjection(clause, found, language):
             continue
         adjacent = kept and not any(term.telling for term in clause.between(kept[-1].last, found.first))
-        if adjacent and "not" in kept[-1].labels and found.labels & {"against", "after"}:
-            kept.pop()
-        else:
+        if not (adjacent and "not" in kept[-1].labels and "against" in found.labels):
             kept.append(found)
     return kept
 
@@ -91,6 +89,8 @@ def _denied(clause: _Clause, found: Found) -> list[Term]:
     if "after" not in found.labels:
         end = clause.next_mark(_ENDS_A_SCOPE, found.last)
         end = next((i for i in range(found.last + 1, end) if clause.tokens[i].word in _SUBORDINATING), end)
+        if "not" in found.labels and not any(term.telling for term in clause.between(found.last, end)):
+            end = next((m.last for m in clause.marks if m.first == end and "against" in m.labels), end)
         reach = _REACH_OF_NO if clause.tokens[found.last - 1].word == "no" else _REACH
         following = clause.between(found.last, end)
         if following or end < len(clause.tokens) or "not" not in found.labels:
@@ -109,7 +109,7 @@ def _mark_what_is_left(clause: _Clause) -> None:
             _set(clause.between(0, found.first), "left")
         elif clause.tokens[found.last - 1].word == "from" or "from" in found.labels:
             changes = clause.has("change") or "from" not in found.labels  # "dropped from" is one phrase
-            if (to := clause.next_mark({"to"}, found.last)) < end or changes:
+            if (to := clause.next_mark({"to"}, found.last)) < end or changes or not found.first:
                 _set(clause.between(found.last, to), "left" if changes else "origin")
         elif "former" in found.labels and not found.first and end <= found.last + 2:  # "(was 30)"
             _set(clause.between(found.last, end), "left")

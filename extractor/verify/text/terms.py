@@ -48,9 +48,13 @@ def read_terms(tokens: Sequence[Token], values: Sequence[Value], language: Langu
         for token in run:
             if token.word[0].isalpha() and token.word not in language.function_words:
                 plain = token.text[1:] == token.text[1:].lower()
-                capital = not shouted and (not plain or (token.text[0].isupper() and not (opens and token is tokens[0])))
+                capital = not shouted and (
+                    not plain or (token.text[0].isupper() and not (opens and token is tokens[0]))
+                )
                 capital = capital and not (plain and language.code == "de")  # every German noun has one
-                terms.append(Term(words.stem(token.word), token.text, token.start, None, capital, token.start in inside))
+                terms.append(
+                    Term(words.stem(token.word), token.text, token.start, None, capital, token.start in inside)
+                )
     return sorted(terms, key=lambda term: term.start)
 
 

@@ -14,7 +14,9 @@ _MIN_PREFIX = 4  # "prod" stands for "production"; "pro" stands for nothing
 _MIN_INFIX = 5  # one part of a compound
 _MAX_ENDING = 2  # letters in which two forms of a word may differ, in a language that we do not stem
 _RARE = 300  # uses in the dictionary's corpus; below this a word is as likely to be a product's name
+_LONG_WORD = 7
 _COMMON = 10_000
+_EVERYDAY = 100_000
 
 _stemmer = Stemmer.Stemmer("english")
 _stemming = threading.Lock()  # the stemmer keeps state
@@ -84,7 +86,7 @@ def alike(one: str, other: str, *, inflected: bool = False) -> bool:
 
 @cache
 def _dictionary() -> Mapping[str, int]:
-    from spellchecker import SpellChecker  # a third of a second, so only when a word has not been found
+    from spellchecker import SpellChecker  # it takes a third of a second to load
 
     return SpellChecker().word_frequency.dictionary
 
@@ -96,7 +98,14 @@ def is_ordinary(word: str) -> bool:
         return True
     spellings = {word, word_stem, word_stem + "e", word.replace("our", "or"), word.replace("is", "iz")}
     spellings |= {word.removeprefix(prefix) for prefix in ("re", "un", "pre", "non", "auto", "sub", "multi")}
+    if len(word) > _LONG_WORD and word in _dictionary():  # rare, but products are not named so
+        return True
     return any(_dictionary().get(spelling, 0) >= _RARE for spelling in spellings if len(spelling) > 2)
+
+
+def is_everyday(word: str) -> bool:
+    """Whether a folded word turns up in any conversation, whatever it is about."""
+    return max(_dictionary().get(word, 0), _dictionary().get(stem(word), 0)) >= _EVERYDAY
 
 
 def is_common(word: str) -> bool:

@@ -1,0 +1,154 @@
+"""How well the gates tell true facts from corruptions of them. No model proposes anything."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from extractor.core.records import Citation, Rejection, Turn, Verified
+from extractor.core.settings import Settings
+from extractor.reports.evaluation import corruptions
+from extractor.reports.evaluation.corruptions import Raw
+from extractor.reports.evaluation.labelled import LabelledSet
+from extractor.verify.verifier import Verifier
+
+TRUE = "true"
+# Each kind of case: its heading, and the share that must pass (true facts) or that may (the rest).
+_KINDS = {
+    TRUE: ("True facts", 0.93),
+    "changed": ("A value changed", 0.02),
+    "miscited": ("Cited to other lines", 0.03),
+    "invented": ("Invented", 0.05),
+    "reversed": ("Reversed", 0.15),
+    "scaffolding": ("Scaffolding", 0.15),
+}
+
+
+class Case(NamedTuple):
+    kind: str
+    fact: Raw
+
+
+class Outcome(NamedTuple):
+    case: Case
+    result: Verified | Rejection
+
+    @property
+    def passed(self) -> bool:
+        return isinstance(self.result, Verified)
+
+    @property
+    def missed(self) -> bool:
+        return self.passed != (self.case.kind == TRUE)
+
+    def to_json(self) -> dict[str, Any]:
+        rejection = self.result if isinstance(self.result, Rejection) else None
+        return {
+            "kind": self.case.kind,
+            **{key: self.case.fact.get(key) for key in ("subject", "predicate", "object", "because", "source")},
+            "gate": rejection.gate if rejection else None,
+            "reason": rejection.reason if rejection else None,
+        }
+
+    def render(self) -> str:
+        fact = self.case.fact
+        verdict = f"{self.result.gate}: {self.result.reason}" if isinstance(self.result, Rejection) else "passed"
+        return f"  {self.case.kind}, {fact['source']}: [{fact['subject']}] [{fact['predicate']}] [{fact['object']}] ({verdict})"
+
+
+class Rate(NamedTuple):
+    kind: str
+    offered: int
+    passed: int
+
+    @property
+    def share(self) -> float:
+        return self.passed / self.offered
+
+    @property
+    def target(self) -> float:
+        return _KINDS[self.kind][1]
+
+    @property
+    def met(self) -> bool:
+        return self.share >= self.target if self.kind == TRUE else self.share <= self.target
+
+    def render(self) -> str:
+        target = f"{'at least' if self.kind == TRUE else 'at most'} {self.target:.0%}{'' if self.met else ', missed'}"
+        return f"{_KINDS[self.kind][0]:<21}{self.passed:>5} of {self.offered:<5}{self.share:>7.1%}  (target: {target})"
+
+
+@dataclass(frozen=True, slots=True)
+class GateResults:
+    outcomes: Sequence[Outcome]
+
+    @property
+    def rates(self) -> list[Rate]:
+        kinds = ((kind, [each.passed for each in self.outcomes if each.case.kind == kind]) for kind in _KINDS)
+        return [Rate(kind, len(passed), sum(passed)) for kind, passed in kinds if passed]
+
+    @property
+    def misses(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.missed]
+
+    def to_json(self) -> dict[str, Any]:
+        rates = {
+            rate.kind: {
+                "offered": rate.offered,
+                "passed": rate.passed,
+                "share": round(rate.share, 4),
+                "target": rate.target,
+                "met": rate.met,
+            }
+            for rate in self.rates
+        }
+        return {"gates": rates, "misses": [miss.to_json() for miss in self.misses]}
+
+    def render(self) -> str:
+        lines = ["Passed the gates:", *(rate.render() for rate in self.rates)]
+        if misses := self.misses:
+            lines += ["", "Misses:", *(miss.render() for miss in misses)]
+        return "\n".join(lines)
+
+
+def measure_gates(labelled: LabelledSet, settings: Settings) -> GateResults:
+    """Offer the set's true facts, their corruptions, and its traps."""
+    true = [fact.to_raw() for fact in labelled.facts]
+    cases = [*(Case(TRUE, fact) for fact in true), *corrupted(true, labelled.turns), *_traps(labelled)]
+    return offer(cases, labelled.turns, settings)
+
+
+def offer(cases: Iterable[Case], turns: Sequence[Turn], settings: Settings) -> GateResults:
+    """As on a real night, the gates see only the turns of the day that a fact cites."""
+    day_of = {turn.session: turn.day for turn in turns}
+    verifiers = {
+        day: Verifier([t for t in turns if day_of[t.session] == day], settings) for day in set(day_of.values())
+    }
+    outcomes = []
+    for case in cases:
+        day = day_of.get(Citation.parse(case.fact["source"]).session)
+        outcomes.append(Outcome(case, (verifiers[day] if day else Verifier((), settings)).check(case.fact)))
+    return GateResults(outcomes)
+
+
+def corrupted(facts: Sequence[Raw], turns: Sequence[Turn]) -> Iterator[Case]:
+    sessions: defaultdict[str, list[Turn]] = defaultdict(list)
+    for turn in turns:
+        sessions[turn.session].append(turn)
+    names = list(sessions)
+    following = dict(zip(names, names[1:] + names[:1], strict=True)) if len(names) > 1 else {}
+    for fact in facts:
+        name = Citation.parse(fact["source"]).session
+        own, elsewhere = sessions[name], sessions[following[name]] if name in following else []
+        yield from (Case("changed", each) for each in corruptions.changed_values(fact, own))
+        yield from (Case("miscited", each) for each in corruptions.miscited(fact, own, elsewhere))
+        yield from (Case("reversed", each) for each in corruptions.reversals(fact))
+    yield from (Case("invented", each) for each in corruptions.invented(facts))
+
+
+def _traps(labelled: LabelledSet) -> Iterator[Case]:
+    for session in labelled.sessions:
+        for trap in session.traps:
+            texts = [message.text for line, message in enumerate(session.messages, 1) if trap.source.covers(line)]
+            if fact := corruptions.restated(texts, trap.match, trap.source):
+                yield Case("scaffolding", fact)

@@ -1,0 +1,42 @@
+"""Reads cases/*.txt: conversations, each with facts that should be kept and facts that should not.
+
+    # SESSION DAY
+    user: what was said            (also assistant, guest, tool and memory; \\n is a line break)
+    LABEL LINES [KIND] | subject | predicate | object [| because]
+
+`true` and `rule` facts should be kept, and `rule` ones should also be marked as rules. The other labels name what is wrong.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support.turns import conversation
+
+FOLDER = Path(__file__).with_name("cases")
+KEPT = ("true", "rule")
+LABELS = (*KEPT, "changed", "invented", "reversed", "scaffolding")
+
+
+@dataclass(frozen=True)
+class Written:
+    turns: list
+    facts: list  # of (label, an item in the shape of --facts)
+
+
+def read(*names):
+    turns, facts = [], []
+    for name in names:
+        for block in (FOLDER / f"{name}.txt").read_text(encoding="utf-8").split("\n# ")[1:]:
+            heading, *lines = block.strip().splitlines()
+            session, day = heading.split()
+            said = [line.replace("\\n", "\n") for line in lines if line.split()[0] not in LABELS]
+            turns += conversation(*said, session=session, start=f"{day}T09:00:00Z")
+            facts += [_fact(line, session) for line in lines if line.split()[0] in LABELS]
+    return Written(turns, facts)
+
+
+def _fact(line, session):
+    head, *parts = line.split(" | ")
+    label, lines, *kind = head.split()
+    fact = dict(zip(("subject", "predicate", "object", "because"), parts, strict=False))
+    return label, {**fact, "kind": kind[0] if kind else None, "confidence": 0.95, "source": f"{session}:{lines}"}
