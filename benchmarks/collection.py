@@ -21,7 +21,11 @@ from typing import NamedTuple
 
 from corpus import LAST_DAY, Corpus
 
-_WALK = "import os, sys\nfor top, _, names in os.walk(sys.argv[1]):\n for name in names:\n  path = os.path.join(top, name)\n"
+_WALK = """import os, sys
+for top, _, names in os.walk(sys.argv[1]):
+ for name in names:
+  path = os.path.join(top, name)
+"""
 _LOADS = f"import json\n{_WALK}  for line in open(path, 'rb'): json.loads(line)"
 _STAT = f"{_WALK}  os.stat(path)"
 _MB = 10**6
@@ -135,6 +139,11 @@ def main() -> None:
     case.set_defaults(measure=long_line)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
+        # An installed package has its bytecode, so one run that is not timed writes it.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = f"{folder}/bytecode"
+        Corpus().write(Path(folder, "warm/corpus"), total_bytes=200_000, file_bytes=100_000, days=1)
+        timed(collect(Path(folder, "warm"), fresh=True))
         args.measure(Path(folder), args)
 
 

@@ -32,7 +32,7 @@ def path_of(stored: bytes) -> str:
 
 
 class Catalog:
-    """One scan's use of the catalog. Scans may overlap: a turn is replaced or marked gone, but never missing between."""
+    """Scans may overlap: a turn is replaced or marked gone, and is never missing in between."""
 
     def __init__(self, db: sqlite3.Connection, listing: Listing) -> None:
         self._db, self._listing = db, listing
@@ -50,15 +50,15 @@ class Catalog:
         self._forget_deleted(stored.keys() - stamps.keys())
         due = {path for path, stamp in stamps.items() if stored.get(path) != stamp}
         lacking = self._db.execute(
-            "SELECT DISTINCT copy, path FROM copy_days JOIN copies ON copy = copies.id JOIN sources ON source = sources.id "
-            "WHERE day BETWEEN ? AND ? AND NOT whole",
+            "SELECT DISTINCT copy, path FROM copy_days JOIN copies ON copy = copies.id "
+            "JOIN sources ON source = sources.id WHERE day BETWEEN ? AND ? AND NOT whole",
             (first.toordinal(), last.toordinal()),
         ).fetchall()
         due |= {path_of(path) for _, path in lacking} & stamps.keys()
         # The day after is kept too: a night's run finds the first hours of today, which tomorrow's will want.
         days, again = range(first.toordinal(), last.toordinal() + 2), {copy for copy, _ in lacking}
         found = sorted(_times_and_sizes(due))  # oldest first, so that of two equal copies the older is cited
-        if new := [(path.encode(*_ENCODING), time) for time, path, _ in found if path not in stored]:
+        if new := [(path.encode(*_ENCODING), time) for time, path, _ in found]:
             with transaction(self._db):
                 self._db.executemany("INSERT OR IGNORE INTO sources (path, first_seen) VALUES (?, ?)", new)
         return [self._job(path, size, days, again, settings) for _, path, size in found]

@@ -5,12 +5,10 @@ import re
 from extractor.collect.redact import redact
 from extractor.collect.shorten import shorten
 
-_TERMINAL_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\))")
-_LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+_TERMINAL_SEQUENCE = r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\))"
+_LINE_BREAK = "\r\n?|[\x0b\x0c\x85\u2028\u2029]"
 # Controls, and the invisible characters that reorder text, split a secret or smuggle instructions. Joiners stay.
-_UNSEEN = re.compile(
-    "[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
-)
+_UNSEEN = "[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
 
 
 def clean(text: str) -> str:
@@ -21,7 +19,7 @@ def clean(text: str) -> str:
 def without_controls(text: str) -> str:
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
-    return _UNSEEN.sub("", _LINE_BREAK.sub("\n", _TERMINAL_SEQUENCE.sub("", text)))
+    return re.sub(_UNSEEN, "", re.sub(_LINE_BREAK, "\n", re.sub(_TERMINAL_SEQUENCE, "", text)))
 
 
 def without_spans(text: str, opening: str, closing: str, *, unclosed: bool = False) -> str:

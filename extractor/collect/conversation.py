@@ -17,6 +17,7 @@ from extractor.core.records import Role
 
 CONTEXT_TURNS = 12  # kept from before the first day that was asked for
 OWN_RUN, OFF_RECORD = "our own run", "off the record"
+_NEVER_IN_BETWEEN = ("cron", "dreaming", "startup", OWN_RUN)  # what follows one of these answers it
 _UNIQUE_ID, _UNIQUE_WITH_TIME = 32, 8  # lengths: a UUID needs no timestamp; a counter needs the text too
 _NOT_IN_A_NAME = re.compile(r"[^\w.@+~-]+")
 
@@ -112,25 +113,25 @@ class Conversation:
     def person(self, entry: object, text: str, role: Role = "user") -> None:
         state = self.state
         self._begin_exchange()
-        silenced = OFF_RECORD if self._is_off_record(text, role) else OWN_RUN if own_runs.invokes_us(text) else ""
+        text = own_runs.without_printed_memory(text)
+        ours = not text or own_runs.invokes_us(text)
+        silenced = OFF_RECORD if self._is_off_record(text, role) else OWN_RUN if ours else ""
         state.silenced, state.interrupted, state.owed, state.exchange = silenced, "", True, []
         self._prompt = text
         if silenced:
             self._tools.drop()
             self.skip(silenced)
         else:
-            self._add(entry, role, own_runs.without_printed_memory(text), None)
+            self._add(entry, role, text, None)
 
     def machine(self, kind: str) -> None:
         """A prompt that no person wrote. What the assistant says to it goes too, unless it owes a person an answer."""
+        if kind in _NEVER_IN_BETWEEN:
+            self.state.owed = False
         if not self.state.owed:
             self._begin_exchange()
         self.state.interrupted = kind
         self.skip(kind)
-
-    def our_skill(self) -> None:
-        self.state.owed = False
-        self.machine(OWN_RUN)
 
     def delegated_result(self) -> None:
         """Work that the assistant handed off has come back; what it says next is for the person."""
@@ -152,7 +153,9 @@ class Conversation:
     def silence(self, *, to_heartbeat: bool) -> None:
         self.skip("silent reply")
         self._tools.drop()
-        if not to_heartbeat and not self.state.interrupted:
+        if to_heartbeat:
+            self.state.interrupted = ""
+        elif not self.state.interrupted:
             self.state.owed = False
 
     def call(self, call_id: str, name: str, arguments: Arguments) -> None:

@@ -9,7 +9,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _LATEST = 32_503_680_000 * 10**6  # the year 3000
 _EPOCH_DIGITS = re.compile(r"\d{9,19}(?:\.\d+)?")
-_TIME = re.compile(
+_TIME = (
     r"(?i)T?(?<![\d:+])(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s?([ap]\.?m\.?)?"
     r"\s?(Z\b|UTC|GMT)?\s?([+-]\d\d:?(?:\d\d)?)?(?: \([\w ]+\))?"
 )
@@ -68,7 +68,7 @@ def _read_text(text: str, zone: tzinfo) -> int:
 
 
 def _read_spelled(text: str) -> datetime:
-    time = _TIME.search(text)
+    time = re.search(_TIME, text)
     if time is None:
         return datetime.fromisoformat(clock.read_date(text).isoformat())
     if re.match(r"\s*[A-Z]{3,4}\b", text[time.end() :]):

@@ -39,7 +39,7 @@ def _unpacked(file: IO[bytes], head: bytes) -> Iterator[Line]:
     try:
         if head.startswith(_ZSTD):
             raw = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True, closefd=False)
-            stream = io.BufferedReader(raw, BUFFER)  # type: ignore[type-var]
+            stream = io.BufferedReader(raw, BUFFER)
         else:
             stream = io.BufferedReader(gzip.GzipFile(fileobj=file), BUFFER)  # type: ignore[arg-type]
         if not (start := stream.peek(_PEEK)):

@@ -1,20 +1,30 @@
-"""What a scan found, and what it has to say about what it could not read."""
+"""What a scan found, and what it has to say about what it could not read.
 
+Both come from the store, so they are the same whether or not a file had to be read again.
+"""
+
+import json
+import sqlite3
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from extractor.collect.jobs import BAD_TIME, BROKEN, TOO_LONG, UNKNOWN_RECORD, Skips
+from extractor.collect.catalog import path_of
+from extractor.collect.copies import Copies
+from extractor.collect.jobs import BAD_TIME, BROKEN, TOO_LONG, UNDATED, UNKNOWN_RECORD, Skips
+from extractor.collect.sources import Listing
 from extractor.core.terminal import count
 
 _NAMED_FILES = 10
 _TROUBLES = {
-    BROKEN: ("line", "not valid JSON, and skipped", "Mend or remove such lines; the rest was read."),
-    TOO_LONG: ("line", "over the limit of 16 MiB, and skipped", "The rest was read."),
-    BAD_TIME: ("timestamp", "unreadable or ambiguous, so the time before stands in", "Write times like 2026-04-14T09:00:00Z."),
-    UNKNOWN_RECORD: ("record", "of an unknown type or shape, and left unread", "Upgrade Dreaming Extractor, which reads the file again."),
-}  # fmt: skip
+    BROKEN: ("line", "not valid JSON, and skipped. Mend or remove such lines; the rest was read."),
+    TOO_LONG: ("line", "over the limit of 16 MiB, and skipped. The rest was read."),
+    BAD_TIME: ("timestamp", "unreadable or ambiguous, so the time before is used. Write 2026-04-14T09:00:00Z."),
+    UNKNOWN_RECORD: ("record", "of an unknown type or shape, left unread. Upgrade Dreaming Extractor."),
+}
+_FORMATS = 'The formats are those of OpenClaw, Claude Code, Codex and pi, and JSON Lines of {"role", "content"}.'
+_WHERE = "Name the transcripts' folder with --sessions, or with `sessions` in extractor.toml."
 
 
 @dataclass(slots=True)
@@ -32,23 +42,52 @@ class Scan:
         return f"{looked} Skipped: {skipped}." if skipped else f"{looked} Nothing was skipped."
 
 
-def describe_troubles(by_file: dict[str, Skips], reasons: tuple[str, ...]) -> list[str]:
+def report_skips(scan: Scan, db: sqlite3.Connection, copies: Copies, first: date, last: date) -> None:
+    by_file: dict[str, Skips] = {}
+    query = "SELECT copy, day, skipped FROM copy_days WHERE day BETWEEN ? AND ? OR day = ?"
+    for number, day, skipped in db.execute(query, (first.toordinal(), last.toordinal(), UNDATED)).fetchall():
+        copy = copies[number]
+        if copy.path and copy.left_out:
+            scan.skipped[copy.left_out] += 1
+        elif copy.path:
+            for reason, (times, line) in json.loads(skipped).items():
+                scan.skipped[reason] += times
+                earlier, first_line = by_file.setdefault(copy.path, {}).get(reason, (0, line))
+                by_file[copy.path][reason] = earlier + times, min(line, first_line)
+                if reason == UNKNOWN_RECORD and day != UNDATED:
+                    scan.unfinished_days.add(date.fromordinal(day))
+    scan.warnings += _describe(by_file, BROKEN, TOO_LONG, BAD_TIME)
+    # A day is empty only if all that it holds was understood.
+    (scan.warnings if scan.days else scan.errors).extend(_describe(by_file, UNKNOWN_RECORD))
+
+
+def report_sources(scan: Scan, db: sqlite3.Connection, listing: Listing, *, named: bool) -> None:
+    """A missing or unknown source is a warning while others can be read, and an error when none can."""
+    rows = db.execute("SELECT path, unknown FROM sources WHERE unknown IS NOT NULL ORDER BY path")
+    found = {path: what for stored, what in rows if (path := path_of(stored)) in listing.stamps}
+    scan.skipped += Counter({"file of unknown format": len(found)})
+    problems = _a_few([f"{path} is in an unknown format: {what}. {_FORMATS}" for path, what in found.items()])
+    problems += [f"{root} does not exist. {_WHERE}" for root in listing.missing]
+    if found:
+        failed = len(found) == len(listing.stamps)
+    else:  # on a machine that never had OpenClaw there is just nothing to read yet
+        failed = listing.missing == listing.roots and (named or _was_read(db, listing.roots[0]))
+    (scan.errors if failed else scan.warnings).extend(problems)
+
+
+def _was_read(db: sqlite3.Connection, root: Path) -> bool:
+    return db.execute("SELECT 1 FROM sources WHERE instr(path, ?) = 1", (bytes(root),)).fetchone() is not None
+
+
+def _describe(by_file: dict[str, Skips], *reasons: str) -> list[str]:
     messages = []
     for path, skips in sorted(by_file.items()):
-        for reason in reasons:
-            if reason in skips:
-                (number, line), (noun, what, fix) = skips[reason], _TROUBLES[reason]
-                messages.append(f"{path}, line {line}: {count(number, noun)} {what}. {fix}")
-    return at_most_a_few(messages)
+        for reason in filter(skips.__contains__, reasons):
+            (times, line), (noun, rest) = skips[reason], _TROUBLES[reason]
+            messages.append(f"{path}, line {line}: {count(times, noun)} {rest}")
+    return _a_few(messages)
 
 
-def describe_unknown(path: str, found: str) -> str:
-    return (
-        f"{path} is in an unknown format: {found}. The formats are those of OpenClaw, Claude Code, Codex and pi, "
-        'and JSON Lines of {"role", "content"}.'
-    )
-
-
-def at_most_a_few(messages: list[str]) -> list[str]:
+def _a_few(messages: list[str]) -> list[str]:
     more = len(messages) - _NAMED_FILES
     return [*messages[:_NAMED_FILES], f"{more:,} more files have such problems."] if more > 1 else messages

@@ -1,6 +1,5 @@
 """Finds the transcripts. This is all that an unchanged file costs, so it works on plain strings and one `stat`."""
 
-# ruff: noqa: PTH
 import os
 import re
 import zlib
@@ -60,8 +59,8 @@ class _Search:
                     self._listing.missing.append(root)
                 elif not root.is_file():
                     self._listing.errors.append(f"{root} is not a file or a folder. Save it as a file first.")
-                elif (rules := self._enter(os.path.dirname(path))) is not None:  # named, so read whatever its name
-                    self._listing.stamps[path] = _stamp(path, os.stat(path), rules)
+                elif (rules := self._enter(str(Path(path).parent))) is not None:  # named, so read whatever its name
+                    self._listing.stamps[path] = _stamp(path, root.stat(), rules)
             except OSError as error:
                 self._cannot_read(path, error)
         return self._listing
@@ -85,7 +84,7 @@ class _Search:
                 if not entry.is_file():
                     self._descend(entry)
                 elif name.find(".") == len(name) - 6 and name.endswith(".jsonl") and not name.startswith("agent-"):
-                    stat = entry.stat()
+                    stat = entry.stat()  # nearly every file, so `_stamp` is spelled out
                     stamps[entry.path] = hash((stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino, rules))
                 elif self._is_wanted(name):
                     stamps[entry.path] = _stamp(entry.path, entry.stat(), rules)
@@ -101,7 +100,7 @@ class _Search:
             self._listing.skipped[reason] += sum(
                 ".jsonl" in name for *_, names in os.walk(entry.path) for name in names
             )
-        elif entry.name == "cold" and os.path.exists(os.path.join(entry.path, "../../agent/openclaw-agent.sqlite")):
+        elif entry.name == "cold" and Path(entry.path, "../../agent/openclaw-agent.sqlite").exists():
             return  # the store says which of these count
         elif not entry.is_symlink():
             self._search(entry.path)
@@ -146,10 +145,10 @@ class _Search:
 
 def _stamp(path: str, stat: os.stat_result, rules: int) -> int:
     stamp = hash((stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino, rules))
-    if ".jsonl" in os.path.basename(path):
+    if ".jsonl" in Path(path).name:
         return stamp
     try:  # a store's newest rows are in its log, whose ctime any reader may touch
-        log = os.stat(f"{os.path.realpath(path)}-wal")
+        log = Path(f"{os.path.realpath(path)}-wal").stat()
     except FileNotFoundError:
         return stamp
     return hash((stamp, log.st_size, log.st_mtime_ns)) if log.st_size else stamp
@@ -173,7 +172,7 @@ def _configured_owners(state: Path) -> list[str]:
 
 
 def _agents_with_another_workspace(ours: Path) -> set[str]:
-    """Agents that are kept apart in OpenClaw are kept apart here. A workspace that is no agent's stands for the main one."""
+    """Agents that OpenClaw keeps apart stay apart. A workspace that is no agent's stands for the main one's."""
     state = openclaw.state_folder()
     agents = openclaw.read_config(state).get("agents")
     listed = agents.get("list", agents.get("entries")) if isinstance(agents, dict) else None
@@ -184,6 +183,8 @@ def _agents_with_another_workspace(ours: Path) -> set[str]:
     workspaces = {"main": openclaw.default_workspace(state).resolve()}
     for entry in listed:
         if isinstance(entry, dict) and isinstance(entry.get("workspace"), str):
-            workspaces[str(entry.get("id")).lower()] = Path(os.path.expanduser(entry["workspace"])).resolve()
+            workspaces[str(entry.get("id")).lower()] = Path(
+                re.sub("^~(?=/|$)", lambda _: str(Path.home()), entry["workspace"])
+            ).resolve()
     served = ours.resolve() if ours.resolve() in workspaces.values() else workspaces["main"]
     return {agent for agent, folder in workspaces.items() if folder != served}

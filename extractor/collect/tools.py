@@ -19,7 +19,7 @@ from extractor.collect.redact import redact
 MEMORY_CHARACTERS = 32_000
 RESULT_CHARACTERS = 300
 ARGUMENT_CHARACTERS = 200
-RESULTS_PER_TURN = 4
+RESULTS_PER_TURN = 3
 _RECALLS_PER_TURN = 20
 _OPEN_CALLS = 64
 _MARGIN = 200  # redacted beyond a cut, so that a secret across it is still recognised
@@ -45,17 +45,17 @@ _TELLING = (
     "newText",
     "input",
 )
-_MEMORY_FILE = re.compile(
+_MEMORY_FILE = (
     r"(?<![\w.-])(?:learned|instincts|MEMORY)\.md\b|(?:grep|rg|cat) [^\n|;&]{0,200}(?<![\w.-])memory/(?:\*|\s|$)"
 )
 _COMMAND = (
     r"(?:^|[;&|(\n]|\b(?:run|uvx|exec|-l?c|-m)\s)\s{0,8}['\"]?(?:\w{1,60}=\S{0,200}\s){0,8}(?:[\w.~$/-]{0,200}/)?"
 )
-_OUR_RECALL = re.compile(rf"{_COMMAND}extractor (?:recall|why|brief)\b")
-_OUR_EXTRACTION = re.compile(
+_OUR_RECALL = rf"{_COMMAND}extractor (?:recall|why|brief)\b"
+_OUR_EXTRACTION = (
     rf"{_COMMAND}(?:extractor (?:extract|collect|dream)\b|extract(?: --| ?$)|budget --log)|\.dreams/extraction-input"
 )
-_OUR_UPKEEP = re.compile(rf"{_COMMAND}(?:extractor [a-z]|budget(?: --| ?$))|{SKILL}")
+_OUR_UPKEEP = rf"{_COMMAND}(?:extractor [a-z]|budget(?: --| ?$))|{SKILL}"
 
 
 class ToolUse:
@@ -168,13 +168,13 @@ def _purpose(name: str, arguments: Arguments) -> Purpose:
     if SKILL in words and (name.lower() == "skill" or "SKILL.md" in words):
         return "extraction"
     if kind == "shell":
-        if _OUR_EXTRACTION.search(words):
+        if re.search(_OUR_EXTRACTION, words):
             return "extraction"
-        if _OUR_RECALL.search(words):
+        if re.search(_OUR_RECALL, words):
             return "memory"
-        if _OUR_UPKEEP.search(words):
+        if re.search(_OUR_UPKEEP, words):
             return "upkeep"
-    return "extraction" if "extraction-input/" in words else "memory" if _MEMORY_FILE.search(words) else "other"
+    return "extraction" if "extraction-input/" in words else "memory" if re.search(_MEMORY_FILE, words) else "other"
 
 
 def _telling(arguments: Arguments) -> str:
@@ -192,23 +192,24 @@ def _telling(arguments: Arguments) -> str:
 
 
 def _tool_excerpt(name: str, arguments: Arguments, result: str) -> str:
-    call = f"{name} {_telling(arguments)[: ARGUMENT_CHARACTERS + _MARGIN]}"
-    if len(result) > RESULT_CHARACTERS:
-        result = _ends(result)
-    whole = f"{call}\n{result}"
-    if redact(without_controls(whole)) != whole:
-        call, result = redact(without_controls(call)), redact(without_controls(result))
-    return f"{call[:ARGUMENT_CHARACTERS]}\n{result}".strip()
+    """Cuts fall between words, so that none leaves half a secret."""
+    call = f"{name} {_telling(arguments)}"
+    if len(call) > ARGUMENT_CHARACTERS:
+        call = _start(call, ARGUMENT_CHARACTERS)
+    return redact(without_controls(f"{call}\n{_ends(result) if len(result) > RESULT_CHARACTERS else result}")).strip()
+
+
+def _start(text: str, length: int) -> str:
+    return text[: max(text.rfind(" ", 0, length), text.rfind("\n", 0, length), 0)]
 
 
 def _ends(result: str) -> str:
-    """Whole lines from the start, and from the end, where a command gives its verdict."""
+    """The start, and the last lines, where a command gives its verdict."""
     half = RESULT_CHARACTERS // 2
-    head = result[:half].rpartition("\n")[0] or result[:half].rpartition(" ")[0]
     tail = result[-half:].partition("\n")[2]
     if "PRIVATE KEY" in result:  # its last lines would not be recognised without its first
         tail = ""
-    return f"{head}\n…\n{tail}"
+    return f"{_start(result, half)}\n…\n{tail}"
 
 
 def _plain_text(text: str) -> str:

@@ -7,6 +7,7 @@ import msgspec
 
 from extractor.collect import own_runs
 from extractor.collect.cleaning import without_spans
+from extractor.collect.conversation import OWN_RUN
 from extractor.collect.jobs import UNKNOWN_RECORD
 from extractor.collect.readers.reader import Block, Content, Reader
 from extractor.collect.tools import text_of
@@ -130,7 +131,7 @@ class ClaudeCodeReader(Reader):
             texts += filter(None, map(_typed_with_rejection, results))
         words = "\n".join(text for text in texts if text and not text.startswith(_INJECTED))
         if any(text.startswith("<command-") and own_runs.SKILL in text[:200] for text in texts):
-            conversation.our_skill()
+            conversation.machine(OWN_RUN)
         elif (
             words
             and not (record.is_meta or record.is_compact_summary or record.prompt_source == "system")

@@ -13,7 +13,7 @@ _QUEUED = "[Queued messages while agent was busy]"
 _MACHINE_PROMPTS = {
     "heartbeat": ("[OpenClaw heartbeat poll]", "Read HEARTBEAT.md"),
     "cron": ("[cron:", "[OpenClaw cron wake]", "A scheduled reminder has been triggered", "A scheduled cron event"),
-    "startup": ("A new session was started via /new", "[Startup context loaded by runtime]", "You are running a boot check"),
+    "startup": ("A new session was started via /new", "[Startup context loaded", "You are running a boot check"),
     SUBAGENT: ("[Subagent Context]", "[Subagent Task]"),
     SUBAGENT_RESULT: (_INTERNAL[0], "[Internal task completion event]", 'A background task "', 'A subagent task "'),
     COMMAND_RESULT: ("[OpenClaw exec completion]", "An async command you ran earlier"),

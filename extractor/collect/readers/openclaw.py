@@ -16,7 +16,7 @@ from extractor.core.records import Role
 
 _BOOKKEEPING = frozenset((
     "compaction", "reset", "custom", "custom_message", "model_change", "thinking_level_change", "branch_summary",
-    "label", "session_info", "leaf",
+    "label", "session_info", "leaf", "session",
 ))  # fmt: skip
 _OTHER_ROLES = frozenset(("system", "developer", "bashexecution", "compactionsummary", "branchsummary", "hookmessage"))
 _WRAPPER = "tool_call"  # its call and its result both repeat the nested record
@@ -29,6 +29,7 @@ _FAILED_TURN = "[assistant turn failed"
 _DIRECTIVE = re.compile(r"\[\[ ?(?:reply_to|audio_as_voice)[^\]\n]{0,100}\]\]|</?final>")
 _SLASH_COMMAND = re.compile(r"/(?:new|reset|compact|status|stop|help|model|think|verbose|restart|usage)(?: \S+)?")
 _PI_FILE = re.compile(r"[/\\]\.pi[/\\]|[/\\]--[^/\\]*--[/\\][^/\\]*$|\dT[\d-]{12}Z_[^/\\]*$")
+_PROMISE = re.compile(r"(?:I['’]ll|I will|Let me) (?:check|look|investigate|dig|find out|get back|report|let you know)")
 _FILLER = 300  # characters around HEARTBEAT_OK that OpenClaw itself does not deliver
 
 
@@ -112,7 +113,7 @@ class OpenClawReader(Reader):
         if kind == "message" and message:
             conversation.time(record.timestamp or message.timestamp)
             self._message(record, message, line)
-        elif kind == "session":
+        elif kind == "session" and not conversation.state.opening:
             conversation.time(record.timestamp)
             conversation.state.session = str(record.id or conversation.state.session)
             conversation.state.cwd = record.cwd or ""
@@ -152,7 +153,9 @@ class OpenClawReader(Reader):
             elif text.strip("*`. ") in _SILENCES or text.startswith(_FAILED_TURN):
                 conversation.silence(to_heartbeat=False)
             else:
-                conversation.assistant(record.id, text.removesuffix("\nNO_REPLY"), final=not calls)
+                conversation.assistant(
+                    record.id, text.removesuffix("\nNO_REPLY"), final=not calls and not _promises_more(text)
+                )
         for call in calls:
             if call.name != _WRAPPER:
                 conversation.call(
@@ -227,6 +230,11 @@ def _without_directives(text: str) -> str:
     if "[[" in text or "<final>" in text or "<think>" in text:
         text = _DIRECTIVE.sub("", without_spans(text, "<think>", "</think>"))
     return text.strip()
+
+
+def _promises_more(text: str) -> bool:
+    """The rest of such an answer often comes in the turn that the next heartbeat sets off."""
+    return len(text) <= _FILLER and _PROMISE.search(text) is not None
 
 
 def _acknowledges_heartbeat(text: str) -> bool:

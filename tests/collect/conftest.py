@@ -1,0 +1,54 @@
+import shutil
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from extractor.collect import clean_text, reading
+from extractor.collect.transcripts import Transcripts
+from extractor.core.workspace import Workspace
+
+DAY = date(2026, 4, 14)
+
+
+class Collector:
+    """Scans `folder` afresh on each call, as a new run would, and keeps what the last one found."""
+
+    def __init__(self, folder, workspace, db):
+        self.folder, self._root, self._db = folder, workspace.root, db
+
+    def turns(self, day=DAY, **settings):
+        self.transcripts = Transcripts(Workspace.open(self._root, **{"sessions": [self.folder]} | settings), self._db)
+        self.scan = self.transcripts.scan(day, day)
+        return self.transcripts.day(day)
+
+    def said(self, day=DAY, **settings):
+        return [f"{turn.role}: {turn.text}" for turn in self.turns(day, **settings)]
+
+    def text(self, day=DAY, **settings):
+        return clean_text.render(self.turns(day, **settings))
+
+    def add_sample(self, name):
+        shutil.copytree(Path(__file__).parent.parent / "samples" / name, self.folder, dirs_exist_ok=True)
+
+    def stored(self):
+        return "\n".join(self._db.iterdump())
+
+
+@pytest.fixture
+def collector(tmp_path, workspace, db):
+    (tmp_path / "sessions").mkdir()
+    return Collector(tmp_path / "sessions", workspace, db)
+
+
+@pytest.fixture
+def readings(monkeypatch):
+    """The session name and first line of each reading that is made."""
+    made, read_copy = [], reading.read_copy
+
+    def noting(job, name, reader, start, *rest, **more):
+        made.append((start.state.session, start.line))
+        return read_copy(job, name, reader, start, *rest, **more)
+
+    monkeypatch.setattr(reading, "read_copy", noting)
+    return made
