@@ -24,6 +24,14 @@ COMMANDS = {
     "status": "the last run, pending work and totals",
     "review": "list, approve or reject what waits for you",
     "undo": "reverse a run's changes to the memory",
+    "recall": "search the current facts",
+    "why": "show a fact's cited turns and history",
+    "brief": "print what an agent should know as it starts",
+    "forget": "erase a fact or a session everywhere, for good",
+    "dream": "upkeep: decay, consolidate, synthesize and prune",
+    "metrics": "is the memory used? four measures and a verdict",
+    "export": "every fact, as JSON or CSV",
+    "mcp": "serve recall, why and the brief to an agent",
     "eval": "measure a model or the gates on a labelled set",
 }
 _INTERRUPTED = 130
