@@ -53,6 +53,10 @@ class LabelledFact:
     def statement(self) -> str:
         return f"{self.subject} {self.predicate} {self.object}"
 
+    @property
+    def confidence(self) -> float:
+        return _CONFIDENCE[self.basis]
+
     def matches(self, text: str) -> bool:
         """`text` is a fact's `wording`."""
         return _holds(text, self.match)
@@ -65,7 +69,7 @@ class LabelledFact:
             "predicate": self.predicate,
             "object": self.object,
             "date": self.date.isoformat(),
-            "confidence": _CONFIDENCE[self.basis],
+            "confidence": self.confidence,
             "source": str(self.source),
             **{key: value for key, value in optional.items() if value},
         }

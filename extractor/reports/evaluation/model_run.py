@@ -1,0 +1,120 @@
+"""Runs a labelled set through the real pipeline, in a scratch workspace, at the real workspace's expense."""
+
+import json
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import UTC
+from pathlib import Path
+from typing import Any
+
+from extractor.core import clock, database, money
+from extractor.core.records import Citation, Fact
+from extractor.core.settings import Settings
+from extractor.core.terminal import count
+from extractor.core.workspace import Workspace
+from extractor.memory import store
+from extractor.nightly.job import run_extraction
+from extractor.nightly.plan import Plan
+from extractor.nightly.report import Report
+from extractor.reports.evaluation.labelled import LabelledSet, Message, Session
+from extractor.reports.evaluation.scoring import Score, score
+
+_HEADER_LINES = 1
+_TOOL_NAMES = {"tool": "exec", "memory": "memory_search"}
+
+
+@dataclass(frozen=True, slots=True)
+class ModelRun:
+    labelled: LabelledSet
+    report: Report
+    score: Score
+    waiting: list[Fact]
+    seconds: float
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "set": self.labelled.name,
+            "model": self.report.model,
+            "outcome": self.report.outcome,
+            "sessions": len(self.labelled.sessions),
+            "sessions_processed": self.report.sessions_processed,
+            **self.score.to_json(),
+            "waiting": [fact.to_json() for fact in self.waiting],
+            "spent_usd": self.report.spent_usd,
+            "seconds": round(self.seconds, 1),
+        }
+
+    def render(self) -> str:
+        offered = count(len(self.labelled.sessions), "session")
+        lines = [
+            *(["BUDGET EXCEEDED"] if self.report.over_budget else []),
+            f"{self.report.model} on {self.labelled.name}: read {self.report.sessions_processed} of {offered}",
+            *(["The run did not finish. Only the sessions that it reached are scored."] if self._unfinished else []),
+            *self.score.lines(),
+            f"Waiting for review: {len(self.waiting)}",
+            f"Cost: {money.show(self.report.spent, 4)}",
+            f"Time: {self.seconds:.1f} s",
+        ]
+        return "\n".join([*lines, "Misses:", *map(str, self.score.misses)] if self.score.misses else lines)
+
+    @property
+    def _unfinished(self) -> bool:
+        return self.report.outcome != "complete"
+
+
+def measure_model(labelled: LabelledSet, workspace: Workspace) -> ModelRun:
+    """`workspace` chooses the model and pays. Its memory is neither read nor changed."""
+    with tempfile.TemporaryDirectory(prefix="extractor-eval-") as folder:
+        transcripts = Path(folder, "transcripts")
+        _write_transcripts(labelled.sessions, transcripts)
+        scratch = Workspace(Path(folder, "workspace"), _scratch_settings(workspace.settings, transcripts))
+        plan = Plan(since=labelled.sessions[0].day, until=labelled.sessions[-1].day)
+        began = time.monotonic()
+        report = run_extraction(scratch, plan, payer=workspace)
+        seconds = time.monotonic() - began
+        with closing(database.connect(scratch)) as db:
+            facts = [_in_labelled_lines(fact) for fact in store.facts(db, statuses=("active", "superseded", "pending"))]
+    read = [each for each in labelled.sessions if report.outcome == "complete" or each.id in report.sessions]
+    waiting = [fact for fact in facts if fact.status == "pending"]
+    return ModelRun(labelled, report, score(read, facts, report.rejected), waiting, seconds)
+
+
+def _scratch_settings(settings: Settings, transcripts: Path) -> Settings:
+    """The user's model, without the choices that would hide the set's transcripts or move their days."""
+    return replace(
+        settings,
+        sessions=(transcripts,),
+        timezone=UTC,
+        owners=(),
+        include_agents=(),
+        exclude_agents=(),
+        include_projects=(),
+        exclude_projects=(),
+        only_this_workspace=False,
+    )
+
+
+def _write_transcripts(sessions: Sequence[Session], folder: Path) -> None:
+    """In OpenClaw's format, which can hold tool results."""
+    folder.mkdir()
+    for number, session in enumerate(sessions):
+        header = {"type": "session", "version": 3, "id": session.id, "timestamp": clock.stamp(session.messages[0].at)}
+        entries = [_entry(f"{number}-{index}", message) for index, message in enumerate(session.messages)]
+        text = "".join(json.dumps(record) + "\n" for record in (header, *entries))
+        (folder / f"{number}.jsonl").write_text(text, encoding="utf-8")
+
+
+def _entry(name: str, message: Message) -> dict[str, Any]:
+    tool = _TOOL_NAMES.get(message.role)
+    speaker = {"role": "toolResult", "toolName": tool, "isError": False} if tool else {"role": message.role}
+    body = {**speaker, "content": [{"type": "text", "text": message.text}]}
+    return {"type": "message", "id": name, "timestamp": clock.stamp(message.at), "message": body}
+
+
+def _in_labelled_lines(fact: Fact) -> Fact:
+    cited = Citation.parse(fact.source)
+    ranges = tuple((max(1, first - _HEADER_LINES), max(1, last - _HEADER_LINES)) for first, last in cited.ranges)
+    return replace(fact, source=str(replace(cited, ranges=ranges)))

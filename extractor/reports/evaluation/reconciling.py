@@ -1,0 +1,170 @@
+"""Measures reconciling alone: labelled facts go into an empty memory past the gates, and we look at what stays."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+from extractor.core import database
+from extractor.core.records import MAIN_SCOPE, Candidate, Citation, Evidence, Fact, Turn, Verified
+from extractor.core.settings import Settings
+from extractor.core.workspace import Workspace
+from extractor.memory import store
+from extractor.memory.editor import Editor
+from extractor.reports.evaluation.labelled import SETS, LabelledFact, LabelledSet, read_session
+from extractor.reports.evaluation.scoring import Miss, Share
+from extractor.verify.admit import admit
+
+Hints = Literal["none", "right", "wrong"]  # "wrong": every look-alike is called both a repeat and a replacement
+
+_CONFIDENCE = 0.95
+_DAYS = {"old": "2026-05-04", "new": "2026-06-08"}
+_TITLES = {
+    "replacements_marked": "Replacements marked",
+    "repeats_folded": "Repeats folded",
+    "wrongly_marked": "True facts wrongly marked",
+    "wrongly_folded": "Different facts wrongly folded",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    id: str
+    relation: str  # the new fact replaces, repeats or resembles the old one
+    part: str  # "tuning", or a part that was kept out of it
+    old: Verified
+    new: Verified
+
+
+@dataclass(slots=True)
+class Tally:
+    replacements_marked: Share = field(default_factory=Share)
+    repeats_folded: Share = field(default_factory=Share)
+    wrongly_marked: Share = field(default_factory=Share)
+    wrongly_folded: Share = field(default_factory=Share)
+    misses: list[Miss] = field(default_factory=list)
+
+    def expect(self, name: str, happened: bool, label: str, text: str) -> None:
+        share: Share = getattr(self, name)
+        if share.add(happened) == name.startswith("wrongly"):
+            self.misses.append(
+                Miss(name.replace("_", " ") if happened else f"not among the {name.replace('_', ' ')}", label, text)
+            )
+
+    def to_json(self) -> dict[str, Any]:
+        return {**{name: getattr(self, name).to_json() for name in _TITLES}, "misses": list(map(asdict, self.misses))}
+
+    def lines(self) -> list[str]:
+        return [f"  {title}: {getattr(self, name)}" for name, title in _TITLES.items()]
+
+
+@dataclass(frozen=True, slots=True)
+class Reconciling:
+    conversations: Tally
+    pairs: Tally
+
+    def to_json(self) -> dict[str, Any]:
+        return {"conversations": self.conversations.to_json(), "pairs": self.pairs.to_json()}
+
+    def render(self) -> str:
+        misses = [*self.conversations.misses, *self.pairs.misses]
+        lines = ["Reconciling the set's facts in one memory:", *self.conversations.lines()]
+        lines += ["Reconciling the shipped pairs of facts, each in both orders:", *self.pairs.lines()]
+        return "\n".join([*lines, "Misses:", *map(str, misses)] if misses else lines)
+
+
+def measure_reconciling(labelled: LabelledSet, settings: Settings) -> Reconciling:
+    return Reconciling(measure_conversations(labelled, settings), measure_pairs(load_pairs(), settings))
+
+
+def load_pairs() -> list[Pair]:
+    cases = map(json.loads, (SETS / "pairs.jsonl").read_text(encoding="utf-8").splitlines())
+    return [Pair(case["id"], case["relation"], case["part"], _side(case, "old"), _side(case, "new")) for case in cases]
+
+
+def measure_pairs(pairs: Sequence[Pair], settings: Settings, hints: Hints = "none") -> Tally:
+    """A pair counts as right only if it is right both when read in order and when the older fact is backfilled."""
+    tally = Tally()
+    with _scratch_editor(settings) as editor:
+        for pair in pairs:
+            outcomes = [_outcome(editor, pair, settings, hints, backfill=backfill) for backfill in (False, True)]
+            text = " -> ".join(_statement(each.candidate) for each in (pair.old, pair.new))
+            if pair.relation == "replaces":
+                tally.expect("replacements_marked", outcomes == ["old marked"] * 2, pair.id, text)
+            elif pair.relation == "repeats":
+                tally.expect("repeats_folded", outcomes == ["folded"] * 2, pair.id, text)
+            if pair.relation != "repeats":
+                tally.expect("wrongly_folded", "folded" in outcomes, pair.id, text)
+            wrong = {"new marked"} if pair.relation == "replaces" else {"old marked", "new marked"}
+            tally.expect("wrongly_marked", not wrong.isdisjoint(outcomes), pair.id, text)
+    return tally
+
+
+def measure_conversations(labelled: LabelledSet, settings: Settings) -> Tally:
+    """All the set's facts in one memory, where each is a possible look-alike of every other."""
+    tally = Tally()
+    with _scratch_editor(settings) as editor:
+        lines: dict[str, Fact | None] = {}
+        for session in labelled.sessions:
+            for label in session.facts:
+                written = admit(editor, [_verified(_candidate(label), session.turns)], settings).written
+                lines[label.id] = written[0] if written else None
+        marked = {fact.id for fact in store.facts(editor.db, statuses=("superseded",))}
+    replaced = {label.supersedes for label in labelled.facts}
+    for label in labelled.facts:
+        line = lines[label.id]
+        tally.expect("repeats_folded" if label.repeats else "wrongly_folded", line is None, label.id, label.statement)
+        name = "replacements_marked" if label.id in replaced else "wrongly_marked"
+        tally.expect(name, line is not None and line.id in marked, label.id, label.statement)
+    return tally
+
+
+def _outcome(editor: Editor, pair: Pair, settings: Settings, hints: Hints, *, backfill: bool) -> str:
+    scope = f"{pair.id}/{backfill}"
+    first, second = (
+        replace(each, scope=scope) for each in ((pair.new, pair.old) if backfill else (pair.old, pair.new))
+    )
+    known = admit(editor, [first], settings).written[0].id
+    if hints != "none" and (pair.relation == "resembles") == (hints == "wrong"):
+        named = {key: known for key in ("repeats", "replaces") if pair.relation in (key, "resembles")}
+        second = replace(
+            second, candidate=replace(second.candidate, repeats=named.get("repeats"), replaces=named.get("replaces"))
+        )
+    if not admit(editor, [second], settings).written:
+        return "folded"
+    marked = store.facts(editor.db, scope=scope, statuses=("superseded",))
+    return "both stay" if not marked else "old marked" if marked[0].day == pair.old.day else "new marked"
+
+
+@contextmanager
+def _scratch_editor(settings: Settings) -> Iterator[Editor]:
+    with TemporaryDirectory() as folder, closing(database.connect_to_copy(Workspace(Path(folder), settings))) as db:
+        yield Editor(db, "eval")
+
+
+def _side(case: dict[str, Any], which: str) -> Verified:
+    said = [dict(zip(("role", "text"), line.split(": ", 1), strict=True)) for line in case[which]["said"]]
+    session = read_session({"id": f"{case['id']}-{which}", "day": _DAYS[which], "turns": said})
+    subject, predicate, object_ = case[which]["fact"]
+    source = Citation(session.id, ((1, len(said)),))
+    return _verified(Candidate(subject, predicate, object_, session.day, _CONFIDENCE, source), session.turns)
+
+
+def _candidate(label: LabelledFact) -> Candidate:
+    return Candidate(
+        label.subject, label.predicate, label.object, label.date, label.confidence, label.source, because=label.because
+    )
+
+
+def _verified(candidate: Candidate, turns: Sequence[Turn]) -> Verified:
+    cited = [turn for turn in turns if candidate.source.covers(turn.line)]
+    evidence = tuple(Evidence(t.key, f"{t.session}:{t.line}", t.role, t.at, t.text) for t in cited)
+    day = cited[-1].day if cited else candidate.date
+    return Verified(candidate, evidence, MAIN_SCOPE, day)
+
+
+def _statement(candidate: Candidate) -> str:
+    return f"{candidate.subject} {candidate.predicate} {candidate.object}"
