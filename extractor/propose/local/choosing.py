@@ -1,86 +1,106 @@
-"""Chooses the sentences that are worth the model's time, and what each needs as context."""
+"""Chooses the sentences that are worth the model's time. This costs almost nothing, and the model seconds for each."""
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from extractor.core.records import Turn
 from extractor.propose.local import folding, offers
 from extractor.propose.local.claims import Claim
-from extractor.propose.local.sentences import Sentence, read_sentences
+from extractor.propose.local.exchanges import Exchange
+from extractor.propose.local.sentences import Sentence
+from extractor.verify.session import Session
 
 _ANSWERED_WITHIN = 3  # exchanges after an offer
-_ENOUGH_WORDS = 2  # fewer than this, and a sentence does not say what it is about
-_EXPLAINS = re.compile(r"(?i)\b(?:because|caused?|due to|fix(?:ed|es)|resolved|deployed|is live|turned off|weil)\b")
-_OWN_PLANS = re.compile(r"(?i)(?:i'll|i will|let me|let's see|i'm|i am|here(?:'s| is| are)|you(?:'re| are| have))\b")
-_POINTS_BACK = re.compile(r"(?i)(?:it|its|it's|they|that|this|these|those|both)\b(?! [a-z]{4})|\w+ (?:it|that|them)\b")
+_ENOUGH_TERMS = 2  # with fewer, a sentence does not say what it is about
+_ENOUGH_PLAIN_WORDS = 3  # for a sentence with no value and no name
+
+EXPLAINS = re.compile(
+    r"(?i)\b(?:because|caused?|due to|culprit|fix(?:ed|es)|resolved|weil|porque|parce qu)\b|原因|因为"
+)
+DELIVERS = re.compile(r"(?i)\b(?:deployed|is (?:now )?live|verified|tested|set up|installed|enabled|disabled)\b")
+_OF_THE_MOMENT = re.compile(
+    r"""(?ix) ^(?:i'll|i\ will|let\ me|i'm|i\ am|here(?:'s|\ is|\ are)|you(?:'re|\ are)|hi|hello|good\ \w+(?=,))\b
+      | \b(?:currently|at\ the\ moment|right\ now)\b"""
+)
+_UNMARKED_QUESTION = re.compile(
+    r"(?i)^(?:did|does|is|are|was|wh(?:at|ats|y|ich|o|ere)|how)\b|(?:^|, )(?:did|do|have) (?:you|u|we|i)\b"
+)
+_POINTS_BACK = re.compile(
+    r"(?i)(?:(?:i|we) )?(?:\w+ ){0,1}(?:it|its|it's|they|theyre|them)\b|(?:that|this) (?:is|was|\w+ed)\b"
+)
+_ONE_OFF_WISH = re.compile(r"(?i)\bi(?: need| want|'d like| would like)\b")
 _RULE = re.compile(
-    r"""(?ix) \b(?:always|never|ever|from\ now\ on)\b | ^no\ \w+ | \b(?:must|when\ (?:you|u))\b
-      | \b(?:your|with\ me|give\ me|tell\ me|show\ me|ask\ me)\b.{0,80}\b(?:too|first|before|only|not)\b"""
+    r"""(?ix) \b(?:ever|must|(?:when|before|if)\ (?:you|u)|with\ me|(?:give|tell|show|ask|send)\ me)\b
+      | ^(?:no\ \w+|keep|avoid|your)\b"""
 )
 
 
-class Exchange(NamedTuple):
-    """A person's turns and the assistant's answer to them."""
-
-    turns: list[Turn]
-    asked: list[Sentence]
-    answered: list[Sentence]
-
-
-def read_exchanges(turns: Sequence[Turn]) -> list[Exchange]:
-    exchanges: list[Exchange] = []
-    for turn in turns:
-        by_person = turn.role != "assistant"
-        if not exchanges or (by_person and exchanges[-1].turns[-1].role == "assistant"):
-            exchanges.append(Exchange([], [], []))
-        exchanges[-1].turns.append(turn)
-        (exchanges[-1].asked if by_person else exchanges[-1].answered).extend(read_sentences(turn))
-    return exchanges
-
-
-def choose(exchanges: Sequence[Exchange]) -> list[Claim]:
+def choose(exchanges: Sequence[Exchange], session: Session) -> list[Claim]:
     """The claims of one session, each once, less those that the conversation took back."""
+    numbers = {turn.key: number for number, exchange in enumerate(exchanges) for turn in exchange.turns}
     claims: list[Claim] = []
     for number, exchange in enumerate(exchanges):
-        replies = [later.asked for later in exchanges[number + 1 : number + 1 + _ANSWERED_WITHIN]]
+        later = exchanges[number + 1 : number + 1 + _ANSWERED_WITHIN]
         claims += _by_person(exchange.asked, number)
-        claims += _by_assistant(exchange.answered, replies[0] if replies else (), number)
-        claims += offers.taken_up(exchange.answered, replies, number)
+        claims += _by_assistant(exchange.answered, later[0].asked if later else (), number)
+        replies = [sentence for each in later for sentence in each.asked]
+        for offer in filter(offers.is_offer, exchange.answered):
+            if turn := offers.acceptance(offer, replies, session):
+                claims.append(Claim(offer, numbers[turn.key], accepted_in=turn))
     claims.sort(key=lambda claim: (claim.exchange, claim.sentence.turn.line))
     return [claim for claim in folding.fold(claims, exchanges) if _stands_alone(claim)]
 
 
 def _by_person(said: Sequence[Sentence], exchange: int) -> Iterator[Claim]:
-    for place, sentence in enumerate(said):
-        if sentence.mood != "stated" or not sentence.cues.isdisjoint(("errand", "inquire")):
-            continue
-        rule = not sentence.cues.isdisjoint(("standing", "wish")) or bool(_RULE.search(sentence.text))
-        if sentence.topic or sentence.values:
-            yield Claim(sentence, exchange, rule=rule, before=_referent(said, place))
+    for sentence in _statements(said):
+        if sentence.cues.isdisjoint(("errand", "hedge")) and not _UNMARKED_QUESTION.search(sentence.text):
+            yield Claim(sentence, exchange, rule=_is_rule(sentence))
+
+
+def _is_rule(sentence: Sentence) -> bool:
+    wishes = "wish" in sentence.cues and not _ONE_OFF_WISH.search(sentence.text)
+    return wishes or not sentence.cues.isdisjoint(("command", "standing")) or bool(_RULE.search(sentence.text))
 
 
 def _by_assistant(said: Sequence[Sentence], reply: Sequence[Sentence], exchange: int) -> Iterator[Claim]:
     if any("disprove" in sentence.cues for sentence in reply):
         return
-    for place, sentence in enumerate(said):
-        if sentence.mood != "stated" or not sentence.cues.isdisjoint(("passing", "hedge", "intend")):
+    for sentence in _statements(said):
+        worth_it = sentence.specific or EXPLAINS.search(sentence.text) or DELIVERS.search(sentence.text)
+        if worth_it and sentence.cues.isdisjoint(("passing", "hedge")) and not _OF_THE_MOMENT.search(sentence.text):
+            yield Claim(sentence, exchange)
+
+
+def _statements(said: Sequence[Sentence]) -> list[Sentence]:
+    """A sentence that leans on the one before it is joined to that one, so that its "it" can be understood."""
+    statements: list[Sentence] = []
+    previous = None
+    for sentence in said:
+        if sentence.mood != "stated" or not (sentence.topic or sentence.values):
+            previous = None
             continue
-        worth_it = sentence.specific or sentence.stressed or _EXPLAINS.search(sentence.text)
-        if worth_it and not _OWN_PLANS.match(sentence.text):
-            yield Claim(sentence, exchange, before=_referent(said, place))
+        joined = previous.followed_by(sentence) if previous and _leans_on(previous, sentence) else None
+        if joined:
+            statements.pop()
+        statements.append(previous := joined or sentence)
+    return statements
 
 
-def _referent(said: Sequence[Sentence], place: int) -> Sentence | None:
-    """The sentence just before, if this one leans on it."""
-    sentence = said[place]
-    leans = _POINTS_BACK.match(sentence.text) or len(sentence.topic) < _ENOUGH_WORDS
-    previous = said[place - 1] if place else None
-    return previous if leans and previous and previous.topic and not sentence.item else None
+def _leans_on(previous: Sentence, sentence: Sentence) -> bool:
+    if previous.turn is not sentence.turn or sentence.item or previous.item or not previous.topic:
+        return False
+    if "correct" in sentence.cues:
+        return False  # it changes something that was said in an earlier turn
+    if sentence.by_person and _is_rule(sentence) and len(sentence.topic) < _ENOUGH_TERMS:
+        return True
+    if previous.by_person and "wish" in previous.cues:  # a complaint, and then what to do instead
+        return True
+    return bool(_POINTS_BACK.match(sentence.text)) and bool(sentence.topic)
 
 
 def _stands_alone(claim: Claim) -> bool:
     sentence = claim.sentence
     if claim.before:
-        return bool(sentence.values) or (claim.rule and bool(sentence.topic)) or sentence.specific
-    return len(sentence.topic) + len(sentence.values) >= _ENOUGH_WORDS and bool(sentence.topic)
+        return True
+    vouched = sentence.specific or claim.rule or claim.both_said
+    enough = _ENOUGH_TERMS if vouched else _ENOUGH_PLAIN_WORDS
+    return bool(sentence.topic) and len(sentence.topic) + len(sentence.values) >= enough

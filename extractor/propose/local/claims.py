@@ -19,11 +19,10 @@ _OFFERING = re.compile(
 class Claim:
     sentence: Sentence
     exchange: int  # counts the person's turns in the session
-    agreed: bool = False  # an offer that the person took up
+    accepted_in: Turn | None = None  # for an offer that the person took up
     rule: bool = False  # the person says how things are to be done from now on
-    unsure: bool = False
-    before: Sentence | None = None  # what it refers to, or corrects
-    echoes: list[Sentence] = field(default_factory=list)  # others that say the same, or say yes to it
+    before: Sentence | None = None  # what a terse correction corrects
+    echoes: list[Sentence] = field(default_factory=list)  # others that say the same
 
     @property
     def text(self) -> str:
@@ -31,13 +30,18 @@ class Claim:
         return _OFFERING.sub("", self.sentence.text, count=1) if self.agreed else self.sentence.text
 
     @property
+    def agreed(self) -> bool:
+        return self.sentence.mood == "proposed"
+
+    @property
     def turns(self) -> list[Turn]:
-        cited = (self.sentence, *self.echoes, *filter(None, [self.before]))
-        return sorted({sentence.turn.line: sentence.turn for sentence in cited}.values(), key=lambda turn: turn.line)
+        sentences = filter(None, (self.sentence, self.before, *self.echoes))
+        cited = filter(None, (self.accepted_in, *(sentence.turn for sentence in sentences)))
+        return sorted({turn.line: turn for turn in cited}.values(), key=lambda turn: turn.line)
 
     @property
     def both_said(self) -> bool:
-        return any(echo.by_person != self.sentence.by_person for echo in self.echoes)
+        return len({turn.role == "assistant" for turn in self.turns}) > 1
 
 
 def shared(topic: Iterable[str], other: frozenset[str]) -> int:

@@ -1,27 +1,25 @@
 """One claim for each thing said: what two speakers both say is folded, and what a later turn corrects is dropped."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from extractor.propose.local.claims import Claim, shared
+from extractor.propose.local.exchanges import Exchange
 from extractor.propose.local.sentences import Sentence
 from extractor.verify.text import words
 from extractor.verify.text.value import Value
 
-if TYPE_CHECKING:
-    from extractor.propose.local.choosing import Exchange
-
 _NEIGHBOURS = 30  # claims; the gates reconcile those that lie further apart
 _SAME_SHARE = 0.6  # of the shorter sentence's words
 _CORRECTED_WITHIN = 3  # exchanges
+_WELL_FORMED = 1.6
 _TERSE = 2  # words of topic
 
 
-def fold(claims: Sequence[Claim], exchanges: Sequence["Exchange"]) -> list[Claim]:
+def fold(claims: Sequence[Claim], exchanges: Sequence[Exchange]) -> list[Claim]:
     kept: list[Claim] = []
     for claim in claims:
         near = kept[: -_NEIGHBOURS - 1 : -1]
-        correcting = any("correct" in sentence.cues for sentence in exchanges[claim.exchange].asked)
+        correcting = exchanges[claim.exchange].corrects
         if twin := next((other for other in near if _say_the_same(other, claim)), None):
             kept.remove(twin)
             near.remove(twin)
@@ -35,14 +33,16 @@ def fold(claims: Sequence[Claim], exchanges: Sequence["Exchange"]) -> list[Claim
 
 
 def _overlap(one: Sentence, other: Sentence) -> float:
-    if any(
-        not rivals.isdisjoint(other.topic) and side.isdisjoint(other.topic)
-        for word in one.topic
-        for side, rivals in words.rivals(word)
-    ):
+    if _are_look_alikes(one.topic, other.topic):
         return 0.0
     small, large = sorted((one.topic, other.topic), key=len)
     return shared(small, large) / len(small) if small else 0.0
+
+
+def _are_look_alikes(one: frozenset[str], other: frozenset[str]) -> bool:
+    """Such as staging and production, where neither speaks of both."""
+    choices = (choice for word in one for choice in words.rivals(word))
+    return any(rivals & other and not rivals & one and not side & other for side, rivals in choices)
 
 
 def _say_the_same(earlier: Claim, later: Claim) -> bool:
@@ -58,20 +58,25 @@ def _say_the_same(earlier: Claim, later: Claim) -> bool:
 
 def _merged(earlier: Claim, later: Claim) -> Claim:
     """The fuller wording stands for both, but a rule stays in the person's words."""
-    lesser, best = sorted((earlier, later), key=lambda claim: (claim.rule, _fullness(claim.sentence)))
+    lesser, best = sorted(
+        (earlier, later), key=lambda claim: (claim.rule, claim.sentence.specific, _fullness(claim.sentence))
+    )
     best.echoes += [lesser.sentence, *lesser.echoes]
     best.exchange = later.exchange
-    best.unsure = earlier.unsure and later.unsure
+    best.accepted_in = best.accepted_in or lesser.accepted_in
     return best
 
 
 def _fullness(sentence: Sentence) -> float:
-    return len(sentence.topic) + len(sentence.values) + (0 if sentence.by_person else 0.5)
+    """The assistant writes whole sentences, so it wins a close contest."""
+    return (len(sentence.topic) + len(sentence.values)) * (1 if sentence.by_person else _WELL_FORMED)
 
 
 def _replaces(later: Claim, earlier: Claim, correcting: bool) -> bool:
     new, old = later.sentence, earlier.sentence
-    if not 0 < later.exchange - earlier.exchange <= _CORRECTED_WITHIN and not (correcting and new.turn is not old.turn):
+    if later.exchange - earlier.exchange > _CORRECTED_WITHIN or new.turn.line <= old.turn.line:
+        return False
+    if new.turn is earlier.accepted_in and not correcting:
         return False
     changed = [value for value in old.values if value.kind != "identifier" and not new.bears_out([value])]
     fresh = [value for value in new.values if not old.bears_out([value])]

@@ -16,7 +16,7 @@ LASTING: dict[str, Kind] = {
     "decision": "decision",
     "fix": "solution",
     "setting": "config",
-    "rule": "correction",
+    "rule": "decision",
     "news": "external",
 }
 PASSING = ("chat", "status", "problem", "task", "opinion")

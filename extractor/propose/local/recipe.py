@@ -11,21 +11,25 @@ from extractor.llm.door import Door
 from extractor.llm.protocol import RequestFailed
 from extractor.propose.local import choosing, judging
 from extractor.propose.local.claims import Claim
+from extractor.propose.local.exchanges import read_exchanges
 from extractor.propose.local.questions import Questions
 from extractor.propose.proposed import Proposed
+from extractor.verify.session import Session
+from extractor.verify.verifier import Verifier
 
 
 def propose_locally(
     door: Door, db: sqlite3.Connection, turns: Sequence[Turn], context: Sequence[Turn], deadline: float
 ) -> Iterator[Proposed]:
     """`deadline` is on `time.monotonic()`. The answers of an unfinished exchange stay stored for the next run."""
+    verifier = Verifier([*context, *turns], door.workspace.settings)
     for keys, claims in _work(turns, context):
         questions, facts = Questions(door), list[object]()
         try:
             for claim in claims:
                 if time.monotonic() >= deadline:
                     return
-                if fact := judging.fact_of(claim, questions):
+                if fact := judging.fact_of(claim, questions, verifier):
                     facts.append(fact)
         except RequestFailed as error:
             yield Proposed(facts, (), tuple(questions.answers), failed=keys, failure=str(error))
@@ -36,11 +40,11 @@ def propose_locally(
 def _work(turns: Sequence[Turn], context: Sequence[Turn]) -> Iterator[tuple[tuple[str, ...], list[Claim]]]:
     """Each exchange's unread turns, and the claims that it completes."""
     unread = {turn.key for turn in turns}
-    for session, own in groupby(turns, lambda turn: turn.session):
-        known = {turn.key: turn for turn in (*context, *own) if turn.session == session}
-        exchanges = choosing.read_exchanges(sorted(known.values(), key=lambda turn: turn.line))
+    for name, own in groupby(turns, lambda turn: turn.session):
+        session = Session(name, {turn.key: turn for turn in (*context, *own) if turn.session == name}.values())
+        exchanges = read_exchanges(session)
         claims: defaultdict[int, list[Claim]] = defaultdict(list)
-        for claim in choosing.choose(exchanges):
+        for claim in choosing.choose(exchanges, session):
             if any(turn.key in unread for turn in claim.turns):
                 claims[claim.exchange].append(claim)
         for number, exchange in enumerate(exchanges):

@@ -1,7 +1,7 @@
 """A turn as plain sentences short enough for a small model, read as the gates will read them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, takewhile
@@ -14,19 +14,29 @@ from extractor.verify.text.value import Value
 
 # A token is at least one byte, so this bounds a prompt in any script. It is about 65 English words.
 MAX_BYTES = 400
+_END_OF_LATIN = "\u0250"
+_MOSTLY = 0.85
+_GAP = "..."  # how a passage spells the redaction mark
 
-_NOT_PROSE = re.compile(r"(```|~~~).*?(?:\1|\Z)|^[ \t]{0,3}(?:#{1,6} |\||>)[^\n]*", re.DOTALL | re.MULTILINE)
+# Code, headings, tables, quoted lines, and whole sentences in quotes, which are drafts for somebody else.
+_NOT_PROSE = re.compile(
+    r"""(```|~~~).*?(?:\1|\Z) | ^[ \t]{0,3}(?:\#{1,6}\ |\||>)[^\n]* | "[A-Z][^"\n]{0,400}[.!?]\"""",
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
 _MARKUP = re.compile(r"\*\*|`|(?<!\S)[*_](?=[\w\"])|(?<=[\w\".])[*_](?!\S)")
-_STRESS = re.compile(r"\*\*|`")
-_ITEM_MARK = re.compile(r"^\s{0,8}(?:[-*•+]|\d\d?[.)])\s+")
 _FILLER = re.compile(
     r"""(?:(?:ok(?:ay)?|yes|yeah|yep|ya|nah|nope|oh|ah|hm+|ugh|lol|well|so|and|but|also|anyway|btw|by\ the\ way|fyi
            |heads[ -]up|actually|wait|sorry|please|pls|just\ so\ you\ know|(?:remember|reminder|note)\ that)[,:.!]?
          |(?:no|right|great|good|nice|cool|perfect|thanks|sure|done|noted|understood|agreed|got\ it|will\ do|changed
-           |updated|correction|update|reminder|note|in\ short|(?:one|another)\ [a-z ]{0,20}thing[a-z ]{0,20}|one\ thing[a-z ]{0,20})[,:]
-       )\s+""",
+           |updated|correction|update|reminder|note|in\ short|just\ now|(?:one|another)\ (?:\w{1,9}\ )?thing[a-z\ ]{0,20}
+           |while\ (?:you|u|that|i)[a-z'\ ]{0,16})[,:]
+       )\s+|[^\w$€£"'(/.~-]+""",
     re.VERBOSE | re.IGNORECASE,
 )
+_TRAILER = re.compile(r"(?i),? (?:btw|by the way|lol|please|pls|thanks|thx)$")
+_LAST_WORDS = re.compile(r" [a-z]{1,6}(?=[.!\n]|$)")
+
+_Places = Mapping[Remark, tuple[int, int]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +45,7 @@ class Sentence:
     text: str  # without markup, or the words that only lead into it
     quote: str  # as written
     remarks: tuple[Remark, ...]
-    english: bool
+    english: bool = True
 
     @property
     def by_person(self) -> bool:
@@ -44,11 +54,6 @@ class Sentence:
     @property
     def item(self) -> int:
         return self.remarks[0].item
-
-    @property
-    def stressed(self) -> bool:
-        """Writers put what matters in bold or in backticks."""
-        return bool(_STRESS.search(self.quote))
 
     @cached_property
     def mood(self) -> Mood:
@@ -60,15 +65,17 @@ class Sentence:
 
     @cached_property
     def terms(self) -> list[Term]:
-        return [term for remark in self.remarks for term in remark.clause.terms]
+        """Without those of the words that lead into it."""
+        terms = (term for remark in self.remarks for term in remark.clause.terms)
+        return [term for term in terms if term.text in self.text]
 
     @cached_property
     def topic(self) -> frozenset[str]:
         """The stems of the words that say what it is about."""
         telling = frozenset(key for remark in self.remarks for key in remark.clause.topic)
-        return frozenset(
-            term.key for term in self.terms if term.key in telling and not term.value and term.key.isalnum()
-        )
+        names = " ".join(value.text for value in self.values if value.kind == "identifier")
+        words = (term for term in self.terms if not term.value and (not term.inner or term.text in names))
+        return frozenset(term.key for term in words if term.key in telling)
 
     @cached_property
     def values(self) -> list[Value]:
@@ -78,8 +85,14 @@ class Sentence:
 
     @property
     def specific(self) -> bool:
-        """It holds a value or a name."""
-        return bool(self.values) or any(term.capital for term in self.terms)
+        """It holds a value, a name, or something that the writer put in bold or in backticks."""
+        return bool(self.values) or any(term.capital for term in self.terms) or "`" in self.quote or "**" in self.quote
+
+    @property
+    def latin(self) -> bool:
+        """The default model cannot read other scripts, and spends several tokens on each of their letters."""
+        letters = [letter for letter in self.text if letter.isalpha()]
+        return sum(letter < _END_OF_LATIN for letter in letters) >= _MOSTLY * len(letters)
 
     @property
     def denies(self) -> bool:
@@ -89,36 +102,49 @@ class Sentence:
         """How many of them it asserts too."""
         return sum(any(own.bears_out(value) or value.bears_out(own) for own in self.values) for value in values)
 
+    def followed_by(self, other: "Sentence") -> "Sentence | None":
+        """The two as one, if that is not too long."""
+        text = f"{self.text}; {other.text}"
+        joined = Sentence(self.turn, text, other.quote, self.remarks + other.remarks, self.english)
+        return joined if _size(text) <= MAX_BYTES else None
 
-def read_sentences(turn: Turn) -> list[Sentence]:
-    """Without code, tables, headings, pasted text, or a sentence from which a secret was taken."""
-    prose = _NOT_PROSE.sub("", turn.text) if turn.role == "assistant" else turn.text
-    passage = Passage(turn, prose.replace(REDACTED, "\ufffc"))
+
+def read_sentences(passage: Passage) -> list[Sentence]:
+    """Without code, pasted text, or a sentence from which a secret was taken."""
     places = dict(_places(passage))
+    prose = [remark for remark in passage.remarks if remark in places and not remark.pasted]
+    had_secret = REDACTED in passage.turn.text
     sentences = []
-    for _, group in groupby(passage.remarks, lambda remark: remark.sentence):
+    for _, group in groupby(prose, lambda remark: remark.sentence):
         for remarks in _pieces(_stated_part(list(group)), places, passage.text):
-            quote = _closed(passage.text, places[remarks[0]][0], places[remarks[-1]][1])
-            if not remarks[0].pasted and "\ufffc" not in quote and (text := _plain(quote)):
-                sentences.append(Sentence(turn, text, quote, tuple(remarks), passage.language.code == ENGLISH))
+            start, end = places[remarks[0]][0], places[remarks[-1]][1]
+            quote = _closed(passage.text, start, end)
+            redacted = had_secret and _GAP in passage.text[max(0, start - len(_GAP) - 1) : end + len(_GAP) + 1]
+            if not redacted and (text := _plain(quote)):
+                sentences.append(Sentence(passage.turn, text, quote, tuple(remarks), passage.language.code == ENGLISH))
     return sentences
 
 
-def read_plain(text: str, turn: Turn) -> Sentence | None:
-    """A model's wording of something in the turn, read as one sentence. None if it has no words."""
-    passage = Passage(turn, text)
-    return Sentence(turn, text, text, tuple(passage.remarks), True) if passage.remarks else None
+def read_plain(text: str, turn: Turn) -> Sentence:
+    """A model's wording of something in the turn, read as one sentence."""
+    return Sentence(turn, text, text, tuple(Passage(turn, text).remarks))
 
 
 def _places(passage: Passage) -> Iterator[tuple[Remark, tuple[int, int]]]:
+    """Where each remark that is prose stands in the passage's text."""
+    masked = bytearray(len(passage.text))
+    for match in _NOT_PROSE.finditer(passage.text):
+        masked[match.start() : match.end()] = b"\1" * len(match[0])
     end = 0
     for remark in passage.remarks:
         start = passage.text.find(remark.clause.text, end)
         end = start + len(remark.clause.text)
-        yield remark, (start, end)
+        if not masked[(start + end) // 2]:
+            yield remark, (start, end)
 
 
 def _mood(remarks: Sequence[Remark]) -> Mood:
+    """That of its first clause with a topic, unless it goes on to an offer, as in "For mail, I suggest X"."""
     if any(remark.mood == "proposed" and "propose" in remark.clause.cues for remark in remarks[:2]):
         return "proposed"
     return next((remark.mood for remark in remarks if remark.clause.topic), remarks[-1].mood)
@@ -131,28 +157,32 @@ def _stated_part(remarks: list[Remark]) -> list[Remark]:
     return list(takewhile(lambda remark: remark.mood == "stated", remarks)) or remarks
 
 
-def _pieces(remarks: list[Remark], places: dict[Remark, tuple[int, int]], text: str) -> Iterator[list[Remark]]:
+def _pieces(remarks: list[Remark], places: _Places, text: str) -> Iterator[list[Remark]]:
     """A long sentence is cut between clauses. A clause that is too long by itself is data rather than prose."""
     piece: list[Remark] = []
     for remark in remarks:
-        if piece and len(text[places[piece[0]][0] : places[remark][1]].encode(errors="replace")) > MAX_BYTES:
+        if piece and _size(text[places[piece[0]][0] : places[remark][1]]) > MAX_BYTES:
             yield piece
             piece = []
-        if len(remark.clause.text.encode(errors="replace")) <= MAX_BYTES:
+        if _size(remark.clause.text) <= MAX_BYTES:
             piece.append(remark)
     if piece:
         yield piece
 
 
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
 def _closed(text: str, start: int, end: int) -> str:
-    """Clauses end at brackets, and a sentence should have both of its own."""
-    if text.count("(", start, end) > text.count(")", start, end) and text[end : end + 1] == ")":
-        end += 1
-    return text[start:end]
+    """With what belongs to no clause: a closing bracket, or the end of "by then"."""
+    unclosed = text.count("(", start, end) > text.count(")", start, end)
+    tail = _LAST_WORDS.match(text, end := end + (unclosed and text[end : end + 1] == ")"))
+    return text[start : tail.end() if tail else end]
 
 
 def _plain(quote: str) -> str:
-    text = " ".join(_MARKUP.sub("", _ITEM_MARK.sub("", quote)).replace("|", "/").split())
+    text = " ".join(_MARKUP.sub("", quote).replace("|", "/").split())
     while filler := _FILLER.match(text):
         text = text[filler.end() :]
-    return text.strip(" .,;:*")
+    return _TRAILER.sub("", text.rstrip(" .,;:*"))

@@ -1,60 +1,90 @@
 """A claim as subject, predicate and object. A small model garbles, so its wording must keep to the sentence."""
 
 import re
+from collections import Counter
+from itertools import takewhile
 
 from extractor.propose.local.claims import Claim, shared
-from extractor.propose.local.sentences import read_plain
+from extractor.propose.local.sentences import Sentence, read_plain
 
 Triple = tuple[str, str, str]
 
-_KEPT_SHARE = 0.6  # of the sentence's words
-_NO_SUBJECT = frozenset(
-    """i we you u it they that this these those there he she me us my our your what which who when whenever if after
-    before because since so while and but or never always no not don't dont please now both all""".split()
+_KEPT_SHARE = 0.75  # of the sentence's words, its reason aside
+_NEW_WORDS = 1  # a verb, for a sentence that has none
+_NO_SUBJECT = re.compile(
+    r"""(?ix)\b(?:i|we|you|u|it|they|that|there|he|she|me|what|which|who|when|whenever|if|after|before|because|since|so
+       |while|but|never|always|no|not|don'?t|please|says?|said)\b"""
 )
-_SIMPLE = re.compile(
+_X_IS_Y = re.compile(
     r"""(?P<subject>(?:[^\s,:;]+\ ){1,6}?)
-        (?P<predicate>(?:now\ )?(?:is|are|was|were|has|have|must|will)(?:\ (?:now|not|never|be|been|always))*
-           (?:\ [a-z]{2,20}ed)?(?:\ (?:in|on|at|to|by|for|from|with))?)
+        (?P<predicate>(?:now\ )?(?:(?:is|are|was|were|has|have)(?:n't)?|must|will|should)
+           (?:\ (?:now|not|never|be|been|always))*(?:\ [a-z]{2,20}ed)?(?:\ (?:in|on|at|to|by|for|from|with))?)
         \ (?P<object>.+)""",
     re.VERBOSE,
 )
-_NOT_IN_A_SUBJECT = _NO_SUBJECT - {"our", "all", "both", "this"} | {"says", "say", "said"}
+_NAME_AND_VALUE = re.compile(r"(?P<subject>[^:;,]{2,60}): (?P<object>[^:;,]{1,30})")
+_I_DID = re.compile(r"I(?:'ve| have)?(?: also| just)? (?P<verb>[a-z]+ed|set|made|put|wrote|built) (?P<rest>.+)")
 
 
 def split_plainly(claim: Claim) -> Triple | None:
-    """ "X is Y" needs no model: it is cut in three and keeps every word."""
-    match = _SIMPLE.fullmatch(claim.text) if claim.sentence.english and not (claim.before or claim.agreed) else None
-    if match is None or not _NOT_IN_A_SUBJECT.isdisjoint(match["subject"].lower().split()):
+    """A sentence like "X is Y" needs no model: it is cut in three and keeps every word."""
+    if claim.before or not claim.sentence.english:
+        return None
+    if claim.sentence.item and claim.sentence.values and (match := _NAME_AND_VALUE.fullmatch(claim.text)):
+        return match["subject"], "is set to", match["object"]
+    match = None if claim.agreed else _X_IS_Y.fullmatch(claim.text)
+    if match is None or _NO_SUBJECT.search(match["subject"]):
         return None
     return match["subject"].strip(), match["predicate"], match["object"]
 
 
 def verbatim(claim: Claim) -> Triple:
     """Plain, but as true as the transcript."""
-    text = f"{claim.before.text}: {claim.text}" if claim.before else claim.text
+    if claim.before:
+        return "The user", "corrected", f'"{claim.before.text}" with "{claim.text}"'
     if claim.agreed:
-        return "The user", "agreed to", text
+        return "The user", "agreed to", claim.text
     if claim.sentence.by_person:
-        return "The user", "instructed" if claim.rule else "stated", text
-    return "The agent", "reported", text
+        speaker = "The user" if claim.sentence.turn.role == "user" else "A guest"
+        return speaker, "instructed" if claim.rule else "stated", claim.text
+    match = _I_DID.fullmatch(claim.text)
+    return ("The agent", match["verb"], match["rest"]) if match else ("The agent", "noted", claim.text)
 
 
 def is_faithful(triple: Triple, claim: Claim) -> bool:
-    """It names its subject, keeps the values, the denial and most of the words, and adds none of its own."""
+    """The gates catch what a wording invents. This also catches what it leaves out, which they cannot."""
     sentence = claim.sentence
     worded, subject = read_plain(" ".join(triple), sentence.turn), read_plain(triple[0], sentence.turn)
-    if worded is None or subject is None or triple[0].lower().split()[0] in _NO_SUBJECT - {"our", "all"}:
+    if _NO_SUBJECT.search(triple[0]) or not (subject.topic or subject.values):
         return False
-    sources = [sentence, *filter(None, [claim.before])]
-    known = frozenset(term.key for source in sources for term in source.terms)
-    added = len(worded.topic) - shared(worded.topic, known)
+    if claim.before:
+        return _keeps_to(worded, [sentence, claim.before]) and _applies(worded, sentence, claim.before)
+    return _keeps_to(worded, [sentence]) and _keeps_enough(worded, read_plain(claim.text, sentence.turn))
+
+
+def _keeps_to(worded: Sentence, sources: list[Sentence]) -> bool:
+    said = Counter(term.key for source in sources for term in source.terms)
+    used = Counter(term.key for term in worded.terms if term.key in worded.topic)
+    stutters = any(times > max(said[word], 1) for word, times in used.items())
+    return not stutters and len(used) - shared(used, frozenset(said)) <= _NEW_WORDS
+
+
+def _applies(worded: Sentence, correction: Sentence, corrected: Sentence) -> bool:
+    return worded.bears_out(correction.values) == len(correction.values) and shared(worded.topic, corrected.topic) > 0
+
+
+def _keeps_enough(worded: Sentence, sentence: Sentence) -> bool:
+    first, *rest = sentence.remarks
+    main = (first, *takewhile(lambda remark: "reason" not in remark.clause.cues, rest))
+    point = Sentence(sentence.turn, sentence.text, sentence.quote, main)
+    kept = frozenset(term.key for term in worded.terms)
+    names = {term.key for term in point.terms if term.capital and term.standing == "affirmed"}
+    # The first words tell look-alikes apart: "staging database" must not become "database".
+    opening = first.clause.topic & point.topic
     return (
-        bool(subject.topic or subject.values)
-        and shared(subject.topic, known) == len(subject.topic)
-        and added <= 1
-        and shared(sentence.topic, worded.topic) >= _KEPT_SHARE * len(sentence.topic)
-        and worded.bears_out(sentence.values) == len(sentence.values)
-        and all(any(source.bears_out([value]) for source in sources) for value in worded.values)
-        and worded.denies == sentence.denies
+        shared(names, kept) == len(names)
+        and shared(opening, kept) >= len(opening) - (len(opening) > 3)
+        and shared(point.topic, kept) >= _KEPT_SHARE * len(point.topic)
+        and worded.bears_out(point.values) == len(point.values)
+        and (worded.denies == point.denies or worded.denies == sentence.denies)
     )
