@@ -1,6 +1,7 @@
 """Spend that a host agent reports after it has read the clean text and extracted the facts itself."""
 
 import sqlite3
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -56,9 +57,12 @@ def _uncharged_text(workspace: Workspace, db: sqlite3.Connection, wanted: date |
 
 def _collected(workspace: Workspace) -> dict[date, Path]:
     """The clean texts, last written first."""
-    paths = workspace.clean_text_folder.glob("[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9].txt")
-    newest_first = sorted(paths, key=lambda path: (path.stat().st_mtime_ns, path.name), reverse=True)
-    return {date.fromisoformat(path.stem): path for path in newest_first}
+    collected = {}
+    paths = workspace.clean_text_folder.glob("*.txt")
+    for path in sorted(paths, key=lambda path: (path.stat().st_mtime_ns, path.name), reverse=True):
+        with suppress(ValueError):  # not a file of ours
+            collected[date.fromisoformat(path.stem)] = path
+    return collected
 
 
 def _read_by_our_calls(db: sqlite3.Connection, day: date) -> bool:

@@ -37,7 +37,7 @@ def price_of(model: str, settings: Settings) -> Price:
         )
     if route == "embedded":
         return FREE
-    if given := settings.prices.get(model) or settings.prices.get(model.partition("/")[2]):
+    if given := settings.prices.get(model) or settings.prices.get(model.removeprefix("anthropic/")):
         return Price((Rates.read(given),))
     if hosting.surely_runs_here(model, settings):
         return FREE

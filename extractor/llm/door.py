@@ -29,7 +29,10 @@ _POLL_SECONDS = 0.05
 
 
 class Door:
-    """A context manager that threads may share. `limit` bounds today's spend on a request's purpose."""
+    """A context manager that threads may share. `limit` bounds today's spend on a request's purpose.
+
+    Leaving it raises ModelUnavailable if the run was halted, so that no caller can overlook that.
+    """
 
     def __init__(self, workspace: Workspace, model: Model, run: str, *, limit: int | None = None) -> None:
         self.workspace = workspace
@@ -42,17 +45,17 @@ class Door:
         self._backend_lock = threading.Lock()
         self._store_lock = threading.Lock()
         self._turn_to_reserve = threading.Lock()
-        self._overrun: str | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        reason = self.pacer.reason
         self.pacer.halt("The run has ended.")
         self._resources.close()
         # An overbilled answer is returned like any other, and may have been the run's last.
-        if self._overrun and (error is None or isinstance(error, BudgetExceeded)):
-            raise ModelUnavailable(self._overrun)
+        if reason and (error is None or isinstance(error, BudgetExceeded)):
+            raise ModelUnavailable(reason)
 
     def ask(self, request: Request) -> Answer:
         """Raises BudgetExceeded, RequestTooLarge, RequestFailed or ModelUnavailable."""
@@ -89,8 +92,7 @@ class Door:
             raise
         with self.store() as db, database.transaction(db):
             if call and (overrun := metering.book(db, self.workspace.settings, self.model, call, reply.usage)):
-                self._overrun = overrun
-                self.pacer.halt(overrun)
+                self.pacer.halt(f"{overrun} The run is stopped.")
             answer = answers.store(db, label, reply)
         self._note(reply)
         return answer

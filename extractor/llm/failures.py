@@ -32,7 +32,7 @@ _TOO_LARGE = re.compile(
 )
 _BAD_KEY = re.compile(r"api[ _]key (?:not valid|expired)|(?:invalid|incorrect)[ _]api[ _]key", re.IGNORECASE)
 _NEVER_SENT = ("ConnectError", "ConnectTimeout", "PoolTimeout", "UnsupportedProtocol", "InvalidURL", "ProxyError")
-_SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD")
+_SECRET_VARIABLE = re.compile("(?:KEY|TOKEN|SECRET|PASSWORD)(?:_|$)")
 _SHORTEST_SECRET = 6
 _LONGEST_QUOTE = 300
 

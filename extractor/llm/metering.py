@@ -54,8 +54,8 @@ def book(
     if not (excess := ledger.settle(call, bill, usage)):
         return None
     return (
-        f"{model.name} billed {money.show(bill, 4)} for a call whose reservation was {money.show(bill - excess, 4)}, "
-        f"so nothing more is sent in this run. For {OVERRUN_MEMORY.days} days its reservations are raised to match. "
+        f"{model.name} billed {money.show(bill, 4)} for a call whose reservation was {money.show(bill - excess, 4)}. "
+        f"For {OVERRUN_MEMORY.days} days its reservations are raised to match. "
         "Check whether the server ignores max_tokens or adds a prompt of its own."
     )
 

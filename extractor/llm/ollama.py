@@ -1,11 +1,10 @@
 """Ollama through LiteLLM. Left alone, it cuts a prompt down to a small default context and still answers 200."""
 
-import json
 import os
-import urllib.request
 from dataclasses import replace
-from http.client import HTTPException
 from typing import Any
+
+import httpx
 
 from extractor.budget import tokens
 from extractor.core.errors import UsageError
@@ -55,15 +54,10 @@ class OllamaBackend(LiteLLMBackend):
 
     def _show(self) -> dict[str, Any]:
         """What the server says of the model; empty if it does not say, in which case the first call shows why."""
-        headers = {"Content-Type": "application/json"}
-        if key := os.environ.get("OLLAMA_API_KEY"):
-            headers["Authorization"] = f"Bearer {key}"
+        headers = {"Authorization": f"Bearer {key}"} if (key := os.environ.get("OLLAMA_API_KEY")) else {}
+        url = f"{self._address}/api/show"
         try:
-            asked = urllib.request.Request(
-                f"{self._address}/api/show", json.dumps({"model": self._name}).encode(), headers
-            )
-            with urllib.request.urlopen(asked, timeout=_SHOW_SECONDS) as response:
-                shown = json.load(response)
-        except (OSError, ValueError, HTTPException):
+            shown = httpx.post(url, json={"model": self._name}, headers=headers, timeout=_SHOW_SECONDS).json()
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError):
             return {}
         return shown if isinstance(shown, dict) else {}

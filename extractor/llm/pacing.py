@@ -25,7 +25,7 @@ class Pacer:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._halted = threading.Event()
-        self._reason = ""
+        self.reason = ""  # why the run is halted
         self._resume_at = 0.0
         self._answered = 0
         self._unknown = 0
@@ -50,7 +50,7 @@ class Pacer:
         while not self._halted.is_set() and (left := max(earliest, self._resume_at) - time.monotonic()) > 0:
             self._halted.wait(left)
         if self._halted.is_set():
-            raise ModelUnavailable(self._reason)
+            raise ModelUnavailable(self.reason)
 
     def ready(self) -> bool:
         return not self._halted.is_set() and time.monotonic() >= self._resume_at
@@ -70,7 +70,7 @@ class Pacer:
     def halt(self, reason: str) -> None:
         """Let no further attempt begin. The first reason stands."""
         with self._lock:
-            self._reason = self._reason or reason
+            self.reason = self.reason or reason
             self._halted.set()
 
     def _after(self, failure: CallFailed, count: int) -> None:
@@ -96,4 +96,4 @@ class Pacer:
 
     def _give_up(self, reason: str) -> NoReturn:
         self.halt(reason)
-        raise ModelUnavailable(self._reason)
+        raise ModelUnavailable(self.reason)

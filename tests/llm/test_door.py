@@ -153,12 +153,11 @@ def test_answers_without_usage_are_kept_but_end_the_run(open_door, server):
 
 def test_a_bill_above_its_reservation_ends_the_run_and_later_runs_allow_for_it(open_door, server, ledger, db):
     server.script = lambda text: Say(tokens=(100, 70_000))
-    for number in range(2):
-        door = open_door()
-        door.ask(numbered(number))
-        if number == 0:
-            with pytest.raises(ModelUnavailable, match=r"billed \$0.7002"):
-                door.ask(REQUEST)
+    door = open_door()
+    door.ask(numbered(0))
+    with pytest.raises(ModelUnavailable, match=r"billed \$0.7002"):
+        door.ask(REQUEST)
+    open_door().ask(numbered(1))
     with pytest.raises(BudgetExceeded):
         open_door().ask(REQUEST)
     assert ledger.spent_by_run("run") == server.bill == 1_400_400

@@ -109,3 +109,10 @@ def test_a_batch_is_bought_once_wherever_its_process_is_killed(workspace, server
     assert len(server.requests) == 1
     # Just after a crash, a batch that is not listed may yet arrive, so its reservation stays.
     assert spent(workspace) > server.bill if step == "create" else spent(workspace) == server.bill
+
+
+def test_text_that_extract_paid_for_is_not_charged_again_by_a_log(workspace, server, tmp_path):
+    words = extract_words(workspace, write_sessions(tmp_path / "sessions", 1))
+    assert (run(*words).code, run("collect", *words[1:]).code) == (0, 0)
+    assert run("budget", "--log", "--facts-count", 3, "--workspace", workspace.root).code == 0
+    assert spent(workspace) == server.bill > 0
