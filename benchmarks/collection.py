@@ -40,6 +40,7 @@ class Cost(NamedTuple):
 
 
 def timed(command: list[str]) -> Cost:
+    os.sync()  # or our commits would wait for the corpus to reach the disk
     began = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)

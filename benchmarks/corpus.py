@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 LAST_DAY = date(2026, 4, 14)
+_DRAFTS = 60  # files that are generated afresh; the rest vary these, which is much faster
 _WORDS = (
     "the a we it to of and is for on with that this should now not because after before when service staging deploy "
     "queue cache index migration schema request timeout retry worker config port database build test branch release "
@@ -30,11 +31,25 @@ class Corpus:
 
     def write(self, folder: Path, *, total_bytes: int, file_bytes: int, days: int, agents: int = 6) -> None:
         """Files of OpenClaw and Claude Code in turn, spread evenly over the days that end at LAST_DAY."""
+        drafts: list[tuple[Path, date, int]] = []
         for number in range(max(total_bytes // file_bytes, 1)):
-            session, owner = self._id(), f"a{number % agents}"
+            owner, day = f"a{number // 2 % agents}", LAST_DAY - timedelta(days=number % days)
             place = f"claude/projects/-home-user-{owner}" if number % 2 else f"agents/{owner}/sessions"
-            day = LAST_DAY - timedelta(days=number % days)
-            self.write_session(folder / place / f"{session}.jsonl", day, file_bytes, claude=bool(number % 2))
+            path, before = folder / place / f"{self._id()}.jsonl", self.conversation_bytes
+            if number < _DRAFTS:
+                self.write_session(path, day, file_bytes, claude=bool(number % 2))
+                drafts.append((path, day, self.conversation_bytes - before))
+            else:
+                self._vary(*drafts[number % _DRAFTS], path, day)
+
+    def _vary(self, draft: Path, drafted: date, conversation_bytes: int, path: Path, day: date) -> None:
+        """The same words in another session, with ids of its own, so that no turn is a copy."""
+        data = draft.read_bytes().replace(draft.stem.encode(), path.stem.encode())
+        data = data.replace(str(drafted).encode(), str(day).encode())
+        for key in (b'"message","id":"', b'"uuid":"'):
+            data = data.replace(key, key + path.stem[:6].encode())
+        path.write_bytes(data)
+        self.conversation_bytes += conversation_bytes
 
     def write_session(self, path: Path, day: date, size: int, *, claude: bool = False) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -44,11 +44,11 @@ class Catalog:
 
     def plan(self, first: date, last: date, settings: Settings) -> list[Job]:
         """The sources that changed, and those that hold a wanted day whose turns were not kept."""
-        stamps, rows = self._listing.stamps, self._db.cursor()
-        rows.row_factory = None
-        stored = {path.decode(*_ENCODING): stamp for path, stamp in rows.execute("SELECT path, stamp FROM sources")}
-        self._forget_deleted(stored.keys() - stamps.keys())
-        due = {path for path, stamp in stamps.items() if stored.get(path) != stamp}
+        stamps = self._listing.stamps
+        stored = set(json.loads(self._db.execute("SELECT json_group_array(stamp) FROM sources").fetchone()[0]))
+        due = {path for path, stamp in stamps.items() if stamp not in stored}
+        if outdated := stored.difference(stamps.values()):
+            self._forget_deleted(outdated)
         lacking = self._db.execute(
             "SELECT DISTINCT copy, path FROM copy_days JOIN copies ON copy = copies.id "
             "JOIN sources ON source = sources.id WHERE day BETWEEN ? AND ? AND NOT whole",
@@ -63,10 +63,12 @@ class Catalog:
                 self._db.executemany("INSERT OR IGNORE INTO sources (path, first_seen) VALUES (?, ?)", new)
         return [self._job(path, size, days, again, settings) for _, path, size in found]
 
-    def _forget_deleted(self, unlisted: set[str]) -> None:
+    def _forget_deleted(self, outdated: set[int | None]) -> None:
+        query = "SELECT path FROM sources WHERE stamp IS NULL OR stamp IN (SELECT value FROM json_each(?))"
+        paths = [path_of(path) for (path,) in self._db.execute(query, (json.dumps(list(outdated)),))]
         roots = tuple(os.path.normpath(root) for root in self._listing.roots if root not in self._listing.missing)
         if gone := [
-            (path.encode(*_ENCODING),) for path in unlisted if path.startswith(roots) and not os.path.lexists(path)
+            (path.encode(*_ENCODING),) for path in paths if path.startswith(roots) and not os.path.lexists(path)
         ]:
             with transaction(self._db):
                 self._db.executemany("DELETE FROM sources WHERE path = ?", gone)

@@ -97,8 +97,11 @@ def mend(line: bytes) -> bytes | None:
         text = line.decode(errors="replace")
         if text.replace("\ufffd", "").isascii():
             text = line.decode("cp1252", errors="replace")
+    text = text.strip("\ufeff\x00\x1a\x1e, \t\r\n")
+    if text.endswith("}"):
+        text = text[:-1].rstrip(", ") + "}"  # a hand's trailing comma
     try:
-        record = json.loads(text.strip("\ufeff\x00\x1a\x1e, \t\r\n"), strict=False, parse_constant=lambda _: None)
+        record = json.loads(text, strict=False, parse_constant=lambda _: None)
         return json.dumps(record, ensure_ascii=False).encode(errors="replace") if isinstance(record, dict) else None
     except (ValueError, RecursionError):
         return None

@@ -29,7 +29,7 @@ def redact(text: str) -> str:
     """The text with each secret replaced by the mark."""
     if len(text) <= _WINDOW and not _cues_in(text):
         return text
-    pieces, position = [], 0
+    pieces, position = list[str](), 0
     for start, end in sorted(_secrets(text)):
         if start >= position:
             pieces += text[position:start], REDACTED

@@ -4,6 +4,8 @@ import os
 import re
 import zlib
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,7 +25,9 @@ _SUBAGENT_NAME = r"agent-a?[0-9a-f]{6,}\.jsonl"
 @dataclass(slots=True)
 class Listing:
     roots: list[Path]
-    stamps: dict[str, int] = field(default_factory=dict)  # by path; changes when the file or our rules do
+    stamps: dict[str, int] = field(
+        default_factory=dict
+    )  # by path; unique to it, and changes with the file or our rules
     places: dict[str, tuple[Place, int]] = field(default_factory=dict)  # by folder, with its rules
     skipped: Counter[str] = field(default_factory=Counter)
     missing: list[Path] = field(default_factory=list)
@@ -42,6 +46,7 @@ class _Search:
         self._rules = repr((READER_VERSION, str(settings.timezone), settings.deleted_sessions, self._selection.rules))
         self._owners: dict[str, frozenset[str]] = {}
         self._searched: set[str] = set()
+        self._followed: set[Path] = set()
         self._elsewhere: set[str] = set()
         self._listing = Listing(
             list(dict.fromkeys(settings.sessions or [openclaw.state_folder().absolute() / "agents"]))
@@ -59,8 +64,8 @@ class _Search:
                     self._listing.missing.append(root)
                 elif not root.is_file():
                     self._listing.errors.append(f"{root} is not a file or a folder. Save it as a file first.")
-                elif (rules := self._enter(str(Path(path).parent))) is not None:  # named, so read whatever its name
-                    self._listing.stamps[path] = _stamp(path, root.stat(), rules)
+                else:  # named, so read whatever its name
+                    self._stamp(Path(path))
             except OSError as error:
                 self._cannot_read(path, error)
         return self._listing
@@ -70,43 +75,61 @@ class _Search:
             return
         self._searched.add(folder)
         try:
-            with os.scandir(folder) as found:
-                entries = list(found)
+            with _opened(folder) as handle, os.scandir(handle) as entries:
+                others = self._stamp_usual(folder, entries)
         except OSError as error:
             self._cannot_read(folder, error)
             return
-        rules, stamps = self._enter(folder), self._listing.stamps
-        if rules is None:
-            return
-        for entry in entries:
-            name = entry.name
+        for name in others:
+            path = Path(folder, name)
             try:
-                if not entry.is_file():
-                    self._descend(entry)
-                elif name.find(".") == len(name) - 6 and name.endswith(".jsonl") and not name.startswith("agent-"):
-                    stat = entry.stat()  # nearly every file, so `_stamp` is spelled out
-                    stamps[entry.path] = hash((stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino, rules))
-                elif self._is_wanted(name):
-                    stamps[entry.path] = _stamp(entry.path, entry.stat(), rules)
+                if path.is_dir():
+                    self._descend(path)
+                elif path.is_file() and self._is_wanted(name):
+                    self._stamp(path)
             except FileNotFoundError:
                 continue  # its agent deleted it just now
             except OSError as error:
-                self._cannot_read(entry.path, error)
+                self._cannot_read(str(path), error)
 
-    def _descend(self, entry: os.DirEntry[str]) -> None:
-        if entry.name in _NOT_SEARCHED or not entry.is_dir():
+    def _stamp_usual(self, folder: str, entries: Iterable[os.DirEntry[str]]) -> list[str]:
+        """Stamps the files called `NAME.jsonl`, which are nearly all, and returns the other names."""
+        salt, stamps, prefix, others = self._enter(folder), self._listing.stamps, folder.rstrip(os.sep) + os.sep, []
+        if salt is None:
+            return []
+        for entry in entries:
+            name = entry.name
+            if name.partition(".")[2] == "jsonl" and not name.startswith("agent-") and entry.is_file():
+                try:
+                    stamps[prefix + name] = _stamp_of(name, entry.stat(), salt)
+                    continue
+                except OSError:
+                    pass  # the slower way says why
+            others.append(name)
+        return others
+
+    def _stamp(self, path: Path) -> None:
+        if (salt := self._enter(str(path.parent))) is None:
             return
-        if reason := _SKIPPED_FOLDERS.get(entry.name):
-            self._listing.skipped[reason] += sum(
-                ".jsonl" in name for *_, names in os.walk(entry.path) for name in names
-            )
-        elif entry.name == "cold" and Path(entry.path, "../../agent/openclaw-agent.sqlite").exists():
+        stamp = _stamp_of(path.name, path.stat(), salt)
+        # A store's newest rows are in its log, whose ctime any reader may touch.
+        with suppress(FileNotFoundError):
+            if ".jsonl" not in path.name and (log := Path(f"{path.resolve()}-wal").stat()).st_size:
+                stamp = hash((stamp, log.st_size, log.st_mtime_ns))
+        self._listing.stamps[str(path)] = stamp
+
+    def _descend(self, folder: Path) -> None:
+        if folder.name in _NOT_SEARCHED:
+            return
+        if reason := _SKIPPED_FOLDERS.get(folder.name):
+            self._listing.skipped[reason] += sum(".jsonl" in name for *_, names in os.walk(folder) for name in names)
+        elif folder.name == "cold" and (folder / "../../agent/openclaw-agent.sqlite").exists():
             return  # the store says which of these count
-        elif not entry.is_symlink():
-            self._search(entry.path)
-        elif (link := f"link to {os.path.realpath(entry.path)}") not in self._searched and not _leads_back(entry.path):
-            self._searched.add(link)
-            self._search(entry.path)
+        elif not folder.is_symlink():
+            self._search(str(folder))
+        elif (target := folder.resolve()) not in self._followed and not folder.parent.resolve().is_relative_to(target):
+            self._followed.add(target)
+            self._search(str(folder))
 
     def _is_wanted(self, name: str) -> bool:
         name = name.lower()
@@ -124,7 +147,7 @@ class _Search:
         return False
 
     def _enter(self, folder: str) -> int | None:
-        """Notes whose folder this is, and returns its rules; None if the agent is not to be read."""
+        """Notes whose folder this is, and returns a salt for its stamps; None if the agent is not to be read."""
         state, agent = _openclaw_agent(folder)
         if agent in self._elsewhere:
             self._listing.skipped["agent with another workspace"] += 1
@@ -137,25 +160,28 @@ class _Search:
             self._owners[state] = frozenset(owner.strip().lower() for owner in named) - {"*", ""}
         rules = zlib.crc32(f"{self._rules} {sorted(self._owners[state])}".encode())
         self._listing.places[folder] = Place(agent or "main", self._owners[state]), rules
-        return rules
+        return zlib.crc32(os.fsencode(folder), rules)
 
     def _cannot_read(self, path: str, error: OSError) -> None:
         self._listing.errors.append(f"Cannot read {path}: {error.strerror}. Check its permissions.")
 
 
-def _stamp(path: str, stat: os.stat_result, rules: int) -> int:
-    stamp = hash((stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino, rules))
-    if ".jsonl" in Path(path).name:
-        return stamp
-    try:  # a store's newest rows are in its log, whose ctime any reader may touch
-        log = Path(f"{os.path.realpath(path)}-wal").stat()
-    except FileNotFoundError:
-        return stamp
-    return hash((stamp, log.st_size, log.st_mtime_ns)) if log.st_size else stamp
+def _stamp_of(name: str, stat: os.stat_result, salt: int) -> int:
+    named = zlib.crc32(name.encode("utf-8", "surrogateescape"))
+    return hash((named, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino, salt))
 
 
-def _leads_back(link: str) -> bool:
-    return Path(link).parent.resolve().is_relative_to(Path(link).resolve())
+@contextmanager
+def _opened(folder: str) -> Iterator[int | str]:
+    """Through an open folder, each `stat` is spared the walk down its path. Windows cannot open one."""
+    if os.scandir not in os.supports_fd:
+        yield folder
+        return
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        yield handle
+    finally:
+        os.close(handle)
 
 
 def _openclaw_agent(folder: str) -> tuple[str, str]:

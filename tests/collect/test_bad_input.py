@@ -31,6 +31,7 @@ SAVED = {
     "spaced": lambda text: "".join(
         json.dumps(json.loads(line), sort_keys=True) + "\n" for line in text.splitlines()
     ).encode(),
+    "trailing comma": lambda text: text.replace("}\n", ",}\n").encode(),
     "zstd": lambda text: zstandard.compress(text.encode()),
     "gzip": lambda text: gzip.compress(text.encode()),
 }

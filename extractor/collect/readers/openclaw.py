@@ -122,7 +122,7 @@ class OpenClawReader(Reader):
             conversation.skip(UNKNOWN_RECORD)
 
     def _message(self, record: _Record, message: _Message, line: bytes) -> None:
-        role = message.role.lower()
+        role = message.role.strip().lower()
         if role == "assistant":
             self._assistant(record, message)
         elif role == "user":
