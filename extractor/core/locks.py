@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+RUN = "run"
+QUEUE = "queue"  # held by a job while it waits for RUN
+
 
 def named_lock(workspace: Workspace, name: str) -> "BaseFileLock":
     from filelock import FileLock
@@ -23,15 +26,35 @@ def named_lock(workspace: Workspace, name: str) -> "BaseFileLock":
 @contextmanager
 def run_lock(workspace: Workspace) -> Iterator[None]:
     """Orders the long jobs: waits for the one that is running."""
-    from filelock import Timeout
-
-    lock = named_lock(workspace, "run")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
+    lock = named_lock(workspace, RUN)
+    if not _try(lock):
         log.info("Another run is working in %s. Waiting for it.", workspace.root)
-        lock.acquire()
+        with named_lock(workspace, QUEUE):
+            lock.acquire()
     try:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def if_free(workspace: Workspace, name: str) -> Iterator[bool]:
+    """Holds the lock unless another does, and yields whether it got it."""
+    lock = named_lock(workspace, name)
+    try:
+        yield _try(lock)
+    finally:
+        lock.release()
+
+
+def is_held(workspace: Workspace, name: str) -> bool:
+    with if_free(workspace, name) as free:
+        return not free
+
+
+def _try(lock: "BaseFileLock") -> bool:
+    try:
+        lock.acquire(blocking=False)
+    except TimeoutError:
+        return False
+    return True

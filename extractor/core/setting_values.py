@@ -3,14 +3,21 @@
 import math
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import field
 from datetime import UTC, tzinfo
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 from extractor.core import money
 
 _PRICE_KEYS = ("input", "output", "cache_read", "cache_write")
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+def setting(default: object, read: Callable[[Any], object]) -> Any:
+    """A dataclass field that knows its reader."""
+    return field(default=default, metadata={"read": read})
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:
@@ -47,6 +54,12 @@ def positive_number(value: object) -> float:
     return number
 
 
+def share(value: object) -> float:
+    if not 0 <= (number := _number(value)) <= 1:
+        raise ValueError("it must be a number from 0 to 1")
+    return number
+
+
 def whole_number(least: int, most: int) -> Callable[[object], int]:
     def read(value: object) -> int:
         if not least <= (number := _number(value)) <= most or not number.is_integer():
@@ -65,6 +78,23 @@ def _items(value: object, separator: str) -> list[str]:
 
 def names(value: object) -> tuple[str, ...]:
     return tuple(_items(value, ","))
+
+
+def command_line(usual: str) -> Callable[[object], tuple[str, ...]]:
+    """A list of words, or a line as a shell would split it. `true` stands for the usual command, `false` for none."""
+
+    def read(value: object) -> tuple[str, ...]:
+        if (on := _SWITCHES.get(str(value).strip().lower())) is not None:
+            return (usual,) if on else ()
+        if isinstance(value, list | tuple) and all(isinstance(word, str) for word in value):
+            return tuple(value)
+        if not isinstance(value, str):
+            raise ValueError(f'it must be true, false or a command line, like "{usual}" or ["{usual}"]')
+        import shlex
+
+        return tuple(shlex.split(value))
+
+    return read
 
 
 def paths(value: object) -> tuple[Path, ...]:

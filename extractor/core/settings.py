@@ -14,38 +14,39 @@ from typing import Any
 
 from extractor.core import files, money
 from extractor.core import setting_values as values
+from extractor.core.dream_settings import DreamSettings, read_table
 from extractor.core.errors import UsageError
-
-
-def _setting(default: object, read: Callable[[Any], object]) -> Any:
-    return field(default=default, metadata={"read": read})
+from extractor.core.setting_values import setting
 
 
 @dataclass(frozen=True, slots=True)
 class Settings:
     """docs/settings.md explains each one."""
 
-    model: str | None = _setting(None, values.text)
-    daily_budget_usd: Decimal = _setting(Decimal("2.00"), money.read_dollars)
-    timezone: tzinfo = _setting(UTC, values.zone)
-    sessions: tuple[Path, ...] = _setting((), values.paths)
-    api_base: str | None = _setting(None, values.url)
-    local_only: bool = _setting(False, values.switch)
+    model: str | None = setting(None, values.text)
+    daily_budget_usd: Decimal = setting(Decimal("2.00"), money.read_dollars)
+    timezone: tzinfo = setting(UTC, values.zone)
+    sessions: tuple[Path, ...] = setting((), values.paths)
+    api_base: str | None = setting(None, values.url)
+    local_only: bool = setting(False, values.switch)
     prices: Mapping[str, Mapping[str, Decimal]] = field(default_factory=dict, metadata={"read": values.prices})
 
-    owners: tuple[str, ...] = _setting((), values.names)
-    include_agents: tuple[str, ...] = _setting((), values.names)
-    exclude_agents: tuple[str, ...] = _setting((), values.names)
-    include_projects: tuple[str, ...] = _setting((), values.names)
-    exclude_projects: tuple[str, ...] = _setting((), values.names)
-    only_this_workspace: bool = _setting(False, values.switch)
-    deleted_sessions: bool = _setting(False, values.switch)
+    owners: tuple[str, ...] = setting((), values.names)
+    include_agents: tuple[str, ...] = setting((), values.names)
+    exclude_agents: tuple[str, ...] = setting((), values.names)
+    include_projects: tuple[str, ...] = setting((), values.names)
+    exclude_projects: tuple[str, ...] = setting((), values.names)
+    only_this_workspace: bool = setting(False, values.switch)
+    deleted_sessions: bool = setting(False, values.switch)
 
-    concurrency: int = _setting(4, values.whole_number(1, 256))
-    timeout_seconds: float = _setting(300.0, values.positive_number)
-    context_tokens: int | None = _setting(None, values.whole_number(2048, 10_000_000))
-    local_minutes: float = _setting(60.0, values.positive_number)
-    small_models: bool = _setting(True, values.switch)
+    concurrency: int = setting(4, values.whole_number(1, 256))
+    timeout_seconds: float = setting(300.0, values.positive_number)
+    context_tokens: int | None = setting(None, values.whole_number(2048, 10_000_000))
+    local_minutes: float = setting(60.0, values.positive_number)
+    small_models: bool = setting(True, values.switch)
+
+    mempalace: tuple[str, ...] = setting((), values.command_line("mempalace-mcp"))
+    dream: DreamSettings = field(default_factory=DreamSettings, metadata={"read": read_table})
 
     @property
     def cap(self) -> int:

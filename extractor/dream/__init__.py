@@ -1,0 +1,1 @@
+"""Upkeep: decay, consolidate, synthesize and prune."""
