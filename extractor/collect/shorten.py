@@ -10,8 +10,7 @@ _HEAD_LINES, _TAIL_LINES, _ERROR_LINES = 6, 4, 3
 _KEPT_CHARACTERS = 200
 _PROSE_FENCES = ("", "text", "txt", "md", "markdown")
 
-_MACHINE_LINE = re.compile(
-    r"""\s*+(?:
+_MACHINE_LINE = r"""(?x)\s*+(?:
         [\[(]?(?:\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:|\d\d:\d\d:\d\d|[A-Z][a-z]{2}[ ]{1,2}\d\d?[ ]\d\d:\d\d:)  # a log's time
       | \[?(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|PASS|FAIL|PASSED|FAILED|npm[ ](?:ERR|WARN))\b
       | \d{1,3}(?:\.\d{1,3}){3}[ ]
@@ -19,9 +18,7 @@ _MACHINE_LINE = re.compile(
       | (?:def|class|import|return|const|let|var|function|fn|func|pub|elif|export)[ ]
       | [\w.\[\]"'-]++[ ]?[-+:]?=[ ]?\S | "[^"]*+": | [\w.-]++:[ ]\S++$
       | [{}<\])] | \S++:\d+:
-    )""",
-    re.VERBOSE,
-)
+    )"""
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*+[.,;:!?]?")
 _LIST_MARK = re.compile(r"\s*+(?:[-*•>]|\d{1,3}[.)])\s")
 _NUMBER = re.compile(r"\d+")
@@ -74,7 +71,7 @@ def _machine_marks(lines: list[str]) -> Iterator[bool]:
 
 
 def _is_machine_line(line: str, follows_one: bool) -> bool:
-    if _MACHINE_LINE.match(line):
+    if re.match(_MACHINE_LINE, line):
         return not (line.endswith((".", "?", "!")) and line.lstrip()[0].islower() and _is_sentence(line))
     if _LIST_MARK.match(line) or _is_sentence(line):
         return False

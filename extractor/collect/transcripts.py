@@ -21,8 +21,6 @@ from extractor.core.records import Excerpt, Turn
 from extractor.core.terminal import progress_bar
 from extractor.core.workspace import Workspace
 
-__all__ = ["Scan", "Transcripts"]
-
 KEPT_FOR = timedelta(days=7)
 _UNFINISHED = "EXISTS (SELECT 1 FROM progress WHERE progress.key = turns.key AND state != 'done')"
 _FORGOTTEN = "key IN (SELECT key FROM forgotten WHERE kind = 'turn')"

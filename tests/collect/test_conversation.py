@@ -144,6 +144,12 @@ def test_a_message_typed_while_claude_code_works_is_a_turn(said):
     assert said(queued, EXCHANGE[1], writer=write.write_claude_code) == EXCHANGE
 
 
+def test_the_words_after_a_skills_name_are_a_turn_and_a_built_in_command_is_not(said):
+    skill = "user: <command-message>fix</command-message>\n<command-args>Use port 8443.</command-args>"
+    built_in = "user: <command-name>/model</command-name>\n<command-args>opus</command-args>"
+    assert said(built_in, skill, EXCHANGE[1], writer=write.write_claude_code) == EXCHANGE
+
+
 def test_older_codex_messages_count_once_and_a_repeated_prompt_twice(said):
     lines = [
         "user: <environment_context>x</environment_context>",

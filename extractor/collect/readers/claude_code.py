@@ -87,15 +87,7 @@ class ClaudeCodeReader(Reader):
         if not conversation.state.cwd:
             self._learn_session(record)
         if kind in ("user", "assistant") and isinstance(message, _Message):
-            conversation.time(record.timestamp)
-            if record.is_sidechain:
-                conversation.skip("subagent")
-            elif kind == "user":
-                self._user(record, message.content)
-            elif record.is_api_error_message or message.model == "<synthetic>":
-                conversation.skip("injected text")
-            else:
-                self._assistant(record, message.content)
+            self._message(record, message, kind)
         elif (queued := record.attachment) and queued.type == "queued_command":  # typed while the agent worked
             if (
                 queued.command_mode == "prompt"
@@ -117,8 +109,19 @@ class ClaudeCodeReader(Reader):
         if record.session_id and not _UUID.fullmatch(state.session):
             state.session = record.session_id
 
+    def _message(self, record: _Record, message: _Message, kind: str) -> None:
+        if record.is_sidechain or record.is_api_error_message or message.model == "<synthetic>":
+            self.conversation.time(record.timestamp)
+            self.conversation.skip("subagent" if record.is_sidechain else "injected text")
+        elif kind == "user":
+            self.conversation.time(record.timestamp)
+            self._user(record, message.content)
+        else:
+            self._assistant(record, message.content)
+
     def _assistant(self, record: _Record, content: Content) -> None:
-        if text := "\n".join(self.texts(content)).strip():
+        if text := "\n".join(self.texts(content)).strip():  # most are bare tool calls, whose time is not needed
+            self.conversation.time(record.timestamp)
             self.conversation.assistant(record.uuid, text, final=True)
         for block in _blocks(content, "tool_use"):
             self.conversation.call(block.id or "", block.name or "", block.input)
@@ -129,7 +132,7 @@ class ClaudeCodeReader(Reader):
         if results := _blocks(content, "tool_result"):
             conversation.result(_texts_of, results)
             texts += filter(None, map(_typed_with_rejection, results))
-        words = "\n".join(text for text in texts if text and not text.startswith(_INJECTED))
+        words = "\n".join(filter(None, map(_typed_part, texts)))
         if any(text.startswith("<command-") and own_runs.SKILL in text[:200] for text in texts):
             conversation.machine(OWN_RUN)
         elif (
@@ -166,6 +169,13 @@ def _without_added_tags(text: str) -> str:
         for tag in _ADDED_TAGS:
             text = without_spans(text, f"<{tag}>", f"</{tag}>")
     return text.strip()
+
+
+def _typed_part(text: str) -> str:
+    """What follows a skill's name is the person's. A built-in command's record opens with another tag."""
+    if text.startswith("<command-message>"):
+        return text.partition("<command-args>")[2].partition("</command-args>")[0].strip()
+    return "" if text.startswith(_INJECTED) else text
 
 
 def _typed_with_rejection(result: Block) -> str:

@@ -111,7 +111,6 @@ class OpenClawReader(Reader):
         record = _decode(line)
         kind, message = record.type.lower(), record.message
         if kind == "message" and message:
-            conversation.time(record.timestamp or message.timestamp)
             self._message(record, message, line)
         elif kind == "session" and not conversation.state.opening:
             conversation.time(record.timestamp)
@@ -125,7 +124,9 @@ class OpenClawReader(Reader):
         role = message.role.strip().lower()
         if role == "assistant":
             self._assistant(record, message)
-        elif role == "user":
+            return
+        self.conversation.time(record.timestamp or message.timestamp)
+        if role == "user":
             self._user(record, message)
         elif role in ("toolresult", "tool"):
             self.conversation.result(_results, line)
@@ -140,6 +141,9 @@ class OpenClawReader(Reader):
 
     def _assistant(self, record: _Record, message: _Message) -> None:
         conversation = self.conversation
+        texts = self.texts(message.content)
+        if texts:  # most are bare tool calls, whose time is not needed
+            conversation.time(record.timestamp or message.timestamp)
         if message.model in _COPIES:
             conversation.skip("delivery copy")
             return
@@ -147,7 +151,7 @@ class OpenClawReader(Reader):
             conversation.delegated_result()
         blocks = message.content if isinstance(message.content, list) else ()
         calls = [block for block in blocks if not isinstance(block, str) and block.type in ("toolCall", "tool_use")]
-        if text := _without_directives("\n".join(self.texts(message.content))):
+        if texts and (text := _without_directives("\n".join(texts))):
             if _acknowledges_heartbeat(text):
                 conversation.silence(to_heartbeat=True)
             elif text.strip("*`. ") in _SILENCES or text.startswith(_FAILED_TURN):
