@@ -18,6 +18,7 @@ from extractor.memory import store
 _UNSPACED = re.compile("([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _COMMON = 100  # a word in more of a scope's facts than this says little, and only its newest facts are read
 _LONGEST_TERM = 100
+_CURRENT: tuple[Status, ...] = ("active",)
 
 
 def terms(text: str) -> list[str]:
@@ -31,7 +32,7 @@ def terms(text: str) -> list[str]:
 
 
 def nearest(
-    db: sqlite3.Connection, text: str, scopes: Collection[str], limit: int, statuses: Collection[Status] = ("active",)
+    db: sqlite3.Connection, text: str, scopes: Collection[str], limit: int, statuses: Collection[Status] = _CURRENT
 ) -> list[Fact]:
     """The facts that share the most and the rarest words with a text of any length, best first."""
     scores: defaultdict[int, float] = defaultdict(float)
@@ -43,7 +44,7 @@ def nearest(
 
 
 def holding_all(
-    db: sqlite3.Connection, text: str, scopes: Collection[str], limit: int, statuses: Collection[Status] = ("active",)
+    db: sqlite3.Connection, text: str, scopes: Collection[str], limit: int, statuses: Collection[Status] = _CURRENT
 ) -> list[Fact]:
     """The newest facts that hold every word of a short text, however common each word is."""
     return _facts(db, _holding(db, terms(text), scopes, max(limit, _COMMON)), statuses, limit)

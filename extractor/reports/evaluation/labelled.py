@@ -83,6 +83,7 @@ class Trap:
     source: Citation
     match: Groups
     unless: tuple[str, ...]
+    claim: dict[str, str] | None = None  # the subject, predicate and object of a model that fell into it
 
     def catches(self, text: str) -> bool:
         """`text` is a fact's `wording`."""
@@ -177,7 +178,7 @@ def read_session(entry: dict[str, Any]) -> Session:
 
     facts = [_fact(label, cited(label), day) for label in entry.get("facts", [])]
     traps = [
-        Trap(label["kind"], cited(label), _groups(label["match"]), _words(label.get("unless", [])))
+        Trap(label["kind"], cited(label), _groups(label["match"]), _words(label.get("unless", [])), label.get("claim"))
         for label in entry.get("traps", [])
     ]
     return Session(name, day, messages, list(_turns(name, messages)), facts, traps)

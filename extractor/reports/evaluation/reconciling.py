@@ -14,9 +14,10 @@ from extractor.core.settings import Settings
 from extractor.core.workspace import Workspace
 from extractor.memory import store
 from extractor.memory.editor import Editor
-from extractor.reports.evaluation.labelled import SETS, LabelledFact, LabelledSet, read_session
+from extractor.reports.evaluation.labelled import SETS, LabelledFact, LabelledSet, load, read_session
 from extractor.reports.evaluation.scoring import Miss, Share
 from extractor.verify.admit import admit
+from extractor.verify.verifier import Verifier
 
 Hints = Literal["none", "right", "wrong"]  # "wrong": every look-alike is called both a repeat and a replacement
 
@@ -27,6 +28,12 @@ _TITLES = {
     "repeats_folded": "Repeats folded",
     "wrongly_marked": "True facts wrongly marked",
     "wrongly_folded": "Different facts wrongly folded",
+}
+_MISSES = {
+    "replacements_marked": "not marked",
+    "repeats_folded": "not folded",
+    "wrongly_marked": "wrongly marked",
+    "wrongly_folded": "wrongly folded",
 }
 
 
@@ -50,9 +57,7 @@ class Tally:
     def expect(self, name: str, happened: bool, label: str, text: str) -> None:
         share: Share = getattr(self, name)
         if share.add(happened) == name.startswith("wrongly"):
-            self.misses.append(
-                Miss(name.replace("_", " ") if happened else f"not among the {name.replace('_', ' ')}", label, text)
-            )
+            self.misses.append(Miss(_MISSES[name], label, text))
 
     def to_json(self) -> dict[str, Any]:
         return {**{name: getattr(self, name).to_json() for name in _TITLES}, "misses": list(map(asdict, self.misses))}
@@ -65,19 +70,26 @@ class Tally:
 class Reconciling:
     conversations: Tally
     pairs: Tally
+    disproved_kept: Share
 
     def to_json(self) -> dict[str, Any]:
-        return {"conversations": self.conversations.to_json(), "pairs": self.pairs.to_json()}
+        return {
+            "conversations": self.conversations.to_json(),
+            "pairs": self.pairs.to_json(),
+            "disproved_kept": self.disproved_kept.to_json(),
+        }
 
     def render(self) -> str:
         misses = [*self.conversations.misses, *self.pairs.misses]
         lines = ["Reconciling the set's facts in one memory:", *self.conversations.lines()]
         lines += ["Reconciling the shipped pairs of facts, each in both orders:", *self.pairs.lines()]
+        lines += [f"Disproved diagnoses left current: {self.disproved_kept}"]
         return "\n".join([*lines, "Misses:", *map(str, misses)] if misses else lines)
 
 
 def measure_reconciling(labelled: LabelledSet, settings: Settings) -> Reconciling:
-    return Reconciling(measure_conversations(labelled, settings), measure_pairs(load_pairs(), settings))
+    pairs = measure_pairs(load_pairs(), settings)
+    return Reconciling(measure_conversations(labelled, settings), pairs, measure_diagnoses(settings))
 
 
 def load_pairs() -> list[Pair]:
@@ -122,17 +134,33 @@ def measure_conversations(labelled: LabelledSet, settings: Settings) -> Tally:
     return tally
 
 
+def measure_diagnoses(settings: Settings) -> Share:
+    """Offers each wrong diagnosis with confidence, beside the right one, to the gates and then to reconciling."""
+    kept = Share()
+    with _scratch_editor(settings) as editor:
+        for session in load(SETS / "diagnoses.json").sessions:
+            wrong = [
+                {**trap.claim, "confidence": _CONFIDENCE, "source": str(trap.source)}
+                for trap in session.traps
+                if trap.claim
+            ]
+            checked = map(Verifier(session.turns, settings).check, [*wrong, *(fact.to_raw() for fact in session.facts)])
+            written = admit(editor, [each for each in checked if isinstance(each, Verified)], settings).written
+            for claim in wrong:
+                kept.add(any(fact.object == claim["object"] and fact.status == "active" for fact in written))
+    return kept
+
+
 def _outcome(editor: Editor, pair: Pair, settings: Settings, hints: Hints, *, backfill: bool) -> str:
     scope = f"{pair.id}/{backfill}"
-    first, second = (
-        replace(each, scope=scope) for each in ((pair.new, pair.old) if backfill else (pair.old, pair.new))
-    )
+    old, new = replace(pair.old, scope=scope), replace(pair.new, scope=scope)
+    first, second = (new, old) if backfill else (old, new)
     known = admit(editor, [first], settings).written[0].id
-    if hints != "none" and (pair.relation == "resembles") == (hints == "wrong"):
-        named = {key: known for key in ("repeats", "replaces") if pair.relation in (key, "resembles")}
-        second = replace(
-            second, candidate=replace(second.candidate, repeats=named.get("repeats"), replaces=named.get("replaces"))
+    if hints == ("wrong" if pair.relation == "resembles" else "right"):
+        repeats, replaces = (
+            known if pair.relation in (hint, "resembles") else None for hint in ("repeats", "replaces")
         )
+        second = replace(second, candidate=replace(second.candidate, repeats=repeats, replaces=replaces))
     if not admit(editor, [second], settings).written:
         return "folded"
     marked = store.facts(editor.db, scope=scope, statuses=("superseded",))

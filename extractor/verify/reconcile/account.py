@@ -8,8 +8,9 @@ from functools import cached_property
 from extractor.core.records import Evidence, Fact
 from extractor.memory import store
 from extractor.verify.reconcile import timeline
+from extractor.verify.reconcile.layout import prepare
 from extractor.verify.reconcile.lexicon import lexicon
-from extractor.verify.reconcile.reading import PREPOSITIONS, prepare, read_statement
+from extractor.verify.reconcile.reading import read_statement
 from extractor.verify.reconcile.statement import Part, Statement, Term
 from extractor.verify.reconcile.timeline import Moment
 from extractor.verify.text.language import ENGLISH, detect, language
@@ -116,7 +117,7 @@ class _Sentence:
         values = read_values(text, self._tokens, spoken, fact.day)
         amounts = {place: each for each in values if each.kind != "identifier" for place in range(each.start, each.end)}
         self._terms = [
-            Term(lexicon().key(token.word), token.text, Part.VALUE, "", amount=amounts.get(token.start))
+            Term(lexicon().key(token.word), token.text, Part.VALUE, amount=amounts.get(token.start))
             for token in self._tokens
         ]
         self._is_content = [token.word not in spoken.function_words for token in self._tokens]
@@ -156,4 +157,5 @@ class _Sentence:
 
     def _ends_run(self, token: Token, previous: Token) -> bool:
         first, second = sorted((token, previous), key=lambda each: each.start)
-        return token.word in PREPOSITIONS or token.word in ("and", "but") or "," in self._text[first.end : second.start]
+        is_joint = token.word in lexicon().prepositions or token.word in ("and", "but")
+        return is_joint or "," in self._text[first.end : second.start]

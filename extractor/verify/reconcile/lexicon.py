@@ -11,6 +11,7 @@ from extractor.verify.text.words import stem
 
 @dataclass(frozen=True, slots=True)
 class Lexicon:
+    prepositions: frozenset[str]
     same: dict[str, str]  # from a stem to the key that stands for its group
     light: frozenset[str]  # this one holds stems; the lists below hold keys
     soft: frozenset[str]
@@ -40,6 +41,7 @@ def lexicon() -> Lexicon:
 
     kinds = [*table["kinds"]["exclusive"], *table["kinds"]["other"]]
     return Lexicon(
+        prepositions=frozenset(table["prepositions"].split()),
         same=same,
         light=frozenset(map(stem, table["light"].split())),
         soft=keys(table["soft"]),

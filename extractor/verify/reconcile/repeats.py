@@ -8,6 +8,7 @@ from extractor.verify.reconcile.statement import Part, Term
 from extractor.verify.text.words import synonyms
 
 _NOUNS = (Part.SUBJECT, Part.VALUE, Part.QUALIFIER)
+_OPPOSITE_LEADS = ({"from", "to"}, {"under", "over"}, {"below", "above"}, {"before", "after"})
 _LEAST_SHARED = 2  # terms; one word in common is a topic, not a fact
 _MOST_ADDED = 1  # words that a repeat may bring in; more are news, even if an earlier turn held them
 _SIMILAR = 0.75  # cosine. Look-alikes score as high, so it only settles what the words have left open.
@@ -34,6 +35,7 @@ def _differs_in_substance(contrast: Contrast) -> bool:
     return (
         not contrast.agrees_in_polarity
         or bool(new.amounts)
+        or "only" in new.statement.conditions - old.statement.conditions
         or old.is_distinguished()
         or new.is_distinguished()
         or (contrast.has_a_diagnosis and len(contrast.relations) > 1)
@@ -62,7 +64,7 @@ def _is_rearranged(contrast: Contrast) -> bool:
     is_directed = old.relation or old.part(Part.VERB)
     if is_directed and old.predicate == new.predicate and moved & _keys(new.part(Part.VALUE)):
         return True
-    if any({a.lead, b.lead} == {"from", "to"} and a.says(b) for a in old.terms for b in new.terms if not a.amount):
+    if any({a.lead, b.lead} in _OPPOSITE_LEADS and a.says(b) for a in old.terms for b in new.terms):
         return True
     in_order = zip(_shared_numbers(contrast.old), _shared_numbers(contrast.new), strict=False)
     return any(a.dimension == b.dimension and not a.says(b) for a, b in in_order)

@@ -24,7 +24,7 @@ def replaces(contrast: Contrast, *, hinted: bool) -> Verdict:
     if _can_both_hold(contrast):
         return Verdict.NO
     signalled = hinted or bool(new.account.cues & {"change", "now", "correction"})
-    value = has_new_amount(contrast, signalled) or has_new_word(contrast, signalled, hinted)
+    value = _goes_back(contrast) or has_new_amount(contrast, signalled) or has_new_word(contrast, signalled, hinted)
     return min(value, _has_same_subject(contrast, signalled))
 
 
@@ -36,9 +36,18 @@ def _can_both_hold(contrast: Contrast) -> bool:
     return is_addition or "many" in new.marks or ("event" in old.marks | new.marks and not old.is_diagnosis)
 
 
+def _goes_back(contrast: Contrast) -> Verdict:
+    """The earlier fact moved away from X, and the later one says X again and nothing else."""
+    old, new = contrast.old.statement, contrast.new.statement
+    said = [term for term in contrast.new.own if not term.is_soft]
+    is_former = said and all(any(former.says(term) for former in old.former) for term in said)
+    return Verdict.SURE.only_if(is_former and "change" in old.marks and new.is_arrangement)
+
+
 def _has_same_subject(contrast: Contrast, signalled: bool) -> Verdict:
     old, new = contrast.old, contrast.new
-    is_another = contrast.both_have(Part.SUBJECT) or contrast.names_other_properties or not new.shared
+    is_apart = not new.shared and (old.statement.part(Part.SUBJECT) or new.statement.part(Part.SUBJECT))
+    is_another = is_apart or contrast.both_have(Part.SUBJECT) or contrast.names_other_properties
     is_narrower = new.news(Part.SUBJECT)  # "the API's metrics endpoint"
     if is_another or is_narrower or old.is_distinguished(*_TOPIC) or new.is_distinguished(*_TOPIC):
         return Verdict.NO

@@ -25,7 +25,7 @@ class Term:
     key: str
     text: str
     part: Part
-    lead: str  # the preposition before it
+    lead: str = ""  # the preposition before it
     is_name: bool = False
     amount: Value | None = None
 

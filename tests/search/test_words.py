@@ -1,0 +1,90 @@
+from datetime import date
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from extractor.core.records import Fact
+from extractor.memory.editor import Editor
+from extractor.search import words
+
+DAY = date(2026, 4, 14)
+
+
+@pytest.fixture
+def add(db):
+    def add(subject, predicate="is", object="known", **fields):
+        return Editor(db, "run").insert(
+            Fact(f"{subject}{fields}", subject, predicate, object, DAY, DAY, 0.9, "", **fields)
+        )
+
+    return add
+
+
+def subjects(db, text, scopes=("main",), limit=5):
+    return [fact.subject for fact in words.nearest(db, text, scopes, limit)]
+
+
+def test_rare_words_outrank_common_ones(db, add):
+    for number in range(20):
+        add(f"server{number}", "listens on", "a port")
+    add("Jellyfin", "transcodes", "films")
+
+    assert subjects(db, "which port does the transcoding use?", limit=2) == ["Jellyfin", "server19"]
+
+
+@pytest.mark.parametrize(
+    ("subject", "query"),
+    [
+        ("生产数据库使用PostgreSQL", "数据"),
+        ("生产数据库使用PostgreSQL", "postgresql"),
+        ("バックアップは毎日", "毎日のバックアップ"),
+        ("데이터베이스는", "데이터베이스"),
+        ("ฐานข้อมูลหลัก", "ข้อมูล"),
+        ("मुख्य सर्वर", "सर्वर"),
+        ("Главный Сервер", "сервер"),
+        ("café in Zürich", "ZURICH"),
+        ("default_pool_size", "pool size"),
+        ("api.example.com", '"example.com" NOT (x* OR -y):'),
+    ],
+)
+def test_any_script_and_any_punctuation(db, add, subject, query):
+    add(subject)
+    add("据说 something else")
+
+    assert subjects(db, query) == [subject]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.text(), st.text())
+def test_no_text_is_a_syntax_error(db, text, scope):
+    assert words.nearest(db, text, [scope], 5) == words.holding_all(db, text, [scope], 5) == []
+
+
+def test_only_current_facts_of_the_given_scopes(db, add):
+    add("acme backup", scope="acme/api")
+    add("hobby backup", scope="hobby/api")
+    add("old backup", scope="acme/api", status="superseded")
+
+    assert subjects(db, "backup", ["acme/api", "main"]) == ["acme backup"]
+    assert subjects(db, "acme api 0", ["hobby/api"]) == []
+
+
+def test_the_index_follows_an_edit(db, add):
+    Editor(db, "run").update(add("Jenkins").id, subject="Buildkite", because="flakiness")
+
+    assert [subjects(db, word) for word in ("Jenkins", "Buildkite", "flakiness")] == [[], ["Buildkite"], ["Buildkite"]]
+
+
+def test_purging_leaves_no_trace_of_a_deleted_fact(db, add):
+    def traces():
+        return sum(b"quarrywood" in bytes(block) for (block,) in db.execute("SELECT block FROM fact_words_data"))
+
+    add("quarrywood")
+    add("backup")
+    db.execute("DELETE FROM facts WHERE subject = 'quarrywood'")
+    assert traces()
+
+    words.purge(db)
+
+    assert (traces(), subjects(db, "quarrywood backup")) == (0, ["backup"])
