@@ -15,18 +15,19 @@ from extractor.verify.text.tokens import fold, normalize, tokenize
 
 _VALUE_WEIGHT = 2.0
 _NAME_WEIGHT = 1.5
-_EVERYDAY_WEIGHT = 0.7
 _VAGUE_WEIGHT = 0.5
 
 
 class Claim:
-    def __init__(self, draft: Draft, day: dt.date, default_language: str = ENGLISH) -> None:
-        """`day` is that of its last cited turn."""
+    def __init__(self, draft: Draft, day: dt.date, source_language: str) -> None:
+        """`day` and `source_language` are those of its last cited turn."""
         self.draft = draft
         parts = (draft.subject, draft.predicate, draft.object, draft.because or "")
         subject, predicate, object_, because = (normalize(part.replace(REDACTED, "…")) for part in parts)
         self.text = f"{subject} {predicate} {object_}"
-        self.language = detect(tokenize(f"{self.text} {because}"), default_language)
+        tokens = tokenize(f"{self.text} {because}")
+        plain = all(token.text.isascii() for token in tokens if token.text.isalpha())
+        self.language = detect(tokens, ENGLISH if plain else source_language)
         self.subject_clauses = read_clauses(subject, self.language, day)
         body = read_clauses(f"{predicate} {object_}", self.language, day)
         self.main_clauses = [*body[:1], *takewhile(lambda clause: "reason" not in clause.cues, body[1:])]
@@ -85,9 +86,7 @@ def weight(term: Term) -> float:
         return _VAGUE_WEIGHT if term.value.loose else _VALUE_WEIGHT
     if term.capital:
         return _NAME_WEIGHT
-    if not term.telling or term.key in words.listed("vague"):
-        return _VAGUE_WEIGHT
-    return _EVERYDAY_WEIGHT if words.is_everyday(fold(term.text)) else 1.0
+    return _VAGUE_WEIGHT if not term.telling or words.is_vague(fold(term.text)) else 1.0
 
 
 def total_weight(terms: Sequence[Term]) -> float:

@@ -1,20 +1,24 @@
 """The gates that need only a candidate's own words, and the one that finds its turns."""
 
+import re
 from collections.abc import Mapping
 
 from extractor.collect.redact import holds_secret
 from extractor.core.records import REDACTED, Citation, Turn
 from extractor.verify import schema
+from extractor.verify.claim import Claim
 from extractor.verify.grounding import MAX_CITED
 from extractor.verify.schema import Draft
 from extractor.verify.session import Session
 from extractor.verify.text import words
 from extractor.verify.text.language import ENGLISH, language
-from extractor.verify.text.tokens import normalize, tokenize
+from extractor.verify.text.tokens import fold, normalize, tokenize
 
 MIN_CONFIDENCE = 0.5
 MIN_CONCRETE_TOKENS = 3
 _MIN_SESSION_PREFIX = 4  # characters; a shorter one is unique only by luck
+# One word of letters and digits that is no path, address or name of a variable or product ("1Password").
+_PASSWORD = re.compile(r"(?=\S*[a-z])(?=\S*[A-Za-z]\S*\d)[^\s/.]{6,}")
 _SPEAKERS = frozenset({"i", "we"})
 
 
@@ -28,23 +32,28 @@ def confidence(draft: Draft) -> str | None:
 
 def concrete(draft: Draft) -> str | None:
     """Every fact has a date, which counts as one token."""
-    subject, predicate, object_ = (_concrete_tokens(part) for part in (draft.subject, draft.predicate, draft.object))
-    if not subject and draft.subject.casefold() not in _SPEAKERS:
+    subject, predicate, object_ = (_content_words(part) for part in (draft.subject, draft.predicate, draft.object))
+    if all(words.stem(word) in words.listed("empty") for word in subject) and fold(draft.subject) not in _SPEAKERS:
         return f"its subject, {draft.subject!r}, names nothing in particular"
-    specific = [word for word in (*predicate, *object_) if words.stem(word) not in words.listed("framing")]
-    if 1 + len({*subject, *predicate, *object_}) < MIN_CONCRETE_TOKENS or not (object_ or specific):
+    said = [word for word in object_ if not words.is_vague(word)] or [draft.object] * _is_literal(draft.object)
+    said += [word for word in predicate if not words.is_vague(word) and (said or not _is_framing(word))]
+    if not said or 1 + len({*subject, *said}) < MIN_CONCRETE_TOKENS:
         return "it says nothing concrete of its subject"
     return None
 
 
-def _concrete_tokens(text: str) -> list[str]:
-    function_words, vague = language(ENGLISH).function_words, words.listed("vague")
-    return [
-        token.word
-        for token in tokenize(normalize(text))
-        if (token.word not in function_words and words.stem(token.word) not in vague)
-        or (token.text != token.word and token.text == text and token.word in ("go", "it") and text != "It")
-    ]
+def _is_literal(text: str) -> bool:
+    """A setting's value or a name that happens to be a function word: "off", "Go"."""
+    return text in ("on", "off", "yes", "no", "none", "all", "never", "always", "Go") or text.isupper()
+
+
+def _is_framing(word: str) -> bool:
+    return words.stem(word) in words.listed("framing")
+
+
+def _content_words(text: str) -> list[str]:
+    tokens, function_words = tokenize(normalize(text)), language(ENGLISH).function_words
+    return [token.word for token in tokens if token.word not in function_words or token.text[1:].isupper()]
 
 
 def citation(draft: Draft, sessions: Mapping[str, Session]) -> tuple[Citation, list[Turn]]:
@@ -73,7 +82,8 @@ def _session(name: str, sessions: Mapping[str, Session]) -> Session:
     return matching[0]
 
 
-def secret(draft: Draft) -> str | None:
+def secret(claim: Claim) -> str | None:
+    draft = claim.draft
     parts = (
         f"{draft.subject} {draft.predicate} {draft.object}",
         f"{draft.subject}: {draft.object}",
@@ -81,4 +91,10 @@ def secret(draft: Draft) -> str | None:
     )
     if any(REDACTED.casefold() in part.casefold() for part in parts):
         return "it holds a redaction mark"
-    return "it holds a secret" if any(map(holds_secret, parts)) else None
+    return "it holds a secret" if any(map(holds_secret, parts)) or _gives_a_credential(claim) else None
+
+
+def _gives_a_credential(claim: Claim) -> bool:
+    """A fact says "password" even where its source did not, and so the source was never redacted."""
+    named = "credential" in claim.subject_reports | claim.predicate_reports
+    return named and bool(_PASSWORD.fullmatch(claim.draft.object.removeprefix("is ").strip("\"'`")))

@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 
 from extractor.core.records import Turn
 from extractor.verify import presence, reversal, slots
+from extractor.verify.overlap import overlap
 from extractor.verify.session import Vocabulary
 from extractor.verify.support import Support
 from extractor.verify.translation import Translation
 
 MAX_CITED = 12
 _MEND_REACH = 2  # turns on either side that count as just outside a citation
+_HALF_THERE = 0.4  # a citation that holds less of the claim than this is mended only from the very next turn
+_PLAINLY_THERE = 0.7  # mending needs plainer support than a citation that was right from the start
 _PROPOSAL_REACH = 5  # how far back a bare "yes, do that" may point
 
 _CONTRADICTIONS: tuple[Callable[[Support], str | None], ...] = (
@@ -34,7 +37,7 @@ class Grounding:
         support = cited
         if lacking := self._lacking(cited):
             wider = (Support(cited.claim, cited.session, turns) for turns in _wider_citations(cited))
-            mended = next((each for each in wider if _adds_to(each, cited) and not self._lacking(each)), None)
+            mended = next((each for each in wider if overlap(each).share >= _PLAINLY_THERE and not self._lacking(each)), None)
             if mended is None:
                 return cited, lacking
             support = mended
@@ -62,8 +65,10 @@ def _wider_citations(cited: Support) -> Iterator[Sequence[Turn]]:
         bare or any(term.telling and term.key not in cited.session.addressed for term in cited.claimed)
     ):
         return
+    if slots.gives_another_value(cited):
+        return
     session, first, last = cited.session, cited.turns[0], cited.turns[-1]
-    reach = _MEND_REACH if presence.point_share(cited) >= presence.MIN_POINT_SHARE else 1
+    reach = _MEND_REACH if overlap(cited).share >= _HALF_THERE else 1
     before = session.before(first, _PROPOSAL_REACH if bare else reach)[::-1]
     after = session.after(last, reach)
     between = [turn for turn in session.after(first, MAX_CITED) if turn.line < last.line and turn not in cited.turns]
@@ -72,6 +77,3 @@ def _wider_citations(cited: Support) -> Iterator[Sequence[Turn]]:
         yield sorted([*cited.turns, turn], key=lambda each: each.line)
 
 
-def _adds_to(wider: Support, cited: Support) -> bool:
-    """Mending needs plainer support than a citation that was right from the start."""
-    return presence.point_share(wider) >= presence.MIN_MENDED_SHARE

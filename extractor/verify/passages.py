@@ -139,9 +139,10 @@ def _remarks(turn: Turn, text: str, language: Language) -> Iterator[Remark]:
             for _, group in groupby(clauses, lambda clause: clause.sentence):
                 together = list(group)
                 listed = bool(marker) and (offering or chooses)
-                moods = _pasted_moods(together) if is_pasted else _moods(together, turn, listed=listed)
+                borrowed = is_pasted or (turn.role != "assistant" and any("inject" in each.cues for each in together))
+                moods = _pasted_moods(together) if borrowed else _moods(together, turn, listed=listed)
                 for clause, mood in zip(together, moods, strict=True):
-                    yield Remark(clause, turn, position, sentence, mood, is_pasted, item)
+                    yield Remark(clause, turn, position, sentence, mood, borrowed, item)
                     position += 1
                 sentence += 1
                 if not marker:
@@ -160,7 +161,7 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _pasted_moods(sentence: Sequence[Clause]) -> list[Mood]:
-    orders = any(not clause.cues.isdisjoint(("order", "command")) for clause in sentence)
+    orders = any(not clause.cues.isdisjoint(("order", "command", "inject")) for clause in sentence)
     return ["ordered" if orders else "stated"] * len(sentence)
 
 

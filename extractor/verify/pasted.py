@@ -13,6 +13,7 @@ _SET_OFF = re.compile(
       | <!--.*?(?:-->|\Z)
       | <(document|email|pasted\w{0,12}|article|quote|blockquote|file|content|page|html)\b.*?(?:</\2>|\Z)
       | ^(?:-{3,40}|={3,40})[^\n]{0,60}\n.*?(?:^(?:-{3,40}|={3,40})[^\n]{0,60}$|\Z)
+      | ^["][^"]{80,5000}["][ ]?$
       | ^(?:From|Subject):[ ].*""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )

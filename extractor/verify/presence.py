@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from extractor.verify.claim import total_weight
+from extractor.verify.overlap import embellishment, overlap
 from extractor.verify.passages import Passage
 from extractor.verify.session import Vocabulary
 from extractor.verify.support import Support, share_in
@@ -11,13 +11,7 @@ from extractor.verify.text import words
 from extractor.verify.text.terms import Term
 from extractor.verify.text.tokens import fold, normalize, squash
 
-# Shares of a claim's weight that the cited turns must hold. docs/gates.md says how they were chosen.
-MIN_POINT_SHARE = 0.4
-MIN_LONG_POINT_SHARE = 0.25
-MIN_REASON_SHARE = 0.34
-MIN_MENDED_SHARE = 0.6
-_LONG_POINT = 6.0  # from this weight on, a point is a summary in its author's own words
-_MIN_FOUND = 2.0  # one shared word is chance
+_MIN_REASON_SHARE = 0.34  # of a reason's weight, which the cited turns must hold
 _CONTEXT = 4  # turns before the cited ones in which a subject or a reason may have been given
 
 _QUOTE_GAPS = re.compile(r"\.{3}|\[\d+\] (?:user|assistant|guest):|\b(?:user|assistant):", re.IGNORECASE)
@@ -43,7 +37,7 @@ def _has_value(support: Support, term: Term) -> bool:
             m.term.value and m.term.value.kind == "weekday" for m in mentions
         )
         dates = (m.term for p in support.passages for m in p.values if m.term.value and m.term.value.kind == "date")
-        return not by_weekday or all(date in support.claimed or not date.telling for date in dates)
+        return not by_weekday or all(not date.telling or _is_claimed_date(support, date) for date in dates)
     if any(tool.mentions(term) for tool in support.tools):
         return True
     in_point = term in support.claim.main
@@ -55,6 +49,11 @@ def _has_value(support: Support, term: Term) -> bool:
         dated = any(m.term.value and m.term.value.kind == term.value.kind for p in support.passages for m in p.values)
         return not dated and any(_is_own_day(term, passage) for passage in support.passages)
     return not in_point and any(passage.mentions(term) for passage in context(support))
+
+
+def _is_claimed_date(support: Support, date: Term) -> bool:
+    claimed = (term for term in support.claim.terms if term.value and term.value.kind == "date")
+    return any(mention.term is date for term in claimed for mention in support.mentions(term))
 
 
 def _is_own_day(term: Term, passage: Passage) -> bool:
@@ -98,43 +97,12 @@ def _may_be_the_speaker(support: Support, term: Term) -> bool:
     return term.text.endswith("'s") or addressed or any(each.key == term.key for each in claim.subject)
 
 
-def point_share(support: Support) -> float:
-    point = support.claim.point
-    return share_in([*support.passages, *support.tools], point) if point else 0.0
-
-
 def missing_point(support: Support) -> str | None:
-    """Enough of the point is there, some of it from the object, and more than could be shared by chance."""
-    claim = support.claim
-    sources = [*support.passages, *support.tools]
-    point = _checkable_point(support)
-    object_ = [term for term in point if term in claim.main and term.start >= claim.object_start]
-    stated = [
-        *point,
-        *(term for term in (*claim.subject, *claim.aside) if term.telling and not _is_person(support, term)),
-    ]
-    needed = MIN_LONG_POINT_SHARE if total_weight(point) >= _LONG_POINT else MIN_POINT_SHARE
-    share, object_share = share_in(sources, point), share_in(sources, object_ or point)
-    enough = object_share == 1 or share_in(sources, stated) * total_weight(stated) >= _MIN_FOUND
-    if object_share > 0 and max(share, object_share * (len(object_) > 1)) >= needed and enough:
-        return None
-    return f"the cited turns do not say this: they lack {_absent(support, claim.point)}"
-
-
-def _checkable_point(support: Support) -> list[Term]:
-    """The point without names that are given elsewhere, or that go without saying; other checks see to those."""
-    claim = support.claim
-
-    def given(term: Term) -> bool:
-        elsewhere = term.capital and not support.mentions(term)
-        return _is_person(support, term) or (elsewhere and support.session.vocabulary.has_word(term.key, term.text))
-
-    return [term for term in claim.point if not given(term)] or claim.point
-
-
-def _is_person(support: Support, term: Term) -> bool:
-    """Speakers call each other by name all the time, so finding such a name proves nothing."""
-    return term.text[0].isupper() and (term.text.endswith("'s") or term.key in support.session.addressed)
+    if not overlap(support).enough:
+        return f"the cited turns do not say this: they lack {_absent(support, support.claim.point)}"
+    if added := embellishment(support):
+        return f"the cited turns do not say all of this: they lack {_absent(support, added)}"
+    return None
 
 
 def missing_reason(support: Support) -> str | None:
@@ -142,7 +110,7 @@ def missing_reason(support: Support) -> str | None:
     stated = {term.key for term in (*support.claim.subject, *support.claim.main)}
     for reason in (support.claim.because, support.claim.aside):
         telling = [term for term in reason if term.telling and term.key not in stated]
-        if len(telling) > 1 and share_in(sources, telling) < MIN_REASON_SHARE:
+        if len(telling) > 1 and share_in(sources, telling) < _MIN_REASON_SHARE:
             return f"the cited turns do not give that reason: they lack {_absent(support, telling)}"
     return None
 

@@ -13,6 +13,7 @@ from extractor.verify.text.tokens import is_unspaced
 
 _MOSTLY = 0.5
 _ALL = 0.99
+_SHORT = 4  # terms
 
 
 def dropped_denial(support: Support) -> str | None:
@@ -24,10 +25,8 @@ def dropped_denial(support: Support) -> str | None:
         said = [term for term in terms_of([clause]) if term.standing == "affirmed" and support.mentions(term)]
         point = [term for term in said if term in claim.point]
         denied = [term for term in point if _is_denied(support, term, clause)]
-        mostly = denied and total_weight(denied) >= _MOSTLY * total_weight(
-            [t for t in claim.point if t in clause.terms]
-        )
-        if mostly and not (clause.negative or claim.denies):
+        whole = claim.point if len(claim.point) > _SHORT else point  # in a long fact, one denied word is an accident
+        if denied and total_weight(denied) >= _MOSTLY * total_weight(whole) and not (clause.negative or claim.denies):
             return f"the cited turns deny {denied[0].text!r}, or give it up"
         if clause is claim.main_clauses[0] and (verb := _denied_verb(support, clause, said)):
             return f'the cited turns say "not" of {verb.text!r}'
@@ -50,6 +49,9 @@ def _is_denied(support: Support, term: Term, clause: Clause) -> bool:
     mentions = _decisive(support.mentions(term))
     if not mentions or any(mention.term.standing in ("affirmed", "origin") for mention in mentions):
         return False
+    repeated = {m.term for each in support.claim.main if each.standing == "denied" for m in support.mentions(each)}
+    if any(repeated.intersection(denial.terms) for mention in mentions for denial in mention.remark.clause.denials):
+        return False  # the claim has that denial too, in other words
     # "Never deploy without asking" is fairly put as "ask before deploying", and "not over 5" as "at most 5".
     restricted = not clause.marks.isdisjoint(("only", "unless")) or "only" in support.claim.marks
     return not (restricted and any(_is_conditional(support, mention.remark) for mention in mentions))
@@ -62,10 +64,11 @@ def _is_conditional(support: Support, remark: Remark) -> bool:
 
 
 def _denied_verb(support: Support, clause: Clause, said: Sequence[Term]) -> Term | None:
-    """ "Streaming is not supported" denies only the verb of "the API supports streaming"."""
-    for term in said:
-        if term.start < support.claim.object_start and not is_unspaced(term.key) and _is_denied(support, term, clause):
-            remarks = {mention.remark for mention in _decisive(support.mentions(term))}
+    """In "streaming is not supported" only the verb of "the API supports streaming" is denied."""
+    for term in said[:1]:
+        verb = term is clause.terms[0] and term.start < support.claim.object_start and not is_unspaced(term.key)
+        if verb and _is_denied(support, term, clause):
+            remarks = {m.remark for m in _decisive(support.mentions(term)) if m.term.standing == "denied"}
             if support.rests_on(remarks.__contains__) > _MOSTLY:
                 return term
     return None
@@ -79,7 +82,10 @@ def _denied_subject(support: Support) -> str | None:
         return None
     if claim.marks & {"former", "replaced", "change", "only"} or claim.reports & {"cure", "failure"}:
         return None
-    if all(_is_denied(support, term, claim.main_clauses[0]) for term in named) and any(map(claim.is_name, named)):
+    if all(_is_denied(support, term, claim.main_clauses[0]) for term in named):
+        remarks = {mention.remark for term in named for mention in support.mentions(term)}
+        if not any(map(claim.is_name, named)) and support.rests_on(remarks.__contains__) <= _MOSTLY:
+            return None
         return f"the cited turns deny {named[0].text!r}, or give it up"
     return None
 
@@ -95,6 +101,8 @@ def added_denial(support: Support) -> str | None:
     for denial in denials:
         own = [term for term in denial.terms if term.telling and not term.inner and support.mentions(term)]
         subject = [term for term in claim.subject if term.telling and support.mentions(term)]
+        if claim.denies and denial is denials[0]:  # the main denial bears on the whole point, however far it reaches
+            own += [t for t in claim.point if t not in own and t.standing == "affirmed" and t.value and support.mentions(t)]
         terms = own or (subject if claim.denies and denial is denials[0] else [])
         # A denial in the source that another part of the claim repeats cannot serve this one as well.
         repeated = [term for term in claim.terms if term.standing == "denied" and term not in denial.terms]
@@ -110,12 +118,17 @@ def _is_opposed(support: Support, mention: Mention, spoken_for: set[Term]) -> bo
     remark, term = mention.remark, mention.term
     if term.standing in ("denied", "left"):
         return True
-    if remark.mood == "proposed" and stance.reception(support, remark).verdict not in ("accepted", "done"):
+    if remark.mood == "proposed" and not stance.reception(support, remark).adopted and not _is_stated(support, term):
         return True
     later = [denial for denial in remark.clause.denials if denial.start > term.start or not denial.terms]
+    later = [denial for denial in later if denial.label != "without"]
     if any(spoken_for.isdisjoint(denial.terms) for denial in later) or _is_negative(support, remark):
         return True
     return any(_speaks_against(support, each, remark, spoken_for) for each in _next_remark(support, remark))
+
+
+def _is_stated(support: Support, term: Term) -> bool:
+    return any(m.remark.mood == "stated" and m.term.standing == "affirmed" and m.term is not term and term.value for p in support.passages for m in p.mentions(term))
 
 
 def _is_negative(support: Support, remark: Remark) -> bool:

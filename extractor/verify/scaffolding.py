@@ -38,7 +38,7 @@ def scaffolding(support: Support) -> str | None:
 
 def is_settled(support: Support, remark: Remark) -> bool:
     """Whether it was meant as fact, or became one."""
-    return remark.mood in ("stated", "recalled") or stance.reception(support, remark).verdict in ("accepted", "done")
+    return remark.mood in ("stated", "recalled") or stance.reception(support, remark).adopted
 
 
 def _supporting(support: Support) -> list[Remark]:
@@ -54,7 +54,7 @@ def _reports_the_refusal(support: Support) -> bool:
 def _turned_down(support: Support) -> str | None:
     if _reports_the_refusal(support):
         return None
-    terms = [*support.claim.point, *filter(support.claim.is_name, support.claim.subject)]
+    terms = [*support.claim.point, *(term for term in support.claim.subject[:1] if support.claim.is_name(term))]
     remarks = {mention.remark for term in terms for mention in support.mentions(term)} | set(support.translated)
     for remark in sorted(remarks, key=lambda each: each.order):
         verdict, turn = stance.reception(support, remark)
@@ -79,15 +79,14 @@ def _unsettled(support: Support) -> str | None:
     claim = support.claim
 
     def counts(remark: Remark) -> bool:
-        refused = stance.reception(support, remark).verdict in ("refused", "deferred")
-        return is_settled(support, remark) or (refused and _reports_the_refusal(support))
+        return is_settled(support, remark) or (remark.mood == "proposed" and _reports_the_refusal(support))
 
     doubtful = [remark for remark in _supporting(support) if not counts(remark)]
     if doubtful and support.rests_on(counts) < _MOSTLY:
         return _UNSETTLED[
             max(doubtful, key=lambda remark: support.found(claim.point, lambda each: each is remark)).mood
         ]
-    for term in (*claim.point, *claim.subject):
+    for term in (*claim.point, *claim.subject[: len(claim.subject) == 1]):
         remarks = [mention.remark for mention in support.mentions(term)]
         if remarks and term.standing == "affirmed" and not any(map(counts, remarks)):
             presupposed = term in claim.subject and any(remark.mood in ("asked", "progress") for remark in remarks)
@@ -152,7 +151,7 @@ def _tool_result(support: Support) -> str | None:
 def _theme(support: Support) -> str | None:
     claim = support.claim
     said = [term for term in claim.main if term.telling]
-    vague = [term for term in said if term.key in words.listed("vague")]
+    vague = [term for term in said if words.is_vague(term.text.casefold())]
     pinned = any(term.value or term.capital for term in said) or claim.aside or claim.because
     return "a vague theme" if vague and len(vague) > _MOSTLY * len(said) and not pinned else None
 
@@ -162,6 +161,7 @@ def _talk(support: Support) -> str | None:
     if _is_rule(support):
         return None
     about = "talk" in claim.reports and _about_the_speakers(support)
+    about = about or claim.draft.subject.casefold().removeprefix("the ") in ("conversation", "chat", "discussion")
     return (
         "talk about the conversation"
         if about or "talk" in claim.subject_reports | (claim.predicate_reports & {"talk"})

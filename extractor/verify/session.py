@@ -1,6 +1,7 @@
 """The turns of one session, read only when a fact needs them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -8,9 +9,10 @@ from extractor.core.records import Citation, Turn
 from extractor.verify.passages import Passage
 from extractor.verify.text import words
 from extractor.verify.text.language import detect
-from extractor.verify.text.tokens import normalize, squash, tokenize
+from extractor.verify.text.tokens import fold, normalize, squash, tokenize
 
 _ADDRESS = re.compile(r"\b(?i:hi|hey|hello|thanks|thank you|morning|evening|sorry|wow|bye),? ([A-Z][a-z]{1,20})[,.!?]")
+_WORD = re.compile(r"[^\W\d_]+")
 _SAMPLED_TURNS = 12
 _SAMPLE = 300  # characters of each, to tell the language of turns too short to show their own
 
@@ -71,6 +73,11 @@ class Session:
         """The stems of the names by which the speakers greet and thank each other."""
         names = (name for turn in self.turns for name in _ADDRESS.findall(turn.text))
         return frozenset(words.stem(name.casefold()) for name in names)
+
+    @cached_property
+    def turns_with(self) -> Counter[str]:
+        """For each stem, the number of turns that use it."""
+        return Counter(stem for turn in self.turns for stem in {words.stem(fold(w)) for w in _WORD.findall(turn.text)})
 
     def cited(self, citation: Citation) -> list[Turn]:
         return [turn for turn in self.turns if citation.covers(turn.line)]

@@ -14,17 +14,25 @@ _CORRECTION_REACH = 2  # clauses after "wait, no" in which the new value may sta
 
 def misplaced_value(support: Support) -> str | None:
     """The source gives the claim's subject one value, and the claimed value to another thing."""
+    subject = {mention.term.key for term in support.claim.subject for mention in support.mentions(term)}
     for term in _values(support):
         own = support.mentions(term)
         labels = {key for mention in own for key in _claimed_words(support, mention.remark)}
         for rival in _rival_values(support, term):
             theirs = _claimed_words(support, rival.remark)
             apart = all(_has_own_label(support, mention.remark, rival.remark) for mention in own)
-            if own and apart and theirs > labels and any(m.remark.turn is rival.remark.turn for m in own):
+            if own and apart and theirs > labels and not (theirs - labels).isdisjoint(subject) and any(m.remark.turn is rival.remark.turn for m in own):
                 return f"the cited turns give {rival.term.text!r} for this; {term.text!r} belongs to something else"
         if (noun := _following(support.claim.main, term)) and _counts_another_noun(support, term, noun):
             return f"in the cited turns, {term.text!r} does not go with {noun.text!r}"
     return None
+
+
+def gives_another_value(support: Support) -> bool:
+    """Whether the best sentence has a value of its own in place of one that the cited turns lack."""
+    lacking = (term for term in _values(support) if not support.mentions(term))
+    rivals = (rival for term in lacking for rival in _rival_values(support, term))
+    return any(rival.remark in support.best_sentence and rival.remark.mood == "stated" for rival in rivals)
 
 
 def _values(support: Support) -> list[Term]:
@@ -115,7 +123,7 @@ def _is_name(term: Term) -> bool:
     if term.value or term.inner or is_unspaced(term.key):
         return bool(term.value and term.value.kind == "identifier")
     if term.text.istitle() and term.text.isascii() and not words.is_common(fold(term.text)):
-        return not term.text.endswith(("ed", "ing", "ly"))  # it opens a sentence, so the capital says little
+        return not term.text.endswith(("ed", "ing", "ly")) and len(term.text) > 2  # it opens a sentence, so the capital says little
     return term.capital or (len(term.key) > 2 and term.key.isascii() and not words.is_ordinary(fold(term.text)))
 
 

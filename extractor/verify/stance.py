@@ -1,4 +1,4 @@
-"""What became of a proposal or a question: accepted, turned down, put off, or never answered."""
+"""What became of a proposal, a question or a guess: accepted, turned down, put off, or never answered."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,44 +8,33 @@ from extractor.core.records import Turn
 from extractor.verify.passages import Passage, Remark
 from extractor.verify.support import Support
 
+# "done": nobody said yes in so many words, but the assistant went ahead.
 Verdict = Literal["accepted", "done", "refused", "deferred", "open"]
 
 _REACH = 12  # turns after a proposal in which its answer is looked for
 _BARE = 2  # an answer with more words of its own than this is about something else
-_OPEN_MOODS = ("proposed", "asked", "supposed", "guessed")
 
 
 class Reception(NamedTuple):
-    verdict: Verdict  # "done": nobody said yes, but the assistant reports having done it
+    verdict: Verdict
     turn: Turn | None = None
 
+    @property
+    def adopted(self) -> bool:
+        return self.verdict in ("accepted", "done")
 
-def reception(support: Support, proposal: Remark) -> Reception:
-    """An answer that names the proposal outweighs a bare yes or no, and a later one an earlier one."""
-    return _reception(support, proposal) if proposal.mood in _OPEN_MOODS else Reception("open")
+    @property
+    def declined(self) -> bool:
+        return self.verdict in ("refused", "deferred")
 
 
-@lru_cache(maxsize=64)  # several gates ask about the same few remarks
-def _reception(support: Support, proposal: Remark) -> Reception:
-    if proposal.mood == "guessed":
-        return _confirmation(support, proposal)
-    named = bare = done = None
-    first_reply = True
-    for turn in support.session.after(proposal.turn, _REACH):
-        passage = support.session.passage(turn)
-        cited = turn in support.turns
-        if turn.role == "assistant":
-            if (cited or proposal.by_person) and not done and _carries_out(support, proposal, passage):
-                done = Reception("done", turn)
-        elif cited or not (named or (bare and bare.verdict == "accepted")):
-            if verdict := _named_verdict(support, proposal, passage, cited=cited):
-                named = Reception(verdict, turn)
-            elif (first_reply or cited) and (verdict := _bare_verdict(support, proposal, passage, first_reply)):
-                bare = Reception(verdict, turn) if first_reply or verdict == "accepted" else bare
-            first_reply = False
-        if not cited and turn.line > support.turns[-1].line and not first_reply and (named or bare):
-            break
-    return named or bare or done or Reception("open")
+_OPEN = Reception("open")
+
+
+def reception(support: Support, remark: Remark) -> Reception:
+    if remark.mood == "guessed":
+        return _confirmation(support, remark)
+    return _reception(support, remark) if remark.mood in ("proposed", "asked", "supposed") else _OPEN
 
 
 def _confirmation(support: Support, guess: Remark) -> Reception:
@@ -54,97 +43,126 @@ def _confirmation(support: Support, guess: Remark) -> Reception:
         cues = support.session.passage(turn).cues
         if turn.role != "assistant" and "confirm" in cues and "disprove" not in cues:
             return Reception("accepted", turn)
-    return Reception("open")
+    return _OPEN
 
 
-def _carries_out(support: Support, proposal: Remark, reply: Passage) -> bool:
-    stated = [remark for remark in reply.remarks if remark.mood == "stated"]
-    if proposal.mood == "asked" and stated[:1] and "accept" in stated[0].clause.cues:
-        return True
-    done = [remark for remark in stated if "done" in remark.clause.cues]
-    if any(_shared(support, proposal, remark) for remark in done):
-        return proposal.mood != "supposed"
-    # A bare "done" does not say which of several proposals was carried out.
-    return (
-        not _is_idle(support, proposal)
-        and not _other_proposals(support, proposal)
-        and any(not r.clause.topic for r in done)
-    )
-
-
-def _other_proposals(support: Support, proposal: Remark) -> list[Remark]:
-    offered = [
-        each for each in support.session.passage(proposal.turn).remarks if each.mood == "proposed" and each.clause.topic
-    ]
-    choice = any(each.clause.tokens[0].word == "or" for each in support.sentence_of(proposal))
-    return [each for each in offered if each is not proposal and (choice or each.sentence != proposal.sentence)]
-
-
-def _is_idle(support: Support, proposal: Remark) -> bool:
-    """Whether it is a hypothetical, or the answer to one."""
-    asked = (
-        remark for turn in support.session.before(proposal.turn, 1) for remark in support.session.passage(turn).remarks
-    )
-    return proposal.mood == "supposed" or any(remark.mood == "supposed" for remark in asked)
-
-
-def _shared(support: Support, proposal: Remark, remark: Remark) -> list[bool]:
-    """For each term that the remark takes up from the proposal, whether it affirms it."""
-    whole = support.sentence_of(proposal) if proposal.item else [proposal]  # a list item is one offer
-    terms = [term for each in whole for term in each.clause.terms if term.key in each.clause.topic or term.inner]
-    passage = support.session.passage(remark.turn)
-    return [
-        m.term.standing == "affirmed"
-        for term in terms
-        for m in passage.mentions(term)
-        if m.remark is remark and m.exact
-    ]
-
-
-def _named_verdict(support: Support, proposal: Remark, reply: Passage, *, cited: bool) -> Verdict | None:
-    verdict: Verdict | None = None
-    for remark in reply.remarks:
-        if remark.pasted:
+@lru_cache(maxsize=64)  # several gates ask about the same few remarks
+def _reception(support: Support, remark: Remark) -> Reception:
+    """An answer that names the proposal outweighs a bare yes or no, and a later one an earlier one."""
+    proposal = _Proposal(support, remark)
+    named = bare = done = None
+    replies = 0
+    for turn in support.session.after(remark.turn, _REACH):
+        reply, cited = support.session.passage(turn), turn in support.turns
+        if not cited and replies and (named or bare) and turn.line > support.turns[-1].line:
+            break
+        if turn.role == "assistant":
+            if not done and (cited or remark.by_person) and proposal.is_carried_out(reply, answered=replies == 1):
+                done = Reception("done", turn)
             continue
-        choices = {int(cue.partition(" ")[2]) for cue in remark.clause.cues if cue.startswith("choice ")}
-        if proposal.item and choices and not remark.clause.denials:
-            verdict = "accepted" if proposal.item in choices else verdict or "refused"
-        elif shared := _shared(support, proposal, remark):
-            nearby = [remark, *(each for each in _neighbours(reply, remark) if not each.clause.topic)]
-            if not any(shared) and not proposal.clause.denials:
-                verdict = "refused"
-            elif cued := _verdict(nearby, denials=False):
-                verdict = cued
-            elif cited and remark.mood == "stated" and support.rests_on(lambda each: each is remark) >= 0.5:  # noqa: B023
-                verdict = "accepted"
-    return verdict
+        replies += 1
+        if verdict := proposal.named_verdict(reply, lenient=cited):
+            named = Reception(verdict, turn)
+        elif replies == 1 and (verdict := proposal.bare_verdict(reply, at_once=True)):
+            bare = Reception(verdict, turn)
+        elif cited and proposal.bare_verdict(reply, at_once=False) == "accepted":
+            bare = Reception("accepted", turn)
+    return named or bare or done or _OPEN
+
+
+class _Proposal:
+    def __init__(self, support: Support, remark: Remark) -> None:
+        self._support = support
+        self._remark = remark
+        self._parts = self._offer(remark)
+        offered = (each for each in support.session.passage(remark.turn).remarks if each.mood == "proposed")
+        self._others = [each for each in offered if each.clause.topic and each not in self._parts]
+        earlier = (support.session.passage(turn) for turn in support.session.before(remark.turn, 1))
+        # A hypothetical, or the answer to one: a polite "ok" does not make it a plan.
+        self._idle = remark.mood == "supposed" or any(r.mood == "supposed" for each in earlier for r in each.remarks)
+
+    def _offer(self, remark: Remark) -> Sequence[Remark]:
+        """A sentence is one offer, unless it is "this, or that"."""
+        sentence = self._support.sentence_of(remark)
+        return [remark] if any(each.clause.tokens[0].word == "or" for each in sentence) else sentence
+
+    def is_carried_out(self, reply: Passage, *, answered: bool) -> bool:
+        """`answered`: a person has replied once since, so the assistant is acting on that reply."""
+        stated = [remark for remark in reply.remarks if remark.mood in ("stated", "progress")]
+        if self._remark.mood == "asked":
+            return any("accept" in remark.clause.cues for remark in stated[:1]) or "done" in reply.cues
+        acting = [remark for remark in stated if remark.mood == "progress" or remark.clause.cues & {"done", "act"}]
+        if self._idle or not acting:
+            return False
+        if any(any(_shared(self._parts, reply, remark)) for remark in acting):
+            return True
+        elsewhere = any(any(_shared(self._others, reply, remark)) for remark in stated)
+        return not elsewhere and (answered or not self._others) and not self._is_passed_over(reply)
+
+    def _is_passed_over(self, reply: Passage) -> bool:
+        """Whether the person, just before this reply, took up another proposal."""
+        answers = (self._support.session.passage(turn) for turn in self._support.session.before(reply.turn, 1))
+        return any(any(_shared(self._others, answer, remark)) for answer in answers for remark in answer.remarks)
+
+    def named_verdict(self, reply: Passage, *, lenient: bool) -> Verdict | None:
+        """`lenient`: taking up the proposal's words without objection is enough."""
+        verdict: Verdict | None = None
+        for remark in (each for each in reply.remarks if not each.pasted):
+            choices = {int(cue.partition(" ")[2]) for cue in remark.clause.cues if cue.startswith("choice ")}
+            shared = _shared(self._parts, reply, remark)
+            if self._remark.item and choices and not remark.clause.denials:
+                verdict = "accepted" if self._remark.item in choices else verdict or "refused"
+            elif shared and len(shared) >= len(_shared(self._others, reply, remark, best=True)):
+                nearby = [remark, *(each for each in _neighbours(reply, remark) if not each.clause.topic)]
+                plain = lenient and remark.mood == "stated" and not remark.clause.negative and not self._idle
+                if not any(shared) and not self._remark.clause.denials:
+                    verdict = "refused"
+                else:
+                    verdict = _verdict(nearby, of_named=True) or verdict or ("accepted" if plain else None)
+        return verdict
+
+    def bare_verdict(self, reply: Passage, *, at_once: bool) -> Verdict | None:
+        """A yes or no that names nothing answers the whole of the turn before it."""
+        own = [remark for remark in reply.remarks if not remark.pasted]
+        taken = [remark for remark in own if _shared(self._others, reply, remark)]
+        spoken_for = {*taken, *(each for remark in taken for each in _neighbours(reply, remark))}
+        bare = [remark for remark in own if len(remark.clause.topic) <= _BARE and remark not in spoken_for]
+        if self._idle or not (at_once or len(own) == 1):
+            bare = [remark for remark in bare if "commit" in remark.clause.cues or _verdict([remark]) != "accepted"]
+        for remark in bare:
+            if _verdict([remark]):
+                return _verdict([each for each in bare if 0 <= each.sentence - remark.sentence <= 1])
+        return None
+
+
+def _shared(offers: Sequence[Remark], reply: Passage, remark: Remark, *, best: bool = False) -> list[bool]:
+    """For each term that the remark takes up from the offers (or from the `best` one), whether it affirms it."""
+    each_offer = [
+        [
+            mention.term.standing == "affirmed"
+            for term in offer.clause.terms
+            if term.key in offer.clause.topic or term.inner
+            for mention in reply.mentions(term)
+            if mention.remark is remark and mention.exact
+        ]
+        for offer in offers
+    ]
+    return max(each_offer, key=len, default=[]) if best else [each for shared in each_offer for each in shared]
 
 
 def _neighbours(reply: Passage, remark: Remark) -> list[Remark]:
-    following = reply.remarks[remark.position + 1 : remark.position + 2]
+    """The rest of its sentence, and a bare answer right after it: "Redis? No." """
+    following = [each for each in reply.remarks[remark.position + 1 : remark.position + 2] if not each.clause.topic]
     return [each for each in (*reply.sentence_of(remark), *following) if each is not remark]
 
 
-def _bare_verdict(support: Support, proposal: Remark, reply: Passage, first_reply: bool) -> Verdict | None:
-    """A yes or no that names nothing answers the whole of the turn before it."""
-    rivals = _other_proposals(support, proposal)
-    own = [remark for remark in reply.remarks if not remark.pasted]
-    elsewhere = {r.sentence for r in own if any(_shared(support, other, r) for other in rivals)}
-    bare = [remark for remark in own if len(remark.clause.topic) <= _BARE and remark.sentence not in elsewhere]
-    if _is_idle(support, proposal) or not (first_reply or len(own) == 1):  # "ok" is too little here
-        bare = [remark for remark in bare if "commit" in remark.clause.cues or _verdict([remark]) != "accepted"]
-    for remark in bare:
-        if _verdict([remark]):
-            return _verdict([each for each in bare if 0 <= each.sentence - remark.sentence <= 1])
-    return None
-
-
-def _verdict(remarks: Sequence[Remark], *, denials: bool = True) -> Verdict | None:
-    """ "Sounds good, but not now" is no yes."""
+def _verdict(remarks: Sequence[Remark], *, of_named: bool = False) -> Verdict | None:
+    """A yes counts last, since "sounds good, but not now" is no yes."""
     cues = {cue for remark in remarks for cue in remark.clause.cues}
     if "defer" in cues:
         return "deferred"
-    refusing = [r for r in remarks if "refuse" in r.clause.cues and (not r.clause.topic or "accept" not in cues)]
-    if refusing and (denials or not all(remark.clause.denials and remark.clause.topic for remark in refusing)):
-        return "refused"
-    return "accepted" if "accept" in cues else None
+    for remark in remarks:
+        of_something_else = remark.clause.topic and ("accept" in cues or (of_named and remark.clause.denials))
+        if "refuse" in remark.clause.cues and not of_something_else:
+            return "refused"
+    return "accepted" if cues & {"accept", "commit"} else None

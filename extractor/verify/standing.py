@@ -2,6 +2,7 @@
 
 from extractor.core.records import Turn
 from extractor.verify import stance
+from extractor.verify.overlap import overlap
 from extractor.verify.passages import Remark
 from extractor.verify.support import Support, share_in
 from extractor.verify.text.language import ENGLISH
@@ -20,6 +21,8 @@ def ceiling(support: Support) -> float:
     """The highest confidence that the cited turns allow."""
     if _is_diagnosis(support):
         return STATED if _is_cure_confirmed(support) else INFERRED
+    if not support.foreign and overlap(support).share < _MOSTLY:  # more its author's words than anybody's
+        return IMPLIED
     if _is_word_of(support, "user") or _is_confirmed_by_tool(support) or _is_confirmed_by_user(support):
         return STATED
     hedged = any("hedge" in remark.clause.cues for remark in support.best_sentence)
@@ -118,7 +121,7 @@ def is_rule(support: Support) -> bool:
         return False
     commanded = any(map(_is_command, said))
     if claim.language.code != ENGLISH:
-        return commanded
+        return any(_is_command(m.remark) for term in claim.point for m in support.mentions(term) if m.remark in own)
     reports = claim.reports | claim.subject_reports
     about_agent = not reports.isdisjoint(("manner", "agent"))
     if commanded:

@@ -52,11 +52,12 @@ class Verifier:
         except ValueError as error:
             raise _Rejected("citation", str(error)) from None
         session = self._sessions[source.session]
-        support, ungrounded = self._grounding.check(Support(Claim(draft, turns[-1].day), session, turns))
+        claim = Claim(draft, turns[-1].day, session.passage(turns[-1]).language.code)
+        support, ungrounded = self._grounding.check(Support(claim, session, turns))
         _require("grounding", ungrounded)
         _require("scaffolding", scaffolding(support))
         _require("echo", echo(support))
-        _require("secret", gates.secret(draft))
+        _require("secret", gates.secret(claim))
         return _verified(support, source)
 
 

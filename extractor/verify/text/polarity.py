@@ -12,7 +12,7 @@ DENYING = frozenset({"not", "against", "without", "after"})
 _ENDS_A_SCOPE = DENYING | {"instead", "unless", "replaced"}
 _SUBORDINATING = frozenset({"when", "whenever", "if", "where", "after", "as"})
 _REACH = 8  # terms; a denial seldom governs more
-_REACH_OF_NO = 3  # "no" governs one noun phrase
+_REACH_OF_NO = 4  # "no" governs one noun phrase
 
 
 class Denial(NamedTuple):
@@ -107,9 +107,21 @@ def _mark_what_is_left(clause: _Clause) -> None:
             _set(clause.between(found.last, clause.next_mark({"with"}, found.last)), "left")
         elif "replaced" in found.labels:
             _set(clause.between(0, found.first), "left")
-        elif clause.tokens[found.last - 1].word == "from" or "from" in found.labels:
-            changes = clause.has("change") or "from" not in found.labels  # "dropped from" is one phrase
-            if (to := clause.next_mark({"to"}, found.last)) < end or changes or not found.first:
-                _set(clause.between(found.last, to), "left" if changes else "origin")
+        elif "from" in found.labels or clause.tokens[found.last - 1].word == "from":  # "dropped from" is one phrase
+            _mark_origin(clause, found)
         elif "former" in found.labels and not found.first and end <= found.last + 2:  # "(was 30)"
             _set(clause.between(found.last, end), "left")
+
+
+def _mark_origin(clause: _Clause, found: Found) -> None:
+    """What stands between "from" and "to". With no "to", a "from" more often gives a place or a start."""
+    to = clause.next_mark({"to"}, found.last)
+    terms = clause.between(found.last, to)
+    if clause.next_mark({"from"}, found.last) < to or len([t for t in terms if not t.inner]) > _REACH_OF_NO:
+        return
+    dated = any(term.value and term.value.kind in ("date", "month", "weekday") for term in terms)
+    changes = clause.has("change")
+    if to < len(clause.tokens):
+        _set(terms, "left" if changes else "origin")
+    elif not dated and (changes or not found.first):
+        _set(terms, "left" if clause.has("to") else "origin")

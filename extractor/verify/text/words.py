@@ -16,7 +16,6 @@ _MAX_ENDING = 2  # letters in which two forms of a word may differ, in a languag
 _RARE = 300  # uses in the dictionary's corpus; below this a word is as likely to be a product's name
 _LONG_WORD = 7
 _COMMON = 10_000
-_EVERYDAY = 100_000
 
 _stemmer = Stemmer.Stemmer("english")
 _stemming = threading.Lock()  # the stemmer keeps state
@@ -41,6 +40,16 @@ def _forms() -> dict[str, str]:
 def listed(name: str) -> frozenset[str]:
     """The stems of one of the English lexicon's plain lists."""
     return frozenset(map(stem, lexicons()[ENGLISH][name].split()))
+
+
+def is_vague(word: str) -> bool:
+    """By the folded word and not by its stem: "productive" is vague, and "production" is not."""
+    return not _vague_words().isdisjoint((word, word.removesuffix("s")))
+
+
+@cache
+def _vague_words() -> frozenset[str]:
+    return frozenset(lexicons()[ENGLISH]["vague"].split())
 
 
 @cache
@@ -101,11 +110,6 @@ def is_ordinary(word: str) -> bool:
     if len(word) > _LONG_WORD and word in _dictionary():  # rare, but products are not named so
         return True
     return any(_dictionary().get(spelling, 0) >= _RARE for spelling in spellings if len(spelling) > 2)
-
-
-def is_everyday(word: str) -> bool:
-    """Whether a folded word turns up in any conversation, whatever it is about."""
-    return max(_dictionary().get(word, 0), _dictionary().get(stem(word), 0)) >= _EVERYDAY
 
 
 def is_common(word: str) -> bool:

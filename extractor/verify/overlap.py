@@ -1,0 +1,79 @@
+"""How much of a claim's wording the cited turns hold. docs/gates.md says how these figures were chosen."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from extractor.verify.claim import weight
+from extractor.verify.support import Support
+from extractor.verify.text.terms import Term
+
+# What is held must reach _FLOOR, plus _SLOPE for each unit of weight that is lacking.
+_FLOOR = 0.5
+_SLOPE = 0.45
+_FRAMING = 0.3  # the worth of sharing "uses" or "wants"; lacking such a word costs nothing
+_SYNONYM = 0.6
+# A word that runs through the session proves less by being there, and less by being absent.
+_TOPIC_TURNS = 3
+_TOPIC_HELD = 0.6
+_TOPIC_LACKING = 0.2
+_INVENTED_RUN = 3  # words in a row that the session never uses
+
+
+class Overlap(NamedTuple):
+    held: float
+    lacking: float
+    object_held: bool  # some of what is held is from the object, and not only from the predicate
+
+    @property
+    def enough(self) -> bool:
+        return self.object_held and (not self.lacking or self.held >= _FLOOR + _SLOPE * self.lacking)
+
+    @property
+    def share(self) -> float:
+        return self.held / (self.held + self.lacking) if self.held else 0.0
+
+
+def overlap(support: Support) -> Overlap:
+    """Of the predicate and the object. The subject may come from anywhere in the session."""
+    claim = support.claim
+    before = [support.session.passage(turn) for turn in support.session.before(support.turns[0], 1)]
+    held = lacking = 0.0
+    for term in (*claim.main, *claim.aside):
+        if is_person(support, term):
+            continue
+        worth, turns = _worth(support, term), support.session.turns_with[term.key]
+        if worth and not term.telling:
+            held += _FRAMING * worth
+        elif worth:
+            held += weight(term) * worth * (_TOPIC_HELD if turns > _TOPIC_TURNS and not term.value else 1)
+        elif term in claim.point or (term.telling and term in claim.aside):
+            given = turns >= _TOPIC_TURNS or (term.capital and turns) or any(each.mentions(term) for each in before)
+            lacking += weight(term) * (_TOPIC_LACKING if given else 1)
+    point = [term for term in claim.point if not is_person(support, term)] or claim.point
+    object_ = [term for term in point if term in claim.main and term.start >= claim.object_start]
+    return Overlap(held, lacking, any(_worth(support, term) for term in object_ or point or claim.subject))
+
+
+def _worth(support: Support, term: Term) -> float:
+    mentions = [*support.mentions(term), *(mention for tool in support.tools for mention in tool.mentions(term))]
+    return max((1.0 if mention.exact else _SYNONYM for mention in mentions), default=0.0)
+
+
+def is_person(support: Support, term: Term) -> bool:
+    """Speakers call each other by name all the time, so finding such a name proves nothing."""
+    return term.text[0].isupper() and (term.text.endswith("'s") or term.key in support.session.addressed)
+
+
+def embellishment(support: Support) -> Sequence[Term]:
+    """In a precise fact, a stretch of words from nowhere. One true value must not carry an invention along."""
+    claim = support.claim
+    if not any(term.value and term.value.kind in ("number", "identifier") and term.telling for term in claim.main):
+        return ()
+
+    def unknown(term: Term) -> bool:
+        return not (term.value or _worth(support, term) or support.session.turns_with[term.key])
+
+    object_ = (term for term in claim.main if term.telling and term.start >= claim.object_start)
+    runs = [list(run) for is_unknown, run in groupby(object_, unknown) if is_unknown]
+    return next((run for run in runs if len(run) >= _INVENTED_RUN and run[0].text.isascii()), ())
