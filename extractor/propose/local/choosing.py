@@ -17,15 +17,19 @@ EXPLAINS = re.compile(
     r"(?i)\b(?:because|caused?|due to|culprit|fix(?:ed|es)|resolved|weil|porque|parce qu)\b|原因|因为"
 )
 DELIVERS = re.compile(r"(?i)\b(?:deployed|is (?:now )?live|verified|tested|set up|installed|enabled|disabled)\b")
-_OF_THE_MOMENT = re.compile(
+_NOT_A_FINDING = re.compile(
     r"""(?ix) ^(?:i'll|i\ will|let\ me|i'm|i\ am|here(?:'s|\ is|\ are)|you(?:'re|\ are)|hi|hello|good\ \w+(?=,))\b
-      | \b(?:currently|at\ the\ moment|right\ now)\b"""
+      | \b(?:currently|at\ the\ moment|right\ now|typically|generally|for\ example|(?:many|most|some)\ people)\b"""
 )
 _UNMARKED_QUESTION = re.compile(
     r"(?i)^(?:did|does|is|are|was|wh(?:at|ats|y|ich|o|ere)|how)\b|(?:^|, )(?:did|do|have) (?:you|u|we|i)\b"
 )
 _POINTS_BACK = re.compile(
     r"(?i)(?:(?:i|we) )?(?:\w+ ){0,1}(?:it|its|it's|they|theyre|them)\b|(?:that|this) (?:is|was|\w+ed)\b"
+)
+_ASKS_FOR_A_LESSON = re.compile(
+    r"(?i)(?:can you |could you )?(?:explain|teach|tell me about|how (?:do|does|can|would|to)|what(?:'?s| is| are) "
+    r"(?:an?|the difference|the best|some))\b"
 )
 _ONE_OFF_WISH = re.compile(r"(?i)\bi(?: need| want|'d like| would like)\b")
 _RULE = re.compile(
@@ -41,7 +45,8 @@ def choose(exchanges: Sequence[Exchange], session: Session) -> list[Claim]:
     for number, exchange in enumerate(exchanges):
         later = exchanges[number + 1 : number + 1 + _ANSWERED_WITHIN]
         claims += _by_person(exchange.asked, number)
-        claims += _by_assistant(exchange.answered, later[0].asked if later else (), number)
+        if not _is_lesson(exchange):
+            claims += _by_assistant(exchange.answered, later[0].asked if later else (), number)
         replies = [sentence for each in later for sentence in each.asked]
         for offer in filter(offers.is_offer, exchange.answered):
             if turn := offers.acceptance(offer, replies, session):
@@ -50,10 +55,24 @@ def choose(exchanges: Sequence[Exchange], session: Session) -> list[Claim]:
     return [claim for claim in folding.fold(claims, exchanges) if _stands_alone(claim)]
 
 
+def _is_lesson(exchange: Exchange) -> bool:
+    """An explanation given without looking anything up is the assistant's general knowledge."""
+    asks = len(exchange.asked) <= 2 and any(_ASKS_FOR_A_LESSON.match(sentence.text) for sentence in exchange.asked)
+    return asks and not any(turn.excerpts for turn in exchange.turns)
+
+
 def _by_person(said: Sequence[Sentence], exchange: int) -> Iterator[Claim]:
     for sentence in _statements(said):
-        if sentence.cues.isdisjoint(("errand", "hedge")) and not _UNMARKED_QUESTION.search(sentence.text):
+        if (
+            sentence.cues.isdisjoint(("errand", "hedge"))
+            and not _is_conditional(sentence)
+            and not _UNMARKED_QUESTION.search(sentence.text)
+        ):
             yield Claim(sentence, exchange, rule=_is_rule(sentence))
+
+
+def _is_conditional(sentence: Sentence) -> bool:
+    return "would" in sentence.remarks[0].clause.cues and "wish" not in sentence.cues
 
 
 def _is_rule(sentence: Sentence) -> bool:
@@ -66,7 +85,7 @@ def _by_assistant(said: Sequence[Sentence], reply: Sequence[Sentence], exchange:
         return
     for sentence in _statements(said):
         worth_it = sentence.specific or EXPLAINS.search(sentence.text) or DELIVERS.search(sentence.text)
-        if worth_it and sentence.cues.isdisjoint(("passing", "hedge")) and not _OF_THE_MOMENT.search(sentence.text):
+        if worth_it and sentence.cues.isdisjoint(("passing", "hedge")) and not _NOT_A_FINDING.search(sentence.text):
             yield Claim(sentence, exchange)
 
 

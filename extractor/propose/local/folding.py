@@ -58,8 +58,11 @@ def _say_the_same(earlier: Claim, later: Claim) -> bool:
 
 def _merged(earlier: Claim, later: Claim) -> Claim:
     """The fuller wording stands for both, but a rule stays in the person's words."""
+    # The assistant confirms in whole sentences, so its confirmation wins a close contest.
+    weights = {earlier: 1.0, later: 1.0 if later.sentence.by_person else _WELL_FORMED}
     lesser, best = sorted(
-        (earlier, later), key=lambda claim: (claim.rule, claim.sentence.specific, _fullness(claim.sentence))
+        (earlier, later),
+        key=lambda claim: (claim.rule, claim.sentence.specific, _fullness(claim.sentence) * weights[claim]),
     )
     best.echoes += [lesser.sentence, *lesser.echoes]
     best.exchange = later.exchange
@@ -67,9 +70,8 @@ def _merged(earlier: Claim, later: Claim) -> Claim:
     return best
 
 
-def _fullness(sentence: Sentence) -> float:
-    """The assistant writes whole sentences, so it wins a close contest."""
-    return (len(sentence.topic) + len(sentence.values)) * (1 if sentence.by_person else _WELL_FORMED)
+def _fullness(sentence: Sentence) -> int:
+    return len(sentence.topic) + len(sentence.values)
 
 
 def _replaces(later: Claim, earlier: Claim, correcting: bool) -> bool:

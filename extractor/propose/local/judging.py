@@ -1,5 +1,6 @@
 """Whether a claim is a fact, of which kind, and how sure we are."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from extractor.core.records import Citation, Kind, Verified
@@ -14,43 +15,50 @@ _BAR_VOUCHED = 0.25  # a rule, an offer that was taken up, something both speake
 _BAR_SPECIFIC = 0.5
 _BAR_PLAIN = 0.9
 _REVIEW_SHARE = 0.6  # of the bar; from here up to the bar, it waits for review
-_UNREAD_BELIEF = 0.5  # in a script that the model cannot read, code's signs are all that we have
+_UNREAD_BELIEF = 0.5  # in a language that the model cannot read, code's signs are all that we have
+_CAUSE_WORTH = 0.7  # the model takes a problem with its cause for a mere problem
+_SOLVES = 0.25  # the share of "problem" and "fix" that makes a cause a diagnosis
 _LEAST_CONFIDENCE, _CONFIDENCE_SPAN = 0.55, 0.4
+
+_DANGLING = re.compile(r"(?i)^(?:it|they|that|this)\b|\b(?:at|to|for|in|on|from) (?:that|those) \w+$")
+_ADDRESSES_THE_AGENT = re.compile(r"(?i)\b(?:you|u|your|yourself|me|my)\b")
+
+_Shares = Mapping[str, float]
 
 
 def fact_of(claim: Claim, questions: Questions, verifier: Verifier) -> dict[str, object] | None:
-    """In the shape that `--facts` takes."""
+    """In the shape that `--facts` takes. The first wording that the gates accept is used."""
     shares = questions.labels(claim) if claim.sentence.latin else {}
     belief, bar = _belief(claim, shares), _bar(claim)
     if belief < bar * _REVIEW_SHARE:
         return None
-    label = max(LASTING, key=lambda label: shares.get(label, 0))
-    certainty = (1 + belief) / 2 if claim.both_said or claim.rule else belief
+    unsure = belief < bar or bool(_DANGLING.search(claim.text))
+    kind = _kind(claim, shares)
     common = {
-        "kind": _kind(claim, label),
-        "confidence": round(_LEAST_CONFIDENCE + _CONFIDENCE_SPAN * certainty * (belief >= bar), 2),
+        "kind": kind,
+        "confidence": _LEAST_CONFIDENCE if unsure else _confidence(claim, belief),
         "source": str(Citation.of_lines(claim.sentence.turn.session, (turn.line for turn in claim.turns))),
         "quote": claim.sentence.quote,
-        "unsure": belief < bar,
+        "unsure": unsure,
     }
-    tried = []
-    for triple in _wordings(claim, label, questions):
-        tried.append({**dict(zip(("subject", "predicate", "object"), triple, strict=True)), **common})
+    # A rule keeps the person's own words: rewording one is where a small model drops the "never".
+    may_reword = claim.sentence.english and claim.sentence.latin and kind != "correction"
+    tried: list[dict[str, object]] = []
+    for subject, predicate, object_ in _wordings(claim, _likeliest(shares) if may_reword else None, questions):
+        tried.append({"subject": subject, "predicate": predicate, "object": object_, **common})
         if isinstance(verifier.check(tried[-1]), Verified):
             return tried[-1]
     return tried[0]  # the gates will reject it again, and report why
 
 
-def _belief(claim: Claim, shares: Mapping[str, float]) -> float:
-    if not shares:
-        return _UNREAD_BELIEF if claim.sentence.values or _is_vouched(claim) else 0.0
-    belief = sum(shares[label] for label in LASTING)
+def _belief(claim: Claim, shares: _Shares) -> float:
+    belief = sum(shares.get(label, 0) for label in LASTING)
     if not claim.sentence.by_person and EXPLAINS.search(claim.text):
-        belief += shares["problem"] * _CAUSE_WORTH
-    return min(belief, 1.0)
-
-
-_CAUSE_WORTH = 0.7  # the model takes a problem with its cause for a mere problem
+        belief += shares.get("problem", 0) * _CAUSE_WORTH
+    foreign = not (shares and claim.sentence.english)
+    if foreign and (_is_vouched(claim) or (claim.sentence.values and not shares)):
+        return max(belief, _UNREAD_BELIEF)
+    return belief
 
 
 def _is_vouched(claim: Claim) -> bool:
@@ -63,23 +71,41 @@ def _bar(claim: Claim) -> float:
     return _BAR_SPECIFIC if claim.sentence.specific or EXPLAINS.search(claim.text) else _BAR_PLAIN
 
 
-def _kind(claim: Claim, label: str) -> Kind:
-    sentence = claim.sentence
-    if claim.rule and ("command" in sentence.cues or (label == "rule" and not sentence.values)):
+def _confidence(claim: Claim, belief: float) -> float:
+    """A second sign halves the doubt. The gates then hold the score to its band."""
+    certainty = (1 + belief) / 2 if claim.both_said or claim.rule else belief
+    return round(_LEAST_CONFIDENCE + _CONFIDENCE_SPAN * min(certainty, 1), 2)
+
+
+def _likeliest(shares: _Shares) -> str:
+    return max(LASTING, key=lambda label: shares.get(label, 0))
+
+
+def _kind(claim: Claim, shares: _Shares) -> Kind:
+    label = _likeliest(shares)
+    if claim.rule and _corrects_the_agent(claim, label):
         return "correction"
-    if not sentence.by_person and not claim.agreed and EXPLAINS.search(claim.text):
-        return "solution"
-    if not sentence.by_person and DELIVERS.search(claim.text):
-        return "capability"
-    return "decision" if claim.agreed and label != "setting" else LASTING[label]
+    if claim.agreed:
+        return "config" if label == "setting" and claim.sentence.values else "decision"
+    if not claim.sentence.by_person:
+        if EXPLAINS.search(claim.text) and shares.get("problem", 1) + shares.get("fix", 0) >= _SOLVES:
+            return "solution"
+        if DELIVERS.search(claim.text):
+            return "capability"
+    return LASTING[label]
 
 
-def _wordings(claim: Claim, label: str, questions: Questions) -> Iterator[wording.Triple]:
+def _corrects_the_agent(claim: Claim, label: str) -> bool:
+    sentence = claim.sentence
+    if sentence.values:  # more often a setting or a date than a manner of working
+        return label == "rule" and "command" in sentence.remarks[0].clause.cues
+    return label == "rule" or "command" in sentence.cues or bool(_ADDRESSES_THE_AGENT.search(claim.text))
+
+
+def _wordings(claim: Claim, label: str | None, questions: Questions) -> Iterator[wording.Triple]:
     """The best first. The model is asked only when code cannot cut the sentence in three."""
     if triple := wording.split_plainly(claim):
         yield triple
-    elif claim.sentence.latin and _kind(claim, label) != "correction":
-        triple = questions.triple(claim, label)
-        if triple and wording.is_faithful(triple, claim):
-            yield triple
+    elif label and (triple := questions.triple(claim, label)) and wording.is_faithful(triple, claim):
+        yield triple
     yield wording.verbatim(claim)

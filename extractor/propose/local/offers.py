@@ -11,6 +11,7 @@ from extractor.verify.claim import Claim as CheckedClaim
 from extractor.verify.session import Session
 from extractor.verify.support import Support
 
+_ANY_CITATION = {"confidence": 1, "source": "any:1"}  # only the words of the draft are read
 _AN_ASIDE = re.compile(r"(?i)(?:alternatively|or|otherwise|separately|if)\b")
 
 
@@ -20,16 +21,13 @@ def is_offer(sentence: Sentence) -> bool:
 
 
 def acceptance(offer: Sentence, replies: Sequence[Sentence], session: Session) -> Turn | None:
-    """The turn that says yes to it. `replies` are the person's sentences in the next few exchanges."""
+    """The turn that the gates take for a yes to it. `replies`: the person's sentences in the next few exchanges."""
     naming = [reply.turn for reply in replies if "accept" in reply.cues and shared(reply.topic, offer.topic)]
     if _AN_ASIDE.match(offer.text) and not naming:
         return None
-    raw = {"subject": "user", "predicate": "chose", "object": offer.text, "confidence": 1, "source": "s:1"}
-    support = Support(CheckedClaim(schema.read_draft(raw), offer.turn.day), session, [offer.turn, *naming[:1]])
-    proposal = next(
-        remark
-        for remark in offer.remarks
-        if remark.mood == "proposed" and remark.clause.topic or remark is offer.remarks[-1]
-    )
-    verdict, turn = stance.reception(support, proposal)
+    draft = schema.read_draft({"subject": "user", "predicate": "chose", "object": offer.text, **_ANY_CITATION})
+    claim = CheckedClaim(draft, offer.turn.day, session.passage(offer.turn).language.code)
+    support = Support(claim, session, [offer.turn, *naming[:1]])
+    proposals = [remark for remark in offer.remarks if remark.mood == "proposed"]
+    verdict, turn = stance.reception(support, next((each for each in proposals if each.clause.topic), proposals[0]))
     return turn if verdict == "accepted" else None

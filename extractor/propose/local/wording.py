@@ -13,16 +13,23 @@ _KEPT_SHARE = 0.75  # of the sentence's words, its reason aside
 _NEW_WORDS = 1  # a verb, for a sentence that has none
 _NO_SUBJECT = re.compile(
     r"""(?ix)\b(?:i|we|you|u|it|they|that|there|he|she|me|what|which|who|when|whenever|if|after|before|because|since|so
-       |while|but|never|always|no|not|don'?t|please|says?|said)\b"""
+       |while|but|never|always|no|not|don'?t|please|says?|said)\b | ^(?:for|in|on|at|to|with)\b | \b(?:for|on|to|of|with)$"""
 )
 _X_IS_Y = re.compile(
     r"""(?P<subject>(?:[^\s,:;]+\ ){1,6}?)
         (?P<predicate>(?:now\ )?(?:(?:is|are|was|were|has|have)(?:n't)?|must|will|should)
-           (?:\ (?:now|not|never|be|been|always))*(?:\ [a-z]{2,20}ed)?(?:\ (?:in|on|at|to|by|for|from|with))?)
+           (?:\ (?:now|not|never|be|been|always))*(?:\ (?:[a-z]{2,20}(?:ed|ing)|set(?:\ up)?))?(?:\ (?:in|on|at|to|by|for|from|with))?)
         \ (?P<object>.+)""",
     re.VERBOSE,
 )
 _NAME_AND_VALUE = re.compile(r"(?P<subject>[^:;,]{2,60}): (?P<object>[^:;,]{1,30})")
+_X_DOES_Y = re.compile(
+    r"""(?P<subject>[Ww]e|(?:[^\s,:;]+\ ){0,4}?[^\s,:;]+)
+        \ (?P<predicate>(?:(?<=[Ww]e\ )[a-z]{2,20}|[a-z]{2,20}(?:s|ed)(?=\ (?:to|from|on|at|the|an?|its|our)\ ))
+           (?:\ (?:to|from|on|at|with|against))?)
+        \ (?P<object>.+)""",
+    re.VERBOSE,
+)
 _I_DID = re.compile(r"I(?:'ve| have)?(?: also| just)? (?P<verb>[a-z]+ed|set|made|put|wrote|built) (?P<rest>.+)")
 
 
@@ -33,7 +40,7 @@ def split_plainly(claim: Claim) -> Triple | None:
     if claim.sentence.item and claim.sentence.values and (match := _NAME_AND_VALUE.fullmatch(claim.text)):
         return match["subject"], "is set to", match["object"]
     match = None if claim.agreed else _X_IS_Y.fullmatch(claim.text)
-    if match is None or _NO_SUBJECT.search(match["subject"]):
+    if match is None or not _is_subject(match["subject"], claim):
         return None
     return match["subject"].strip(), match["predicate"], match["object"]
 
@@ -44,9 +51,12 @@ def verbatim(claim: Claim) -> Triple:
         return "The user", "corrected", f'"{claim.before.text}" with "{claim.text}"'
     if claim.agreed:
         return "The user", "agreed to", claim.text
+    match = _X_DOES_Y.fullmatch(claim.text) if claim.sentence.english and not claim.rule else None
+    if match and (match["subject"].lower() == "we" or _is_subject(match["subject"], claim)):
+        return match["subject"], match["predicate"], match["object"]
     if claim.sentence.by_person:
         speaker = "The user" if claim.sentence.turn.role == "user" else "A guest"
-        return speaker, "instructed" if claim.rule else "stated", claim.text
+        return speaker, "instructed" if claim.rule and not claim.sentence.values else "stated", claim.text
     match = _I_DID.fullmatch(claim.text)
     return ("The agent", match["verb"], match["rest"]) if match else ("The agent", "noted", claim.text)
 
@@ -54,12 +64,18 @@ def verbatim(claim: Claim) -> Triple:
 def is_faithful(triple: Triple, claim: Claim) -> bool:
     """The gates catch what a wording invents. This also catches what it leaves out, which they cannot."""
     sentence = claim.sentence
-    worded, subject = read_plain(" ".join(triple), sentence.turn), read_plain(triple[0], sentence.turn)
-    if _NO_SUBJECT.search(triple[0]) or not (subject.topic or subject.values):
+    worded = read_plain(" ".join(triple), sentence.turn)
+    if not _is_subject(triple[0], claim):
         return False
     if claim.before:
         return _keeps_to(worded, [sentence, claim.before]) and _applies(worded, sentence, claim.before)
-    return _keeps_to(worded, [sentence]) and _keeps_enough(worded, read_plain(claim.text, sentence.turn))
+    reworded = _NEW_WORDS if claim.agreed else 0  # an offer's own verb gives way to "is"
+    return _keeps_to(worded, [sentence]) and _keeps_enough(worded, read_plain(claim.text, sentence.turn), reworded)
+
+
+def _is_subject(text: str, claim: Claim) -> bool:
+    subject = read_plain(text, claim.sentence.turn)
+    return bool(subject.terms) and not _NO_SUBJECT.search(text)
 
 
 def _keeps_to(worded: Sentence, sources: list[Sentence]) -> bool:
@@ -73,7 +89,7 @@ def _applies(worded: Sentence, correction: Sentence, corrected: Sentence) -> boo
     return worded.bears_out(correction.values) == len(correction.values) and shared(worded.topic, corrected.topic) > 0
 
 
-def _keeps_enough(worded: Sentence, sentence: Sentence) -> bool:
+def _keeps_enough(worded: Sentence, sentence: Sentence, reworded: int) -> bool:
     first, *rest = sentence.remarks
     main = (first, *takewhile(lambda remark: "reason" not in remark.clause.cues, rest))
     point = Sentence(sentence.turn, sentence.text, sentence.quote, main)
@@ -83,7 +99,7 @@ def _keeps_enough(worded: Sentence, sentence: Sentence) -> bool:
     opening = first.clause.topic & point.topic
     return (
         shared(names, kept) == len(names)
-        and shared(opening, kept) >= len(opening) - (len(opening) > 3)
+        and len(opening - kept) <= reworded
         and shared(point.topic, kept) >= _KEPT_SHARE * len(point.topic)
         and worded.bears_out(point.values) == len(point.values)
         and (worded.denies == point.denies or worded.denies == sentence.denies)
