@@ -102,7 +102,7 @@ class _Admission:
         return _first(twins, "active") or next(marked, None)
 
     def _is_return(self, new: Account, marked: Account) -> bool:
-        if marked.shares_a_turn(new):
+        if marked.shares_a_turn(new) or "event" in new.statement.marks:  # "it listened on 8080" brings nothing back
             return False
         if successors := self._neighbours.successors(marked.fact):
             return successors[0].began.is_before(new.began)

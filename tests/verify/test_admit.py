@@ -162,6 +162,13 @@ def test_a_backfilled_repeat_of_a_marked_line_does_not_revive_it(desk):
     assert desk.current == ["staging API listens on port 8443"]
 
 
+@pytest.mark.parametrize("predicate", ["listened on", "was listening on", "previously listened on"])
+def test_speaking_of_the_past_does_not_bring_it_back(desk, predicate):
+    desk.learn_each(port("04-10", 8080), port("04-16", 8443), said("04-20", f"staging API | {predicate} | port 8080"))
+
+    assert "staging API listens on port 8443" in desk.current
+
+
 def test_a_paraphrase_adds_evidence_and_no_line(desk):
     [fact] = desk.learn(said("04-14", "webhook timeout | is set to | 300s")).written
     before = desk.workspace.learned.read_bytes()
@@ -206,6 +213,7 @@ def test_two_projects_do_not_supersede_or_repeat_each_other(desk):
         ("gateway | calls | auth service", "auth service | calls | gateway", None),
         ("backups | keep | 14 daily and 8 weekly copies", "archives | keep | 8 daily and 14 weekly copies", None),
         ("team | evaluated | Kafka", "team | uses | Kafka", None),
+        ("error rate | is | 2%", "error limit | is | 5%", None),
         ("Ada | knows | C", "Ada | knows | C++", None),
         ("测试数据库 | 端口 | 5433", "生产数据库 | 端口 | 5432", None),
     ],
@@ -221,6 +229,8 @@ def test_look_alikes_both_stay_whatever_a_model_calls_them(desk, old, new, words
     ("old", "new", "words"),
     [
         ("login loop | was fixed by | clearing cookies", "login loop | is | still broken", None),
+        ("drops | were fixed by | a heartbeat", "drops | are | not fixed", None),
+        ("user | drinks | coffee every morning", "user | stopped drinking | coffee", None),
         ("sync | is | broken", "sync | was fixed by | a retry", None),
         ("team | uses | Trello for planning", "team | no longer uses | Trello", None),
         ("beta flag | is | off", "beta flag | is | on", None),
@@ -235,6 +245,20 @@ def test_retractions_and_replacements_leave_only_the_later_fact(desk, old, new, 
     desk.learn_each(said("04-14", old), said("04-16", new, words))
 
     assert desk.current == [new.replace(" | ", " ")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("API | is deployed to | staging", "API | is deployed to | production", None),
+        ("team | uses | Slack", "team | uses | Notion", "we now use Notion"),
+        ("Mel | values | family time and feels it is great", "Mel | went | camping", "Not a great trip"),
+    ],
+)
+def test_things_that_can_be_true_at_once_both_stay(desk, old, new, words):
+    desk.learn_each(said("04-14", old), said("04-16", new, words))
+
+    assert len(desk.current) == 2
 
 
 def test_a_hint_settles_what_the_words_leave_open(desk):

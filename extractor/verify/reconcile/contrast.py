@@ -100,7 +100,13 @@ class Contrast:
         """Soft words may be left out, but not exchanged: an upload's size is not its rate."""
         subjects = [[term for term in side.own if term.part is Part.SUBJECT] for side in (self.old, self.new)]
         exchanged = all(any(term.is_soft for term in subject) for subject in subjects)
-        return exchanged and not any(term.is_soft for term in self.new.shared)
+        heads = (
+            term
+            for side in (self.old, self.new)
+            for term in side.statement.part(Part.SUBJECT)[-1:]
+            if term in side.shared
+        )
+        return exchanged and not any(term.is_soft for term in heads)
 
 
 def are_opposed(some: Iterable[Term], others: Sequence[Term]) -> bool:

@@ -16,6 +16,7 @@ _RESPELLINGS = (
     (re.compile(r"(?i)\b(back)(?:s|ed)? (up)\b"), r"\1\2"),
     (re.compile(r"(?i)\b(on)[- ](call)\b"), r"\1\2"),
     (re.compile(r"\bPR(s?)\b"), r"pull request\1"),
+    (re.compile(r"/min\b"), " per minute"),
     (re.compile(r"\bC\+\+"), "Cpp"),
     (re.compile(r"\b([CF])#"), r"\1sharp"),
     (re.compile(r"<=? ?(?=\d)"), " under "),

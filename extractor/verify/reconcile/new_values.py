@@ -62,8 +62,17 @@ def has_new_word(contrast: Contrast, signalled: bool, hinted: bool) -> Verdict:
         return Verdict.SURE.only_if(is_revised and len(contrast.relations) == 1)
     if is_prose(was) or is_prose(now) or contrast.relations & {"like", "need"} or _are_unlike(contrast, hinted):
         return Verdict.NO
+    return _is_exclusive(contrast, signalled)
+
+
+def _is_exclusive(contrast: Contrast, signalled: bool) -> Verdict:
+    """For two comparable values: whether there is room for only one."""
+    old, new = contrast.old, contrast.new
+    was, now = old.words(Part.VALUE), new.words(Part.VALUE)
     if old.words(Part.QUALIFIER):
         return Verdict.LIKELY.only_if(signalled and _kind(old) is not None and _kind(old) == _kind(new))
+    if old.statement.relation == "place" and new.is_distinguished(Part.VALUE) and not signalled:
+        return Verdict.NO  # deployed to staging, and then to production
     is_the_other_side = are_opposed(was, now) and min(len(was), len(now)) == 1
     if is_the_other_side or _holds_one_value(contrast, signalled or _are_names(contrast)):
         return Verdict.SURE
@@ -131,7 +140,8 @@ def _is_another_choice(contrast: Contrast, signalled: bool) -> bool:
     if (kind := _kind(old)) is not None and kind == _kind(new):
         return signalled or kind in lexicon().exclusive_kinds
     is_choice = old.statement.relation in ("use", "want") or "change" in new.statement.marks
-    return signalled and is_choice and (_are_names(contrast) or "change" in new.account.cues)
+    is_one_things = old.shares(Part.SUBJECT) and _are_names(contrast)  # a team takes up new tools and keeps the old
+    return signalled and is_choice and (is_one_things or "change" in new.account.cues)
 
 
 def _is_attribute(statement: Statement) -> bool:

@@ -54,7 +54,10 @@ class _Reader:
         layout = self._layout
         relation = "cause" if "cause" in layout.words[: layout.verb] else ""
         for span, labels in layout.search(lexicon().relations):
-            if span.start < layout.object:
+            is_the_object = (
+                labels == {"fixed"} and span.stop == len(layout.words) <= layout.object + 2
+            )  # "is | not fixed"
+            if span.start < layout.object or is_the_object:
                 layout.spent.update(span)
                 relation = min(labels)
         return relation

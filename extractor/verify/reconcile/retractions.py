@@ -14,7 +14,8 @@ def is_denied(contrast: Contrast) -> Verdict:
     if old.statement.conditions != new.statement.conditions:
         return Verdict.NO  # "never deploy until the tests pass" does not deny "deploy when they pass"
     if new.statement.negative and "ended" in new.statement.marks:
-        return Verdict.SURE.only_if(not old.words() or (old.statement.is_arrangement and not old.words(Part.VALUE)))
+        is_all_of_it = not old.words(Part.VALUE) or old.shares(Part.VERB)
+        return Verdict.SURE.only_if(not old.words() or (old.statement.is_arrangement and is_all_of_it))
     if not contrast.has_kindred_relations or old.is_distinguished():
         return Verdict.NO
     # A denial covers the narrower cases too, but lifting it in general leaves a narrower one standing.
