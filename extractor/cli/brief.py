@@ -1,0 +1,27 @@
+"""`extractor brief`"""
+
+import argparse
+from pathlib import Path
+
+from extractor.cli.command import Output, open_workspace
+from extractor.recall.brief import DEFAULT_LIMIT, brief
+from extractor.recall.reader import open_memory
+
+EXAMPLES = """\
+  extractor brief                                  for the project that you are in
+  extractor brief --scope acme/shop --limit 2000"""
+BLANK: dict[str, object] = {"brief": ""}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--scope", metavar="S", help="the project or agent; default: the current folder's project")
+    parser.add_argument(
+        "--limit", type=int, default=DEFAULT_LIMIT, metavar="N", help="characters; default: %(default)s"
+    )
+
+
+def run(args: argparse.Namespace) -> Output:
+    workspace = open_workspace(args)
+    with open_memory(workspace) as memory:
+        text = brief(workspace, memory.db, folder=Path.cwd(), limit=args.limit, scope=args.scope)
+    return Output(text, {"brief": text})

@@ -1,0 +1,46 @@
+"""`extractor recall`"""
+
+import argparse
+
+from extractor.cli.command import Output, open_workspace
+from extractor.core import clock
+from extractor.core.errors import ExtractorError
+from extractor.core.terminal import count
+from extractor.core.workspace import Workspace
+from extractor.recall import vectors
+from extractor.recall.reader import open_memory
+from extractor.recall.search import DEFAULT_LIMIT, Search
+from extractor.recall.selection import Selection, find_scope, listing
+
+EXAMPLES = """\
+  extractor recall "which port does staging use?"
+  extractor recall staging port --as-of 2026-04-14    what was true on that day
+  extractor recall deploys --scope acme/shop --all    one project's facts, old ones too"""
+BLANK: dict[str, object] = {"facts": []}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("query", nargs="*", metavar="QUERY", help="words or a question; after `--` if it starts with -")
+    parser.add_argument("--scope", metavar="S", help="only this project's or agent's facts")
+    parser.add_argument("--limit", type=int, default=DEFAULT_LIMIT, metavar="N", help="default: %(default)s")
+    parser.add_argument("--as-of", metavar="D", help="what was true on this day")
+    parser.add_argument("--all", action="store_true", help="superseded, expired and archived facts too")
+    parser.add_argument("--index", action="store_true", help="embed every new fact now, in place of a search")
+
+
+def run(args: argparse.Namespace) -> Output:
+    workspace = open_workspace(args)
+    if args.index:
+        return _index(workspace)
+    as_of = None if args.as_of is None else clock.parse_day(args.as_of, workspace.settings.timezone, future=True)
+    with open_memory(workspace) as memory:
+        selection = Selection(args.scope and find_scope(memory.db, args.scope), as_of, args.all)
+        facts = Search(memory).recall(" ".join(args.query), selection, args.limit)
+    return Output(listing(facts), {"facts": [fact.to_json() for fact in facts]})
+
+
+def _index(workspace: Workspace) -> Output:
+    indexed = vectors.index_all(workspace)
+    if indexed is None:
+        raise ExtractorError("Nothing was indexed: the embedding model is missing, or `small_models` is off.")
+    return Output(f"Indexed {count(indexed, 'fact')}.", {"indexed": indexed})

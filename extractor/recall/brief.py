@@ -1,0 +1,104 @@
+"""What an agent should know as it starts, in a bounded number of characters.
+
+Loading it is a start-up read, so it counts as no recall.
+"""
+
+import sqlite3
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from extractor.collect.scopes import Scopes
+from extractor.core import clock
+from extractor.core.errors import UsageError
+from extractor.core.records import MAIN_SCOPE, Fact
+from extractor.core.terminal import count
+from extractor.core.workspace import Workspace
+from extractor.memory import store
+from extractor.recall.reader import unless_busy
+from extractor.recall.selection import CURRENT, describe, find_scope
+
+DEFAULT_LIMIT = 6000  # some agents load only 10,000 characters of a start-up text
+_LEAST_LIMIT = 200
+_RULES_SHARE = 2 / 3  # of the room, at most, so that a long list of rules leaves some for facts
+_SHORTEST_LINE = 30
+_LONGEST_LINE = 600
+_SILENCE = timedelta(hours=48)
+_FADING_DAYS = 60  # a fact that has gone this long without evidence or a citation is worth half
+
+# The project's own facts come first. Then: sure, often cited, and lately confirmed or cited.
+_USEFUL = f"""
+SELECT * FROM facts WHERE {CURRENT} AND rule = :rule AND (:scope IS NULL OR scope IN (:scope, '{MAIN_SCOPE}'))
+ORDER BY scope = :scope DESC, confidence
+    * (1 + (SELECT count(*) FROM recalls WHERE fact_id = id AND kind = 'cited'))
+    / ({_FADING_DAYS} + max(0, julianday(:day) - julianday(max(
+        day,
+        (SELECT coalesce(max(at), '') FROM evidence WHERE fact_id = id),
+        (SELECT coalesce(max(at), '') FROM recalls WHERE fact_id = id AND kind = 'cited')
+    )))) DESC, number DESC
+LIMIT :most
+"""
+
+
+def brief(workspace: Workspace, db: sqlite3.Connection, *, folder: Path, limit: int, scope: str | None = None) -> str:
+    """The rules, then the most useful current facts for `scope` or else the project that holds `folder`."""
+    if limit < _LEAST_LIMIT:
+        raise UsageError(
+            f"A brief of {limit} characters has no room for a fact. Give a limit of {_LEAST_LIMIT} or more."
+        )
+    values = {
+        "day": clock.today(workspace.settings.timezone).isoformat(),
+        "scope": find_scope(db, scope) if scope else _scope_at(workspace, db, folder),
+        "most": limit // _SHORTEST_LINE,
+    }
+    total = db.execute(f"SELECT count(*) FROM facts WHERE {CURRENT}", values).fetchone()[0]
+    lines = ["# Memory", *_warning(db)]
+    room = limit - _size([*lines, _the_rest(total)])
+    rules, facts = (map(store.fact_from_row, db.execute(_USEFUL, values | {"rule": rule})) for rule in (True, False))
+    lines += (rule_lines := _section("How the user wants you to work", rules, int(room * _RULES_SHARE)))
+    lines += _section("Facts", facts, room - _size(rule_lines))
+    if left := total - sum(line.startswith("- ") for line in lines):
+        lines.append(_the_rest(left))
+    return "\n".join(lines if total else [*lines, "No facts yet."])
+
+
+def _scope_at(workspace: Workspace, db: sqlite3.Connection, folder: Path) -> str | None:
+    """None where no project is at hand, and so every project's facts may be of use."""
+    folder = folder.expanduser().absolute()
+    with unless_busy("This folder's project was not looked up"):
+        project = Scopes(db).project(str(folder).encode(errors="replace").decode(), "")
+        if project and project.scope != MAIN_SCOPE:
+            has_facts = db.execute("SELECT 1 FROM facts WHERE scope = ?", (project.scope,)).fetchone()
+            if has_facts or (project.repository and folder != workspace.root):
+                return project.scope
+    return None
+
+
+def _warning(db: sqlite3.Connection) -> list[str]:
+    last = db.execute(
+        "SELECT max(finished_at) FROM runs WHERE command = 'extract' AND outcome NOT IN ('failed', 'budget-exceeded')"
+    ).fetchone()[0]
+    if last and clock.now() - datetime.fromisoformat(last) <= _SILENCE:
+        return []
+    when = f"the last was on {last[:10]}" if last else "none ever has"
+    return [f"Warning: no run has succeeded for 48 hours ({when}). See `extractor status`."]
+
+
+def _section(title: str, facts: Iterable[Fact], room: int) -> list[str]:
+    """Whole lines only: half a fact could say the opposite."""
+    lines = [f"\n## {title}"]
+    room -= _size(lines)
+    for fact in facts:
+        line = f"- {describe(fact)}"
+        if len(line) < min(room, _LONGEST_LINE):
+            lines.append(line)
+            room -= _size([line])
+    return lines if len(lines) > 1 else []
+
+
+def _the_rest(facts: int) -> str:
+    return f"\nNot shown: {count(facts, 'fact')}. Search with `extractor recall QUERY`."
+
+
+def _size(lines: list[str]) -> int:
+    return sum(len(line) + 1 for line in lines)

@@ -1,0 +1,79 @@
+"""Whether a reply used a fact: it has to say something that is in the fact and was not in the question."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from extractor.core.records import Fact
+from extractor.recall.keywords import keywords
+from extractor.verify.text import words
+from extractor.verify.text.tokens import fold, tokenize
+
+_ENOUGH_WORDS = 3  # of a long object, whatever their share
+_TELLING_DIGITS = 3  # a shorter number turns up by chance
+
+Terms = frozenset[str]
+
+
+class _Use(NamedTuple):
+    news: Terms  # what the reply took from the fact
+    fit: tuple[float, bool]  # how well the conversation fits the rest of it
+
+
+def cited(facts: Iterable[Fact], question: str, reply: str) -> list[Fact]:
+    """Of several facts that would explain the same words, only the one that fits the conversation best."""
+    asked, said = _terms(question), _terms(reply)
+    named, best = [], dict[Terms, tuple[_Use, Fact]]()
+    for fact in facts:
+        if fact.id in reply and fact.id not in question:
+            named.append(fact)
+        elif (use := _use(fact, asked, said)) and (use.news not in best or use.fit > best[use.news][0].fit):
+            best[use.news] = use, fact
+    return named + [fact for _, fact in best.values()]
+
+
+def _use(fact: Fact, asked: Terms, said: Terms) -> _Use | None:
+    # A line that a person wrote may be one piece of prose, with no object.
+    subject, point = (_terms(fact.subject), _terms(fact.object)) if fact.object else (Terms(), _terms(fact.statement))
+    talk = asked | said
+    if subject and not subject & talk and not fact.rule:
+        return None
+    fit = _share(subject, talk), fact.status == "active"
+    if _conveys(point - subject - asked, said - asked, _names(fact.object)):
+        return _Use((point & said) - asked, fit)
+    if _share(point, talk) > 0.5:  # "which service is on port 8443?", "why did we drop Redis?"
+        for text in (fact.subject, fact.because or ""):
+            if _conveys(part := _terms(text) - asked, said - asked, _names(text)) and not _other_number(point, talk):
+                return _Use(part & said, fit)
+    return None
+
+
+def _conveys(part: Terms, said: Terms, names: Terms) -> bool:
+    if _other_number(part, said):
+        return False
+    given, share = part & said, _share(part, said)
+    if len(given) >= _ENOUGH_WORDS:
+        return True
+    if given & names or any(len(number) >= _TELLING_DIGITS for number in _numbers(given)):
+        return share >= 1 / _ENOUGH_WORDS
+    return share > 0.5 and bool(_numbers(given)) == bool(_numbers(part))
+
+
+def _other_number(part: Terms, said: Terms) -> bool:
+    """The reply gives a value, and not the fact's: "PostgreSQL 15" is no use of "PostgreSQL 16"."""
+    return bool(_numbers(part)) and bool(_numbers(said)) and not _numbers(part) & said
+
+
+def _terms(text: str) -> Terms:
+    return frozenset(words.stem(fold(term)) for term in keywords(text)) - words.listed("framing")
+
+
+def _names(text: str) -> Terms:
+    return frozenset(words.stem(token.word) for token in tokenize(text) if token.text != token.text.lower())
+
+
+def _numbers(terms: Terms) -> Terms:
+    return frozenset(term for term in terms if term[0].isdigit())
+
+
+def _share(part: Terms, whole: Terms) -> float:
+    return len(part & whole) / len(part) if part else 0

@@ -1,0 +1,142 @@
+"""Counting recalls in transcripts. A fact is surfaced once and cited once at most in one reply, however long."""
+
+import functools
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from itertools import groupby
+
+from extractor.collect.transcripts import Transcripts
+from extractor.core import clock
+from extractor.core.database import transaction
+from extractor.core.records import Fact, Turn
+from extractor.core.workspace import Workspace
+from extractor.memory.memory import Memory
+from extractor.recall import citing
+from extractor.recall.sighting import Sightings
+from extractor.recall.usage import OWN_CALL
+
+_MOST_SOUGHT = 25  # a result with more facts than this is a read of the file, and not a search for any of them
+_CALL_SLACK = timedelta(minutes=10)  # between a call of ours and the reply that shows it
+_CONTEXT_TURNS = 12  # for a reply that runs past midnight
+_OWN_LINES_REACH = timedelta(days=365)  # a line that the user wrote may be older than its date says
+
+
+@dataclass(slots=True)
+class _Exchange:
+    question: list[Turn] = field(default_factory=list)
+    reply: list[Turn] = field(default_factory=list)
+
+
+def count_day(db: sqlite3.Connection, turns: Sequence[Turn]) -> None:
+    """`turns` are grouped by session, in line order. Counting them again changes nothing."""
+    _count(db, turns, functools.cache(lambda: Sightings(db)))
+
+
+def bring_up_to_date(workspace: Workspace, db: sqlite3.Connection) -> list[str]:
+    """Count the transcripts that are new or have grown, whatever was extracted. Returns what could not be read."""
+    Memory(workspace, db).sync()
+    if (earliest := _earliest_day(db)) is None:
+        return []
+    transcripts, today = Transcripts(workspace, db), clock.today(workspace.settings.timezone)
+    scan = transcripts.scan(today, today)  # this also notes which days each transcript has
+    due = db.execute(
+        "SELECT copy_days.copy, copies.bookmark, day FROM copy_days JOIN copies ON copy_days.copy = id "
+        "LEFT JOIN recalls_counted AS counted ON counted.copy = id WHERE day BETWEEN ? AND ? AND source IS NOT NULL "
+        "AND (through IS NULL OR day > through OR day = through AND counted.bookmark IS NOT copies.bookmark) "
+        "ORDER BY day",
+        (earliest.toordinal(), today.toordinal()),
+    ).fetchall()
+    if days := sorted({date.fromordinal(day) for _, _, day in due}):
+        scan = transcripts.scan(days[0], today)
+    sightings = functools.cache(lambda: Sightings(db))
+    for day in days:
+        _count(db, _with_context(transcripts, day), sightings)
+    with transaction(db):
+        db.executemany("INSERT OR REPLACE INTO recalls_counted SELECT id, ?2, ?3 FROM copies WHERE id = ?1", due)
+    return scan.warnings + scan.errors
+
+
+def _earliest_day(db: sqlite3.Connection) -> date | None:
+    """Before it there was nothing to recall."""
+    first, any_own = db.execute("SELECT min(day), max(origin = 'user') FROM facts").fetchone()
+    if first is None:
+        return None
+    return max(date.fromisoformat(first), date(1971, 1, 1)) - (_OWN_LINES_REACH if any_own else timedelta())
+
+
+def _with_context(transcripts: Transcripts, day: date) -> Iterator[Turn]:
+    session = None
+    for turn in transcripts.stream(day):
+        if turn.session != session and turn.role == "assistant":
+            yield from transcripts.before(turn, _CONTEXT_TURNS)
+        session = turn.session
+        yield turn
+
+
+def _count(db: sqlite3.Connection, turns: Iterable[Turn], sightings: Callable[[], Sightings]) -> None:
+    """`sightings` reads every fact, so it is called only if something was recalled."""
+    recalling = [each for each in _exchanges(turns) if any(map(_recalled, each.reply))]
+    for exchange in recalling:
+        _count_exchange(db, exchange, sightings())
+
+
+def _exchanges(turns: Iterable[Turn]) -> Iterator[_Exchange]:
+    for _, session in groupby(turns, key=lambda turn: turn.session):
+        exchange = _Exchange()
+        for turn in session:
+            if turn.role != "assistant" and exchange.reply:
+                yield exchange
+                exchange = _Exchange()
+            (exchange.reply if turn.role == "assistant" else exchange.question).append(turn)
+        yield exchange
+
+
+def _recalled(turn: Turn) -> list[str]:
+    return [excerpt.text for excerpt in turn.excerpts if excerpt.kind == "memory"]
+
+
+def _count_exchange(db: sqlite3.Connection, exchange: _Exchange, sightings: Sightings) -> None:
+    surfaced: dict[Fact, Turn] = {}
+    cited: dict[Fact, Turn] = {}
+    sought, calls = set[Fact](), Counter[Fact]()
+    question, said = "\n".join(turn.text for turn in exchange.question), ""
+    for turn in exchange.reply:
+        for text in _recalled(turn):
+            seen = sightings.in_text(text, turn)
+            surfaced |= {fact: turn for fact, _ in seen if fact not in surfaced}
+            sought.update(fact for fact, _ in seen if len(seen) <= _MOST_SOUGHT)
+            calls.update(fact for fact, by_id in seen if by_id)
+        if surfaced:
+            said += f"\n{turn.text}"
+            cited |= {fact: turn for fact in citing.cited(surfaced, question, said) if fact not in cited}
+        else:  # what the assistant said before it looked did not come from the memory
+            question += f"\n{turn.text}"
+    with transaction(db):
+        for fact, turn in surfaced.items():
+            if _add(db, fact, "surfaced", turn, sought=fact in sought) and calls[fact]:
+                _absorb_calls(db, fact, turn, calls[fact])
+        for fact, turn in cited.items():
+            _add(db, fact, "cited", turn, sought=True)
+
+
+def _add(db: sqlite3.Connection, fact: Fact, kind: str, turn: Turn, *, sought: bool) -> bool:
+    row = fact.id, kind, turn.key, clock.stamp(turn.at), sought
+    return db.execute("INSERT OR IGNORE INTO recalls VALUES (?, ?, ?, ?, ?)", row).rowcount > 0
+
+
+def _absorb_calls(db: sqlite3.Connection, fact: Fact, turn: Turn, calls: int) -> None:
+    """We counted these calls when we answered them. Now the transcript's count takes their place."""
+    db.execute(
+        "DELETE FROM recalls WHERE fact_id = ?1 AND kind = 'surfaced' AND turn_key IN (SELECT turn_key FROM recalls "
+        "WHERE fact_id = ?1 AND kind = 'surfaced' AND turn_key BETWEEN ?2 AND ?3 ORDER BY at > ?4, at DESC LIMIT ?5)",
+        (
+            fact.id,
+            OWN_CALL + clock.stamp(turn.at - _CALL_SLACK),
+            OWN_CALL + clock.stamp(turn.at + _CALL_SLACK),
+            clock.stamp(turn.at),
+            calls,
+        ),
+    )

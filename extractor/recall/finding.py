@@ -1,0 +1,61 @@
+"""Picking the one fact that a person means."""
+
+import sqlite3
+
+from extractor.core.errors import UsageError
+from extractor.core.records import Fact
+from extractor.core.settings import Settings
+from extractor.memory import store
+from extractor.recall.keywords import keywords
+from extractor.search import words
+
+_SHORTEST_ID = 6  # the start of an id will do, but not one so short that it could be a word or a port
+_MOST_LISTED = 10
+_MOST_READ = 1000
+
+
+def pick_fact(
+    db: sqlite3.Connection, id_or_words: str, settings: Settings | None = None, *, prefer_current: bool = False
+) -> Fact:
+    """The fact with this id, or the only one with all these words. Raises UsageError, listing the candidates.
+
+    Similarity never picks, since `forget` acts on the answer. `prefer_current` lets an active fact beat the others.
+    """
+    asked = " ".join(id_or_words.encode(errors="replace").decode().split())
+    if not asked:
+        raise UsageError("Name a fact by its id or by some of its words. `extractor recall QUERY` shows both.")
+    terms = keywords(asked) or words.terms(asked)
+    found = _by_id(db, asked.lower()) or _by_words(db, terms, "AND")
+    found = [fact for fact in found if words.terms(fact.statement) == words.terms(asked)] or found
+    if prefer_current:
+        found = [fact for fact in found if fact.status == "active"] or found
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise UsageError(f"{asked!r} fits more than one fact. Give more words, or one of the ids:{_listing(found)}")
+    if near := _by_words(db, terms, "OR"):
+        raise UsageError(f"No fact has the id or all the words of {asked!r}. The nearest are:{_listing(near)}")
+    raise UsageError(f"No fact has the id or the words {asked!r}. Look for it with `extractor recall --all QUERY`.")
+
+
+def _by_id(db: sqlite3.Connection, start: str) -> list[Fact]:
+    if len(start) < _SHORTEST_ID:
+        return []
+    rows = db.execute("SELECT * FROM facts WHERE id BETWEEN ?1 AND ?1 || '~'", (start,))
+    return [store.fact_from_row(row) for row in rows]
+
+
+def _by_words(db: sqlite3.Connection, terms: list[str], operator: str) -> list[Fact]:
+    if not terms:
+        return []
+    rows = db.execute(
+        "SELECT facts.* FROM fact_words JOIN facts ON number = fact_words.rowid WHERE fact_words.text MATCH ? "
+        "ORDER BY rank LIMIT ?",
+        (f" {operator} ".join(f'"{term}"' for term in terms), _MOST_READ),
+    )
+    return [store.fact_from_row(row) for row in rows]
+
+
+def _listing(facts: list[Fact]) -> str:
+    lines = [f"{fact.id}  {' '.join(fact.statement.split())} ({fact.status})" for fact in facts[:_MOST_LISTED]]
+    return "".join(f"\n  {line}" for line in lines + ["and more"] * (len(facts) > _MOST_LISTED))

@@ -1,0 +1,67 @@
+"""Ordering candidates by their words and their meaning together, and dropping those that are only noise."""
+
+import sqlite3
+from collections.abc import Sequence
+
+import numpy as np
+
+from extractor.recall import meaning
+from extractor.recall.keywords import is_english
+from extractor.recall.matching import Matches, Numbers
+from extractor.recall.meaning import Floats, Meaning
+
+# Beside the word-by-word similarity, which weighs 1. docs/recall.md says what these were chosen on.
+_WHOLE_TEXT = 0.3
+_SAME_WORDS = 0.2
+_SAME_MONTH = 0.5
+
+_ANSWERED = 0.3  # cosine plus shared words. If no fact reaches it, the memory has nothing on the matter
+_RELATED = 0.2  # the least cosine of a fact that shares no word with the query
+_NEAR_THE_BEST = 0.4  # of the best score; what falls below is no answer beside it
+_FOREIGN = 0.5  # how far the model, which knows English, is trusted with another language in Latin letters
+_FEW = 400  # so few facts are all compared closely
+_LAST_LATIN = "\u024f"
+
+
+def trust(query: str, matches: Matches) -> float:
+    """The share of the query that the model understands. To it all numbers look alike, and so do other scripts."""
+    known = sum(weight for term, weight in matches.weights.items() if term.isalpha() and max(term) <= _LAST_LATIN)
+    return known if is_english(query) else known * _FOREIGN
+
+
+def shortlist(coverage: Floats, rough_cosines: Floats | None, eligible: Numbers, count: int) -> list[int]:
+    """The numbers of the facts that are worth a close look."""
+    if rough_cosines is None:
+        eligible = eligible[coverage[eligible] > 0]
+    scores = (coverage if rough_cosines is None else rough_cosines + coverage)[eligible]
+    if len(scores) > max(count, _FEW):
+        least = np.partition(scores, -count)[-count]
+        eligible = np.append(eligible[scores == least], eligible[scores > least])[-count:]  # of equals, the newest
+    numbers: list[int] = eligible.tolist()
+    return numbers
+
+
+def rank(rows: Sequence[sqlite3.Row], matches: Matches, query: Meaning | None, trusted: float) -> list[sqlite3.Row]:
+    """Best first, and of equals the newest. A row is a fact with its packed `vectors`, which may be NULL."""
+    coverage = matches.coverage[[row["number"] for row in rows]]
+    similarity, cosines = _similarities(rows, matches, query, coverage)
+    if query and not np.any(cosines * trusted + coverage >= _ANSWERED * trusted):
+        return []
+    in_month = np.array([matches.months.get(row["date"][5:7], 0) for row in rows])
+    scores = trusted * similarity + (1 - trusted + _SAME_WORDS) * coverage + _SAME_MONTH * in_month
+    related = (coverage > 0) | (cosines * trusted >= _RELATED)
+    kept = np.flatnonzero(related & (scores >= _NEAR_THE_BEST * scores.max(where=related, initial=0))).tolist()
+    order = sorted(kept, key=lambda place: (scores[place], rows[place]["date"], rows[place]["number"]), reverse=True)
+    return [rows[place] for place in order]
+
+
+def _similarities(
+    rows: Sequence[sqlite3.Row], matches: Matches, query: Meaning | None, coverage: Floats
+) -> tuple[Floats, Floats]:
+    """Each fact's similarity in meaning, and its plain cosine. Without an embedding, its words stand in for both."""
+    similarity, cosines = coverage * np.float32(1 + _WHOLE_TEXT), coverage.copy()
+    if query and (embedded := [place for place, row in enumerate(rows) if row["vectors"]]):
+        cosines[embedded], by_word = meaning.compare(query, [rows[place]["vectors"] for place in embedded])
+        weights = np.array([matches.weights.get(word, 0) / query.words.count(word) for word in query.words])
+        similarity[embedded] = by_word @ weights / (weights.sum() or 1) + _WHOLE_TEXT * cosines[embedded]
+    return similarity, cosines

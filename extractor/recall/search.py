@@ -1,0 +1,106 @@
+"""Recall: the facts that best answer a query."""
+
+import json
+import logging
+import sqlite3
+
+from extractor.core import clock
+from extractor.core.errors import UsageError
+from extractor.core.records import Fact
+from extractor.core.terminal import count
+from extractor.memory import changes, store
+from extractor.memory.memory import Memory
+from extractor.recall import matching, meaning, ranking, usage, vectors
+from extractor.recall.matching import Numbers
+from extractor.recall.reader import unless_busy
+from extractor.recall.selection import Selection
+from extractor.search.embeddings import load_embedder
+
+log = logging.getLogger(__name__)
+
+DEFAULT_LIMIT = 10
+_LONGEST_QUERY = 4000  # characters; the rest is not read
+_CANDIDATES = 48
+_EMBEDDED_AT_ONCE = 2000  # some seconds' work. With more to do, a query does not wait
+_MOST_SELECTIONS_KEPT = 16
+
+
+class Search:
+    """What it has loaded is kept for the next query, and follows the store."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._db, self._settings = memory.db, memory.workspace.settings
+        self._signs = vectors.Signs(memory.db)
+        self._last_change = -1
+        self._size = 0
+        self._eligible: dict[str, Numbers] = {}
+        self._unembedded: list[int] = []
+
+    def recall(self, query: str, selection: Selection, limit: int) -> list[Fact]:
+        """Best first; none if nothing fits. They are counted as surfaced."""
+        query = query[:_LONGEST_QUERY].encode(errors="replace").decode().strip()
+        if not query:
+            raise UsageError('The query is empty. Say what to look for, as in `extractor recall "staging port"`.')
+        if limit < 1:
+            raise UsageError(f"A limit of {limit} leaves no room for a fact. Give 1 or more.")
+        self._follow_store()
+        if len(self._unembedded) <= _EMBEDDED_AT_ONCE:
+            self.embed_some(_EMBEDDED_AT_ONCE)
+        where, values = selection.condition(clock.today(self._settings.timezone))
+        rows = self._with_id(query, where, values) or self._ranked(query, where, values, limit)
+        facts = [store.fact_from_row(row) for row in rows[:limit]]
+        usage.note_answer(self._db, facts)
+        return facts
+
+    def embed_some(self, most: int) -> bool:
+        """Embed the newest facts that need it. Returns whether there were any."""
+        self._follow_store()
+        if not self._unembedded or not (embedder := load_embedder(self._settings)):
+            return False
+        with unless_busy("The newest facts are matched by their words alone"):
+            vectors.embed(self._db, embedder, self._unembedded[:most])
+            del self._unembedded[:most]
+        return True
+
+    def _follow_store(self) -> None:
+        if (latest := changes.latest(self._db)) == self._last_change:
+            return
+        is_first, self._last_change = self._last_change < 0, latest
+        self._size = self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM facts").fetchone()[0]
+        self._eligible.clear()
+        self._unembedded = vectors.missing(self._db) if self._settings.small_models else []
+        if is_first and len(self._unembedded) > _EMBEDDED_AT_ONCE:
+            log.warning(
+                "%s are matched by their words alone until they are indexed. Run `extractor recall --index`.",
+                count(len(self._unembedded), "fact"),
+            )
+
+    def _with_id(self, query: str, where: str, values: dict[str, object]) -> list[sqlite3.Row]:
+        return self._db.execute(f"SELECT * FROM facts WHERE id = :id AND {where}", values | {"id": query}).fetchall()
+
+    def _ranked(self, query: str, where: str, values: dict[str, object], limit: int) -> list[sqlite3.Row]:
+        eligible = self._eligible_numbers(where, values)
+        if not len(eligible):
+            return []
+        matches = matching.match(self._db, query, self._size)
+        trusted = ranking.trust(query, matches)
+        embedder = load_embedder(self._settings) if trusted else None
+        meant = meaning.read(embedder, [query])[0] if embedder else None
+        rough = self._signs.cosines(meant, self._size) * trusted if meant else None
+        numbers = ranking.shortlist(matches.coverage, rough, eligible, max(_CANDIDATES, 2 * limit))
+        rows = self._db.execute(
+            "SELECT facts.*, vectors FROM json_each(:numbers) CROSS JOIN facts ON facts.number = value "
+            f"LEFT JOIN fact_vectors ON fact_vectors.number = value WHERE {where}",
+            values | {"numbers": json.dumps(numbers)},
+        ).fetchall()
+        return ranking.rank(rows, matches, meant, trusted)
+
+    def _eligible_numbers(self, where: str, values: dict[str, object]) -> Numbers:
+        key = f"{where} {values}"
+        if key not in self._eligible:
+            if len(self._eligible) >= _MOST_SELECTIONS_KEPT:
+                self._eligible.clear()
+            numbers = matching.numbers_of(self._db, f"facts WHERE {where}", values)
+            numbers.sort()
+            self._eligible[key] = numbers[numbers < self._size]
+        return self._eligible[key]

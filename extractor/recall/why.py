@@ -1,0 +1,150 @@
+"""Why the memory holds a fact: its cited turns, the checks that it passed, and what has happened to it since."""
+
+import re
+import sqlite3
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, NamedTuple, get_args
+
+from extractor.core.records import Evidence, Fact, Gate
+from extractor.memory import changes, store
+from extractor.recall import usage
+from extractor.recall.finding import pick_fact
+from extractor.recall.keywords import keywords
+from extractor.recall.selection import describe
+from extractor.verify.text import words
+from extractor.verify.text.tokens import UNSPACED, fold
+
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+_JOINT = re.compile(r"[ ._:/=,'-]{0,2}")  # between two highlighted words, this is highlighted too
+_UNCHECKED = {
+    "user": "none: you wrote or edited this line",
+    "synthesis": "none of its own: a dream drew it from other facts",
+    "extracted": "unknown: it was read from learned.md, and this store has no record of its turns",
+}
+
+Mark = Callable[[str], str]
+
+
+class Event(NamedTuple):
+    at: str
+    run: str
+    command: str | None
+    action: str
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    fact: Fact
+    evidence: list[Evidence]
+    model: str | None
+    history: list[Event]
+    replaced: list[Fact]
+    replaced_by: Fact | None
+    surfaced: int
+    cited: int
+
+    @property
+    def gates(self) -> tuple[Gate, ...]:
+        """Those that it passed. One failed gate rejects a candidate, so it is all or none."""
+        return get_args(Gate) if self.evidence and self.fact.origin == "extracted" else ()
+
+    def to_json(self) -> dict[str, Any]:
+        evidence = [
+            {"source": each.source, "quote": each.quote, "role": each.role, "at": each.at.isoformat()}
+            | {"support": _support(self.fact, each.quote)}
+            for each in self.evidence
+        ]
+        return {
+            "fact": self.fact.to_json(),
+            "evidence": evidence,
+            "gates": list(self.gates),
+            "model": self.model,
+            "history": [event._asdict() for event in self.history],
+            "replaced": [fact.to_json() for fact in self.replaced],
+            "replaced_by": self.replaced_by and self.replaced_by.to_json(),
+            "surfaced": self.surfaced,
+            "cited": self.cited,
+        }
+
+    def render(self, mark: Mark = "«{}»".format) -> str:
+        """`mark` highlights a piece of a quote."""
+        lines = [f"{self.fact.id}  {describe(self.fact)}", ""]
+        for each in self.evidence:
+            lines.append(f"{each.source} {each.role}, {each.at:%Y-%m-%d %H:%M} UTC")
+            lines += [f"    {line}" for line in _highlight(self.fact, each.quote, mark).splitlines()]
+        if not self.evidence:
+            lines.append("No turns are kept for it." + (f" It cites {self.fact.source!r}." * bool(self.fact.source)))
+        lines += ["", f"Gates passed: {', '.join(self.gates) or _UNCHECKED[self.fact.origin]}"]
+        lines += [f"Model: {self.model}"] if self.model else []
+        lines += [f"Replaced: {fact.id}  {describe(fact)}" for fact in self.replaced]
+        lines += [f"Replaced by: {self.replaced_by.id}  {describe(self.replaced_by)}"] if self.replaced_by else []
+        lines += [f"Surfaced: {self.surfaced:,}, cited: {self.cited:,}", "History:"]
+        return "\n".join([*lines, *map(_history_line, self.history)])
+
+
+def why(db: sqlite3.Connection, id_or_words: str) -> Explanation:
+    """The fact is counted as surfaced."""
+    fact = pick_fact(db, id_or_words, prefer_current=True)
+    history, evidence = list(_history(db, fact)), store.evidence(db, fact.id)
+    replaced = db.execute("SELECT * FROM facts WHERE superseded_by = ? ORDER BY number", (fact.id,)).fetchall()
+    surfaced, cited = usage.counts(db, fact.id).get(fact.id, (0, 0))
+    usage.note_answer(db, [fact])
+    return Explanation(
+        fact=fact,
+        evidence=evidence,
+        model=_model(db, history),
+        history=history,
+        replaced=[store.fact_from_row(row) for row in replaced],
+        replaced_by=store.get(db, fact.superseded_by) if fact.superseded_by else None,
+        surfaced=surfaced,
+        cited=cited,
+    )
+
+
+def _history(db: sqlite3.Connection, fact: Fact) -> Iterator[Event]:
+    """One event for each run of changes that one run made with one verb."""
+    for (run, action), group in groupby(changes.history(db, fact.id), key=lambda change: (change.run, change.action)):
+        steps = list(group)
+        if action == "evidence":
+            detail = f"{len(steps)} cited {'turn' if len(steps) == 1 else 'turns'}"
+        else:
+            changed = [(step.before, step.after) for step in steps if step.target == "facts"]
+            detail = "; ".join(_difference(before, after) for before, after in changed if before and after)
+        yield Event(steps[0].at.isoformat(timespec="seconds"), run, changes.command_of(db, run), action, detail)
+
+
+def _difference(before: store.Columns, after: store.Columns) -> str:
+    shown = (name for name in after if name in store.FIELDS)
+    return ", ".join(f"{name} {before[name] or 'none'} → {after[name] or 'none'}" for name in shown)
+
+
+def _history_line(event: Event) -> str:
+    what = " ".join(f"{event.action}: {event.detail}".split()) if event.detail else event.action
+    return f"  {event.at[:16].replace('T', ' ')} UTC  {what} ({event.command or 'run'} {event.run})"
+
+
+def _model(db: sqlite3.Connection, history: list[Event]) -> str | None:
+    run = next((event.run for event in reversed(history) if event.action == "add"), None)
+    row = db.execute("SELECT json_extract(details, '$.model') FROM runs WHERE id = ?", (run,)).fetchone()
+    return row[0] if row else None
+
+
+def _support(fact: Fact, quote: str) -> list[tuple[int, int]]:
+    """The stretches of a quote that hold the fact's keywords, as offsets."""
+    terms = keywords(f"{fact.statement} {fact.because or ''}")
+    wanted = {words.stem(fold(word)) for term in terms for word in term.split()}
+    spans: list[tuple[int, int]] = []
+    for word in _WORD.finditer(quote):
+        if words.stem(fold(word[0])) in wanted:
+            joins = spans and _JOINT.fullmatch(quote, spans[-1][1], word.start())
+            spans.append((spans.pop()[0] if joins else word.start(), word.end()))
+    return spans
+
+
+def _highlight(fact: Fact, quote: str, mark: Mark) -> str:
+    for start, end in reversed(_support(fact, quote)):
+        quote = quote[:start] + mark(quote[start:end]) + quote[end:]
+    return quote

@@ -1,0 +1,74 @@
+from contextlib import closing
+
+import pytest
+
+from extractor.core import database
+from extractor.core.workspace import Workspace
+from extractor.recall import counting
+from tests.support.nights import DAY, told
+
+
+def test_rules_then_the_projects_facts_then_the_general_ones(nights, learn, home, monkeypatch):
+    learn(
+        "[checkout] [runs on] [Node 22] | confidence: 0.7 | scope: shop",
+        "[checkout] [runs on] [Node 20] | scope: shop | superseded: 2026-04-01",
+        "[posts] [are built by] [Hugo] | scope: blog",
+        "[the agent] [must ask before] [deploying] | rule: yes",
+        "[Ada] [may like] [tea] | confidence: 0.6",
+        "[Ada] [lives in] [Oslo]",
+    )
+    (home / "shop" / ".git").mkdir(parents=True)
+    (home / "shop" / "src").mkdir()
+    monkeypatch.chdir(home / "shop" / "src")
+    expected = """\
+# Memory
+Warning: no run has succeeded for 48 hours (none ever has). See `extractor status`.
+
+## How the user wants you to work
+- the agent must ask before deploying (2026-04-01, confidence 1.00)
+
+## Facts
+- checkout runs on Node 22 (2026-04-01, confidence 0.70, in shop)
+- Ada lives in Oslo (2026-04-01, confidence 1.00)
+- Ada may like tea (2026-04-01, confidence 0.60)
+
+Not shown: 1 fact. Search with `extractor recall QUERY`.
+"""
+    assert nights.run("brief").out == expected
+    monkeypatch.chdir(home)
+    assert nights.run("brief", "--scope", "shop").out == expected
+    assert "Hugo" in nights.run("brief").out
+
+
+def test_of_2000_facts_what_is_loaded_fits_and_the_rest_can_be_searched(nights, learn):
+    rules = [f"[the agent] [must never touch] [disk {number}] | rule: yes" for number in range(500)]
+    learn(*rules, *(f"[worker {number}] [listens on] [port {9000 + number}]" for number in range(1500)))
+    for limit in (200, 1000, 10_000):
+        assert len(nights.run("brief", "--limit", limit).out) <= limit
+    text = nights.run("brief").out
+    assert len(text) <= 10_000
+    assert "disk 499" in text and "port 10499" in text and "port 9007" not in text
+    assert f"Not shown: {2000 - text.count('confidence'):,} facts." in text
+    assert len((nights.root / "memory" / "instincts.md").read_text()) <= 10_000
+    assert nights.json("recall", "worker 7")["facts"][0]["object"] == "port 9007"
+
+
+@pytest.mark.parametrize(("now", "warned"), [("2026-04-17T03:00:00Z", False), ("2026-04-17T03:06:00Z", True)])
+def test_it_warns_48_hours_after_the_last_run_that_succeeded(nights, port_model, set_time, now, warned):
+    nights.talk("s1", told("staging API", 8080))
+    set_time("2026-04-15T03:03:00Z")
+    assert nights.run("extract", "--date", DAY).code == 0
+    set_time(now)
+    assert nights.run("extract", "--date", DAY, "--sessions", nights.root / "absent").code == 1
+    assert ("48 hours (the last was on 2026-04-15)" in nights.run("brief").out) == warned
+
+
+def test_a_cited_fact_comes_before_its_equals(nights, learn):
+    line = "[staging API] [listens on] [port 8443]"
+    learn(line, "[Ada] [lives in] [Oslo]")
+    assert nights.run("brief").out.splitlines()[-1].startswith("- staging")
+    nights.talk("s1", ["user: Staging port?", f"memory: {line}", "assistant: 8443."])
+    workspace = Workspace.open(nights.root)
+    with closing(database.connect(workspace)) as db:
+        counting.bring_up_to_date(workspace, db)
+    assert nights.run("brief").out.splitlines()[-1].startswith("- Ada")
