@@ -107,7 +107,9 @@ def _describe_tokenizer(writer: Any, folder: Path, config: Mapping[str, Any]) ->
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list([tokens[number] for number in numbers])
     writer.add_token_types([gguf.TokenType.CONTROL if number in added else gguf.TokenType.NORMAL for number in numbers])
-    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]])
+    writer.add_token_merges(
+        [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]]
+    )
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
@@ -155,4 +157,4 @@ def _read_rows(weights: Path, tensor: _Tensor) -> Iterator[NDArray[np.float32]]:
 def _pair_rotary_rows(rows: NDArray[Any], head_size: int) -> NDArray[Any]:
     """Transformers rotates row i of a head with row i + half; llama.cpp rotates neighbours."""
     within_head = np.arange(head_size).reshape(2, -1).T.ravel()
-    return rows[(np.arange(0, len(rows), head_size)[:, None] + within_head).ravel()]
+    return np.take(rows, (np.arange(0, len(rows), head_size)[:, None] + within_head).ravel(), axis=0)

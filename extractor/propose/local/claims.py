@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from extractor.core.records import Turn
+from extractor.propose.local import signs
 from extractor.propose.local.sentences import Sentence
 from extractor.verify.text import words
 
 _OFFERING = re.compile(
-    r"""(?ix)\b(?:(?:i|we|you)(?:'d|\ would|\ could|\ can|\ should)(?:\ also)?(?:\ (?:suggest|recommend|propose))?
-       |i\ (?:suggest|recommend|propose)|(?:shall|should)\ (?:i|we)(?:\ also)?|(?:do\ you\ |would\ you\ )?(?:want|like)\ me\ to
-       |how\ about)(?:\ (?:that\ )?we)?\ """
+    r"(?i)\b(?:(?:i|we|you)(?:'d| would| could| can| should)(?: also)?(?: (?:suggest|recommend|propose))?"
+    r"|i (?:suggest|recommend|propose)|(?:shall|should) (?:i|we)(?: also)?"
+    r"|(?:do you |would you )?(?:want|like) me to|how about)(?: (?:that )?we)? "
 )
 
 
@@ -20,7 +21,6 @@ class Claim:
     sentence: Sentence
     exchange: int  # counts the person's turns in the session
     accepted_in: Turn | None = None  # for an offer that the person took up
-    rule: bool = False  # the person says how things are to be done from now on
     before: Sentence | None = None  # what a terse correction corrects
     echoes: list[Sentence] = field(default_factory=list)  # others that say the same
 
@@ -28,6 +28,10 @@ class Claim:
     def text(self) -> str:
         """An offer that was taken up is no longer "I'd suggest"."""
         return _OFFERING.sub("", self.sentence.text, count=1) if self.agreed else self.sentence.text
+
+    @property
+    def rule(self) -> bool:
+        return signs.is_rule(self.sentence)
 
     @property
     def agreed(self) -> bool:

@@ -11,7 +11,7 @@ from extractor.verify.text.value import Value
 _NEIGHBOURS = 30  # claims; the gates reconcile those that lie further apart
 _SAME_SHARE = 0.6  # of the shorter sentence's words
 _CORRECTED_WITHIN = 3  # exchanges
-_WELL_FORMED = 1.6
+_WELL_FORMED = 1.6  # the assistant confirms in whole sentences, so its confirmation wins a close contest
 _TERSE = 2  # words of topic
 
 
@@ -20,13 +20,16 @@ def fold(claims: Sequence[Claim], exchanges: Sequence[Exchange]) -> list[Claim]:
     for claim in claims:
         near = kept[: -_NEIGHBOURS - 1 : -1]
         correcting = exchanges[claim.exchange].corrects
+        if refuted := next((other for other in near if _refutes(claim, other)), None):
+            kept.remove(refuted)
+            near.remove(refuted)
         if twin := next((other for other in near if _say_the_same(other, claim)), None):
             kept.remove(twin)
             near.remove(twin)
             claim = _merged(twin, claim)
         if stale := next((other for other in near if _replaces(claim, other, correcting)), None):
             kept.remove(stale)
-            if len(claim.sentence.topic) <= _TERSE and len(stale.sentence.topic) > len(claim.sentence.topic):
+            if claim.sentence.by_person and len(claim.sentence.topic) < min(_TERSE, len(stale.sentence.topic)):
                 claim.before = stale.sentence
         kept.append(claim)
     return sorted(kept, key=lambda claim: claim.exchange)
@@ -45,6 +48,15 @@ def _are_look_alikes(one: frozenset[str], other: frozenset[str]) -> bool:
     return any(rivals & other and not rivals & one and not side & other for side, rivals in choices)
 
 
+def _refutes(later: Claim, earlier: Claim) -> bool:
+    """The person denies what the assistant has just said."""
+    new, old = later.sentence, earlier.sentence
+    if not new.by_person or old.by_person or later.exchange - earlier.exchange != 1 or old.denies:
+        return False
+    denied = (term.key for term in new.terms if term.standing == "denied")
+    return shared(denied, old.topic) > 0 and _overlap(new, old) >= _SAME_SHARE
+
+
 def _say_the_same(earlier: Claim, later: Claim) -> bool:
     one, other = earlier.sentence, later.sentence
     if later.exchange - earlier.exchange > (not one.by_person) or one.turn is other.turn:
@@ -58,7 +70,6 @@ def _say_the_same(earlier: Claim, later: Claim) -> bool:
 
 def _merged(earlier: Claim, later: Claim) -> Claim:
     """The fuller wording stands for both, but a rule stays in the person's words."""
-    # The assistant confirms in whole sentences, so its confirmation wins a close contest.
     weights = {earlier: 1.0, later: 1.0 if later.sentence.by_person else _WELL_FORMED}
     lesser, best = sorted(
         (earlier, later),
@@ -80,7 +91,9 @@ def _replaces(later: Claim, earlier: Claim, correcting: bool) -> bool:
         return False
     if new.turn is earlier.accepted_in and not correcting:
         return False
-    changed = [value for value in old.values if value.kind != "identifier" and not new.bears_out([value])]
+    changed = [value for value in old.values if not new.bears_out([value])]
+    if not correcting:  # another file or host is most often another subject
+        changed = [value for value in changed if value.kind != "identifier"]
     fresh = [value for value in new.values if not old.bears_out([value])]
     if not any(_same_sort(one, other) for one in changed for other in fresh):
         return False

@@ -1,11 +1,9 @@
 """Whether a claim is a fact, of which kind, and how sure we are."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from extractor.core.records import Citation, Kind, Verified
-from extractor.propose.local import wording
-from extractor.propose.local.choosing import DELIVERS, EXPLAINS
+from extractor.propose.local import signs, wording
 from extractor.propose.local.claims import Claim
 from extractor.propose.local.questions import LASTING, Questions
 from extractor.verify.verifier import Verifier
@@ -20,9 +18,6 @@ _CAUSE_WORTH = 0.7  # the model takes a problem with its cause for a mere proble
 _SOLVES = 0.25  # the share of "problem" and "fix" that makes a cause a diagnosis
 _LEAST_CONFIDENCE, _CONFIDENCE_SPAN = 0.55, 0.4
 
-_DANGLING = re.compile(r"(?i)^(?:it|they|that|this)\b|\b(?:at|to|for|in|on|from) (?:that|those) \w+$")
-_ADDRESSES_THE_AGENT = re.compile(r"(?i)\b(?:you|u|your|yourself|me|my)\b")
-
 _Shares = Mapping[str, float]
 
 
@@ -32,7 +27,7 @@ def fact_of(claim: Claim, questions: Questions, verifier: Verifier) -> dict[str,
     belief, bar = _belief(claim, shares), _bar(claim)
     if belief < bar * _REVIEW_SHARE:
         return None
-    unsure = belief < bar or bool(_DANGLING.search(claim.text))
+    unsure = belief < bar or signs.dangles(claim.sentence)
     kind = _kind(claim, shares)
     common = {
         "kind": kind,
@@ -53,7 +48,7 @@ def fact_of(claim: Claim, questions: Questions, verifier: Verifier) -> dict[str,
 
 def _belief(claim: Claim, shares: _Shares) -> float:
     belief = sum(shares.get(label, 0) for label in LASTING)
-    if not claim.sentence.by_person and EXPLAINS.search(claim.text):
+    if signs.explains(claim.sentence):
         belief += shares.get("problem", 0) * _CAUSE_WORTH
     foreign = not (shares and claim.sentence.english)
     if foreign and (_is_vouched(claim) or (claim.sentence.values and not shares)):
@@ -62,13 +57,13 @@ def _belief(claim: Claim, shares: _Shares) -> float:
 
 
 def _is_vouched(claim: Claim) -> bool:
-    return claim.rule or claim.both_said or (not claim.sentence.by_person and bool(DELIVERS.search(claim.text)))
+    return claim.rule or claim.both_said or signs.delivers(claim.sentence)
 
 
 def _bar(claim: Claim) -> float:
     if _is_vouched(claim):
         return _BAR_VOUCHED
-    return _BAR_SPECIFIC if claim.sentence.specific or EXPLAINS.search(claim.text) else _BAR_PLAIN
+    return _BAR_SPECIFIC if claim.sentence.specific or signs.explains(claim.sentence) else _BAR_PLAIN
 
 
 def _confidence(claim: Claim, belief: float) -> float:
@@ -87,25 +82,24 @@ def _kind(claim: Claim, shares: _Shares) -> Kind:
         return "correction"
     if claim.agreed:
         return "config" if label == "setting" and claim.sentence.values else "decision"
-    if not claim.sentence.by_person:
-        if EXPLAINS.search(claim.text) and shares.get("problem", 1) + shares.get("fix", 0) >= _SOLVES:
-            return "solution"
-        if DELIVERS.search(claim.text):
-            return "capability"
-    return LASTING[label]
+    if signs.explains(claim.sentence) and shares.get("problem", 1) + shares.get("fix", 0) >= _SOLVES:
+        return "solution"
+    return "capability" if signs.delivers(claim.sentence) else LASTING[label]
 
 
 def _corrects_the_agent(claim: Claim, label: str) -> bool:
     sentence = claim.sentence
     if sentence.values:  # more often a setting or a date than a manner of working
         return label == "rule" and "command" in sentence.remarks[0].clause.cues
-    return label == "rule" or "command" in sentence.cues or bool(_ADDRESSES_THE_AGENT.search(claim.text))
+    return label == "rule" or "command" in sentence.cues or signs.is_personal(sentence)
 
 
 def _wordings(claim: Claim, label: str | None, questions: Questions) -> Iterator[wording.Triple]:
     """The best first. The model is asked only when code cannot cut the sentence in three."""
-    if triple := wording.split_plainly(claim):
-        yield triple
-    elif label and (triple := questions.triple(claim, label)) and wording.is_faithful(triple, claim):
+    triple = wording.split_plainly(claim)
+    if triple is None and label:
+        worded = questions.triple(claim, label)
+        triple = worded if worded and wording.is_faithful(worded, claim) else None
+    if triple:
         yield triple
     yield wording.verbatim(claim)

@@ -28,9 +28,10 @@ _FILLER = re.compile(
     r"""(?:(?:ok(?:ay)?|yes|yeah|yep|ya|nah|nope|oh|ah|hm+|ugh|lol|well|so|and|but|also|anyway|btw|by\ the\ way|fyi
            |heads[ -]up|actually|wait|sorry|please|pls|just\ so\ you\ know|(?:remember|reminder|note)\ that)[,:.!]?
          |(?:no|right|great|good|nice|cool|perfect|thanks|sure|done|noted|understood|agreed|got\ it|will\ do|changed
-           |updated|correction|update|reminder|note|in\ short|just\ now|(?:one|another)\ (?:\w{1,9}\ )?thing[a-z\ ]{0,20}
-           |while\ (?:you|u|that|i)[a-z'\ ]{0,16})[,:]
-       )\s+|[^\w$€£"'(/.~-]+""",
+           |updated|correction|update|reminder|note|in\ short|just\ now
+           |(?:one|another)\ (?:\w{1,9}\ )?thing[a-z\ ]{0,20}|while\ (?:you|u|that|i)[a-z'\ ]{0,16})[,:]
+         |the\ \w{1,20}\ (?:is|are)\ (?:back|done|in|ready|finished):|@\w{1,40}[,:]?
+       )\s+|[^\w$€£"'(/.~@-]+""",
     re.VERBOSE | re.IGNORECASE,
 )
 _TRAILER = re.compile(r"(?i),? (?:btw|by the way|lol|please|pls|thanks|thx)$")
@@ -147,6 +148,8 @@ def _mood(remarks: Sequence[Remark]) -> Mood:
     """That of its first clause with a topic, unless it goes on to an offer, as in "For mail, I suggest X"."""
     if any(remark.mood == "proposed" and "propose" in remark.clause.cues for remark in remarks[:2]):
         return "proposed"
+    if any(remark.mood == "recalled" for remark in remarks):
+        return "recalled"
     return next((remark.mood for remark in remarks if remark.clause.topic), remarks[-1].mood)
 
 

@@ -12,13 +12,15 @@ Triple = tuple[str, str, str]
 _KEPT_SHARE = 0.75  # of the sentence's words, its reason aside
 _NEW_WORDS = 1  # a verb, for a sentence that has none
 _NO_SUBJECT = re.compile(
-    r"""(?ix)\b(?:i|we|you|u|it|they|that|there|he|she|me|what|which|who|when|whenever|if|after|before|because|since|so
-       |while|but|never|always|no|not|don'?t|please|says?|said)\b | ^(?:for|in|on|at|to|with)\b | \b(?:for|on|to|of|with)$"""
+    r"(?i)\b(?:i|we|you|u|it|they|that|there|he|she|me|what|which|who|when|whenever|if|after|before|because|since|so"
+    r"|while|but|never|always|no|not|don'?t|please|says?|said)\b"
+    r"|^(?:for|in|on|at|to|with)\b|\b(?:for|on|to|of|with)$"
 )
 _X_IS_Y = re.compile(
     r"""(?P<subject>(?:[^\s,:;]+\ ){1,6}?)
         (?P<predicate>(?:now\ )?(?:(?:is|are|was|were|has|have)(?:n't)?|must|will|should)
-           (?:\ (?:now|not|never|be|been|always))*(?:\ (?:[a-z]{2,20}(?:ed|ing)|set(?:\ up)?))?(?:\ (?:in|on|at|to|by|for|from|with))?)
+           (?:\ (?:now|not|never|be|been|always))*
+           (?:\ (?:[a-z]{2,20}(?:ed|ing)|set))?(?:\ (?:in|on|at|to|by|for|from|with))?)
         \ (?P<object>.+)""",
     re.VERBOSE,
 )
@@ -56,7 +58,7 @@ def verbatim(claim: Claim) -> Triple:
         return match["subject"], match["predicate"], match["object"]
     if claim.sentence.by_person:
         speaker = "The user" if claim.sentence.turn.role == "user" else "A guest"
-        return speaker, "instructed" if claim.rule and not claim.sentence.values else "stated", claim.text
+        return speaker, "instructed" if "command" in claim.sentence.remarks[0].clause.cues else "stated", claim.text
     match = _I_DID.fullmatch(claim.text)
     return ("The agent", match["verb"], match["rest"]) if match else ("The agent", "noted", claim.text)
 
