@@ -1,0 +1,1 @@
+"""Erasing a fact or a session from every file of ours, for good."""

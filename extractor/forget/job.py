@@ -1,0 +1,168 @@
+"""Forgetting, from a person's words to the last byte. It waits for no other job, and can be run again after a crash."""
+
+import logging
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+from extractor.collect.catalog import path_of
+from extractor.collect.transcripts import Transcripts
+from extractor.core import clock, database, locks, runs
+from extractor.core.errors import UsageError
+from extractor.core.records import Fact, Status
+from extractor.core.workspace import Workspace
+from extractor.forget import survey, sweeping, tables
+from extractor.forget.survey import Reach
+from extractor.forget.traces import Traces, content_words
+from extractor.memory import erasure, store
+from extractor.memory.memory import Memory
+from extractor.recall.finding import pick_fact
+
+log = logging.getLogger(__name__)
+
+COMMAND = "forget"
+_FIRST_DAY = date(1970, 1, 2)
+_SHORTEST_PREFIX = 6
+
+Confirm = Callable[[Reach], bool]
+Survey = Callable[[sqlite3.Connection], Reach]
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    run: str
+    reach: Reach | None  # None if it was forgotten before
+    lines_left: list[int] = field(default_factory=list)
+
+
+def forget_fact(workspace: Workspace, id_or_words: str, confirm: Confirm) -> Forgotten | None:
+    """Returns None, with nothing erased, unless `confirm` agrees."""
+    with closing(database.connect(workspace)) as db:
+        memory = Memory(workspace, db)
+        memory.sync()
+        finished = finish_interrupted(memory)
+        if earlier := _run_that_forgot(db, id_or_words.strip().lower()):
+            return Forgotten(earlier, None)
+        try:
+            fact = _pick(db, id_or_words)
+        except UsageError:
+            if finished:  # most likely this is the same call again
+                log.info("Finished the last `forget` (run %s). What it named is gone.", finished)
+            raise
+        return _forget(memory, lambda _: partial(survey.reach_of_fact, fact=fact), confirm)
+
+
+def forget_session(workspace: Workspace, id_or_start: str, confirm: Confirm) -> Forgotten | None:
+    """Returns None, with nothing erased, unless `confirm` agrees."""
+
+    def prepare(everything: sqlite3.Connection) -> Survey:
+        return partial(survey.reach_of_session, workspace, session=_pick_session(everything, id_or_start.strip()))
+
+    with closing(database.connect(workspace)) as db:
+        memory = Memory(workspace, db)
+        memory.sync()
+        finish_interrupted(memory)
+        return _forget(memory, prepare, confirm)
+
+
+def finish_interrupted(memory: Memory) -> str | None:
+    """Clean up after a `forget` that was killed, or that another job ran beside. Returns its run, if there was one."""
+    db = memory.db
+    rows = db.execute(
+        "SELECT id FROM runs WHERE command = ? AND finished_at IS NULL AND id IN (SELECT run FROM undone)", (COMMAND,)
+    )
+    unfinished: list[str] = [run for (run,) in rows]
+    for run in unfinished:
+        _finish(memory, run, Traces([]))
+    return unfinished[-1] if unfinished else None
+
+
+def _forget(memory: Memory, prepare: Callable[[sqlite3.Connection], Survey], confirm: Confirm) -> Forgotten | None:
+    workspace, db = memory.workspace, memory.db
+    with closing(database.connect_to_copy(workspace)) as everything:
+        _read_all_transcripts(workspace, everything)
+        look = prepare(everything)
+        foreseen = look(everything)
+    if not confirm(foreseen):
+        return None
+    run = runs.start(db, COMMAND)
+    with memory.change(run) as editor:
+        reach = look(db)  # other jobs have gone on meanwhile
+        reach.include(foreseen)
+        tables.erase(editor, reach)
+        sweeping.sweep(workspace, db, reach.facts, reach.traces)  # first, since after a crash the words are gone
+    _finish(memory, run, reach.traces)
+    return Forgotten(run, reach, sweeping.lines_left(workspace, reach.faint_traces))
+
+
+def _finish(memory: Memory, run: str, traces: Traces) -> None:
+    """A job that is at work may yet write what it read before. The record then stays open for one more sweep."""
+    db, alone = memory.db, _is_alone(memory.workspace)
+    ids = [id for (id,) in db.execute("SELECT id FROM changes WHERE run = ?", (run,))]
+    with memory.change(run):  # raises while learned.md cannot be written
+        sweeping.sweep(memory.workspace, db, ids, traces)
+    tables.compact(db)
+    if alone:
+        runs.finish(db, run, "complete")
+
+
+def _is_alone(workspace: Workspace) -> bool:
+    try:
+        with locks.named_lock(workspace, "run").acquire(blocking=False):
+            return True
+    except TimeoutError:
+        return False
+
+
+def _read_all_transcripts(workspace: Workspace, db: sqlite3.Connection) -> None:
+    """Days that were pruned or never read may say it too, and so may files that only --sessions has named."""
+    today = clock.today(workspace.settings.timezone)
+    scan = Transcripts(workspace, db).scan(_FIRST_DAY, today)
+    known = (Path(path_of(path)) for (path,) in db.execute("SELECT path FROM sources WHERE unknown IS NULL").fetchall())
+    if others := [path for path in known if not any(map(path.is_relative_to, scan.looked_in)) and path.is_file()]:
+        elsewhere = replace(workspace, settings=replace(workspace.settings, sessions=tuple(others)))
+        scan.errors += Transcripts(elsewhere, db).scan(_FIRST_DAY, today).errors
+    for error in scan.errors:
+        log.warning("Not every transcript could be searched for the same words: %s", error)
+
+
+def _run_that_forgot(db: sqlite3.Connection, id: str) -> str | None:
+    row = db.execute("SELECT run FROM changes WHERE id = ? AND action = ?", (id, erasure.ACTION)).fetchone()
+    return row[0] if row and not store.get(db, id) else None
+
+
+def _pick(db: sqlite3.Connection, id_or_words: str) -> Fact:
+    """An undone or reworded fact can be picked by its old words too, because the change log still has them."""
+    try:
+        return pick_fact(db, id_or_words)
+    except UsageError:
+        asked = set(content_words(id_or_words))
+
+        def fits(fact: Fact) -> bool:
+            return fact.id == id_or_words.strip() or (bool(asked) and asked <= set(content_words(fact.statement)))
+
+        former = {fact.id: fact for fact in erasure.former_wordings(db) if fits(fact)}
+        if len(former) != 1 or any(map(fits, store.facts(db, statuses=get_args(Status)))):
+            raise
+        id, fact = former.popitem()
+        return store.get(db, id) or fact
+
+
+def _pick_session(db: sqlite3.Connection, asked: str) -> str:
+    known = survey.known_sessions(db)
+    if asked in known:
+        return asked
+    fitting = sorted(each for each in known if len(asked) >= _SHORTEST_PREFIX and each.startswith(asked))
+    if len(fitting) > 1:
+        raise UsageError(f"{len(fitting)} sessions begin with {asked!r}, such as {fitting[0]}. Give the whole id.")
+    if not fitting:
+        raise UsageError(
+            f"There is no session {asked!r} in the transcripts or the memory. A fact's `source` has the id before "
+            "its colon; --sessions names transcripts that are kept elsewhere."
+        )
+    return fitting[0]
