@@ -1,0 +1,1 @@
+"""Is the memory used? Four measures, a verdict, and a page that shows them."""

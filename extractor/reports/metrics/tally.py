@@ -1,0 +1,112 @@
+"""What the store holds for the metrics, up to a day. Days are those of the turns, in the workspace's time zone."""
+
+import sqlite3
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta, tzinfo
+from typing import NamedTuple
+
+from extractor.core import clock
+from extractor.core.records import Fact
+from extractor.core.settings import Settings
+from extractor.memory import lines, store
+from extractor.reports.metrics import recheck
+
+_RUNS_AND_DAYS = "runs, json_each(details, '$.dates') AS read WHERE command = 'extract' AND read.value <= :day"
+_MADE_BY_DREAMS = """SELECT changes.id FROM runs JOIN changes ON run = runs.id
+                     WHERE command = 'dream' AND target = 'facts' AND before IS NULL"""
+
+
+class Recall(NamedTuple):
+    fact_id: str
+    day: date
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    as_of: date
+    cap: int
+    facts: list[Fact]  # all that have a line, or ever had one
+    written: list[Fact]  # those that an extraction wrote, ours or the one that an adopted file comes from
+    flagged: set[str]  # ids, among `written`
+    thrown_out: set[str]
+    cycles: list[date]  # the transcript days that were read
+    rejections: Counter[str]  # by gate
+    surfaced: list[Recall]
+    cited: list[Recall]
+    spend: Counter[date]  # micro-dollars, by budget day
+
+
+def take_tally(db: sqlite3.Connection, settings: Settings, as_of: date) -> Tally:
+    day = as_of.isoformat()
+    facts = _facts_ever_in_the_file(db, day)
+    merged = {id for (id,) in db.execute(_MADE_BY_DREAMS)}
+    written = [fact for fact in facts if _was_extracted(fact) and fact.id not in merged]
+    gates = db.execute("SELECT gate, count(*) FROM rejections WHERE day <= ? GROUP BY gate", (day,))
+    return Tally(
+        as_of=as_of,
+        cap=settings.cap,
+        facts=facts,
+        written=written,
+        rejections=Counter(dict(gates)),
+        flagged=recheck.flagged(db, written, settings),
+        # To delete a line that is marked as out of date is tidying, and no judgement on the extraction.
+        thrown_out={fact.id for fact in written if fact.status == "retired" and not fact.superseded_on},
+        cycles=sorted(_days_read(db, day) | {fact.day for fact in written}),
+        surfaced=_recalls(db, "surfaced", as_of, settings.timezone),
+        cited=_recalls(db, "cited", as_of, settings.timezone),
+        spend=_spend(db, as_of, settings.timezone),
+    )
+
+
+def _facts_ever_in_the_file(db: sqlite3.Connection, day: str) -> list[Fact]:
+    rows = db.execute(
+        """SELECT * FROM facts WHERE day <= ? AND status != 'pending'
+           AND NOT (status = 'retired' AND id IN (SELECT id FROM changes WHERE action = 'reject')) ORDER BY number""",
+        (day,),
+    )
+    return [store.fact_from_row(row) for row in rows]
+
+
+def _was_extracted(fact: Fact) -> bool:
+    """A person's own note states neither a source nor a confidence."""
+    return fact.origin != "synthesis" and (bool(fact.source) or fact.confidence != lines.OWN_WORD)
+
+
+def _days_read(db: sqlite3.Connection, day: str) -> set[date]:
+    """A host agent reads a day without our seeing it, so its report counts even if it finishes no turn."""
+    rows = db.execute(
+        f"""SELECT day FROM progress WHERE state = 'done' AND day <= :day UNION SELECT day FROM progress WHERE day IN (
+                SELECT read.value FROM {_RUNS_AND_DAYS} AND json_extract(details, '$.model') = 'host-agent')""",
+        {"day": day},
+    )
+    return {date.fromisoformat(each) for (each,) in rows}
+
+
+def _recalls(db: sqlite3.Connection, kind: str, as_of: date, zone: tzinfo) -> list[Recall]:
+    rows = db.execute(
+        "SELECT fact_id, at FROM recalls WHERE kind = ? AND at < ? AND fact_id IN (SELECT id FROM facts)",
+        (kind, _end_of(as_of, zone)),
+    )
+    return [Recall(id, _day_of(at, zone)) for id, at in rows]
+
+
+def _spend(db: sqlite3.Connection, as_of: date, zone: tzinfo) -> Counter[date]:
+    """A backfill's cost belongs with its facts, although it was paid later."""
+    rows = db.execute(
+        f"""SELECT charged_at, amount FROM ledger WHERE amount != 0 AND purpose IS NOT 'eval'
+            AND (charged_at < :end OR run IN (SELECT runs.id FROM {_RUNS_AND_DAYS}))""",
+        {"day": as_of.isoformat(), "end": _end_of(as_of, zone)},
+    )
+    spend = Counter[date]()
+    for at, amount in rows:
+        spend[_day_of(at, zone)] += amount
+    return +spend
+
+
+def _end_of(day: date, zone: tzinfo) -> str:
+    return clock.stamp(clock.start_of(day + timedelta(days=1), zone))
+
+
+def _day_of(stamp: str, zone: tzinfo) -> date:
+    return datetime.fromisoformat(stamp).astimezone(zone).date()
