@@ -1,20 +1,22 @@
 """How often recall puts the right fact near the top: python benchmarks/recall_quality.py [LOCOMO_FILE ...]
 
-Each set becomes a workspace that holds only a learned.md. The bundled labelled set is always measured.
+Each set becomes a learned.md. The bundled labelled set is always measured, with its cited turns and without.
 """
 
 import argparse
 import json
 import re
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from importlib import resources
 from pathlib import Path
 
-from extractor.core.records import Fact
+from extractor.core import clock
+from extractor.core.records import Evidence, Fact
 from extractor.core.workspace import Workspace
-from extractor.memory import lines
+from extractor.memory import lines, store
+from extractor.memory.memory import Memory
 from extractor.recall.reader import open_memory
 from extractor.recall.search import Search
 from extractor.recall.selection import Selection
@@ -36,6 +38,7 @@ class Questions:
     facts: list[Fact] = field(default_factory=list)
     asked: list[tuple[str, set[str]]] = field(default_factory=list)  # each with the sources that answer it
     stale: set[str] = field(default_factory=set)
+    turns: dict[str, list[dict]] = field(default_factory=dict)  # those that each source cites
 
 
 def locomo(path: Path) -> Questions:
@@ -67,7 +70,20 @@ def bundled() -> Questions:
             found.facts.append(Fact("", *triple, day, day, 0.9, label["id"], superseded_on=until))
     found.asked = [(question["q"], {originals[question["answer"]]}) for question in data["questions"]]
     found.stale = set(replaced_on)
+    for session in data["sessions"]:
+        for label in session["facts"]:
+            cited = session["turns"][label["turns"][0] : label["turns"][-1] + 1]
+            found.turns[label["id"]] = [turn for turn in cited if turn["role"] != "tool"]
     return found
+
+
+def add_evidence(memory: Memory, turns: dict[str, list[dict]]) -> None:
+    """As an extraction would have left it."""
+    with memory.change("benchmark") as editor:
+        for fact in store.facts(memory.db):
+            cited = enumerate(turns.get(fact.source, []))
+            evidence = [Evidence(f"{n:03}", f"s:{n}", turn["role"], clock.now(), turn["text"]) for n, turn in cited]
+            editor.add_evidence(fact.id, evidence)
 
 
 def measure(questions: Questions, *, small_models: bool) -> str:
@@ -78,6 +94,7 @@ def measure(questions: Questions, *, small_models: bool) -> str:
         text = "".join(f"## Learned — {fact.day}\n{lines.render(fact)}\n" for fact in questions.facts)
         workspace.learned.write_text(text, encoding="utf-8")
         with open_memory(workspace) as memory:
+            add_evidence(memory, questions.turns)
             search = Search(memory)
             answers = [
                 ([fact.source for fact in search.recall(question, Selection(), questions.top)], wanted)
@@ -95,6 +112,6 @@ def measure(questions: Questions, *, small_models: bool) -> str:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("locomo", nargs="*", type=Path, help="conversations from snap-research/locomo, one a file")
-    for each in [*map(locomo, parser.parse_args().locomo), bundled()]:
+    for each in [*map(locomo, parser.parse_args().locomo), bundled(), replace(bundled(), name="File alone", turns={})]:
         for small_models in (True, False):
             print(measure(each, small_models=small_models))

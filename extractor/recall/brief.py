@@ -4,6 +4,7 @@ Loading it is a start-up read, so it counts as no recall.
 """
 
 import sqlite3
+import sys
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -49,7 +50,7 @@ def brief(workspace: Workspace, db: sqlite3.Connection, *, folder: Path, limit: 
     values = {
         "day": clock.today(workspace.settings.timezone).isoformat(),
         "scope": find_scope(db, scope) if scope else _scope_at(workspace, db, folder),
-        "most": limit // _SHORTEST_LINE,
+        "most": min(limit // _SHORTEST_LINE, sys.maxsize),
     }
     total = db.execute(f"SELECT count(*) FROM facts WHERE {CURRENT}", values).fetchone()[0]
     lines = ["# Memory", *_warning(db)]

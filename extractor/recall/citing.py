@@ -1,6 +1,7 @@
 """Whether a reply used a fact: it has to say something that is in the fact and was not in the question."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from extractor.core.records import Fact
@@ -19,23 +20,28 @@ class _Use(NamedTuple):
     fit: tuple[float, bool]  # how well the conversation fits the rest of it
 
 
-def cited(facts: Iterable[Fact], question: str, reply: str) -> list[Fact]:
-    """Of several facts that would explain the same words, only the one that fits the conversation best."""
+def cited(facts: Iterable[Fact], question: str, reply: str, earlier: str = "") -> list[Fact]:
+    """Of several facts that would explain the same words, only the one that fits the conversation best.
+
+    `earlier` is the reply's turn before, which may name what this one speaks of.
+    """
     asked, said = _terms(question), _terms(reply)
+    talk = asked | said | _terms(earlier)
     named, best = [], dict[Terms, tuple[_Use, Fact]]()
     for fact in facts:
         if fact.id in reply and fact.id not in question:
             named.append(fact)
-        elif (use := _use(fact, asked, said)) and (use.news not in best or use.fit > best[use.news][0].fit):
+        elif (use := _use(fact, asked, said, talk)) and (use.news not in best or use.fit > best[use.news][0].fit):
             best[use.news] = use, fact
     return named + [fact for _, fact in best.values()]
 
 
-def _use(fact: Fact, asked: Terms, said: Terms) -> _Use | None:
+def _use(fact: Fact, asked: Terms, said: Terms, talk: Terms) -> _Use | None:
     # A line that a person wrote may be one piece of prose, with no object.
     subject, point = (_terms(fact.subject), _terms(fact.object)) if fact.object else (Terms(), _terms(fact.statement))
-    talk = asked | said
-    if subject and not subject & talk and not fact.rule:
+    # A reply calls the user "you". But a name or a number that is said of something else is another fact.
+    is_habit = len(point) > 1 and point <= talk and not _names(fact.object) and not _numbers(point)
+    if subject and not (subject & talk or fact.rule or is_habit):
         return None
     fit = _share(subject, talk), fact.status == "active"
     if _conveys(point - subject - asked, said - asked, _names(fact.object)):
@@ -63,6 +69,7 @@ def _other_number(part: Terms, said: Terms) -> bool:
     return bool(_numbers(part)) and bool(_numbers(said)) and not _numbers(part) & said
 
 
+@lru_cache(maxsize=4096)  # a read of the whole file holds each fact against each turn
 def _terms(text: str) -> Terms:
     return frozenset(words.stem(fold(term)) for term in keywords(text)) - words.listed("framing")
 

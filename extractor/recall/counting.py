@@ -1,13 +1,16 @@
 """Counting recalls in transcripts. A fact is surfaced once and cited once at most in one reply, however long."""
 
 import functools
+import os
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import groupby
+from pathlib import Path
 
+from extractor.collect.catalog import path_of
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock
 from extractor.core.database import transaction
@@ -42,13 +45,7 @@ def bring_up_to_date(workspace: Workspace, db: sqlite3.Connection) -> list[str]:
         return []
     transcripts, today = Transcripts(workspace, db), clock.today(workspace.settings.timezone)
     scan = transcripts.scan(today, today)  # this also notes which days each transcript has
-    due = db.execute(
-        "SELECT copy_days.copy, copies.bookmark, day FROM copy_days JOIN copies ON copy_days.copy = id "
-        "LEFT JOIN recalls_counted AS counted ON counted.copy = id WHERE day BETWEEN ? AND ? AND source IS NOT NULL "
-        "AND (through IS NULL OR day > through OR day = through AND counted.bookmark IS NOT copies.bookmark) "
-        "ORDER BY day",
-        (earliest.toordinal(), today.toordinal()),
-    ).fetchall()
+    due = _uncounted(db, earliest, today, scan.looked_in)
     if days := sorted({date.fromordinal(day) for _, _, day in due}):
         scan = transcripts.scan(days[0], today)
     sightings = functools.cache(lambda: Sightings(db))
@@ -56,7 +53,22 @@ def bring_up_to_date(workspace: Workspace, db: sqlite3.Connection) -> list[str]:
         _count(db, _with_context(transcripts, day), sightings)
     with transaction(db):
         db.executemany("INSERT OR REPLACE INTO recalls_counted SELECT id, ?2, ?3 FROM copies WHERE id = ?1", due)
+    transcripts.prune()
     return scan.warnings + scan.errors
+
+
+def _uncounted(db: sqlite3.Connection, first: date, last: date, roots: list[Path]) -> list[tuple[int, bytes, int]]:
+    """Each copy, with its bookmark, and each of its days that may hold something new; oldest first."""
+    rows = db.execute(
+        "SELECT copies.id, copies.bookmark, day, path FROM copy_days JOIN copies ON copy_days.copy = copies.id "
+        "JOIN sources ON source = sources.id LEFT JOIN recalls_counted AS counted ON counted.copy = copies.id "
+        "WHERE day BETWEEN ? AND ? "
+        "AND (through IS NULL OR day > through OR day = through AND counted.bookmark IS NOT copies.bookmark) "
+        "ORDER BY day",
+        (first.toordinal(), last.toordinal()),
+    )
+    folders = [os.path.normpath(root) for root in roots]  # a source of another run's --sessions is not read now
+    return [row[:3] for row in rows if any(map(Path(path_of(row["path"])).is_relative_to, folders))]
 
 
 def _earliest_day(db: sqlite3.Connection) -> date | None:
@@ -110,8 +122,8 @@ def _count_exchange(db: sqlite3.Connection, exchange: _Exchange, sightings: Sigh
             sought.update(fact for fact, _ in seen if len(seen) <= _MOST_SOUGHT)
             calls.update(fact for fact, by_id in seen if by_id)
         if surfaced:
-            said += f"\n{turn.text}"
-            cited |= {fact: turn for fact in citing.cited(surfaced, question, said) if fact not in cited}
+            cited |= {fact: turn for fact in citing.cited(surfaced, question, turn.text, said) if fact not in cited}
+            said = turn.text
         else:  # what the assistant said before it looked did not come from the memory
             question += f"\n{turn.text}"
     with transaction(db):

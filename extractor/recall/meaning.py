@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from extractor.recall.keywords import keywords
 from extractor.search.embeddings import DIMENSIONS, Embedder
-from extractor.search.word_embeddings import embed_words
 from extractor.verify.text.tokens import normalize
 
 Floats = NDArray[np.float32]
@@ -23,7 +22,7 @@ _MIDDLE = 7.5
 
 class Meaning(NamedTuple):
     words: list[str]
-    vectors: Floats  # of unit length: the whole text's, then each word's
+    vectors: Floats  # of unit length: the whole text's, its quote's, then each word's
 
     @property
     def signs(self) -> bytes:
@@ -37,20 +36,34 @@ class Meaning(NamedTuple):
         return bytes((high << 4 | low).tobytes())
 
 
-def read(embedder: Embedder, texts: Sequence[str]) -> list[Meaning]:
+class Likeness(NamedTuple):
+    """Cosines with a query; one row for each text."""
+
+    whole: Floats
+    quoted: Floats
+    by_word: Floats  # one column for each word of the query, with the text's nearest word
+
+
+def read(embedder: Embedder, texts: Sequence[str], quotes: Sequence[str | None]) -> list[Meaning]:
+    """A text's quote is what a person said that led to it. Where there is none, the text stands in."""
+    distinct = list(dict.fromkeys(filter(None, quotes)))
+    quoted = dict(zip(distinct, embedder.embed(distinct), strict=True))
+    readings = embedder.embed_words([normalize(text) for text in texts])
     meanings = []
-    for text, (whole, by_word) in zip(texts, embed_words(embedder, [normalize(text) for text in texts]), strict=True):
+    for text, quote, (whole, by_word) in zip(texts, quotes, readings, strict=True):
         wanted = set(keywords(text))
         kept = [(word.lower(), vector) for word, vector in by_word if word.lower() in wanted][:_MOST_WORDS]
-        vectors = np.array([whole, *(vector for _, vector in kept)])
+        vectors = np.array([whole, quoted[quote] if quote else whole, *(vector for _, vector in kept)])
         meanings.append(Meaning([word for word, _ in kept], vectors / np.linalg.norm(vectors, axis=1, keepdims=True)))
     return meanings
 
 
-def compare(query: Meaning, packed: Sequence[bytes]) -> tuple[Floats, Floats]:
-    """For each packed text: its cosine with the query, and with each query word that of its own nearest word."""
+def compare(query: Meaning, packed: Sequence[bytes]) -> Likeness:
     pairs = np.frombuffer(b"".join(packed), dtype=np.uint8).reshape(-1, DIMENSIONS // 2)
     levels = np.hstack([pairs >> 4, pairs & 15]).astype(np.float32)
-    cosines = (levels @ query.vectors.T - _MIDDLE * query.vectors.sum(axis=1)) * _STEP
+    products = np.einsum("id,jd->ij", levels, query.vectors)  # `@` would wake threads that cost more than they save
+    cosines = (products - _MIDDLE * query.vectors.sum(axis=1)) * _STEP
     starts = np.cumsum([0, *map(len, packed[:-1])]) // (DIMENSIONS // 2)
-    return cosines[starts, 0], np.maximum.reduceat(cosines[:, 1:], starts)
+    whole, quoted = cosines[starts, 0], cosines[starts + 1, 0]
+    cosines[starts + 1] = -1  # the quote is no word of the text
+    return Likeness(whole, quoted, np.maximum.reduceat(cosines[:, 2:], starts))

@@ -12,11 +12,12 @@ from extractor.recall.meaning import Floats, Meaning
 
 # Beside the word-by-word similarity, which weighs 1. docs/recall.md says what these were chosen on.
 _WHOLE_TEXT = 0.3
+_QUOTE = 0.6  # people ask in the words that they spoke in, and not in those of the fact
 _SAME_WORDS = 0.2
 _SAME_MONTH = 0.5
 
 _ANSWERED = 0.3  # cosine plus shared words. If no fact reaches it, the memory has nothing on the matter
-_RELATED = 0.2  # the least cosine of a fact that shares no word with the query
+_RELATED = 0.1  # the least cosine of a fact that shares no word with the query
 _NEAR_THE_BEST = 0.4  # of the best score; what falls below is no answer beside it
 _FOREIGN = 0.5  # how far the model, which knows English, is trusted with another language in Latin letters
 _FEW = 400  # so few facts are all compared closely
@@ -61,7 +62,10 @@ def _similarities(
     """Each fact's similarity in meaning, and its plain cosine. Without an embedding, its words stand in for both."""
     similarity, cosines = coverage * np.float32(1 + _WHOLE_TEXT), coverage.copy()
     if query and (embedded := [place for place, row in enumerate(rows) if row["vectors"]]):
-        cosines[embedded], by_word = meaning.compare(query, [rows[place]["vectors"] for place in embedded])
+        whole, quoted, by_word = meaning.compare(query, [rows[place]["vectors"] for place in embedded])
         weights = np.array([matches.weights.get(word, 0) / query.words.count(word) for word in query.words])
-        similarity[embedded] = by_word @ weights / (weights.sum() or 1) + _WHOLE_TEXT * cosines[embedded]
+        # A fact without a quote repeats its own cosine there, which only serves to keep it level with those that have.
+        quotes = _QUOTE * np.mean(~np.isclose(quoted, whole)) * quoted
+        similarity[embedded] = by_word @ weights / (weights.sum() or 1) + _WHOLE_TEXT * whole + quotes
+        cosines[embedded] = np.maximum(whole, quoted)
     return similarity, cosines

@@ -53,14 +53,15 @@ class Search:
         return facts
 
     def embed_some(self, most: int) -> bool:
-        """Embed the newest facts that need it. Returns whether there were any."""
+        """Embed the newest facts that need it. Returns whether any were done."""
         self._follow_store()
         if not self._unembedded or not (embedder := load_embedder(self._settings)):
             return False
         with unless_busy("The newest facts are matched by their words alone"):
             vectors.embed(self._db, embedder, self._unembedded[:most])
             del self._unembedded[:most]
-        return True
+            return True
+        return False
 
     def _follow_store(self) -> None:
         if (latest := changes.latest(self._db)) == self._last_change:
@@ -85,7 +86,7 @@ class Search:
         matches = matching.match(self._db, query, self._size)
         trusted = ranking.trust(query, matches)
         embedder = load_embedder(self._settings) if trusted else None
-        meant = meaning.read(embedder, [query])[0] if embedder else None
+        meant = meaning.read(embedder, [query], [None])[0] if embedder else None
         rough = self._signs.cosines(meant, self._size) * trusted if meant else None
         numbers = ranking.shortlist(matches.coverage, rough, eligible, max(_CANDIDATES, 2 * limit))
         rows = self._db.execute(

@@ -33,7 +33,7 @@ class Sightings:
     def in_text(self, text: str, turn: Turn) -> list[Sighting]:
         """The facts in a text that the assistant read before `turn`, each once."""
         found: dict[str, Sighting] = {}
-        for line in text.replace("\\n", "\n").splitlines() if "\n" not in text else text.splitlines():
+        for line in text.splitlines():
             for ids in self._statements(_words(unescape(line))):
                 facts = (store.get(self._db, id) for id in ids)
                 # A search may also hit the very conversation from which the fact was learned later.

@@ -15,6 +15,7 @@ from extractor.recall import meaning
 from extractor.search.embeddings import DIMENSIONS, Embedder, load_embedder
 
 _TEXT = "subject || ' ' || predicate || ' ' || object || coalesce(', because ' || because, '')"
+_QUOTE = "(SELECT substr(group_concat(quote, ' '), 1, 500) FROM evidence WHERE fact_id = id AND role != 'assistant')"
 _SAVED_AT_ONCE = 256
 _LANES = DIMENSIONS // 64
 
@@ -33,14 +34,14 @@ def embed(db: sqlite3.Connection, embedder: Embedder, numbers: Sequence[int]) ->
     with progress_bar("Indexing facts", len(numbers)) as advance:
         for start in range(0, len(numbers), _SAVED_AT_ONCE):
             rows = db.execute(
-                f"SELECT number, {_TEXT} FROM facts WHERE number IN (SELECT value FROM json_each(?))",
+                f"SELECT number, {_TEXT}, {_QUOTE} FROM facts WHERE number IN (SELECT value FROM json_each(?))",
                 (json.dumps(numbers[start : start + _SAVED_AT_ONCE]),),
             ).fetchall()
-            meanings = meaning.read(embedder, [text for _, text in rows])
+            meanings = meaning.read(embedder, [text for _, text, _ in rows], [quote for _, _, quote in rows])
             with database.transaction(db):
                 db.executemany(
                     "INSERT OR IGNORE INTO fact_vectors (number, signs, vectors) "
-                    f"SELECT number, ?, ? FROM facts WHERE number = ? AND {_TEXT} = ?",
+                    f"SELECT number, ?, ? FROM facts WHERE number = ? AND {_TEXT} = ? AND {_QUOTE} IS ?",
                     [(each.signs, each.pack(), *row) for each, row in zip(meanings, rows, strict=True)],
                 )
             advance(len(rows))

@@ -2,9 +2,9 @@
 
 import functools
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from extractor.core import hub
 from extractor.core.errors import DownloadError
@@ -21,6 +21,8 @@ DIMENSIONS = 384
 _FILES = ("onnx/model.onnx", "tokenizer.json")
 _MOST_TOKENS = 256  # the length that the model was tuned for
 _BATCH = 32
+
+WordVectors = tuple["NDArray[np.float32]", list[tuple[str, "NDArray[np.float32]"]]]
 
 
 class Embedder:
@@ -41,21 +43,33 @@ class Embedder:
         import numpy as np
 
         vectors = np.empty((len(texts), DIMENSIONS), dtype=np.float32)
-        by_length = sorted(range(len(texts)), key=lambda index: len(texts[index]))  # less padding
-        for start in range(0, len(texts), _BATCH):
-            batch = by_length[start : start + _BATCH]
-            vectors[batch] = self._embed_batch([texts[index] for index in batch])
-        return vectors
+        for index, _, states in self._read(texts):
+            vectors[index] = states.sum(axis=0)
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), dtype=np.float32)
 
-    def _embed_batch(self, texts: list[str]) -> "NDArray[np.float32]":
+    def embed_words(self, texts: Sequence[str]) -> list[WordVectors]:
+        """For each text, its own vector and that of each word as it is meant there. None is of unit length."""
+        found = {}
+        for index, tokens, states in self._read(texts):
+            numbers = [number for number in dict.fromkeys(tokens.word_ids) if number is not None]
+            spans = zip(map(tokens.word_to_chars, numbers), map(tokens.word_to_tokens, numbers), strict=True)
+            words = [(texts[index][slice(*letters)], states[slice(*rows)].sum(axis=0)) for letters, rows in spans]
+            found[index] = states.sum(axis=0), words
+        return [found[index] for index in range(len(texts))]
+
+    def _read(self, texts: Sequence[str]) -> Iterator[tuple[int, Any, "NDArray[np.float32]"]]:
+        """Each text's index, its tokens and a row for each of them; shortest first, which needs the least padding."""
         import numpy as np
 
-        encoded = self._tokenizer.encode_batch([text.encode(errors="replace").decode() for text in texts])
-        ids = np.array([each.ids for each in encoded], dtype=np.int64)
-        mask = np.array([each.attention_mask for each in encoded], dtype=np.int64)
-        feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        summed = (self._session.run(None, feed)[0] * mask[:, :, None]).sum(axis=1)
-        return np.asarray(summed / np.linalg.norm(summed, axis=1, keepdims=True), dtype=np.float32)
+        by_length = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+        for start in range(0, len(texts), _BATCH):
+            batch = by_length[start : start + _BATCH]
+            encoded = self._tokenizer.encode_batch([texts[index].encode(errors="replace").decode() for index in batch])
+            ids = np.array([each.ids for each in encoded], dtype=np.int64)
+            mask = np.array([each.attention_mask for each in encoded], dtype=np.int64)
+            feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+            for index, tokens, states in zip(batch, encoded, self._session.run(None, feed)[0], strict=True):
+                yield index, tokens, states[: sum(tokens.attention_mask)]
 
 
 def load_embedder(settings: Settings) -> Embedder | None:

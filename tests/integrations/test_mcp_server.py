@@ -6,6 +6,10 @@ import sys
 
 from mcp import Client, StdioServerParameters
 
+from extractor.core.workspace import Workspace
+from extractor.integrations import mcp_server
+from extractor.recall import vectors
+from extractor.recall.reader import open_memory
 from tests.support.cli import spawn
 from tests.support.nights import DAY, told
 
@@ -62,6 +66,24 @@ def test_it_sees_new_facts_and_edits_while_it_runs(nights, port_model, monkeypat
             assert await objects(client, "medicine from my doctor") == ["antibiotics"]
 
     asyncio.run(session())
+
+
+def test_it_indexes_while_it_is_idle(workspace, monkeypatch):
+    monkeypatch.setenv("EXTRACTOR_SMALL_MODELS", "true")
+    monkeypatch.setattr(mcp_server, "_IDLE_SECONDS", 0)
+    workspace.learned.parent.mkdir(parents=True)
+    workspace.learned.write_text("".join(f"[worker {number}] [runs on] [host {number}]\n" for number in range(40)))
+
+    async def idle(memory):
+        indexing = asyncio.create_task(mcp_server.Tools(memory).index_when_idle())
+        left = [len(vectors.missing(memory.db))]
+        while left[-1] and not indexing.done():
+            await asyncio.sleep(0)
+            left.append(len(vectors.missing(memory.db)))
+        return sorted(set(left))
+
+    with open_memory(Workspace.open(workspace.root)) as memory:
+        assert asyncio.run(asyncio.wait_for(idle(memory), 60)) == [0, 8, 40]
 
 
 def test_stdout_holds_only_the_protocol_and_it_ends_with_stdin(nights):

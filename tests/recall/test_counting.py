@@ -65,6 +65,14 @@ def test_transcripts_that_grow_or_turn_up_late_are_counted(nights, counted):
     assert counted()["staging API"] == (3, 3)
 
 
+def test_a_source_that_is_not_read_now_is_counted_when_it_is(nights, counted, tmp_path):
+    transcripts.write_openclaw(tmp_path / "elsewhere" / "s1.jsonl", "s1", USE)
+    nights.run("collect", "--sessions", tmp_path / "elsewhere")
+    assert counted() == {}
+    (nights.root / "extractor.toml").write_text('sessions = ["../elsewhere"]')
+    assert counted()["staging API"] == (1, 1)
+
+
 def test_a_reply_that_runs_past_midnight(nights, counted):
     lines = [QUESTION, READ, "assistant: Let me see.", USE[2]]
     transcripts.write_openclaw(nights.root / "sessions" / "s1.jsonl", "s1", lines, "2026-04-14T23:56:30Z")
@@ -134,6 +142,7 @@ KNOWN = [
         ("What stores the wiki?", "The wiki is in PostgreSQL 16.", []),
         ("Who runs on PostgreSQL 16?", "The ledger service does.", ["ledger service"]),
         ("Merge this for Dana.", "Done, as a squash merge.", ["Dana"]),
+        ("How do I land this?", "You like squash merges.", ["Dana"]),
         ("Is Dana in today?", "Dana has two merges open.", []),
         ("Why did the queue drop Redis?", "It lost messages whenever it restarted.", ["job queue"]),
         ("备份是几点？", "每天凌晨三点。", ["数据库备份"]),

@@ -142,6 +142,14 @@ def test_an_embedding_goes_with_the_text_that_it_was_made_from(ask, model, store
     assert store.execute(embedded).fetchone()[0] == 9
 
 
+def test_the_users_own_words_lead_to_a_fact_until_they_are_scrubbed(nights, port_model, model, store):
+    nights.talk("s1", ["user: The Vesta box listens on port 7000. That is our pottery oven, for firing ceramics."])
+    nights.run("extract", "--date", "2026-04-14")
+    assert "port 7000" in nights.run("recall", "ceramics").out
+    store.execute("UPDATE evidence SET quote = 'It listens on port 7000.'")
+    assert nights.run("recall", "ceramics").out == "No fact matches.\n"
+
+
 def test_a_query_does_not_wait_for_a_large_backlog(nights, ask, model, monkeypatch):
     monkeypatch.setattr(search, "_EMBEDDED_AT_ONCE", 3)
     result = nights.run("recall", "printer")

@@ -16,7 +16,7 @@ CREATE TABLE recalls_counted (
     through INTEGER NOT NULL        -- its last day then, as an ordinal
 );
 
--- A fact's embedding. It says much about the text, so it goes whenever the text changes or goes.
+-- A fact's embedding. It says much about the fact's text and quotes, so it goes whenever they change or go.
 CREATE TABLE fact_vectors (
     serial INTEGER PRIMARY KEY AUTOINCREMENT,   -- only grows, so a running server can load just the new ones
     number INTEGER NOT NULL UNIQUE,
@@ -31,4 +31,16 @@ END;
 
 CREATE TRIGGER unembed_fact AFTER DELETE ON facts BEGIN
     DELETE FROM fact_vectors WHERE number = old.number;
+END;
+
+CREATE TRIGGER unembed_on_new_evidence AFTER INSERT ON evidence BEGIN
+    DELETE FROM fact_vectors WHERE number = (SELECT number FROM facts WHERE id = new.fact_id);
+END;
+
+CREATE TRIGGER unembed_on_changed_evidence AFTER UPDATE OF quote ON evidence BEGIN
+    DELETE FROM fact_vectors WHERE number = (SELECT number FROM facts WHERE id = old.fact_id);
+END;
+
+CREATE TRIGGER unembed_on_deleted_evidence AFTER DELETE ON evidence BEGIN
+    DELETE FROM fact_vectors WHERE number = (SELECT number FROM facts WHERE id = old.fact_id);
 END;
