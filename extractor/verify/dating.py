@@ -1,9 +1,12 @@
 """When a fact happened. The cited turns decide, never the clock or the model."""
 
 import datetime as dt
+import re
 
-from extractor.verify.support import Support
+from extractor.verify.support import MOSTLY, Support
 from extractor.verify.text import dates
+
+_TIME_TERMS = 2  # a clause with no more than these only says when: "Yesterday, ..."
 
 
 def date_of(support: Support) -> dt.date:
@@ -29,21 +32,12 @@ def _is_mentioned(support: Support, day: dt.date) -> bool:
 
 
 def _day_spoken_of(support: Support) -> dt.date | None:
-    """The "yesterday" or "3 days ago" of a clause that holds the fact, or that stands alone beside one."""
-    for turn in support.turns:
-        remarks = support.session.passage(turn).remarks
-        holding = {r.sentence for r in remarks if not support.claimed.isdisjoint(r.clause.terms)}
-        for remark in (each for each in remarks if each.sentence in holding):
-            alone = (
-                not remark.clause.topic
-                - {t.key for t in remark.clause.terms if t.value or t.inner}
-                - {"yesterday", "ago"}
-            )
-            share = support.rests_on(
-                lambda each: each is remark or (alone and each.turn is turn and each.sentence == remark.sentence)
-            )  # noqa: B023
-            if share >= 0.5 and (
-                day := dates.past_day(remark.clause.text, [t.value for t in remark.clause.terms if t.value], turn.day)
-            ):
+    """The "yesterday" or "3 days ago" of a clause that holds the fact, or that stands alone in its sentence."""
+    for remark in support.remarks:
+        clause = remark.clause
+        day = dates.past_day(clause.text, [term.value for term in clause.terms if term.value], remark.turn.day)
+        if day and not re.search(r"(?i)\b(?:since|until|than|yesterday's)\b", clause.text):
+            alone = sum(not term.inner for term in clause.terms) <= _TIME_TERMS
+            if support.held_by(*(support.sentence_of(remark) if alone else [remark])) >= MOSTLY:
                 return day
     return None

@@ -63,7 +63,7 @@ def citation(draft: Draft, sessions: Mapping[str, Session]) -> tuple[Citation, l
     turns = session.cited(source)
     if not turns:
         raise ValueError(
-            f"no collected turn is on those lines; the session's run from {session.turns[0].line} to {session.turns[-1].line}"
+            f"those lines hold no turn; turns run from {session.turns[0].line} to {session.turns[-1].line}"
         )
     if len(turns) > MAX_CITED:
         raise ValueError(f"it cites {len(turns)} turns; cite at most {MAX_CITED}, those that support it")

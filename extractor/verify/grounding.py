@@ -13,6 +13,7 @@ MAX_CITED = 12
 _MEND_REACH = 2  # turns on either side that count as just outside a citation
 _HALF_THERE = 0.4  # a citation that holds less of the claim than this is mended only from the very next turn
 _PLAINLY_THERE = 0.7  # mending needs plainer support than a citation that was right from the start
+_MORE_THAN_A_WORD = 2.0
 _PROPOSAL_REACH = 5  # how far back a bare "yes, do that" may point
 
 _CONTRADICTIONS: tuple[Callable[[Support], str | None], ...] = (
@@ -22,6 +23,7 @@ _CONTRADICTIONS: tuple[Callable[[Support], str | None], ...] = (
     slots.corrected,
     reversal.swapped_roles,
     reversal.dropped_denial,
+    reversal.lifted_condition,
     reversal.added_denial,
     reversal.opposite_word,
 )
@@ -37,7 +39,7 @@ class Grounding:
         support = cited
         if lacking := self._lacking(cited):
             wider = (Support(cited.claim, cited.session, turns) for turns in _wider_citations(cited))
-            mended = next((each for each in wider if overlap(each).share >= _PLAINLY_THERE and not self._lacking(each)), None)
+            mended = next((each for each in wider if _is_plain(each) and not self._lacking(each)), None)
             if mended is None:
                 return cited, lacking
             support = mended
@@ -58,6 +60,11 @@ class Grounding:
         return lacking
 
 
+def _is_plain(mended: Support) -> bool:
+    found = overlap(mended)
+    return found.share >= _PLAINLY_THERE and (found.held >= _MORE_THAN_A_WORD or not found.lacking)
+
+
 def _wider_citations(cited: Support) -> Iterator[Sequence[Turn]]:
     """The cited turns with one neighbour, nearest first. A citation that has no bearing on the claim is not mended."""
     bare = all(len(remark.clause.topic) <= 1 for remark in cited.remarks) and bool(cited.cues & {"accept", "done"})
@@ -75,5 +82,3 @@ def _wider_citations(cited: Support) -> Iterator[Sequence[Turn]]:
     nearest = sorted([*enumerate(before), *enumerate(after)], key=lambda pair: pair[0])
     for turn in (*between, *(turn for _, turn in nearest)):
         yield sorted([*cited.turns, turn], key=lambda each: each.line)
-
-

@@ -14,7 +14,7 @@ from extractor.core.errors import DownloadError
 log = logging.getLogger(__name__)
 
 REPO = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_FILES = ("model.safetensors", "tokenizer.json")
+FILES = ("model.safetensors", "tokenizer.json")
 _LAYERS = 12
 _HEADS = 12
 _MOST_TOKENS = 128  # the length that the model was tuned for
@@ -89,7 +89,7 @@ def load_encoder() -> Encoder | None:
     """None when it cannot be had. It is loaded, or warned of, once per process."""
     meanwhile = "Until then, a fact in another language than its source is checked by its values and names alone."
     try:
-        paths = hub.fetch(REPO, _FILES, size="480 MB")
+        paths = hub.fetch(REPO, FILES, size="480 MB")
     except DownloadError as error:
         log.warning("%s %s", error, meanwhile)
         return None

@@ -10,7 +10,7 @@ from extractor.verify.text.terms import Term
 
 # What is held must reach _FLOOR, plus _SLOPE for each unit of weight that is lacking.
 _FLOOR = 0.5
-_SLOPE = 0.45
+_SLOPE = 0.47
 _FRAMING = 0.3  # the worth of sharing "uses" or "wants"; lacking such a word costs nothing
 _SYNONYM = 0.6
 # A word that runs through the session proves less by being there, and less by being absent.
@@ -50,6 +50,10 @@ def overlap(support: Support) -> Overlap:
         elif term in claim.point or (term.telling and term in claim.aside):
             given = turns >= _TOPIC_TURNS or (term.capital and turns) or any(each.mentions(term) for each in before)
             lacking += weight(term) * (_TOPIC_LACKING if given else 1)
+    if claim.denies:  # "X stays off": the denial is the point, and reversal.py checks it
+        held += sum(weight(term) * _worth(support, term) for term in claim.subject if term.telling) * (not held)
+        if held and lacking <= 1:
+            return Overlap(held, lacking, object_held=True)
     point = [term for term in claim.point if not is_person(support, term)] or claim.point
     object_ = [term for term in point if term in claim.main and term.start >= claim.object_start]
     return Overlap(held, lacking, any(_worth(support, term) for term in object_ or point or claim.subject))

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from extractor.verify import stance
 from extractor.verify.claim import terms_of, total_weight
 from extractor.verify.passages import Mention, Remark
-from extractor.verify.support import Support
+from extractor.verify.support import MOSTLY, Support
 from extractor.verify.text import words
 from extractor.verify.text.clauses import Clause
 from extractor.verify.text.terms import Term
 from extractor.verify.text.tokens import is_unspaced
 
-_MOSTLY = 0.5
 _ALL = 0.99
+_PERMITTING = frozenset({"may", "can", "allowed", "allows", "should", "wants"})
 _SHORT = 4  # terms
 
 
@@ -26,7 +26,7 @@ def dropped_denial(support: Support) -> str | None:
         point = [term for term in said if term in claim.point]
         denied = [term for term in point if _is_denied(support, term, clause)]
         whole = claim.point if len(claim.point) > _SHORT else point  # in a long fact, one denied word is an accident
-        if denied and total_weight(denied) >= _MOSTLY * total_weight(whole) and not (clause.negative or claim.denies):
+        if denied and total_weight(denied) >= MOSTLY * total_weight(whole) and not (clause.negative or claim.denies):
             return f"the cited turns deny {denied[0].text!r}, or give it up"
         if clause is claim.main_clauses[0] and (verb := _denied_verb(support, clause, said)):
             return f'the cited turns say "not" of {verb.text!r}'
@@ -69,7 +69,7 @@ def _denied_verb(support: Support, clause: Clause, said: Sequence[Term]) -> Term
         verb = term is clause.terms[0] and term.start < support.claim.object_start and not is_unspaced(term.key)
         if verb and _is_denied(support, term, clause):
             remarks = {m.remark for m in _decisive(support.mentions(term)) if m.term.standing == "denied"}
-            if support.rests_on(remarks.__contains__) > _MOSTLY:
+            if support.held_by(*remarks) > MOSTLY:
                 return term
     return None
 
@@ -84,9 +84,21 @@ def _denied_subject(support: Support) -> str | None:
         return None
     if all(_is_denied(support, term, claim.main_clauses[0]) for term in named):
         remarks = {mention.remark for term in named for mention in support.mentions(term)}
-        if not any(map(claim.is_name, named)) and support.rests_on(remarks.__contains__) <= _MOSTLY:
+        if not any(map(claim.is_name, named)) and support.held_by(*remarks) <= MOSTLY:
             return None
         return f"the cited turns deny {named[0].text!r}, or give it up"
+    return None
+
+
+def lifted_condition(support: Support) -> str | None:
+    """The claim says "may deploy without asking" where the source makes asking the condition."""
+    claim = support.claim
+    permits = any(token.word in _PERMITTING for clause in claim.main_clauses for token in clause.tokens)
+    if permits and "without" in claim.marks and "not" not in claim.marks:
+        for remark in (each for each in support.remarks if not support.claimed.isdisjoint(each.clause.terms)):
+            marks = remark.clause.marks
+            if remark.by_person and (marks >= {"not", "without"} or "unless" in marks):
+                return "the cited turns make a condition of what this does without"
     return None
 
 
@@ -102,13 +114,15 @@ def added_denial(support: Support) -> str | None:
         own = [term for term in denial.terms if term.telling and not term.inner and support.mentions(term)]
         subject = [term for term in claim.subject if term.telling and support.mentions(term)]
         if claim.denies and denial is denials[0]:  # the main denial bears on the whole point, however far it reaches
-            own += [t for t in claim.point if t not in own and t.standing == "affirmed" and t.value and support.mentions(t)]
+            own += [
+                t for t in claim.point if t not in own and t.standing == "affirmed" and t.value and support.mentions(t)
+            ]
         terms = own or (subject if claim.denies and denial is denials[0] else [])
         # A denial in the source that another part of the claim repeats cannot serve this one as well.
         repeated = [term for term in claim.terms if term.standing == "denied" and term not in denial.terms]
         spoken_for = {mention.term for term in repeated for mention in support.mentions(term)}
         plain = [term for term in terms if not any(_is_opposed(support, m, spoken_for) for m in support.mentions(term))]
-        if plain and total_weight(plain) > (_MOSTLY if own else _ALL) * total_weight(terms):
+        if plain and total_weight(plain) > (MOSTLY if own else _ALL) * total_weight(terms):
             return f"the cited turns affirm {plain[0].text!r}, which this denies"
     return None
 
@@ -128,7 +142,9 @@ def _is_opposed(support: Support, mention: Mention, spoken_for: set[Term]) -> bo
 
 
 def _is_stated(support: Support, term: Term) -> bool:
-    return any(m.remark.mood == "stated" and m.term.standing == "affirmed" and m.term is not term and term.value for p in support.passages for m in p.mentions(term))
+    """Whether a proposed value is also given as fact."""
+    mentions = (mention for passage in support.passages for mention in passage.mentions(term))
+    return bool(term.value) and any(m.remark.mood == "stated" and m.term.standing == "affirmed" for m in mentions)
 
 
 def _is_negative(support: Support, remark: Remark) -> bool:
@@ -211,7 +227,8 @@ def opposite_word(support: Support) -> str | None:
 
 def _opposite_switch(support: Support) -> str | None:
     """Opposites that are function words: before and after, above and below, on and off."""
-    claimed = {token.word for clause in support.claim.main_clauses for token in clause.tokens}
+    claim = support.claim
+    claimed = {token.word for clause in (*claim.subject_clauses, *claim.main_clauses) for token in clause.tokens}
     stated = [remark for remark in support.best_sentence if not remark.clause.denials]
     best = {token.word for remark in stated for token in remark.clause.tokens}
     everywhere = {token.word for remark in support.remarks for token in remark.clause.tokens}

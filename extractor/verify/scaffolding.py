@@ -1,13 +1,14 @@
 """The scaffolding gate: true to its lines, and still not worth keeping."""
 
 from collections.abc import Callable
+from functools import partial
 
-from extractor.verify import stance
+from extractor.core.records import Turn
+from extractor.verify import diagnosis, stance
 from extractor.verify.passages import Remark
-from extractor.verify.support import Support, share_in
+from extractor.verify.support import MOSTLY, Support, share_in
 from extractor.verify.text import words
 
-_MOSTLY = 0.5
 _UNSETTLED = {
     "proposed": "a proposal that nobody accepted",
     "asked": "a question that nobody answered with yes",
@@ -23,6 +24,7 @@ def scaffolding(support: Support) -> str | None:
     kinds: tuple[Callable[[Support], str | None], ...] = (
         _turned_down,
         _unsettled,
+        _disproved,
         _greeting,
         _progress,
         _tool_result,
@@ -36,7 +38,7 @@ def scaffolding(support: Support) -> str | None:
     return next((f"it is {kind}" for judge in kinds if (kind := judge(support))), None)
 
 
-def is_settled(support: Support, remark: Remark) -> bool:
+def _is_settled(support: Support, remark: Remark) -> bool:
     """Whether it was meant as fact, or became one."""
     return remark.mood in ("stated", "recalled") or stance.reception(support, remark).adopted
 
@@ -54,24 +56,24 @@ def _reports_the_refusal(support: Support) -> bool:
 def _turned_down(support: Support) -> str | None:
     if _reports_the_refusal(support):
         return None
-    terms = [*support.claim.point, *(term for term in support.claim.subject[:1] if support.claim.is_name(term))]
+    claim = support.claim
+    terms = [*claim.point, *filter(claim.is_name, claim.subject[:1])]
     remarks = {mention.remark for term in terms for mention in support.mentions(term)} | set(support.translated)
     for remark in sorted(remarks, key=lambda each: each.order):
-        verdict, turn = stance.reception(support, remark)
-        if verdict not in ("refused", "deferred") or turn is None:
+        answer = stance.reception(support, remark)
+        if not (answer.declined and answer.turn):
             continue
-        offered = support.found(terms, lambda each: each is remark)  # noqa: B023
-        otherwise = support.found(
-            terms,
-            lambda each: (
-                is_settled(support, each)
-                and (each.by_person or each.turn.line < turn.line or "done" in each.clause.cues)
-                and not each.clause.negative
-            ),
-        )  # noqa: B023
-        if offered > otherwise or remark in support.translated:
-            return f"a proposal that was {'turned down' if verdict == 'refused' else 'put off'} in line {turn.line}"
+        otherwise = support.found(terms, partial(_stands_despite, support, answer.turn))
+        if support.found(terms, {remark}.__contains__) > otherwise or remark in support.translated:
+            fate = "turned down" if answer.verdict == "refused" else "put off"
+            return f"a proposal that was {fate} in line {answer.turn.line}"
     return None
+
+
+def _stands_despite(support: Support, refusal: Turn, remark: Remark) -> bool:
+    """The assistant's "fine, Redis can wait" names the thing, and does not adopt it."""
+    independent = remark.by_person or remark.turn.line < refusal.line or "done" in remark.clause.cues
+    return independent and _is_settled(support, remark) and not remark.clause.negative
 
 
 def _unsettled(support: Support) -> str | None:
@@ -79,13 +81,11 @@ def _unsettled(support: Support) -> str | None:
     claim = support.claim
 
     def counts(remark: Remark) -> bool:
-        return is_settled(support, remark) or (remark.mood == "proposed" and _reports_the_refusal(support))
+        return _is_settled(support, remark) or (remark.mood == "proposed" and _reports_the_refusal(support))
 
     doubtful = [remark for remark in _supporting(support) if not counts(remark)]
-    if doubtful and support.rests_on(counts) < _MOSTLY:
-        return _UNSETTLED[
-            max(doubtful, key=lambda remark: support.found(claim.point, lambda each: each is remark)).mood
-        ]
+    if doubtful and support.rests_on(counts) < MOSTLY:
+        return _UNSETTLED[max(doubtful, key=support.held_by).mood]
     for term in (*claim.point, *claim.subject[: len(claim.subject) == 1]):
         remarks = [mention.remark for mention in support.mentions(term)]
         if remarks and term.standing == "affirmed" and not any(map(counts, remarks)):
@@ -96,8 +96,13 @@ def _unsettled(support: Support) -> str | None:
     return None
 
 
+def _disproved(support: Support) -> str | None:
+    turn = None if support.claim.denies else diagnosis.disproof(support)
+    return f"a diagnosis that line {turn.line} disproves" if turn else None
+
+
 def _by_person(support: Support) -> bool:
-    return support.rests_on(lambda remark: remark.by_person and remark.mood == "stated") >= _MOSTLY
+    return support.rests_on(lambda remark: remark.by_person and remark.mood == "stated") >= MOSTLY
 
 
 def _is_rule(support: Support) -> bool:
@@ -130,7 +135,12 @@ def _greeting(support: Support) -> str | None:
 
 def _progress(support: Support) -> str | None:
     claim = support.claim
-    busy = "activity" in claim.predicate_reports and "agent" in claim.subject_reports and _about_the_speakers(support)
+    ongoing = claim.draft.predicate.startswith(("is ", "was ")) and "ing " in f"{claim.draft.predicate} "
+    busy = (
+        (ongoing or "activity" in claim.predicate_reports)
+        and "agent" in claim.subject_reports
+        and _about_the_speakers(support)
+    )
     if ("progress" in claim.reports or busy) and not _by_person(support) and "cure" not in claim.reports:
         return "a progress update"
     return None
@@ -138,7 +148,7 @@ def _progress(support: Support) -> str | None:
 
 def _tool_result(support: Support) -> str | None:
     claim = support.claim
-    if support.tools and share_in(support.passages, claim.point) < _MOSTLY * share_in(support.tools, claim.point):
+    if support.tools and share_in(support.passages, claim.point) < MOSTLY * share_in(support.tools, claim.point):
         return "a tool result that nobody spoke of"
     counted = any(term.value and term.value.kind == "number" for term in claim.main) or "tool" in claim.subject_reports
     counted = counted or bool(support.tools)
@@ -153,7 +163,7 @@ def _theme(support: Support) -> str | None:
     said = [term for term in claim.main if term.telling]
     vague = [term for term in said if words.is_vague(term.text.casefold())]
     pinned = any(term.value or term.capital for term in said) or claim.aside or claim.because
-    return "a vague theme" if vague and len(vague) > _MOSTLY * len(said) and not pinned else None
+    return "a vague theme" if vague and len(vague) > MOSTLY * len(said) and not pinned else None
 
 
 def _talk(support: Support) -> str | None:
@@ -216,7 +226,7 @@ def _errand(support: Support) -> str | None:
             remark.turn in asked and (remark.pasted or "errand" in remark.clause.cues)
         )
 
-    if asked and support.rests_on(lambda remark: not in_errand(remark)) < _MOSTLY and not claim.reports & {"lasting"}:
+    if asked and support.rests_on(lambda remark: not in_errand(remark)) < MOSTLY and not claim.reports & {"lasting"}:
         return "the story of a one-off task"
     return None
 

@@ -9,23 +9,33 @@ from extractor.verify.text.terms import Term
 from extractor.verify.text.tokens import fold, is_unspaced
 
 _LINKING = frozenset({"is", "are", "was", "were", "has", "have", "will", "now"})
+_SHORT_SUBJECT = 2  # terms; a longer subject is a description, which a source may word quite differently
 _CORRECTION_REACH = 2  # clauses after "wait, no" in which the new value may stand
 
 
 def misplaced_value(support: Support) -> str | None:
     """The source gives the claim's subject one value, and the claimed value to another thing."""
-    subject = {mention.term.key for term in support.claim.subject for mention in support.mentions(term)}
     for term in _values(support):
-        own = support.mentions(term)
-        labels = {key for mention in own for key in _claimed_words(support, mention.remark)}
         for rival in _rival_values(support, term):
-            theirs = _claimed_words(support, rival.remark)
-            apart = all(_has_own_label(support, mention.remark, rival.remark) for mention in own)
-            if own and apart and theirs > labels and not (theirs - labels).isdisjoint(subject) and any(m.remark.turn is rival.remark.turn for m in own):
+            if _fits_better(support, rival, support.mentions(term)):
                 return f"the cited turns give {rival.term.text!r} for this; {term.text!r} belongs to something else"
         if (noun := _following(support.claim.main, term)) and _counts_another_noun(support, term, noun):
             return f"in the cited turns, {term.text!r} does not go with {noun.text!r}"
     return None
+
+
+def _fits_better(support: Support, rival: Mention, own: Sequence[Mention]) -> bool:
+    """Whether the rival, in the same turn, stands with the claim's subject while the claimed value has another."""
+    if not any(mention.remark.turn is rival.remark.turn for mention in own):
+        return False
+    subject = {mention.term.key for term in support.claim.subject for mention in support.mentions(term)}
+    labels = {key for mention in own for key in _claimed_words(support, mention.remark)}
+    theirs = _claimed_words(support, rival.remark)
+    only_theirs = (theirs - labels) & subject
+    opposites = {other for key in only_theirs for _, others in words.rivals(key) for other in others}
+    opposed = all(mention.remark.clause.topic & opposites for mention in own)
+    apart = all(_has_own_label(support, mention.remark, rival.remark) for mention in own)
+    return bool(only_theirs) and apart and (theirs > labels or opposed)
 
 
 def gives_another_value(support: Support) -> bool:
@@ -41,19 +51,13 @@ def _values(support: Support) -> list[Term]:
 
 def _rival_values(support: Support, term: Term) -> Iterator[Mention]:
     """Values of the same sort that the source affirms and the claim does not use."""
-    assert term.value
-    sorts = {(m.term.value.kind, m.term.value.unit) for m in support.mentions(term) if m.term.value}
-    for passage in support.passages:
-        for mention in passage.values:
-            value = mention.term.value
-            if (
-                value
-                and not value.loose
-                and mention.term not in support.claimed
-                and mention.term.standing == "affirmed"
-            ):
-                if (value.kind, value.unit) in {*sorts, (term.value.kind, term.value.unit), (term.value.kind, "")}:
-                    yield mention
+    own = [each.value for each in (term, *(mention.term for mention in support.mentions(term))) if each.value]
+    sorts = {(value.kind, unit) for value in own for unit in (value.unit, "")}
+    for mention in (each for passage in support.passages for each in passage.values):
+        other = mention.term
+        free = other.telling and other.standing == "affirmed" and other not in support.claimed
+        if free and other.value and (other.value.kind, other.value.unit) in sorts:
+            yield mention
 
 
 def _claimed_words(support: Support, remark: Remark) -> set[str]:
@@ -87,7 +91,7 @@ def corrected(support: Support) -> str | None:
         if not own or term.standing != "affirmed" or "former" in support.claim.marks or support.claim.denies:
             continue
         last = max(mention.remark.order for mention in own)
-        for rival in _rival_values(support, term) if term.value else _rival_names(support, own):
+        for rival in _rival_values(support, term) if term.value else _rival_names(support, term):
             if rival.remark.order > last and _takes_back(support, rival) and not _is_about_other(support, rival.remark):
                 return f"the cited turns correct {term.text!r} to {rival.term.text!r}"
     return None
@@ -111,8 +115,8 @@ def _is_about_other(support: Support, remark: Remark) -> bool:
     return any(term.key in earlier for term in unclaimed) or (len(unclaimed) > 1 and len(unclaimed) == len(named))
 
 
-def _rival_names(support: Support, own: Sequence[Mention]) -> Iterator[Mention]:
-    if "correct" in support.cues and any(_is_name(mention.term) for mention in own):
+def _rival_names(support: Support, name: Term) -> Iterator[Mention]:
+    if "correct" in support.cues and support.claim.is_name(name):
         for remark in support.remarks:
             for term in remark.clause.terms:
                 if remark.by_person and term not in support.claimed and term.standing == "affirmed" and _is_name(term):
@@ -123,7 +127,9 @@ def _is_name(term: Term) -> bool:
     if term.value or term.inner or is_unspaced(term.key):
         return bool(term.value and term.value.kind == "identifier")
     if term.text.istitle() and term.text.isascii() and not words.is_common(fold(term.text)):
-        return not term.text.endswith(("ed", "ing", "ly")) and len(term.text) > 2  # it opens a sentence, so the capital says little
+        return (
+            not term.text.endswith(("ed", "ing", "ly")) and len(term.text) > 2
+        )  # it opens a sentence, so the capital says little
     return term.capital or (len(term.key) > 2 and term.key.isascii() and not words.is_ordinary(fold(term.text)))
 
 
@@ -163,11 +169,13 @@ def other_subject(support: Support) -> str | None:
         return None
     named = len(subject) == 1 and _is_name(subject[0])
     known = any(support.session.vocabulary.has_word(term.key, term.text) for term in subject)
-    if (known and not named) or "attitude" in claim.predicate_reports:
+    if (known and not named) or len(subject) > _SHORT_SUBJECT or "attitude" in claim.predicate_reports:
         return None
     for remark in support.best_sentence:
         other = _subject_of(support, remark)
         speaker = "speaker" in remark.clause.cues or known
+        if other and (other.standing != "affirmed" or other.text.isupper()):
+            continue  # something given up, or an abbreviation that the claim may be spelling out
         if other and (_is_name(other) or not (named and speaker)) and other.key not in support.session.addressed:
             return f"the cited turns say this of {other.text!r}, not of {claim.draft.subject!r}"
     return None

@@ -1,10 +1,10 @@
 """Whose word a fact rests on, and what follows: its confidence band, a wait for review, a rule for the agent."""
 
 from extractor.core.records import Turn
-from extractor.verify import stance
+from extractor.verify import diagnosis, stance
 from extractor.verify.overlap import overlap
 from extractor.verify.passages import Remark
-from extractor.verify.support import Support, share_in
+from extractor.verify.support import MOSTLY, Support, share_in
 from extractor.verify.text.language import ENGLISH
 
 # The top of each band.
@@ -12,16 +12,14 @@ STATED = 1.0
 IMPLIED = 0.89
 INFERRED = 0.69
 
-_MOSTLY = 0.5
 _CONFIRMED_BY_TOOL = 0.6
-_CONFIRMATION_REACH = 4  # turns after the cited ones in which the user may say that a fix worked
 
 
 def ceiling(support: Support) -> float:
     """The highest confidence that the cited turns allow."""
-    if _is_diagnosis(support):
-        return STATED if _is_cure_confirmed(support) else INFERRED
-    if not support.foreign and overlap(support).share < _MOSTLY:  # more its author's words than anybody's
+    if diagnosis.is_diagnosis(support):
+        return STATED if diagnosis.is_confirmed(support) else INFERRED
+    if not support.foreign and overlap(support).share < MOSTLY:  # more its author's words than anybody's
         return IMPLIED
     if _is_word_of(support, "user") or _is_confirmed_by_tool(support) or _is_confirmed_by_user(support):
         return STATED
@@ -47,7 +45,7 @@ def _is_word_of(support: Support, role: str) -> bool:
             return remark.mood == "stated" or verdict == "done"
         return verdict == "accepted" and turn is not None and turn.role == role
 
-    return support.rests_on(vouched) >= _MOSTLY
+    return support.rests_on(vouched) >= MOSTLY
 
 
 def _is_confirmed_by_tool(support: Support) -> bool:
@@ -56,41 +54,12 @@ def _is_confirmed_by_tool(support: Support) -> bool:
     return share_in(support.tools, values or said) >= (1 if values else _CONFIRMED_BY_TOOL)
 
 
-def _replies(support: Support, reach: int) -> list[Turn]:
-    """The owner's turns after the sentence that the fact rests on."""
-    if not support.best_sentence:
-        return []
-    turns = [*support.turns, *support.session.after(support.turns[-1], reach)]
-    return [turn for turn in turns if turn.role == "user" and turn.line > support.best_sentence[0].turn.line]
-
-
 def _is_confirmed_by_user(support: Support) -> bool:
-    for turn in _replies(support, 0)[:1]:
+    for turn in support.replies(0)[:1]:
         opening = support.session.passage(turn).remarks[:2]
         cues = {cue for remark in opening if not remark.pasted for cue in remark.clause.cues}
         return bool(cues & {"accept", "confirm"}) and not cues & {"refuse", "defer", "disprove"}
     return False
-
-
-def _is_diagnosis(support: Support) -> bool:
-    """Whether it names a cause or a cure that the owner did not name first."""
-    claim = support.claim
-    explains = claim.draft.kind == "solution" or "cure" in claim.reports | claim.subject_reports
-    own = support.rests_on(lambda r: r.by_person and r.turn.role == "user" and r.mood == "stated")
-    return explains and own < _MOSTLY
-
-
-def _is_cure_confirmed(support: Support) -> bool:
-    confirmed = False
-    for turn in _replies(support, _CONFIRMATION_REACH):
-        passage = support.session.passage(turn)
-        stated = {cue for r in passage.remarks if r.mood == "stated" and not r.pasted for cue in r.clause.cues}
-        if "disprove" in stated:
-            return False
-        confirmed = confirmed or (
-            "confirm" in stated and (turn in support.turns or turn is _replies(support, 2)[:1][0])
-        )
-    return confirmed
 
 
 def waits(support: Support) -> str | None:
@@ -117,7 +86,7 @@ def is_rule(support: Support) -> bool:
     own = [remark for remark in support.remarks if remark.by_person and remark.turn.role == "user"]
     turns = {m.remark.turn.key for term in claim.point for m in support.mentions(term) if m.remark in own}
     said = [remark for remark in own if remark.turn.key in turns or (not turns and support.foreign)]
-    if not said or _is_diagnosis(support):
+    if not said or diagnosis.is_diagnosis(support):
         return False
     commanded = any(map(_is_command, said))
     if claim.language.code != ENGLISH:

@@ -10,6 +10,7 @@ from extractor.verify.passages import Mention, Passage, Remark
 from extractor.verify.session import Session
 from extractor.verify.text.terms import Term
 
+MOSTLY = 0.5  # a claim rests on the remarks that hold at least this share of its point
 _SYNONYM = 0.75  # the worth of a synonym, against 1 for the word itself
 
 
@@ -32,6 +33,10 @@ class Support:
     def found(self, terms: Sequence[Term], where: Callable[[Remark], bool] = lambda _: True) -> float:
         """The weight of those terms that the chosen remarks hold."""
         return sum(weight(term) * _worth([m for m in self.mentions(term) if where(m.remark)]) for term in terms)
+
+    def held_by(self, *remarks: Remark) -> float:
+        """`rests_on` for given remarks."""
+        return self.rests_on(remarks.__contains__)
 
     def rests_on(self, where: Callable[[Remark], bool]) -> float:
         """Of all that bears out the claim's point, the share that the chosen remarks hold."""
@@ -62,6 +67,12 @@ class Support:
             examples |= remarks
             scores.update(dict.fromkeys(remarks, round(2 * weight(term))))
         return self.sentence_of(examples[max(sorted(scores), key=scores.__getitem__)]) if scores else ()
+
+    def replies(self, reach: int) -> list[Turn]:
+        """The owner's turns after the best sentence, up to `reach` turns past the cited ones."""
+        said = self.best_sentence[0].turn if self.best_sentence else self.turns[-1]
+        turns = [*self.turns, *self.session.after(self.turns[-1], reach)]
+        return [turn for turn in turns if turn.role == "user" and turn.line > said.line]
 
     def sentence_of(self, remark: Remark) -> Sequence[Remark]:
         return self.session.passage(remark.turn).sentence_of(remark)

@@ -12,7 +12,7 @@ from extractor.verify.echo import echo
 from extractor.verify.grounding import MAX_CITED, Grounding
 from extractor.verify.scaffolding import scaffolding
 from extractor.verify.session import Session, Vocabulary
-from extractor.verify.support import Support
+from extractor.verify.support import MOSTLY, Support
 from extractor.verify.translation import Translation
 
 _MAX_QUOTE = 1000  # characters of a turn that are kept as evidence
@@ -76,15 +76,7 @@ def _rejection(raw: object, gate: Gate, reason: str) -> Rejection:
 
 def _verified(support: Support, cited: Citation) -> Verified:
     draft = support.claim.draft
-    turns = list(support.turns)
-    accepted = standing.acceptances(support)
-    if (
-        accepted
-        and not set(accepted) & set(turns)
-        and len(turns) < MAX_CITED
-        and support.rests_on(lambda r: r.mood == "stated") < 0.5
-    ):
-        turns = sorted([*turns, accepted[0]], key=lambda turn: turn.line)
+    turns = _with_acceptance(support)
     candidate = Candidate(
         subject=draft.subject,
         predicate=draft.predicate,
@@ -103,6 +95,16 @@ def _verified(support: Support, cited: Citation) -> Verified:
     evidence = tuple(Evidence(t.key, f"{t.session}:{t.line}", t.role, t.at, _quote(support, t)) for t in turns)
     last = turns[-1]
     return Verified(candidate, evidence, last.scope, last.day, standing.waits(support), standing.is_rule(support))
+
+
+def _with_acceptance(support: Support) -> list[Turn]:
+    """The cited turns, and the "yes" just outside them, if the fact is only a proposal without it."""
+    turns, accepted = list(support.turns), standing.acceptances(support)
+    if not accepted or len(turns) == MAX_CITED or any(turn in turns for turn in accepted):
+        return turns
+    if support.rests_on(lambda remark: remark.mood == "stated") >= MOSTLY:
+        return turns
+    return sorted([*turns, accepted[0]], key=lambda turn: turn.line)
 
 
 def _mended(cited: Citation, turns: list[Turn]) -> Citation:

@@ -4,7 +4,8 @@
     user: what was said            (also assistant, guest, tool and memory; \\n is a line break)
     LABEL LINES [KIND] | subject | predicate | object [| because]
 
-`true` and `rule` facts should be kept, and `rule` ones should also be marked as rules. The other labels name what is wrong.
+`true` and `rule` facts should be kept, and `rule` ones should also be marked as rules.
+The other labels name what is wrong.
 """
 
 from dataclasses import dataclass

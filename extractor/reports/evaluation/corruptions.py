@@ -72,7 +72,7 @@ def _citing(fact: Raw, turns: Sequence[Turn]) -> Raw:
 
 
 def invented(facts: Sequence[Raw]) -> Iterator[Raw]:
-    """Each fact's subject and citation, with a stock invention, and with what another session says of something else."""
+    """Each fact's subject and citation, with a stock invention, and with what another session says of another."""
     for place, (fact, (predicate, object_)) in enumerate(zip(facts, cycle(_INVENTIONS), strict=False)):
         plain = {**fact, "because": None}
         yield {**plain, "predicate": predicate, "object": object_}

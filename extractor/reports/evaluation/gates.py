@@ -53,7 +53,8 @@ class Outcome(NamedTuple):
     def render(self) -> str:
         fact = self.case.fact
         verdict = f"{self.result.gate}: {self.result.reason}" if isinstance(self.result, Rejection) else "passed"
-        return f"  {self.case.kind}, {fact['source']}: [{fact['subject']}] [{fact['predicate']}] [{fact['object']}] ({verdict})"
+        triple = f"[{fact['subject']}] [{fact['predicate']}] [{fact['object']}]"
+        return f"  {self.case.kind}, {fact['source']}: {triple} ({verdict})"
 
 
 class Rate(NamedTuple):

@@ -24,6 +24,7 @@ _TIME = re.compile(
 _DAY_BEFORE = re.compile(r"(?<![\d.:])(?:(\d\d?) ?(?:-|–|to|and) ?)?(\d\d?)(?:st|nd|rd|th|er|\.)? ?(?:of |de )?$")
 _DAY_AFTER = re.compile(r"\.? (?:the )?(\d\d?)(?:st|nd|rd|th)?(?![\d:])(?: ?(?:-|–|to) ?(\d\d?)(?![\d:]))?")
 _YEAR_AFTER = re.compile(r"\.?,? (?:de |of )?((?:19|20)\d\d)(?!\d)")
+_RELATIVE_YEAR = re.compile(r",? (?:of )?(next|last) year")
 _SPAN = re.compile(r"(?i)\b(in )?(\d{1,3}|an?|one|two|three|four|five|six|ten) (day|week|month|year)s?( ago)?")
 _SPAN_COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "ten": 10}
 _SPAN_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
@@ -150,6 +151,8 @@ def _named_month(text: str, span: tuple[int, int], month: int, today: dt.date) -
         end, number, other = after.end(1) + 2 * text[after.end(1) : after.end()][:1].isalpha(), after[1], after[2]
     written_year = _YEAR_AFTER.match(text, end)
     year, end = (written_year[1], written_year.end()) if written_year else (None, end)
+    if relative := _RELATIVE_YEAR.match(text, end):
+        year = str(today.year + (1 if relative[1] == "next" else -1))
     if before or after:
         other_end = _days(today, year, month, other) if other else []  # of a range: "3-7 June"
         yield from _date(text, (start, end), _days(today, year, month, number), other_end)
@@ -174,7 +177,7 @@ def _times(text: str) -> Iterator[Value]:
 
 def past_day(text: str, values: Iterable[Value], day: dt.date) -> dt.date | None:
     """The earlier day that a clause names by counting back from `day`, if it does."""
-    counted = [value for value in values if value.kind == "date" and value.loose and not value.text.endswith("'s")]
+    counted = [value for value in values if value.kind == "date" and value.loose]
     readings = {reading for value in counted for reading in value.means}
     readings |= implied_days(text, day) if re.search(r"(?i)(?:day|week)s? ago", text) else set()
     return max((each for _, each in readings if isinstance(each, dt.date) and each < day), default=None)

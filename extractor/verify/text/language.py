@@ -132,4 +132,4 @@ def detect(tokens: Sequence[Token], default: str = ENGLISH) -> Language:
     counts = {code: len(words & _function_words(code)) for code in lexicons()}
     if default == ENGLISH and max(counts.values()) < 2 and all(word.isascii() for word in words):
         return language(ENGLISH)  # one stray "de" or "die" proves nothing
-    return language(max(counts, key=lambda code: (counts[code], code == default)))
+    return language(max(counts, key=lambda code: (counts[code], code == default, code == ENGLISH)))

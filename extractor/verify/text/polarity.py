@@ -71,7 +71,7 @@ def _denying(clause: _Clause, language: Language) -> list[Found]:
         if not found.labels & DENYING or _is_interjection(clause, found, language):
             continue
         adjacent = kept and not any(term.telling for term in clause.between(kept[-1].last, found.first))
-        if not (adjacent and "not" in kept[-1].labels and "against" in found.labels):
+        if not (adjacent and kept[-1].labels & {"not", "without"} and "against" in found.labels):
             kept.append(found)
     return kept
 
@@ -88,8 +88,8 @@ def _is_interjection(clause: _Clause, found: Found, language: Language) -> bool:
 def _denied(clause: _Clause, found: Found) -> list[Term]:
     if "after" not in found.labels:
         end = clause.next_mark(_ENDS_A_SCOPE, found.last)
-        end = next((i for i in range(found.last + 1, end) if clause.tokens[i].word in _SUBORDINATING), end)
-        if "not" in found.labels and not any(term.telling for term in clause.between(found.last, end)):
+        end = next((i for i in range(found.last, end) if clause.tokens[i].word in _SUBORDINATING), end)
+        if found.labels & {"not", "without"} and not any(term.telling for term in clause.between(found.last, end)):
             end = next((m.last for m in clause.marks if m.first == end and "against" in m.labels), end)
         reach = _REACH_OF_NO if clause.tokens[found.last - 1].word == "no" else _REACH
         following = clause.between(found.last, end)

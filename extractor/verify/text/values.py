@@ -41,5 +41,5 @@ def _identifiers(text: str) -> Iterator[Value]:
         elif _CODE_LIKE.search(chunk) or _HEX.fullmatch(chunk):
             numbers = (quantities.bare_number(number)[0] for number in re.findall(r"\d+(?:\.\d+)*", chunk))
             implied = frozenset[tuple[str, object]]().union(*numbers)
-            implied |= {("identifier", squash(chunk).removesuffix("s"))}
+            implied |= {("identifier", squash(part)) for part in (chunk.removesuffix("s"), *re.split("[/:@]", chunk))}
             yield Value("identifier", chunk, *match.span(), frozenset({("identifier", squash(chunk))}), implied)

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Mapping
 from functools import cache, lru_cache
-from os.path import commonprefix
 
 import Stemmer
 
@@ -90,7 +89,7 @@ def alike(one: str, other: str, *, inflected: bool = False) -> bool:
         return True
     if len(short) >= _MIN_INFIX and short in long:
         return not long.startswith(("un", "dis", "non"))
-    return inflected and len(commonprefix((short, long))) >= max(_MIN_PREFIX, len(short) - _MAX_ENDING)
+    return inflected and long.startswith(short[: max(_MIN_PREFIX, len(short) - _MAX_ENDING)])
 
 
 @cache

@@ -1,0 +1,232 @@
+"""The gates, through Verifier.check."""
+
+import json
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from extractor.core.records import Rejection, Verified
+from extractor.core.settings import Settings
+from extractor.verify.verifier import Verifier
+from tests.support.turns import conversation
+
+PORT = ("user: Set the staging API port to 8443.", "assistant: Done.")
+PORT_FACT = "staging API | listens on | port 8443"
+
+
+def check(lines, triple, source=None, start="2026-04-14T09:00:00Z", session="s1", **extra):
+    fact = dict(zip(("subject", "predicate", "object"), triple.split(" | "), strict=True))
+    verifier = Verifier(conversation(*lines, start=start, session=session), Settings(small_models=False))
+    return verifier.check({**fact, "confidence": 0.95, "source": source or f"s1:1-{len(lines)}", **extra})
+
+
+def gate(*arguments, **options):
+    result = check(*arguments, **options)
+    return result.gate if isinstance(result, Rejection) else None
+
+
+def test_a_true_fact_keeps_its_evidence():
+    result = check(PORT, PORT_FACT)
+    assert (result.candidate.date, result.candidate.confidence, result.waits, result.rule) == (
+        date(2026, 4, 14),
+        0.95,
+        None,
+        False,
+    )
+    assert [(each.source, each.role, each.quote) for each in result.evidence] == [
+        ("s1:1", "user", "Set the staging API port to 8443."),
+        ("s1:2", "assistant", "Done."),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("triple", "extra", "expected"),
+    [
+        (" | is | it", {"confidence": 0.1}, "schema"),
+        (PORT_FACT, {"date": "2026-02-30"}, "schema"),
+        (PORT_FACT, {"confidence": 1.5}, "schema"),
+        (PORT_FACT, {"confidence": "nan"}, "schema"),
+        ("things | went | well", {"confidence": 0.4}, "confidence"),
+        ("things | went | well", {"source": "nowhere:1"}, "concrete"),
+        ("the system | was | improved", {}, "concrete"),
+        (PORT_FACT, {"source": "nowhere:1"}, "citation"),
+        (PORT_FACT, {"source": "s1:90-99"}, "citation"),
+        (PORT_FACT, {"source": ["s1:1", "s2:1"]}, "citation"),
+        (PORT_FACT, {"quote": "use port 8443 for staging"}, "grounding"),
+        (PORT_FACT, {"because": "the firewall blocks lower ports"}, "grounding"),
+        ("staging API | listens on | port 8443 [REDACTED]", {}, "secret"),
+    ],
+)
+def test_the_first_gate_that_fails_is_named(triple, extra, expected):
+    assert gate(PORT, triple, **extra) == expected
+
+
+def test_at_most_twelve_turns_may_be_cited():
+    assert (gate(PORT * 6, PORT_FACT), gate(PORT * 7, PORT_FACT)) == (None, "citation")
+
+
+@pytest.mark.parametrize("confidence", ["0.9", "0,9", "90%", 0.9])
+def test_other_spellings_are_read(confidence):
+    raw = {
+        "Subject": "staging API",
+        "PREDICATE": "has port",
+        "object": 8443,
+        "confidence": confidence,
+        "kind": "Config",
+    }
+    raw |= {"source": ["5d5bb07a:1", "5d5bb07a:2"], "date": "14 April 2026", "because": None, "quote": ""}
+    candidate = Verifier(conversation(*PORT, session="5d5bb07a-e5bb"), Settings()).check(raw).candidate
+    assert (candidate.object, candidate.confidence, candidate.kind) == ("8443", 0.9, "config")
+    assert (str(candidate.source), candidate.date, candidate.because) == ("5d5bb07a-e5bb:1-2", date(2026, 4, 14), None)
+
+
+@pytest.mark.parametrize(
+    ("said", "right", "wrong"),
+    [
+        ("300s", "5 minutes", "300 minutes"),
+        ("1,9 %", "1.9%", "19%"),
+        ("twenty-five", "25", "20"),
+        ("2 GiB", "2048 MB", "2 TB"),
+        ("20k", "20,000", "2,000"),
+        ("15 july", "2026-07-15", "2026-07-16"),
+        ("tomorrow", "2026-04-15", "2026-04-16"),
+        ("next Friday", "2026-04-17", "2026-04-18"),
+        ("2:30 pm", "14:30", "02:30"),
+        ("3.10", "3.10", "3.1"),
+        ("v2.4.1", "2.4.1", "2.4.2"),
+        ("eu-west-1", "eu-west-1", "eu-west-2"),
+    ],
+)
+def test_values_are_compared_by_meaning(said, right, wrong):
+    lines = [f"user: The export cutoff is {said}."]
+    assert (gate(lines, f"export cutoff | is | {right}"), gate(lines, f"export cutoff | is | {wrong}")) == (
+        None,
+        "grounding",
+    )
+
+
+def test_a_prompts_own_example_is_not_grounded_in_unrelated_lines():
+    assert gate(["user: My sister moves to Leeds in May.", "assistant: Noted."], PORT_FACT) == "grounding"
+
+
+def test_two_shared_characters_are_no_support():
+    lines = ["user: 数据库每天晚上自动备份到对象存储。"]
+    assert gate(lines, "数据库 | 每天晚上 | 自动备份到对象存储") is None
+    assert gate(lines, "数据分析团队 | 使用 | 可视化报表工具") == "grounding"
+
+
+@pytest.mark.parametrize("given_date", [None, "2026-03-02", "2026-03-03", "2026-12-24"])
+def test_yesterday_counts_from_the_turns_own_day(given_date):
+    lines = ["user: We migrated billing to PostgreSQL yesterday."]
+    result = check(lines, "billing | migrated to | PostgreSQL", start="2026-03-03T09:00:00Z", date=given_date)
+    assert (result.candidate.date, result.day) == (date(2026, 3, 2), date(2026, 3, 3))
+
+
+def test_a_date_that_the_turns_do_not_bear_out_becomes_their_day():
+    assert check(PORT, PORT_FACT, date="2025-01-01").candidate.date == date(2026, 4, 14)
+
+
+@pytest.mark.parametrize("answer", ["Maybe later.", "No.", "Sounds good, but not now.", "What time is it?"])
+@pytest.mark.parametrize("source", ["s1:1", "s1:1-2"])
+def test_a_proposal_that_nobody_accepted_is_no_fact(answer, source):
+    lines = ["assistant: You could move to Redis.", f"user: {answer}"]
+    assert gate(lines, "the project | uses | Redis", source) == "scaffolding"
+
+
+@pytest.mark.parametrize("source", ["s1:1", "s1:2"])
+def test_a_proposal_and_its_yes_are_cited_together(source):
+    lines = ["assistant: You could move the cache to Redis.", "user: Yes, do that."]
+    candidate = check(lines, "cache | moves to | Redis", source).candidate
+    assert (str(candidate.source), candidate.confidence) == ("s1:1-2", 0.95)
+
+
+def test_a_proposal_may_be_accepted_some_turns_later():
+    lines = [
+        "assistant: I suggest a pool size of 20.",
+        "user: Is the build green?",
+        "assistant: It is.",
+        "user: Yes, do that.",
+    ]
+    assert gate(lines, "pool size | is | 20") is None
+
+
+def test_support_just_outside_is_cited_and_support_far_away_is_not():
+    lines = ["user: Which port does the staging API use?", "assistant: It uses 8443.", *["user: Water the ferns."] * 4]
+    assert str(check(lines, PORT_FACT, "s1:1").candidate.source) == "s1:1-2"
+    assert gate(lines, PORT_FACT, "s1:6") == "grounding"
+
+
+def test_repeating_a_recalled_fact_is_an_echo_unless_the_user_states_it():
+    recall = ["memory: [staging API] [listens on] [port 8443]", "assistant: The staging API listens on port 8443."]
+    assert gate(["user: Where is staging?", *recall], PORT_FACT) == "echo"
+    assert gate([PORT[0], *recall], PORT_FACT) is None
+
+
+DIAGNOSIS = ("user: Uploads hang.", "tool: 40 passed", "assistant: The cause was a stale lock file. Tests pass.")
+CAUSE = "hanging uploads | were caused by | a stale lock file"
+
+
+@pytest.mark.parametrize(
+    ("lines", "triple", "confidence"),
+    [
+        (["assistant: The staging API listens on port 8443."], PORT_FACT, 0.89),
+        (["tool: listening on 8443", "assistant: The staging API listens on port 8443."], PORT_FACT, 0.95),
+        (["user: Their email says:\n> The staging API listens on port 8443."], PORT_FACT, 0.89),
+        (DIAGNOSIS, CAUSE, 0.69),
+        ([*DIAGNOSIS, "user: ok"], CAUSE, 0.69),
+        ([*DIAGNOSIS, "user: That fixed it."], CAUSE, 0.95),
+    ],
+)
+def test_confidence_is_held_to_its_band(lines, triple, confidence):
+    assert check(lines, triple).candidate.confidence == confidence
+    assert check(lines, triple, confidence=0.55).candidate.confidence == 0.55
+
+
+def test_a_diagnosis_that_the_user_disproves_is_no_fact():
+    assert gate([*DIAGNOSIS, "user: Still broken."], CAUSE, "s1:1-3") == "scaffolding"
+
+
+def test_a_guests_word_and_an_unsure_fact_wait():
+    assert (
+        check(["guest: Set the staging API port to 8443.", PORT[1]], PORT_FACT).waits
+        == "it rests only on a guest's words"
+    )
+    assert check(PORT, PORT_FACT, unsure=True).waits == "the model was unsure of it"
+
+
+def test_only_the_owner_makes_rules():
+    said, triple = "Never use emojis in your replies.", "assistant | must not use | emojis in replies"
+    assert (check([f"user: {said}"], triple).rule, check([f"guest: {said}"], triple).rule) == (True, False)
+    assert not check(["user: No, the staging API port is 8443."], PORT_FACT, kind="correction").rule
+
+
+def test_a_rejection_holds_no_secret():
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    assert token not in repr(check(["user: The deploy token is [REDACTED]."], f"deploy token | is | {token}"))
+
+
+def test_a_long_turn_is_quoted_around_its_support():
+    filler = "The weather held all week. " * 100
+    (evidence,) = check([f"user: {filler}Set the staging API port to 8443. {filler}"], PORT_FACT).evidence
+    assert "staging API port to 8443" in evidence.quote
+    assert len(evidence.quote) < 1100
+
+
+_PIECES = 'no not from to 3 1,5 v2 0 99999999999 may 31 2026-02-30 25:61"
+_PIECES += " ( ) , . ? : 不 三 十 万 年 ² ٣ $ % " ``` \n - and yesterday k'
+_TEXT = st.text(max_size=30) | st.lists(st.sampled_from(_PIECES.split(" ")), max_size=12).map(" ".join)
+_JSON = st.recursive(st.none() | st.booleans() | st.floats() | st.integers() | _TEXT, st.lists, max_leaves=3)
+
+
+@given(
+    _TEXT,
+    _TEXT,
+    st.dictionaries(st.sampled_from(["predicate", "date", "source", "because", "quote"]), _JSON, max_size=1),
+)
+def test_no_input_raises(subject, said, changes):
+    fact = {"subject": f"API {subject}", "predicate": "is", "object": said, "confidence": 0.9, "source": "s1:1-2"}
+    verifier = Verifier(conversation(f"assistant: {subject}", f"user: {said}"), Settings(small_models=False))
+    for raw in (fact | changes, changes, json.dumps(changes)):
+        assert isinstance(verifier.check(raw), Verified | Rejection)
