@@ -51,7 +51,7 @@ def _statements(said: Sequence[Sentence]) -> list[Sentence]:
     statements: list[Sentence] = []
     previous = None
     for sentence in said:
-        if sentence.mood != "stated" or not (sentence.topic or sentence.values):
+        if sentence.mood != "stated" or signs.may_hold_a_secret(sentence) or not (sentence.topic or sentence.values):
             previous = None
             continue
         joined = previous.followed_by(sentence) if previous and _leans_on(previous, sentence) else None
@@ -68,9 +68,10 @@ def _leans_on(previous: Sentence, sentence: Sentence) -> bool:
         return False  # it changes something that was said in an earlier turn
     if signs.is_rule(sentence) and len(sentence.topic) < _ENOUGH_TERMS:
         return True
-    if previous.by_person and "wish" in previous.cues:  # a complaint, and then what to do instead
+    if signs.is_rule(previous) and "wish" in previous.cues:  # a complaint, and then what to do instead
         return True
-    return signs.points_back(sentence) and bool(sentence.topic)
+    adds_to_it = sentence.by_person or sentence.text.startswith("I ")
+    return signs.points_back(sentence) and bool(sentence.topic) and (adds_to_it or signs.is_finding(sentence))
 
 
 def _stands_alone(claim: Claim) -> bool:

@@ -29,7 +29,7 @@ def fold(claims: Sequence[Claim], exchanges: Sequence[Exchange]) -> list[Claim]:
             claim = _merged(twin, claim)
         if stale := next((other for other in near if _replaces(claim, other, correcting)), None):
             kept.remove(stale)
-            if claim.sentence.by_person and len(claim.sentence.topic) < min(_TERSE, len(stale.sentence.topic)):
+            if claim.sentence.by_person and _overlap(claim.sentence, stale.sentence) < _SAME_SHARE:
                 claim.before = stale.sentence
         kept.append(claim)
     return sorted(kept, key=lambda claim: claim.exchange)
@@ -64,25 +64,27 @@ def _say_the_same(earlier: Claim, later: Claim) -> bool:
     fewer, more = sorted((one, other), key=lambda sentence: len(sentence.values))
     if more.bears_out(fewer.values) < len(fewer.values):
         return False
-    overlap = _overlap(one, other)
+    overlap = _overlap(earlier.before or one, other)
     return overlap >= _SAME_SHARE or (bool(fewer.values) and (overlap > 0 or not fewer.topic or not more.topic))
 
 
 def _merged(earlier: Claim, later: Claim) -> Claim:
     """The fuller wording stands for both, but a rule stays in the person's words."""
-    weights = {earlier: 1.0, later: 1.0 if later.sentence.by_person else _WELL_FORMED}
-    lesser, best = sorted(
-        (earlier, later),
-        key=lambda claim: (claim.rule, claim.sentence.specific, _fullness(claim.sentence) * weights[claim]),
+    later_wins = _merit(later, earlier, 1.0 if later.sentence.by_person else _WELL_FORMED) >= _merit(
+        earlier, later, 1.0
     )
+    best, lesser = (later, earlier) if later_wins else (earlier, later)
     best.echoes += [lesser.sentence, *lesser.echoes]
     best.exchange = later.exchange
     best.accepted_in = best.accepted_in or lesser.accepted_in
     return best
 
 
-def _fullness(sentence: Sentence) -> int:
-    return len(sentence.topic) + len(sentence.values)
+def _merit(claim: Claim, other: Claim, weight: float) -> tuple[bool, bool, bool, bool, float]:
+    sentence = claim.sentence
+    complete = sentence.bears_out(other.sentence.values) == len(other.sentence.values)
+    fullness = len(sentence.topic) + len(sentence.values)
+    return claim.rule, complete, claim.before is None, sentence.specific, fullness * weight
 
 
 def _replaces(later: Claim, earlier: Claim, correcting: bool) -> bool:

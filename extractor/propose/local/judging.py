@@ -27,7 +27,7 @@ def fact_of(claim: Claim, questions: Questions, verifier: Verifier) -> dict[str,
     belief, bar = _belief(claim, shares), _bar(claim)
     if belief < bar * _REVIEW_SHARE:
         return None
-    unsure = belief < bar or signs.dangles(claim.sentence)
+    unsure = belief < bar or signs.dangles(claim.sentence) or (claim.agreed and ", or " in claim.text)
     kind = _kind(claim, shares)
     common = {
         "kind": kind,

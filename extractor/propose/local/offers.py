@@ -12,6 +12,8 @@ from extractor.verify.session import Session
 from extractor.verify.support import Support
 
 _ANY_CITATION = {"confidence": 1, "source": "any:1"}  # only the words of the draft are read
+_EITHER_OR = re.compile(r"(?i)\b(?:options|ways|alternatives|choices)\b[^\n]{0,40}:|\bwhich\b[^\n]{0,60}\?")
+_ALL_OF_THEM = re.compile(r"(?i)\b(?:both|all)\b")
 _AN_ASIDE = re.compile(r"(?i)(?:alternatively|or|otherwise|separately|if)\b")
 
 
@@ -30,4 +32,14 @@ def acceptance(offer: Sentence, replies: Sequence[Sentence], session: Session) -
     support = Support(claim, session, [offer.turn, *naming[:1]])
     proposals = [remark for remark in offer.remarks if remark.mood == "proposed"]
     verdict, turn = stance.reception(support, next((each for each in proposals if each.clause.topic), proposals[0]))
-    return turn if verdict == "accepted" else None
+    if verdict != "accepted" or turn is None:
+        return None
+    answer = [reply for reply in replies if reply.turn is turn]
+    one_of_several = offer.item and _EITHER_OR.search(offer.turn.text)
+    return None if one_of_several and not any(_singles_out(reply, offer) for reply in answer) else turn
+
+
+def _singles_out(reply: Sentence, offer: Sentence) -> bool:
+    """A bare "yes" does not say which of several options is meant."""
+    counted = any(cue.startswith("choice") for cue in reply.cues) or _ALL_OF_THEM.search(reply.text)
+    return bool(counted or shared(reply.topic, offer.topic))

@@ -4,7 +4,10 @@ import re
 
 from extractor.propose.local.sentences import Sentence
 
-_EXPLAINS = re.compile(r"(?i)\b(?:because|caused?|due to|culprit|fix(?:ed|es)|resolved|weil|porque)\b|原因|因为")
+_EXPLAINS = re.compile(
+    r"(?i)\b(?:because|caused?|due to|culprit|fix(?:ed|es)|resolved|found it|the (?:problem|issue|reason) was"
+    r"|weil|porque)\b|原因|因为"
+)
 _DELIVERS = re.compile(r"(?i)\b(?:deployed|is (?:now )?live|verified|tested|set up|installed|enabled|disabled)\b")
 _SMALL_TALK = re.compile(
     r"(?i)(?:i'll|i will|let me|i'm|i am|here(?:'s| is| are)|you(?:'re| are)|hi|hello|good \w+(?=,))\b"
@@ -27,6 +30,7 @@ _RULE = re.compile(
     r"(?i)\b(?:ever|must|(?:when|before|if) (?:you|u)|with me|(?:give|tell|show|ask|send) me)\b"
     r"|^(?:no \w+|keep|avoid|your)\b"
 )
+_CREDENTIAL = re.compile(r"(?i)\b(?:pwd?|pass(?:word|phrase|wort)?|secret|token|key)(?: is | ist |: | ?= ?)\S{8}")
 _PERSONAL = re.compile(r"(?i)\b(?:you|u|your|yourself|me|my)\b")
 
 
@@ -65,6 +69,11 @@ def is_rule(sentence: Sentence) -> bool:
 def is_personal(sentence: Sentence) -> bool:
     """It speaks of the agent or of the speaker."""
     return bool(_PERSONAL.search(sentence.text))
+
+
+def may_hold_a_secret(sentence: Sentence) -> bool:
+    """Stricter than redaction, since sentences are copied whole and a small model cannot leave a part out."""
+    return bool(_CREDENTIAL.search(sentence.text))
 
 
 def asks_for_a_lesson(sentence: Sentence) -> bool:

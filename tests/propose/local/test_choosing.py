@@ -29,6 +29,10 @@ def test_pasted_text_and_sentences_that_held_a_secret_are_left_out():
     assert not chosen("user: > The Gold tier is approved for 12 months.\n\nThe Vault token is [REDACTED] as of 2026")
 
 
+def test_a_password_that_redaction_missed_is_left_out():
+    assert not chosen("user: the Grafana pw is correct-horse-7")
+
+
 def test_what_both_say_is_one_claim_that_cites_both():
     assert chosen("user: put the TTL at 90 seconds", "assistant: The cache TTL is now 90 seconds.") == [
         ("The cache TTL is now 90 seconds", [1, 2])
@@ -51,6 +55,7 @@ def test_an_offer_counts_only_when_it_is_taken_up(reply, claims):
 def test_of_several_options_only_the_chosen_one_counts():
     options = "assistant: Two options:\n\n1. Host the wiki on Heroku\n2. Host the wiki on Render\n\nWhich one?"
     assert chosen(options, "user: the second one") == [("Host the wiki on Render", [1, 2])]
+    assert chosen(options, "user: yes") == []
 
 
 def test_a_corrected_value_is_dropped():
