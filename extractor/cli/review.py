@@ -1,113 +1,129 @@
 """`extractor review`"""
 
 import argparse
-import sqlite3
+import sys
+from collections.abc import Sequence
 from contextlib import closing
-from typing import Any
 
 from extractor.cli.command import Output, open_workspace
-from extractor.core import database
+from extractor.core import clock, database
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
-from extractor.core.terminal import count
+from extractor.core.terminal import count, printable
+from extractor.dream import standing
 from extractor.memory import accidents, review, store
 from extractor.memory.editor import Editor
+from extractor.memory.listing import describe, one_line, to_json
 from extractor.memory.memory import Memory
-from extractor.memory.proposals import WAITING_FACT, Item, Step
+from extractor.memory.proposals import WAITING_FACT, Item
+from extractor.recall.finding import pick_fact
 
 EXAMPLES = """\
-  extractor review                         what waits, with its evidence
+  extractor review                         on a terminal, answer each item in turn; elsewhere, list them
+  extractor review pending                 what waits, before and after, with its evidence
   extractor review approve 3f9a1c07b2de    take one into the memory
-  extractor review reject all              turn down every proposal"""
-BLANK: dict[str, object] = {"pending": [], "approved": [], "rejected": [], "run": None}
-_MOST_FACTS_SHOWN = 10
-_QUOTE_WIDTH = 300
+  extractor review reject all              turn down every proposal
+  extractor review confirm 81d2c6e05a47    vouch for a fact that the gap map doubts
+  extractor review archive 81d2c6e05a47    or take it out of learned.md"""
+BLANK: dict[str, object] = {"pending": [], "approved": [], "rejected": [], "confirmed": [], "archived": [], "run": None}
+_DONE = {"approve": "approved", "reject": "rejected", "confirm": "confirmed", "archive": "archived"}
+_KEYS = {"a": "approve", "y": "approve", "r": "reject", "s": "skip", "": "skip", "q": "quit"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", choices=("pending", "approve", "reject"), default="pending")
-    parser.add_argument("ids", nargs="*", default=[], metavar="ID", help="items' ids, or `all`")
+    parser.add_argument("action", nargs="?", choices=("pending", *_DONE))
+    parser.add_argument("ids", nargs="*", default=[], metavar="ID", help="items' ids, or `all`; else facts' ids")
 
 
 def run(args: argparse.Namespace) -> Output:
-    if args.action != "pending" and not args.ids:
-        raise UsageError(f"Say what to {args.action}: `extractor review {args.action} ID`, or `all` for the ID.")
+    if args.action in _DONE and not args.ids:
+        every = ", or `all` for the ID" if args.action in ("approve", "reject") else ""
+        raise UsageError(f"Say what to {args.action}: `extractor review {args.action} ID`{every}.")
     if args.action == "pending" and args.ids:
         raise UsageError("`extractor review pending` takes no id: it lists everything that waits.")
-    workspace = open_workspace(args)
+    workspace, ids = open_workspace(args), [id.strip().lower() for id in args.ids]
     with closing(database.connect(workspace)) as db:
         memory = Memory(workspace, db)
-        if args.action != "pending":
-            return _answer(memory, args.action, [id.strip().lower() for id in args.ids])
         memory.sync()
+        if args.action in ("approve", "reject"):
+            return _answer(memory, args.action, ids)
+        if args.action in ("confirm", "archive"):
+            return _settle(memory, args.action, [pick_fact(db, id, workspace.settings) for id in ids])
         items = review.pending(db)
-        return Output(_listing(db, items), {"pending": [_to_json(db, item) for item in items]})
+        if items and not args.action and args.format == "text" and sys.stdin.isatty() and sys.stdout.isatty():
+            return _go_through(memory, items)
+        blocks = [describe(db, item) for item in items]
+        advice = "Answer with `extractor review approve ID` or `extractor review reject ID`."
+        text = "\n\n".join([*blocks, advice]) if items else "Nothing waits for review."
+        return Output(text, {"pending": [to_json(db, item) for item in items]})
 
 
-def _answer(memory: Memory, action: str, ids: list[str]) -> Output:
+def _decide(memory: Memory, action: str, ids: Sequence[str]) -> review.Answered:
     def reconcile(editor: Editor, fact: Fact) -> None:
         from extractor.verify import admit
 
         admit.reconcile(editor, fact, memory.workspace.settings)
 
-    if action == "approve":
-        done, answered = "approved", review.approve(memory, ids, reconcile)
-    else:
-        done, answered = "rejected", review.reject(memory, ids)
+    return review.approve(memory, ids, reconcile) if action == "approve" else review.reject(memory, ids)
+
+
+def _answer(memory: Memory, action: str, ids: Sequence[str]) -> Output:
+    done, answered = _DONE[action], _decide(memory, action, ids)
     left = review.pending(memory.db)
     lines = [_outcome(done, item) for item in answered.items] or [f"Nothing was {done}."]
     lines.append(f"Still waiting: {len(left):,}")
     data = {
-        "pending": [_to_json(memory.db, item) for item in left],
+        "pending": [to_json(memory.db, item) for item in left],
         done: [item.id for item in answered.items],
         "run": answered.run,
     }
     return Output("\n".join(lines), data, answered.errors)
 
 
+def _go_through(memory: Memory, items: Sequence[Item]) -> Output:
+    """Each answer takes effect at once, as a run of its own. No lock is held while the person thinks."""
+    errors = []
+    for number, item in enumerate(items, 1):
+        if item.id not in {each.id for each in review.pending(memory.db)}:
+            continue  # an earlier answer changed its facts
+        print(printable(f"[{number}/{len(items)}] {describe(memory.db, item)}"))
+        if (action := _ask()) == "quit":
+            break
+        if action != "skip":
+            answered = _decide(memory, action, [item.id])
+            errors += answered.errors
+            print(printable("".join(_outcome(_DONE[action], each) for each in answered.items)))
+        print()
+    return Output(f"Still waiting: {len(review.pending(memory.db)):,}", {}, errors)
+
+
+def _ask() -> str:
+    while True:
+        try:
+            typed = input("(a)pprove, (r)eject, (s)kip, (q)uit? [s] ").strip().lower()
+        except EOFError:
+            print()
+            return "quit"
+        if typed in _KEYS or typed in _KEYS.values():
+            return _KEYS.get(typed, typed)
+
+
+def _settle(memory: Memory, action: str, facts: Sequence[Fact]) -> Output:
+    """The answers to the gap map's findings."""
+    for fact in facts:
+        if fact.status not in (*store.IN_FILE, "archived"):
+            raise UsageError(f"{fact.id} is {fact.status}, so it has no line in learned.md to {action}.")
+    run = review.archive(memory, facts) if action == "archive" else None
+    if action == "confirm":
+        for fact in facts:
+            standing.confirm(memory.db, fact.id, clock.today(memory.workspace.settings.timezone))
+    lines = [f"{_DONE[action].capitalize()} {fact.id}: {one_line(fact.statement)}" for fact in facts]
+    pending = [to_json(memory.db, item) for item in review.pending(memory.db)]
+    return Output("\n".join(lines), {"pending": pending, _DONE[action]: [fact.id for fact in facts], "run": run})
+
+
 def _outcome(done: str, item: Item) -> str:
     if item.id == accidents.ITEM:
         return f"{'Restored' if done == 'approved' else 'Gave up'} the lines of {count(len(item.steps), 'fact')}."
-    what = _one_line(item.steps[0].fact.statement) if item.kind == WAITING_FACT else item.kind
-    return f"{done.capitalize()} {item.id}: {what}"
-
-
-def _listing(db: sqlite3.Connection, items: list[Item]) -> str:
-    if not items:
-        return "Nothing waits for review."
-    blocks = []
-    for item in items:
-        lines = [f"{item.id} ({item.kind}): {_one_line(item.reason)}"]
-        for step in item.steps[:_MOST_FACTS_SHOWN]:
-            lines += _describe(db, step)
-        if len(item.steps) > _MOST_FACTS_SHOWN:
-            lines.append(f"  and {len(item.steps) - _MOST_FACTS_SHOWN:,} more")
-        blocks.append("\n".join(lines))
-    return "\n\n".join([*blocks, "Answer with `extractor review approve ID` or `extractor review reject ID`."])
-
-
-def _describe(db: sqlite3.Connection, step: Step) -> list[str]:
-    lines = [f"  {_one_line(store.line(db, step.fact.id))}"]
-    if step.fact.status != "pending":
-        lines += [f"    {name} becomes {_one_line(str(value))}" for name, value in step.fields.items()]
-    if step.fields:
-        evidence = store.evidence(db, step.fact.id)
-        lines += [f"    {each.source} {each.role}: {_one_line(each.quote, _QUOTE_WIDTH)}" for each in evidence]
-    return lines
-
-
-def _one_line(text: str, width: int | None = None) -> str:
-    text = " ".join(text.split())
-    return f"{text[:width]}…" if width and len(text) > width else text
-
-
-def _to_json(db: sqlite3.Connection, item: Item) -> dict[str, Any]:
-    changes = [
-        {
-            "fact": step.fact.to_json(),
-            "becomes": store.to_columns(step.fields),
-            "evidence": [{"source": each.source, "quote": each.quote} for each in store.evidence(db, step.fact.id)],
-        }
-        for step in item.steps
-    ]
-    return {"id": item.id, "kind": item.kind, "reason": item.reason, "changes": changes}
+    what = one_line(item.steps[-1].fact.statement)
+    return f"{done.capitalize()} {item.id}: {what if item.kind == WAITING_FACT else f'{item.kind}, {what}'}"

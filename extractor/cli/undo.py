@@ -33,10 +33,10 @@ def run(args: argparse.Namespace) -> Output:
         "restored": [fact.to_json() for fact in undone.restored],
         "kept": [fact.to_json() | {"reason": reason} for fact, reason in undone.kept],
     }
-    return Output(_report(undone), data)
+    return Output(render(undone), data)
 
 
-def _report(undone: Undone) -> str:
+def render(undone: Undone) -> str:
     lines = [f"Undid run {undone.run} ({undone.command})."]
     lines += _section("Removed", [_name(fact) for fact in undone.removed])
     lines += _section("Restored", [f"{_name(fact)} ({fact.status})" for fact in undone.restored])

@@ -7,9 +7,9 @@ from extractor.core.setting_values import setting
 
 REVIEWED_KINDS = MERGE, TEMPORAL_UPDATE, ARCHIVE, SYNTHESIS = "MERGE", "TEMPORAL_UPDATE", "ARCHIVE", "SYNTHESIS"
 
-_count = values.whole_number(1, 1_000_000)
+_count = values.whole_number(1, 10_000)
 _characters = values.whole_number(200, 10_000_000)
-_days_kept = values.whole_number(7, 1_000_000)  # the last week's records always stay
+_days_kept = values.whole_number(7, 10_000)  # the last week's records always stay
 
 
 def _kinds(value: object) -> tuple[str, ...]:

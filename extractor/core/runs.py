@@ -75,7 +75,7 @@ def compact(db: sqlite3.Connection, *, idle_days: int, error_days: int) -> None:
     db.execute(
         """DELETE FROM runs
            WHERE CASE WHEN outcome IS NULL OR errors != '[]' OR json_array_length(details, '$.missed')
-                           OR json_extract(details, '$.decay.findings') THEN started_at < :troubled
+                           OR json_extract(details, '$.decay.new_findings') THEN started_at < :troubled
                       ELSE not_activity_reason IS NOT NULL AND started_at < :idle END
            AND NOT EXISTS (SELECT 1 FROM changes WHERE run = runs.id)
            AND rowid NOT IN (SELECT min(rowid) FROM runs GROUP BY command)""",

@@ -11,7 +11,7 @@ from extractor.core.database import transaction
 from extractor.core.errors import ExtractorError
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.memory import accidents, instincts, learned_file, writer
+from extractor.memory import accidents, guard, instincts, learned_file, writer
 from extractor.memory.editor import Editor
 from extractor.memory.intake import Intake
 
@@ -53,6 +53,9 @@ class Memory:
             self._catch_up()
             with transaction(self.db):
                 yield Editor(self.db, run)
+                warning = guard.check(self.db, run, self.workspace.settings.dream)
+            if warning:
+                self._warn_once(warning)
             self._write()
         self._warn_of_losses()
 

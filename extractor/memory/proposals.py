@@ -10,6 +10,7 @@ from extractor.core.records import Fact
 from extractor.memory import changes, store
 
 WAITING_FACT = "fact"  # the kind of an item that is one new fact; it has that fact's id
+NOTED = "noted"  # the state of an item that needs no answer; see `links`
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,15 +28,21 @@ class Item:
 
 
 def record(
-    db: sqlite3.Connection, run: str, item: str, kind: str, reason: str, steps: Mapping[str, Mapping[str, Any]]
+    db: sqlite3.Connection,
+    run: str,
+    item: str,
+    kind: str,
+    reason: str,
+    steps: Mapping[str, Mapping[str, Any]],
+    state: str = "pending",
 ) -> None:
-    changes.apply(db, run, "propose", "review", item, {"kind": kind, "reason": reason, "state": "pending"})
+    changes.apply(db, run, "propose", "review", item, {"kind": kind, "reason": reason, "state": state})
     db.execute("DELETE FROM review_steps WHERE item = ?", (item,))
     for id, fields in steps.items():
         fact = store.get(db, id)
         if fact is None:
             raise KeyError(id)
-        row = (item, id, _fingerprint(fact), json.dumps(store.to_columns(fields), ensure_ascii=False))
+        row = (item, id, fingerprint(fact), json.dumps(store.to_columns(fields), ensure_ascii=False))
         db.execute("INSERT INTO review_steps VALUES (?, ?, ?, ?)", row)
 
 
@@ -49,15 +56,15 @@ def was_made(db: sqlite3.Connection, item: str) -> bool:
     return state(db, item) in ("approved", "rejected") or get(db, item) is not None
 
 
-def get(db: sqlite3.Connection, item: str) -> Item | None:
+def get(db: sqlite3.Connection, item: str, state: str = "pending") -> Item | None:
     """The item, if it waits and its facts are still as they were when it was proposed."""
-    row = db.execute("SELECT * FROM review WHERE id = ? AND state = 'pending'", (item,)).fetchone()
+    row = db.execute("SELECT * FROM review WHERE id = ? AND state = ?", (item, state)).fetchone()
     if row is None:
         return None
     steps = []
     for step in db.execute("SELECT * FROM review_steps WHERE item = ? ORDER BY rowid", (item,)).fetchall():
         fact = store.get(db, step["fact_id"])
-        if fact is None or _fingerprint(fact) != step["expected"]:
+        if fact is None or fingerprint(fact) != step["expected"]:
             return None
         steps.append(Step(fact, store.from_columns(json.loads(step["fields"]))))
     return Item(item, row["kind"], row["reason"], tuple(steps))
@@ -69,5 +76,5 @@ def pending(db: sqlite3.Connection) -> list[Item]:
     return [item for row in rows if (item := get(db, row[0]))]
 
 
-def _fingerprint(fact: Fact) -> str:
+def fingerprint(fact: Fact) -> str:
     return store.short_hash(fact.scope, fact.subject, fact.predicate, fact.object, fact.status)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from extractor.core import runs
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
-from extractor.memory import accidents, changes, proposals
+from extractor.memory import accidents, changes, proposals, store
 from extractor.memory.editor import Editor
 from extractor.memory.memory import Memory
 from extractor.memory.proposals import Item, Step
@@ -36,12 +36,31 @@ def approve(memory: Memory, ids: Sequence[str], reconcile: Reconcile) -> Answere
         if item.id == accidents.ITEM:
             accidents.release(editor.db)
             return
-        revised = [editor.revise("approve", step.fact.id, step.fields) for step in item.steps]
-        changes.apply(editor.db, editor.run, "approve", "review", item.id, {"state": "approved"})
+        revised = carry_out(editor, item, "approve")
         if item.kind == proposals.WAITING_FACT:
             reconcile(editor, revised[0])
 
     return _answer(memory, ids, decide, every=pending)
+
+
+def carry_out(editor: Editor, item: Item, action: str) -> list[Fact]:
+    """Make an item's changes. A fact that is merged into another hands on its evidence."""
+    revised = [editor.revise(action, step.fact.id, step.fields) for step in item.steps if step.fields]
+    for fact in revised:
+        if fact.status == "archived" and fact.superseded_by and not fact.superseded_on:
+            editor.add_evidence(fact.superseded_by, store.evidence(editor.db, fact.id))
+    changes.apply(editor.db, editor.run, action, "review", item.id, {"state": "approved"})
+    return revised
+
+
+def archive(memory: Memory, facts: Sequence[Fact]) -> str:
+    """Take facts out of learned.md at a person's word. Returns the run's id."""
+    run = runs.start(memory.db, "review")
+    with memory.change(run) as editor:
+        for fact in facts:
+            editor.archive(fact.id)
+        runs.finish(memory.db, run, "complete")
+    return run
 
 
 def reject(memory: Memory, ids: Sequence[str]) -> Answered:
@@ -74,6 +93,8 @@ def _why_not(db: sqlite3.Connection, id: str) -> str:
     state = proposals.state(db, id)
     if state is None:
         return "learned.md has all its lines"
+    if state not in ("pending", "approved", "rejected"):
+        return "it is only a note"
     return "its facts have changed since it was proposed" if state == "pending" else f"it was {state} before"
 
 

@@ -61,6 +61,12 @@ def evidence(db: sqlite3.Connection, id: str) -> list[Evidence]:
     ]
 
 
+def merged(db: sqlite3.Connection) -> dict[str, str]:
+    """The id of each fact that was merged away, with that of the fact that took it in. Oldest first."""
+    query = "SELECT id, superseded_by FROM facts WHERE superseded_by IS NOT NULL AND superseded_on IS NULL"
+    return dict(db.execute(f"{query} ORDER BY +number"))
+
+
 def fact_from_row(row: sqlite3.Row) -> Fact:
     return Fact(**from_columns({name: row[name] for name in FIELDS}))
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 
 from extractor.core import runs
 from extractor.core.errors import UsageError
@@ -43,6 +43,19 @@ def undo(memory: Memory, run: str | None = None) -> Undone | None:
         undone = _Reversal(editor, entries).apply()
         runs.finish(db, own_run, "complete", details={"undone": run})
     return undone
+
+
+def undo_dream(memory: Memory) -> list[Undone]:
+    """Reverse the last dream that changed anything, and first the review runs that approved its proposals."""
+    db = memory.db
+    memory.sync()
+    dream = next((each.run for each in changes.standing(db) if changes.command_of(db, each.run) == "dream"), None)
+    if dream is None:
+        return []
+    items = {each.id for each in changes.standing(db, run=dream) if each.target == "review"}
+    later = takewhile(lambda each: each.run != dream, changes.standing(db))
+    approvals = dict.fromkeys(each.run for each in later if each.action == "approve" and each.id in items)
+    return [undone for run in (*approvals, dream) if (undone := undo(memory, run))]
 
 
 def _check(db: sqlite3.Connection, run: str) -> None:
@@ -97,7 +110,8 @@ class _Reversal:
         if change.target == "evidence":
             self._set(change, None)
         elif change.target == "review":
-            if change.before or proposals.state(self._db, change.id) == "pending":  # a later answer stands
+            # A later answer stands.
+            if change.before or proposals.state(self._db, change.id) not in ("approved", "rejected"):
                 self._set(change, change.before)
         elif change.before is None:
             for each in store.evidence(self._db, change.id):  # from later runs

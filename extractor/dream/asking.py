@@ -1,0 +1,176 @@
+"""A dream's calls: each fits the budget and the context, ends by the deadline, and is never bought twice."""
+
+import threading
+import time
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from extractor.budget.ledger import Ledger
+from extractor.core import money
+from extractor.core.errors import ExtractorError
+from extractor.core.prompts import load_prompt
+from extractor.core.records import Fact
+from extractor.core.terminal import count
+from extractor.dream import reading
+from extractor.dream.night import Night
+from extractor.dream.operations import Operations
+from extractor.dream.plan import COMMAND
+from extractor.dream.signals import finish_step
+from extractor.llm import answers
+from extractor.llm.door import Door, estimate, worst_case
+from extractor.llm.protocol import Answer, Request, RequestFailed, RequestTooLarge
+from extractor.memory import proposals, store
+from extractor.memory.escaping import escape
+
+Entry = tuple[Fact, str]  # a fact, and its line in a request
+
+_CHARACTERS_PER_TOKEN = 2  # few, because ids and dates take many tokens
+_FEWEST_ENTRIES = 10  # a request with fewer than these is worth shrinking only if it cannot be paid at all
+_LEAST_ANSWER_TOKENS = 1000
+_SHRINK = 0.8
+
+
+class TimedOut(ExtractorError):
+    """The dream's time is up."""
+
+
+@cache
+def prompt(name: str) -> str:
+    text: str = tomllib.loads(load_prompt("dream.toml"))[name]
+    return text
+
+
+def entry(fact: Fact, *notes: object) -> Entry:
+    triple = " ".join(f"[{escape(part)}]" for part in (fact.subject, fact.predicate, fact.object))
+    more = (fact.because and f"because: {escape(fact.because)}", fact.until and f"until {fact.until}", *notes)
+    return fact, " | ".join(map(str, (fact.id, fact.day, escape(fact.scope), triple, *filter(None, more))))
+
+
+class Asker:
+    def __init__(self, night: Night, door: Door) -> None:
+        self._night, self._door = night, door
+        self._ledger = Ledger(night.db, night.workspace.settings)
+        self.is_embedded = door.model.backend == "embedded"
+
+    def stored(self, step: str) -> Answer | None:
+        """What an earlier dream paid for and did not get to apply."""
+        if self._night.plan.dry_run:
+            return None
+        return next((each for each in answers.unapplied(self._night.db, COMMAND) if each.note["step"] == step), None)
+
+    def ask_about(
+        self, step: str, entries: Iterable[Entry], schema: Mapping[str, Any], max_tokens: int, heading: str = ""
+    ) -> Answer | None:
+        """Show as many of the entries as fit, from the first on. None in a dry run."""
+        context = self._door.model.context_tokens
+        max_tokens = min(max_tokens, context // 4)
+        room = min(self._night.settings.input_characters, (context - 2 * max_tokens) * _CHARACTERS_PER_TOKEN)
+        shown = list(_leading(entries, room - len(heading)))
+
+        def write() -> Request:
+            note = {"step": step, "shown": {fact.id: proposals.fingerprint(fact) for fact, _ in shown}}
+            text = "\n".join([heading, *(line for _, line in shown)]).strip()
+            return Request(COMMAND, f"{prompt(step)}\n{prompt('facts')}", text, max_tokens, schema, note=note)
+
+        # Half of what is left, so that the later steps get their turn.
+        while self._worst_case(write()) > self._money_left() // 2 and len(shown) > _FEWEST_ENTRIES:
+            del shown[max(int(len(shown) * _SHRINK), _FEWEST_ENTRIES) :]
+        if self._worst_case(write()) > self._money_left() // 2:
+            max_tokens = min(max_tokens, _LEAST_ANSWER_TOKENS)
+        while True:
+            try:
+                return self.ask(write())
+            except RequestTooLarge:
+                if len(shown) <= _FEWEST_ENTRIES:
+                    raise
+                del shown[len(shown) // 2 :]
+
+    def ask(self, request: Request) -> Answer | None:
+        """None in a dry run."""
+        if not self._night.plan.dry_run:
+            return self._by_the_deadline(request)
+        cost = money.show(estimate(self._door.model, request), 4)
+        size = count(len(request.text), "character")
+        self._night.report.previews.append(f"{request.note['step']}, {size}, to {self._door.model.name}, about {cost}")
+        return None
+
+    def read(self, answer: Answer, key: str) -> list[Any]:
+        try:
+            return reading.read_list(answer, key)
+        except RequestFailed:
+            answers.mark_applied(self._night.db, [answer.id])  # or it would be this step's answer for ever
+            raise
+
+    @contextmanager
+    def applying(self, *used: Answer) -> Iterator[Operations]:
+        """The operations and the answers' use are one transaction, so a crash repeats both or neither."""
+        night = self._night
+        with night.memory.change(night.run) as editor:
+            operations = Operations(editor, night.workspace.settings)
+            yield operations
+            answers.mark_applied(night.db, (answer.id for answer in used))
+            if step := next((answer.note["step"] for answer in used if "shown" in answer.note), None):
+                finish_step(night.db, step, night.signals)
+        night.report.answers_used += len(used)
+        night.report.operations += operations.made
+        night.report.dropped += operations.dropped
+
+    def shown(self, answer: Answer) -> dict[str, Fact]:
+        """The facts that the model saw and that are still as it saw them, by id."""
+        then = answer.note["shown"]
+        facts = (store.get(self._night.db, id) for id in then)
+        return {fact.id: fact for fact in facts if fact and proposals.fingerprint(fact) == then[fact.id]}
+
+    def _worst_case(self, request: Request) -> int:
+        model = self._door.model
+        return 0 if model.free else self._ledger.needed(model.name, worst_case(model, request))
+
+    def _money_left(self) -> int:
+        own = (self._door.limit or 0) - self._ledger.spent(self._ledger.today(), COMMAND)
+        return max(min(own, self._ledger.remaining()), 0)
+
+    def _by_the_deadline(self, request: Request) -> Answer:
+        """A call that is still open then is left behind, and stays charged."""
+        self._seconds_left()
+        self._door.backend()  # here, so that no import or download is left half done
+        seconds = self._seconds_left()
+        outcome: Future[Answer] = Future()
+
+        def call() -> None:
+            try:
+                outcome.set_result(self._door.ask(request))
+            except BaseException as error:  # noqa: BLE001  (raised again by `result`)
+                outcome.set_exception(error)
+
+        thread = threading.Thread(target=call, daemon=True)
+        thread.start()
+        thread.join(min(seconds, threading.TIMEOUT_MAX))
+        if not outcome.done():
+            raise _timed_out()
+        return outcome.result()
+
+    def _seconds_left(self) -> float:
+        if (left := self._night.deadline - time.monotonic()) <= 0:
+            raise _timed_out()
+        return left
+
+
+def _timed_out() -> TimedOut:
+    return TimedOut(
+        "The dream timed out. Finished work is kept, and the next one goes on from here. Or raise --timeout."
+    )
+
+
+def _leading(entries: Iterable[Entry], characters: int) -> Iterator[Entry]:
+    """Each fact once. A line too long for the whole request is passed over."""
+    taken, left = set(), characters
+    for fact, line in entries:
+        if fact.id not in taken and len(line) < characters:
+            if (left := left - len(line) - 1) < 0:
+                return
+            taken.add(fact.id)
+            yield fact, line

@@ -1,0 +1,87 @@
+"""Merges near-duplicates, amends outdated facts and ties related ones together."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from extractor.core.dream_settings import MERGE, TEMPORAL_UPDATE
+from extractor.core.records import Fact
+from extractor.dream import pairs
+from extractor.dream.asking import Asker, entry
+from extractor.dream.night import Night
+from extractor.dream.reading import IDS, TEXT, TRIPLE, Item, closed, list_of
+from extractor.llm.protocol import Answer
+from extractor.memory import links, store
+from extractor.memory.links import CROSS_REFERENCE
+from extractor.search import words
+
+STEP = "consolidate"
+_KEY = "operations"
+_KINDS = {"type": "string", "enum": [MERGE, TEMPORAL_UPDATE, CROSS_REFERENCE]}
+_SCHEMA = list_of(_KEY, closed({"kind": _KINDS, "ids": IDS, **TRIPLE, "reason": TEXT}))
+_ANSWER_TOKENS = 6000
+_NEIGHBOURS = 5
+_MOST_LOOKED_UP = 200  # changed facts whose neighbours go ahead of the rest
+
+
+def consolidate(night: Night, asker: Asker) -> str | None:
+    """Returns why the step, or a part of it, was skipped. So do the other steps."""
+    if not (answer := asker.stored(STEP)):
+        suggested = [[step.fact for step in item.steps] for item in links.suggestions(night.db)]
+        if not (night.signals.changed or suggested or night.plan.force):
+            return "no fact has changed since the last dream"
+        if len(list(islice(_newest_first(night), 2))) < 2:
+            return "there are fewer than two current facts"
+        if asker.is_embedded:
+            return pairs.merge_pairs(
+                night, asker, suggested, _newest_first(night) if night.plan.force else _changed(night)
+            )
+        answer = _ask(night, asker, suggested)
+    if answer:
+        _apply(asker, answer)
+    return None
+
+
+def _ask(night: Night, asker: Asker, suggested: Sequence[Sequence[Fact]]) -> Answer | None:
+    near = (
+        other
+        for fact in islice(_changed(night), _MOST_LOOKED_UP)
+        for other in words.nearest(night.db, fact.statement, [fact.scope], _NEIGHBOURS)
+    )
+    changed = set(night.signals.changed)
+    entries = (
+        entry(fact, fact.id in changed and "new", fact.origin == "user" and "the user's own")
+        for fact in chain(*suggested, _changed(night), near, _newest_first(night))
+        if _is_current(fact)
+    )
+    heading = "".join(f"Suggested for a merge: {' '.join(fact.id for fact in group)}\n" for group in suggested)
+    return asker.ask_about(STEP, entries, _SCHEMA, _ANSWER_TOKENS, heading)
+
+
+def _apply(asker: Asker, answer: Answer) -> None:
+    raw = asker.read(answer, _KEY)
+    with asker.applying(answer) as operations:
+        shown = asker.shown(answer)
+        for suggestion in links.suggestions(operations.editor.db):
+            if any(step.fact.id in shown for step in suggestion.steps):
+                links.take_up(operations.editor, suggestion)
+        for item in (Item(each, shown) for each in raw):
+            kind, facts = item.word("kind") or item.word("type"), item.facts("ids")
+            if kind == MERGE:
+                operations.merge(facts, item.triple, item.reason)
+            elif kind == TEMPORAL_UPDATE:
+                operations.update(facts, item.triple, item.reason)
+            elif kind == CROSS_REFERENCE:
+                operations.link(CROSS_REFERENCE, facts, item.reason)
+
+
+def _changed(night: Night) -> Iterator[Fact]:
+    return (fact for id in night.signals.changed if (fact := store.get(night.db, id)) and _is_current(fact))
+
+
+def _newest_first(night: Night) -> Iterator[Fact]:
+    query = "SELECT * FROM facts WHERE status = 'active' AND origin != 'synthesis' ORDER BY number DESC"
+    return map(store.fact_from_row, night.db.execute(query).fetchall())
+
+
+def _is_current(fact: Fact) -> bool:
+    return fact.status == "active" and fact.origin != "synthesis"

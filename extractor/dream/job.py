@@ -1,0 +1,136 @@
+"""A dream: decay on every call, and the model steps when the gates allow."""
+
+import sqlite3
+import time
+from collections import Counter
+from contextlib import ExitStack, closing
+
+from extractor.core import clock, database, locks, runs
+from extractor.core.errors import ExtractorError, UsageError, explain
+from extractor.core.workspace import Workspace
+from extractor.dream import findings, gates, log, maps
+from extractor.dream.decay import decay
+from extractor.dream.night import Night
+from extractor.dream.plan import COMMAND, Plan
+from extractor.dream.report import ALREADY_RUNNING, Operation, Report
+from extractor.dream.rereading import compare_cited_turns
+from extractor.dream.signals import asleep_since, read_signals
+from extractor.dream.two_passes import confirmed_as_superseded
+from extractor.memory import guard, links
+from extractor.memory.memory import Memory
+
+_DREAM_LOCK = "dream"  # held beside the run lock, to tell a dream from an extraction
+
+
+def dream_after_extraction(workspace: Workspace) -> Report:
+    """What the nightly job goes on to. Nothing that fails here is raised, for the extraction's report is still due."""
+    try:
+        return run_dream(workspace, Plan(after_extraction=True))
+    except (ExtractorError, OSError, sqlite3.Error) as error:
+        return Report(workspace.private, errors=[explain(error)])
+
+
+def run_dream(workspace: Workspace, plan: Plan) -> Report:
+    """Failures end up in the report. Only a wrong call or wrong settings are raised."""
+    deadline = time.monotonic() + (plan.timeout or workspace.settings.dream.timeout_seconds)
+    today = plan.as_of or clock.today(workspace.settings.timezone)
+    with closing((database.connect_to_copy if plan.dry_run else database.connect)(workspace)) as db:
+        memory = Memory(workspace, db, dry_run=plan.dry_run)
+        memory.sync()
+        run = runs.start(db, COMMAND)
+        signals = read_signals(db, workspace.settings.timezone, today)
+        mode = signals.mode(plan, workspace.settings.dream)
+        report = Report(workspace.private, None if plan.dry_run else run, today, mode, dry_run=plan.dry_run)
+        night = Night(run, plan, workspace, db, memory, today, deadline, signals, report)
+        try:
+            _dream(night)
+        except UsageError as error:
+            report.errors.append(str(error))
+            raise
+        except (ExtractorError, OSError, sqlite3.Error) as error:
+            report.errors.append(explain(error))
+        except BaseException as error:
+            report.errors.append(f"The dream was ended by {type(error).__name__}.")
+            raise
+        finally:
+            _finish(night)
+    return report
+
+
+def _dream(night: Night) -> None:
+    plan, report = night.plan, night.report
+    if not plan.force and (since := asleep_since(night.workspace, night.db, night.today)):
+        report.stopped = "hibernating"
+        report.why_not = f"Hibernating: no new transcript or journal since {since}. To dream anyway, add --force."
+        return
+    with night.counting_errors("decay"):
+        _archive_confirmed(night)
+    with night.counting_errors("decay"):
+        _decay(night)
+    if report.decayed and not report.decayed.facts:
+        report.why_not = "the memory is empty"
+    elif not plan.no_model:
+        _pass_gates(night)
+    elif report.decayed and not report.decayed.moved:
+        report.why_not = f"every standing has had its step for {night.today}"
+
+
+def _archive_confirmed(night: Night) -> None:
+    asked = night.db, night.workspace.settings.timezone, night.today
+    if confirmed_as_superseded(*asked):
+        with night.memory.change(night.run) as editor:
+            archived = [editor.archive(fact.id) for fact in confirmed_as_superseded(*asked)]  # now under the lock
+        reason = "its successor was confirmed a second time"
+        night.report.operations += [Operation("ARCHIVE", "applied", [fact], reason) for fact in archived]
+
+
+def _decay(night: Night) -> None:
+    db, today = night.db, night.today
+    compare_cited_turns(night.workspace, db, today)
+    with database.transaction(db):
+        rated, moved = decay(db, night.workspace.settings, today)
+        found = findings.find(rated, night.settings)
+        ratings = dict(Counter(str(fact.freshness) for fact in rated).most_common())
+        decayed = log.Decayed(len(rated), moved, ratings, len(found), *findings.track(db, found))
+        log.add_to_totals(db, today, decayed)
+    night.report.decayed = decayed
+    if not night.plan.dry_run:
+        maps.write_maps(night.workspace, today, rated, found, links.related(db))
+
+
+def _pass_gates(night: Night) -> None:
+    workspace, plan, report = night.workspace, night.plan, night.report
+    with ExitStack() as held:
+
+        def take(lock: str) -> bool:
+            if not (got := plan.dry_run or held.enter_context(locks.if_free(workspace, lock))):
+                report.stopped, report.why_not = "skipped", ALREADY_RUNNING
+            return got
+
+        if not take(_DREAM_LOCK):
+            return
+        if not plan.force:
+            report.why_not = (
+                gates.time_gate(night.signals, night.settings)
+                or gates.activity_gate(night.signals, night.settings)
+                or gates.queue_gate(workspace, night.db, plan)
+            )
+        if not report.why_not and take(locks.RUN):
+            from extractor.dream.model_steps import run_model_steps  # a hook's call does without all that it imports
+
+            run_model_steps(night)
+
+
+def _finish(night: Night) -> None:
+    db, report = night.db, night.report
+    if guard.is_held(db, night.run):
+        for operation in report.operations:
+            if operation.state == "applied" and operation.kind not in (links.CROSS_REFERENCE, links.SUGGEST_MERGE):
+                operation.state = "held"
+    reason = report.not_activity_reason
+    runs.finish(
+        db, night.run, report.outcome, not_activity_reason=reason, errors=report.errors, details=report.details()
+    )
+    if report.decayed and not night.plan.dry_run:
+        runs.compact(db, idle_days=night.settings.idle_record_days, error_days=night.settings.error_record_days)
+        log.write_log(night.workspace, db)

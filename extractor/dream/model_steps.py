@@ -1,0 +1,55 @@
+"""Consolidate, synthesize and prune, in that order, through the metered door."""
+
+from extractor.budget.ledger import Ledger
+from extractor.core import locks
+from extractor.dream import consolidate, prune, synthesize
+from extractor.dream.asking import Asker, TimedOut
+from extractor.dream.night import Night
+from extractor.dream.plan import COMMAND
+from extractor.dream.signals import finish_dream, is_finished
+from extractor.llm import answers
+from extractor.llm.choice import choose_model
+from extractor.llm.door import Door
+from extractor.llm.protocol import ModelUnavailable
+
+_STEPS = {consolidate.STEP: consolidate.consolidate, synthesize.STEP: synthesize.synthesize, prune.STEP: prune.prune}
+
+
+def run_model_steps(night: Night) -> None:
+    """Call it with the run lock held."""
+    workspace, db, report = night.workspace, night.db, night.report
+    model = choose_model(workspace, db, need_key=not night.plan.dry_run)
+    report.model = model.name
+    limit = int(workspace.settings.cap * night.settings.budget_share)
+    try:
+        with Door(workspace, model, night.run, limit=limit) as door:
+            _take_steps(night, Asker(night, door))
+    except ModelUnavailable as halted:
+        if not any(str(halted) in error for error in report.errors):
+            report.errors.append(str(halted))
+    finally:
+        report.spent = Ledger(db, workspace.settings).spent_by_run(night.run)
+    if not report.errors and not report.why_not:
+        answers.mark_applied(db, (answer.id for answer in answers.unapplied(db, COMMAND)))  # no step wants these
+        finish_dream(db, night.signals)
+        if not (report.answers_used or report.operations or report.previews):
+            report.why_not = "no model step had anything to do"
+
+
+def _take_steps(night: Night, asker: Asker) -> None:
+    plan, report = night.plan, night.report
+    for name, step in _STEPS.items():
+        if not (plan.force or plan.dry_run) and locks.is_held(night.workspace, locks.QUEUE):
+            report.why_not = "an extraction is waiting, and comes first"
+            return
+        if not plan.topic and not asker.stored(name) and is_finished(night.db, name, night.signals, night.settings):
+            report.skipped[name] = "the last dream finished it before it stopped"
+            continue
+        with night.counting_errors(name):
+            try:
+                skipped = step(night, asker)
+            except TimedOut as error:
+                report.errors.append(f"{name}: {error}")
+                return
+            if skipped:
+                report.skipped[name] = skipped

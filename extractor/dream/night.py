@@ -1,0 +1,44 @@
+"""What the steps of one dream share."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+
+from extractor.core.dream_settings import DreamSettings
+from extractor.core.errors import BudgetExceeded, ExtractorError, UsageError, explain
+from extractor.core.workspace import Workspace
+from extractor.dream.plan import Plan
+from extractor.dream.report import Report
+from extractor.dream.signals import Signals
+from extractor.memory.memory import Memory
+
+
+@dataclass(frozen=True, slots=True)
+class Night:
+    run: str
+    plan: Plan
+    workspace: Workspace
+    db: sqlite3.Connection
+    memory: Memory
+    today: date
+    deadline: float  # by time.monotonic()
+    signals: Signals
+    report: Report
+
+    @property
+    def settings(self) -> DreamSettings:
+        return self.workspace.settings.dream
+
+    @contextmanager
+    def counting_errors(self, step: str) -> Iterator[None]:
+        """A step that fails is reported, and the others go on."""
+        try:
+            yield
+        except UsageError:
+            raise
+        except BudgetExceeded as error:
+            self.report.stopped, self.report.why_not = "budget-exceeded", str(error)
+        except (ExtractorError, OSError, sqlite3.Error) as error:
+            self.report.errors.append(f"{step}: {explain(error)}")

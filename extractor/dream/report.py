@@ -1,0 +1,131 @@
+"""What a dream did."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal
+
+from extractor.core import money
+from extractor.core.records import Fact
+from extractor.dream.log import Decayed
+from extractor.dream.maps import GAP_MAP
+
+ALREADY_RUNNING = "Dream already running — skipping"
+_MOST_LISTED = 20
+
+
+@dataclass(slots=True)
+class Operation:
+    kind: str
+    state: Literal["waiting", "applied", "held", "dropped"]
+    facts: list[Fact]
+    reason: str  # the model's, or why the operation was dropped
+    id: str | None = None  # of its review item
+    result: Fact | None = None  # the fact that it makes
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "kind": self.kind,
+            "state": self.state,
+            "facts": [fact.id for fact in self.facts],
+            "result": self.result and self.result.to_json(),
+            "reason": self.reason,
+        }
+
+    def __str__(self) -> str:
+        what = self.result.statement if self.result else " / ".join(fact.statement for fact in self.facts)
+        tail = f" ({self.reason})" if self.state == "dropped" else ""
+        item = f" {self.id}" if self.state == "waiting" else ""
+        return " ".join(f"{self.kind}{item}, {self.state}: {what}{tail}".split())
+
+
+@dataclass(slots=True)
+class Report:
+    """The keys of `to_json()` are stable."""
+
+    private: Path
+    run: str | None = None
+    day: date | None = None
+    mode: str | None = None
+    model: str | None = None
+    dry_run: bool = False
+    decayed: Decayed | None = None
+    operations: list[Operation] = field(default_factory=list)
+    dropped: list[Operation] = field(default_factory=list)  # what a model proposed and code turned down
+    skipped: dict[str, str] = field(default_factory=dict)  # by step, why
+    previews: list[str] = field(default_factory=list)  # what a dry run would send
+    errors: list[str] = field(default_factory=list)
+    stopped: Literal["hibernating", "skipped", "budget-exceeded"] | None = None
+    why_not: str | None = None  # why the model steps did not run, or not all of them
+    answers_used: int = 0
+    spent: int = 0
+
+    @property
+    def outcome(self) -> str:
+        if self.errors:
+            return "failed"
+        return self.stopped or ("dry-run" if self.dry_run else "idle" if self.not_activity_reason else "complete")
+
+    @property
+    def not_activity_reason(self) -> str | None:
+        if self.dry_run:
+            return self.why_not or "a dry run sends and writes nothing"
+        if self.answers_used or self.operations:
+            return None
+        return self.errors[0] if self.errors else self.why_not
+
+    def details(self) -> dict[str, Any]:
+        """For the run's record. Counts only, so that it has nothing to forget."""
+        return {
+            "day": self.day and self.day.isoformat(),
+            "mode": self.mode,
+            "model": self.model,
+            "decay": self.decayed and asdict(self.decayed),
+            "operations": len(self.operations),
+            "spent": self.spent,
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "run": self.run,
+            "outcome": self.outcome,
+            "mode": self.mode,
+            "model": self.model,
+            "decay": self.decayed and asdict(self.decayed),
+            "operations": [each.to_json() for each in self.operations],
+            "dropped": [each.to_json() for each in self.dropped],
+            "skipped": self.skipped,
+            "would_send": self.previews,
+            "spent_usd": money.to_dollars(self.spent),
+            "errors": self.errors,
+            "not_activity_reason": self.not_activity_reason,
+        }
+
+    def render(self) -> str:
+        if self.stopped in ("hibernating", "skipped") and not self.operations:
+            return self.why_not or ""
+        lines = ["BUDGET EXCEEDED"] if self.stopped == "budget-exceeded" else []
+        lines += [f"Dream for {self.day} ({self.mode}): {self.outcome}", *self._decay_lines()]
+        listed = [*self.operations, *self.dropped]
+        lines += [f"  {each}" for each in listed[:_MOST_LISTED]]
+        if len(listed) > _MOST_LISTED:
+            lines.append(f"  and {len(listed) - _MOST_LISTED:,} more")
+        lines += [f"{step.capitalize()}: {reason}." for step, reason in self.skipped.items()]
+        lines += [f"Would send: {preview}" for preview in self.previews]
+        if self.why_not:
+            lines.append(f"{'Stopped early' if self.answers_used else 'Went no further'}: {self.why_not.rstrip('.')}.")
+        if self.model and not self.dry_run:
+            lines.append(f"Model: {self.model}, {money.show(self.spent, 4)}")
+        if any(each.state in ("waiting", "held") for each in self.operations):
+            lines.append("To answer what waits: extractor review")
+        return "\n".join(lines)
+
+    def _decay_lines(self) -> list[str]:
+        if not (decayed := self.decayed):
+            return []
+        ratings = ", ".join(f"{number:,} {name}" for name, number in decayed.freshness.items())
+        lines = [f"Decay: {ratings or 'no facts'}"]
+        if decayed.findings:
+            lines.append(f"Findings: {decayed.findings:,}" + ("" if self.dry_run else f", in {self.private / GAP_MAP}"))
+        return lines

@@ -1,0 +1,57 @@
+"""A review item as a person or a script sees it: the lines before and after, and the evidence."""
+
+import sqlite3
+from dataclasses import replace
+from typing import Any
+
+from extractor.memory import lines, store
+from extractor.memory.proposals import Item, Step
+
+_MOST_FACTS_SHOWN = 10
+_MOST_QUOTES_SHOWN = 4  # of each fact
+_QUOTE_WIDTH = 300
+
+
+def describe(db: sqlite3.Connection, item: Item) -> str:
+    """As in a diff: `-` is a line that goes, and `+` one that comes."""
+    text = [f"{item.id} ({item.kind}): {one_line(item.reason)}"]
+    quoted: set[str] = set()
+    for step in item.steps[:_MOST_FACTS_SHOWN]:
+        before, after = _before_and_after(db, step)
+        marked = [(" ", before)] if before == after else [("-", before), ("+", after)]
+        text += [f"{mark} {one_line(line)}" for mark, line in marked if line]
+        evidence = [each for each in store.evidence(db, step.fact.id) if each.turn_key not in quoted]
+        quoted |= {each.turn_key for each in evidence}
+        text += [
+            f"    {each.source} {each.role}: {one_line(each.quote, _QUOTE_WIDTH)}"
+            for each in evidence[:_MOST_QUOTES_SHOWN]
+        ]
+    if len(item.steps) > _MOST_FACTS_SHOWN:
+        text.append(f"  and {len(item.steps) - _MOST_FACTS_SHOWN:,} more, which --format json lists")
+    return "\n".join(text)
+
+
+def to_json(db: sqlite3.Connection, item: Item) -> dict[str, Any]:
+    changes = [
+        {
+            "fact": step.fact.to_json(),
+            "becomes": store.to_columns(step.fields),
+            **dict(zip(("before", "after"), _before_and_after(db, step), strict=True)),
+            "evidence": [{"source": each.source, "quote": each.quote} for each in store.evidence(db, step.fact.id)],
+        }
+        for step in item.steps
+    ]
+    return {"id": item.id, "kind": item.kind, "reason": item.reason, "changes": changes}
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    text = " ".join(text.split())
+    return f"{text[:width]}…" if width and len(text) > width else text
+
+
+def _before_and_after(db: sqlite3.Connection, step: Step) -> tuple[str | None, str | None]:
+    """The fact's line in learned.md, where it has one."""
+    line, old, new = store.line(db, step.fact.id), step.fact, replace(step.fact, **step.fields)
+    return line if old.status in store.IN_FILE else None, lines.amend(
+        line, old, new
+    ) if new.status in store.IN_FILE else None
