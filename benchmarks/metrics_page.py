@@ -1,7 +1,7 @@
 """Builds a workspace of generated facts, recalls and spend, then times `metrics --html`, `export` and `forget` on it.
 
     python benchmarks/metrics_page.py --picture docs/metrics.png     needs chromium on PATH
-    python benchmarks/metrics_page.py --facts 20000
+    python benchmarks/metrics_page.py --facts 20000 --transcripts-mb 500
 
 Every number in the workspace is drawn at random. The picture shows the page, and measures nothing.
 """
@@ -18,6 +18,8 @@ import time
 from contextlib import closing
 from datetime import UTC, date, timedelta
 from pathlib import Path
+
+from corpus import Corpus
 
 from extractor.core import clock, database, runs
 from extractor.core.records import Evidence, Fact, Rejection
@@ -85,6 +87,7 @@ def photograph(page: Path, picture: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--facts", type=int, default=320)
+    parser.add_argument("--transcripts-mb", type=int, default=0, help="generated, for `forget` to search")
     parser.add_argument("--page", type=Path, help="keep the page here")
     parser.add_argument("--picture", type=Path)
     args = parser.parse_args()
@@ -102,6 +105,8 @@ def main() -> None:
         timed("export", root, "export")
         with closing(database.connect(Workspace.open(root))) as db:
             id = store.facts(db)[0].id
+        if args.transcripts_mb:
+            Corpus().write(root / "sessions", total_bytes=args.transcripts_mb * 10**6, file_bytes=10**6, days=DAYS)
         timed("forget", root, "forget", id, "--yes")
 
 

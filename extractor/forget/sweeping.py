@@ -19,7 +19,7 @@ _ENTRY_START = re.compile(r"(?<=\n)(?! )")  # an indented line belongs to the on
 
 def sweep(workspace: Workspace, db: sqlite3.Connection, ids: Collection[str], traces: Traces) -> None:
     """The caller holds the write lock, so no draft of learned.md is in use."""
-    _rewrite_clean_text(workspace, db)
+    _rewrite_clean_text(workspace, db, traces)
     for path in (workspace.learned.resolve(), workspace.instincts.resolve()):
         for draft in (*path.parent.glob(f".{path.name}.*tmp"), path.with_name(f".{path.name}.draft")):
             draft.unlink(missing_ok=True)
@@ -36,14 +36,15 @@ def lines_left(workspace: Workspace, traces: Traces) -> list[int]:
     return [number for number, line in enumerate(document.lines, 1) if traces.are_in(line)]
 
 
-def _rewrite_clean_text(workspace: Workspace, db: sqlite3.Connection) -> None:
+def _rewrite_clean_text(workspace: Workspace, db: sqlite3.Connection, traces: Traces) -> None:
     days = [date.fromisoformat(day) for (day,) in db.execute("SELECT day FROM clean_texts")]
     for day in days:
         keys = clean_text.last_written(db, day)
         turns = Transcripts(workspace, db).turns(keys)
+        written = _text_of(workspace.clean_text_folder / f"{day}.txt")  # a turn may have been edited since
         if not turns:
             clean_text.remove(workspace, db, day)
-        elif len(turns) < len(keys):
+        elif len(turns) < len(keys) or traces.are_in(written):
             clean_text.write(workspace, db, day, turns)
     accounted_for = {f"{day}.txt" for day in days}
     for path in workspace.clean_text_folder.glob("*????-??-??.txt*"):
@@ -56,7 +57,7 @@ def _sweep_report(path: Path, ids: Collection[str], traces: Traces) -> None:
     if path.suffix == ".tmp":
         path.unlink(missing_ok=True)
         return
-    text = (learned_file.read(path) or b"").decode(errors="replace")
+    text = _text_of(path)
 
     def is_clean(part: str) -> bool:
         return not any(id in part for id in ids) and not traces.are_in(part)
@@ -66,3 +67,7 @@ def _sweep_report(path: Path, ids: Collection[str], traces: Traces) -> None:
             files.replace_file(path, left.encode())
     elif path.suffix == ".html" or not is_clean(text):
         path.unlink(missing_ok=True)
+
+
+def _text_of(path: Path) -> str:
+    return (learned_file.read(path) or b"").decode(errors="replace")

@@ -1,12 +1,14 @@
 import os
 import shutil
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from extractor.core import database
 from extractor.core.workspace import Workspace
-from extractor.memory import changes
+from extractor.memory import changes, store
+from extractor.memory.memory import Memory
 from tests.forget.conftest import ADDRESS, SAID
 from tests.support.cli import spawn
 from tests.support.nights import DAY, fact, told
@@ -156,6 +158,18 @@ def test_a_waiting_fact_leaves_the_review_queue(house):
     assert len(house.nights.json("review")["pending"]) == 1
     house.forget("Dana")
     assert (house.nights.json("review")["pending"], house.holding()) == ([], [])
+
+
+def test_what_a_dream_made_from_it_goes_too_and_so_does_its_embedding(house):
+    id = house.learn()
+    with store_of(house) as db, Memory(Workspace.open(house.root), db).change("dream") as editor:
+        address, quotes = store.get(db, id), store.evidence(db, id)
+        editor.add(replace(address, id="pattern", subject="family", object="no distance", origin="synthesis"), quotes)
+        merged = replace(address, id="merged", subject="the sister", object="Quillfeather", source="s1:2; s9:2")
+        editor.propose("MERGE", "both say Quillfeather", {id: {"status": "archived"}}, [(merged, quotes)])
+        db.execute("INSERT INTO fact_vectors SELECT NULL, number, '', 'quillfeather' FROM facts WHERE id = ?", (id,))
+    assert house.forget(id)["forgotten"] == [id, "pattern", "merged"]
+    assert (list(house.facts), house.holding()) == (["wiki"], [])
 
 
 def test_a_rule_leaves_instincts(house):

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from extractor.reports.metrics import recheck
 from tests.support.nights import DAY, told
 
 PORT = "[wiki] [listens on] [port 7001] | confidence: 0.95 | source: [s1:2]"
@@ -118,6 +119,13 @@ def test_an_edited_line_is_checked_again(nights):
     assert as_of(nights, DAY)["scaffolding_ratio"] == 1
     adopt(nights, "[user] [deploys with] [Ansible 9] | confidence: 0.9 | source: [s1:2]")
     assert as_of(nights, DAY)["flagged"] == []
+
+
+def test_a_large_memory_is_checked_by_a_sample_and_says_so(nights, monkeypatch):
+    monkeypatch.setattr(recheck, "SAMPLE", 3)
+    adopt(nights, *(f"[user] [greeted] [the assistant] | source: [s{n}:2]" for n in range(10)))
+    assert as_of(nights, DAY)["scaffolding_ratio"] == 1
+    assert "3 flagged in a sample of 3 and 0 deleted by you, of 10 written" in nights.run("metrics").out
 
 
 def test_transcripts_that_cannot_be_read_are_not_taken_for_silence(nights):

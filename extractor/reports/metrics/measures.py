@@ -108,7 +108,9 @@ class Metrics:
 
     @property
     def _junk(self) -> int:
-        return len(self.tally.flagged | self.tally.thrown_out)
+        tally = self.tally
+        others = len(tally.written) - len(tally.thrown_out)
+        return len(tally.thrown_out) + round(others * len(tally.flagged) / (tally.rechecked or 1))
 
     def _age(self, day: date) -> int:
         return (self.tally.as_of - day).days
@@ -132,9 +134,11 @@ class Metrics:
 
     def _scaffolding(self) -> Measure:
         tally, target = self.tally, _SCAFFOLDING_RATIO
+        is_sample = tally.rechecked + len(tally.thrown_out) < len(tally.written)
+        flagged = f"{len(tally.flagged):,} flagged" + f" in a sample of {tally.rechecked:,}" * is_sample
         detail = (
-            f"{len(tally.flagged):,} flagged and {len(tally.thrown_out):,} deleted by you, of {len(tally.written):,} "
-            f"written; the gates rejected {count(tally.rejections.total(), 'candidate')}"
+            f"{flagged} and {len(tally.thrown_out):,} deleted by you, of {len(tally.written):,} written; "
+            f"the gates rejected {count(tally.rejections.total(), 'candidate')}"
         )
         value = round(self._junk / len(tally.written), _PLACES) if tally.written else None
         shown, met = ("–", None) if value is None else (f"{value:.1%}", value < target)

@@ -14,7 +14,12 @@ from extractor.core.terminal import progress_bar
 from extractor.memory import store
 
 _GATES = ("concrete", "scaffolding")
-_SAVED_EVERY = 500  # so that an interrupted first run over a large memory is not lost
+SAMPLE = 2_000  # about four seconds' work, once; it tells a share near the target to within 1.4 points
+
+
+def sample(facts: Sequence[Fact]) -> list[Fact]:
+    """All of a small memory. Ids are hashes, so the lowest are a random sample that stays much the same."""
+    return sorted(facts, key=lambda fact: fact.id)[:SAMPLE]
 
 
 def flagged(db: sqlite3.Connection, facts: Sequence[Fact], settings: Settings) -> set[str]:
@@ -27,12 +32,14 @@ def flagged(db: sqlite3.Connection, facts: Sequence[Fact], settings: Settings) -
         role: Role = "user" if fact.id in by_a_person else "assistant"
         if known.get(fact.id) != (digest := store.short_hash(fact.statement, fact.because, role, ours)):
             due.append((fact, role, digest))
+    rows = []
     with progress_bar("Checking facts again", len(due)) as advance:
-        for start in range(0, len(due), _SAVED_EVERY):
-            rows = [(f.id, digest, _fails(f, role, settings)) for f, role, digest in due[start : start + _SAVED_EVERY]]
-            with transaction(db):
-                db.executemany("INSERT OR REPLACE INTO rechecks VALUES (?, ?, ?)", rows)
-            advance(len(rows))
+        for fact, role, digest in due:
+            rows.append((fact.id, digest, _fails(fact, role, settings)))
+            advance(1)
+    if rows:
+        with transaction(db):
+            db.executemany("INSERT OR REPLACE INTO rechecks VALUES (?, ?, ?)", rows)
     return {id for (id,) in db.execute("SELECT fact_id FROM rechecks WHERE flagged")} & {fact.id for fact in facts}
 
 

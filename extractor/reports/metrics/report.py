@@ -37,6 +37,7 @@ def to_json(metrics: Metrics) -> dict[str, Any]:
         "cycles": len(tally.cycles),
         "facts_written": len(tally.written),
         "confidence_bands": metrics.bands,
+        "rechecked": tally.rechecked,
         "flagged": sorted(tally.flagged),
         "thrown_out": len(tally.thrown_out),
         "rejected": dict(tally.rejections.most_common()),

@@ -28,8 +28,9 @@ class Tally:
     cap: int
     facts: list[Fact]  # all that have a line, or ever had one
     written: list[Fact]  # those that an extraction wrote, ours or the one that an adopted file comes from
-    flagged: set[str]  # ids, among `written`
-    thrown_out: set[str]
+    thrown_out: set[str]  # ids, among `written`
+    rechecked: int  # how many of the others
+    flagged: set[str]
     cycles: list[date]  # the transcript days that were read
     rejections: Counter[str]  # by gate
     surfaced: list[Recall]
@@ -42,6 +43,9 @@ def take_tally(db: sqlite3.Connection, settings: Settings, as_of: date) -> Tally
     facts = _facts_ever_in_the_file(db, day)
     merged = {id for (id,) in db.execute(_MADE_BY_DREAMS)}
     written = [fact for fact in facts if _was_extracted(fact) and fact.id not in merged]
+    # To delete a line that is marked as out of date is tidying, and no judgement on the extraction.
+    thrown_out = {fact.id for fact in written if fact.status == "retired" and not fact.superseded_on}
+    sample = recheck.sample([fact for fact in written if fact.id not in thrown_out])
     gates = db.execute("SELECT gate, count(*) FROM rejections WHERE day <= ? GROUP BY gate", (day,))
     return Tally(
         as_of=as_of,
@@ -49,9 +53,9 @@ def take_tally(db: sqlite3.Connection, settings: Settings, as_of: date) -> Tally
         facts=facts,
         written=written,
         rejections=Counter(dict(gates)),
-        flagged=recheck.flagged(db, written, settings),
-        # To delete a line that is marked as out of date is tidying, and no judgement on the extraction.
-        thrown_out={fact.id for fact in written if fact.status == "retired" and not fact.superseded_on},
+        thrown_out=thrown_out,
+        rechecked=len(sample),
+        flagged=recheck.flagged(db, sample, settings),
         cycles=sorted(_days_read(db, day) | {fact.day for fact in written}),
         surfaced=_recalls(db, "surfaced", as_of, settings.timezone),
         cited=_recalls(db, "cited", as_of, settings.timezone),
