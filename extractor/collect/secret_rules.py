@@ -12,7 +12,7 @@ _QUOTED = r"""(?:"[^"\n]{1,400}"|'[^'\n]{1,400}'|`[^`\n]{1,400}`|“[^”\n]{1,4
 _VALUE = rf"""(?P<secret>{_QUOTED}|["']?[^\s"'`]++)"""
 _OF_SOMETHING = r"(?: (?:for|of|on|to) \S{1,60}+(?: \S{1,40}+){0,3}?)?"
 _FOREIGN = "contraseña|mot de passe|senha|wachtwoord|пароль"
-_PASSWORD = rf"pass(?:word|wd|phrase|code|wort)|{_FOREIGN}"
+_PASSWORD = rf"pass(?:word|wd|phrase|code|wort)|\bpw\b|{_FOREIGN}"
 
 _SECRET_KEY = (
     r"(?i)(?:api|access|secret|private|signing|encryption|master|licen[sc]e|auth|account|app|client|service|my)[ _.-]?$"
@@ -134,14 +134,14 @@ RULES = (
     Rule("password |identified by ", rf"(?i)(?:password|identified by) (?P<secret>{_QUOTED})"),
     Rule("<password>|<secret>|<token>|<apikey>", r"<\w++>(?P<secret>[^<\n]{1,400}+)</"),
     Rule(
-        f"pass|pwd|secret|token|key|credential|{_FOREIGN}",
+        f"pass|pw|secret|token|key|credential|{_FOREIGN}",
         rf"(?P<name>(?i:{_PASSWORD}|key(?:_base)?|secret|token|credentials?|(?<=[_.-])(?:pass|pwd)|\bpass(?==))|Pwd|pwd)"
         r"(?:_?\d|_(?:PROD|LIVE|DEV|STAGING|TEST))?"
         rf"""\\?["']?\*{{0,2}}[ \t]{{0,8}}(?P<sign>=>|:=|[:=])(?![=:])\*{{0,2}}[ \t]{{0,8}}\\?{_VALUE}""",
         _is_assigned,
     ),
     Rule(
-        f"passw|passp|passc|pin |{_FOREIGN}",
+        f"passw|passp|passc|pw|pin |{_FOREIGN}",
         rf"(?:(?i:{_PASSWORD})|\bPIN){_OF_SOMETHING}(?i:(?:'s| is| was| ist| lautet| es| est| é| will be)"
         rf"(?: now| still| set to| changed to| reset to)?| to):? {_VALUE}",
         _is_spoken_password,

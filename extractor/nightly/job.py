@@ -1,7 +1,8 @@
-"""The nightly job: collect, check the budget, propose, verify, write, report."""
+"""The nightly job: collect, check the budget, propose, verify, write, report, and then dream."""
 
 from extractor.core.errors import UsageError
 from extractor.core.workspace import Workspace
+from extractor.dream.job import dream_after_extraction
 from extractor.llm import answers
 from extractor.llm.choice import Model, choose_model
 from extractor.nightly import asking
@@ -30,6 +31,9 @@ def run_extraction(workspace: Workspace, plan: Plan, *, payer: Workspace | None 
         if not plan.dry_run:
             run.workload.transcripts.prune()
             answers.prune(run.db)
+
+    if plan.nightly and not plan.dry_run and run.report.outcome in ("complete", "nothing-new", "no-sessions"):
+        run.report.add_dream(dream_after_extraction(workspace))
     return run.report
 
 

@@ -1,5 +1,6 @@
 """What a run did, for people and for programs."""
 
+import logging
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from datetime import date
@@ -10,8 +11,11 @@ from extractor.collect.progress import Backlog
 from extractor.core import money
 from extractor.core.records import Fact, Rejection
 from extractor.core.terminal import count
+from extractor.dream.report import Report as DreamReport
 
 Outcome = Literal["complete", "no-sessions", "nothing-new", "deferred", "dry-run", "budget-exceeded", "failed"]
+
+log = logging.getLogger(__name__)
 
 NO_SESSIONS = "No real sessions found"
 _REASONS: dict[Outcome, str] = {
@@ -51,6 +55,15 @@ class Report:
     over_budget: bool = False
     preview: list[str] | None = None  # what a dry run would send
     estimate: int | None = None
+    dream: DreamReport | None = None
+
+    def add_dream(self, dream: DreamReport) -> None:
+        """Its spend counts in this run's. Its errors stay its own, for the extraction has succeeded."""
+        self.dream = dream
+        self.spent += dream.spent
+        self.remaining = max(self.remaining - dream.spent, 0)
+        for error in dream.errors:
+            log.warning("The dream after this extraction failed: %s", error)
 
     @property
     def sessions_processed(self) -> int:
@@ -102,12 +115,17 @@ class Report:
             "estimated_usd": None if self.estimate is None else money.to_dollars(self.estimate),
             "budget_remaining_usd": self.budget_remaining_usd,
             "workspace": str(self.workspace),
+            "dream": self.dream and self.dream.to_json(),
             "notes": self.notes,
             "errors": self.errors,
             "not_activity_reason": self.not_activity_reason,
         }
 
     def render(self) -> str:
+        dreamt = self.dream and (self.dream.answers_used or self.dream.operations) and self.dream.render()
+        return f"{self._extraction()}\n\n{dreamt}" if dreamt else self._extraction()
+
+    def _extraction(self) -> str:
         if self.outcome == "no-sessions":
             return "\n".join([NO_SESSIONS, *self._gate_lines(), *self._backlog_lines()])
         lines = ["BUDGET EXCEEDED"] if self.over_budget else []

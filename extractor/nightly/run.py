@@ -46,8 +46,9 @@ def open_run(workspace: Workspace, plan: Plan, payer: Workspace | None) -> Itera
         run = _assemble(workspace, plan, db, payer, paid_db)
         try:
             yield run
-        except BudgetExceeded:
+        except BudgetExceeded as error:
             run.report.over_budget = True
+            run.report.notes.append(str(error))
         except UsageError as error:
             run.report.errors.append(str(error))
             raise

@@ -17,6 +17,7 @@ from extractor.nightly import plan as planning
 from extractor.nightly.plan import Plan
 from extractor.nightly.report import Report, describe_days
 from extractor.propose.packing import CONTEXT_TURNS, Piece, pack
+from extractor.recall.counting import count_day
 
 log = logging.getLogger(__name__)
 _URGENT_REACH = timedelta(days=7)  # older turns of a long session are a backfill, not an emergency
@@ -105,6 +106,7 @@ class Workload:
         self.progress.enlist(turns, reopen=reopen)
         if not self._plan.urgent:  # pending turns are kept, so one that is gone was forgotten or excluded
             self.progress.drop(self.progress.pending(day).keys() - {turn.key for turn in turns})
+        count_day(self._db, turns)  # now, because agents delete their transcripts
         # A host agent's facts finish the turns that it was shown, so its clean text must stay as `collect` wrote it.
         if turns and self._plan.facts is None and not self._plan.dry_run and not self._plan.urgent:
             clean_text.write(self._workspace, self._db, day, turns)

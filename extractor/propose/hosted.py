@@ -1,7 +1,7 @@
 """Sends pieces through the metered door, several at a time, and retries or shrinks what does not go through."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
@@ -53,7 +53,8 @@ class HostedProposer:
         try:
             yield from self._concurrently(fresh)
         except BudgetExceeded:
-            yield from self._with_what_is_left(fresh)
+            if not (yield from self._with_what_is_left(fresh)):
+                raise
 
     def _next(self, fresh: Iterator[Piece]) -> Piece | None:
         return self._again.popleft() if self._again else next(fresh, None)
@@ -85,9 +86,9 @@ class HostedProposer:
         if stop:
             raise stop
 
-    def _with_what_is_left(self, fresh: Iterator[Piece]) -> Iterator[tuple[date, Proposed]]:
-        """One lean request at a time, each as large as the money allows."""
-        deferred = False
+    def _with_what_is_left(self, fresh: Iterator[Piece]) -> Generator[tuple[date, Proposed], None, bool]:
+        """One lean request at a time, each as large as the money allows. Returns whether it was enough."""
+        enough = True
         while piece := self._next(fresh):
             request = self._writer.write(piece, lean=True)
             affordable = worst_case(self._door.model, request) <= self._ledger.remaining()
@@ -99,11 +100,10 @@ class HostedProposer:
             elif len(halves := piece.halves()) > 1:
                 self._again.extendleft(reversed(halves))
             else:
-                deferred = True
+                enough = False
                 if worst_case(self._door.model, replace(request, text="")) > self._ledger.remaining():
                     break
-        if deferred:
-            raise BudgetExceeded("What is left of today's cap cannot pay for the next request.")
+        return enough
 
     def _judge(self, piece: Piece, result: Answer | RequestFailed) -> Proposed:
         """Queue what is worth another try, and name the turns that are not."""

@@ -1,7 +1,7 @@
 """What an answer amounts to. It needs only the stored answer, so a later run can apply what a crash left."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from extractor.core.records import Citation
 from extractor.llm.protocol import Answer
@@ -31,11 +31,11 @@ def interpret(answer: Answer) -> Proposed:
     finished: Sequence[_Shown] = ()
     failure = _FAILURES.get(answer.stop, "")
     if answer.stop == "cut-off":
-        facts = [_expanded(fact, answer.note) for fact in reading.whole_facts(answer.text)]
+        facts = _cited(reading.whole_facts(answer.text), shown)
         finished = shown[: _read_up_to(facts, shown)]
     elif answer.stop == "complete":
         try:
-            facts = [_expanded(fact, answer.note) for fact in _listed_facts(answer.text)]
+            facts = _cited(_listed_facts(answer.text), shown)
             finished = shown
         except ValueError:
             failure = "the answer was not a list of facts"
@@ -55,23 +55,19 @@ def _listed_facts(text: str) -> list[object]:
     return facts
 
 
-def _expanded(fact: object, note: Mapping[str, Any]) -> object:
-    """From the compact answer to the shape that `--facts` takes."""
-    if not isinstance(fact, dict):
-        return fact
-    fact = dict(fact)
-    if isinstance(source := fact.get("source"), str):
-        tag, colon, lines = source.strip().rpartition(":")
-        sessions = {row[0] for row in note["shown"]}
-        if tag not in sessions and (session := note["tags"].get("#" + tag.lstrip("#"))):
-            fact["source"] = f"{session}:{lines}"
-        elif not colon and len(sessions) == 1:
-            fact["source"] = f"{sessions.pop()}:{lines}"
-    if isinstance(known := fact.pop("known", None), str):
-        verb, _, known_id = known.strip().partition(" ")
-        if verb in ("repeats", "replaces"):
-            fact[verb] = known_id.strip()
-    return fact
+def _cited(facts: Sequence[object], shown: Sequence[_Shown]) -> list[object]:
+    """From the compact answer, which gives a session's number and a list of lines, to the shape of `--facts`."""
+    sessions = {str(number): session for number, session in enumerate(dict.fromkeys(s.session for s in shown), 1)}
+    cited = list(facts)
+    for index, fact in enumerate(facts):
+        if isinstance(fact, dict) and "source" not in fact and isinstance(lines := fact.get("lines"), list):
+            named = "1" if len(sessions) == 1 else str(fact.get("session"))
+            session = sessions.get(named, named)
+            if all(type(line) is int for line in lines):
+                cited[index] = {**fact, "source": str(Citation.of_lines(session, lines))}
+            else:
+                cited[index] = {**fact, "source": f"{session}:{','.join(map(str, lines))}"}
+    return cited
 
 
 def _read_up_to(facts: Sequence[object], shown: Sequence[_Shown]) -> int:

@@ -8,15 +8,17 @@ from typing import Any
 from extractor.collect import clean_text
 from extractor.collect.transcripts import Transcripts
 from extractor.core.prompts import load_prompt
-from extractor.core.records import KINDS, Turn
+from extractor.core.records import KINDS
 from extractor.llm.protocol import Request
-from extractor.propose.packing import CONTEXT_TURNS, Piece, shortened
+from extractor.propose.packing import CONTEXT_TURNS, Passage, Piece, shortened
 from extractor.search import words
 
 PURPOSE = "extract"
 _TEXT: dict[str, Any] = {"type": "string"}
 _FACT_FIELDS = {
-    "source": _TEXT,
+    # Numbers, not a citation as text: they take fewer tokens, and a schema holds even a small model to them.
+    "session": {"type": "integer"},
+    "lines": {"type": "array", "items": {"type": "integer"}},
     "subject": _TEXT,
     "predicate": _TEXT,
     "object": _TEXT,
@@ -25,9 +27,9 @@ _FACT_FIELDS = {
     "confidence": {"type": "number"},
     "date": _TEXT,
     "until": _TEXT,
-    "known": _TEXT,
+    "repeats": _TEXT,
+    "replaces": _TEXT,
 }
-_SHORT_ID = 8  # a longer session id gets a tag, which costs the answer fewer tokens
 _CHARS_PER_KNOWN_FACT = 2_500
 _KNOWN_FACT_CHARS = 160
 # Room for the answer, which on some models includes their thinking.
@@ -50,14 +52,18 @@ class RequestWriter:
 
     def write(self, piece: Piece, *, lean: bool = False) -> Request:
         """A lean request leaves out the known facts and reserves less for the answer."""
-        sessions: dict[str, list[Turn]] = {}
+        sessions: dict[str, list[Passage]] = {}
         for passage in piece.passages:
-            sessions.setdefault(passage.turn.session, []).append(passage.turn)
-        in_order = sorted(sessions.values(), key=lambda turns: turns[0].at)
-        tags = {turns[0].session: f"#{n}" for n, turns in enumerate(in_order, 1) if len(turns[0].session) > _SHORT_ID}
-        transcript = "\n".join(self._session(turns, tags.get(turns[0].session)) for turns in in_order)
+            sessions.setdefault(passage.turn.session, []).append(passage)
+        in_order = sorted(sessions.values(), key=lambda passages: passages[0].turn.at)
+        transcript = "\n".join(self._session(passages, number) for number, passages in enumerate(in_order, 1))
         known = "" if lean else self._known(piece, transcript)
         answer_tokens = (_LEAN_ANSWER_TOKENS if lean else _ANSWER_TOKENS) << piece.retries
+        shown = [
+            [each.turn.session, each.turn.line, each.turn.key, each.part, each.parts]
+            for passages in in_order
+            for each in passages
+        ]
         return Request(
             purpose=self.purpose,
             system=load_prompt("extract.txt"),
@@ -65,24 +71,16 @@ class RequestWriter:
             max_tokens=answer_tokens + piece.size // _CHARS_PER_ANSWER_TOKEN,
             schema=SCHEMA,
             covers=piece.keys,
-            note={
-                "day": piece.day.isoformat(),
-                "tags": {tag: session for session, tag in tags.items()},
-                "shown": [
-                    [each.turn.session, each.turn.line, each.turn.key, each.part, each.parts]
-                    for each in sorted(piece.passages, key=lambda each: sessions[each.turn.session][0].at)
-                ],
-            },
+            note={"day": piece.day.isoformat(), "shown": shown},
         )
 
-    def _session(self, turns: Sequence[Turn], tag: str | None) -> str:
+    def _session(self, passages: Sequence[Passage], number: int) -> str:
+        turns = [passage.turn for passage in passages]
         context = [shortened(turn) for turn in self.transcripts.before(turns[0], CONTEXT_TURNS)]
         heading, _, lines = clean_text.render([*context, *turns]).strip().partition("\n")
         lines = lines.replace("\n    ", "\n ")  # one space is enough to keep text from forging a label
-        notes = [f"cite as {tag}"] if tag else []
-        if context:
-            notes.append(f"new from line {turns[0].line}")
-        return f"{' '.join([heading, ', '.join(notes)]).strip()}\n{lines}"
+        new = f", new from line {turns[0].line}" if context else ""
+        return f"{heading} no. {number}{new}\n{lines}"
 
     def _known(self, piece: Piece, transcript: str) -> str:
         scopes = {passage.turn.scope for passage in piece.passages}

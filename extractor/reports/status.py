@@ -11,6 +11,8 @@ from extractor.collect.progress import Backlog, Progress
 from extractor.core import clock, money, runs
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
+from extractor.dream import plan as dream_plan
+from extractor.dream.log import decay_verdict
 from extractor.llm import batch
 from extractor.nightly import plan
 from extractor.nightly.report import describe_backlog, describe_days
@@ -22,6 +24,8 @@ _DAY = timedelta(days=1)
 class Status:
     workspace: Path
     last_run: runs.Run | None
+    last_dream: runs.Run | None
+    decay: str | None
     pending: list[Backlog]
     set_aside: list[Backlog]
     missed: list[date]
@@ -49,6 +53,8 @@ class Status:
         return {
             "workspace": str(self.workspace),
             "last_run": self.last_run and _run_json(self.last_run),
+            "last_dream": self.last_dream and _run_json(self.last_dream),
+            "decay": self.decay,
             "pending_days": [each.day.isoformat() for each in self.pending],
             "missed_days": [day.isoformat() for day in self.missed],
             "set_aside": [
@@ -67,6 +73,8 @@ class Status:
         return "\n".join(
             [
                 *_run_lines("Last run", self.last_run),
+                *(_run_lines("Last dream", self.last_dream) if self.last_dream else []),
+                *([self.decay] if self.decay else []),
                 *(self._work_lines() or ["Nothing is pending."]),
                 f"Facts: {facts}, from {count(self.runs, 'run')}",
                 f"Turns covered: {_share(self.turns['done'], sum(self.turns.values()))}",
@@ -97,6 +105,8 @@ def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
     return Status(
         workspace=workspace.root,
         last_run=extractions[0] if extractions else None,
+        last_dream=next(iter(runs.history(db, dream_plan.COMMAND, 1)), None),
+        decay=decay_verdict(workspace, db),
         pending=progress.backlog("pending"),
         set_aside=progress.backlog("set-aside"),
         missed=plan.missed_nights(db, settings.timezone),
@@ -132,6 +142,7 @@ def _run_json(run: runs.Run) -> dict[str, Any]:
         "dates": run.details.get("dates", []),
         "model": run.details.get("model"),
         "facts": run.details.get("facts", 0),
+        "operations": run.details.get("operations", 0),
         "spent_usd": money.to_dollars(run.details.get("spent", 0)),
     }
 
@@ -141,7 +152,9 @@ def _run_lines(label: str, run: runs.Run | None) -> list[str]:
         return [f"{label}: none yet."]
     lines = [f"{label}: {run.started_at:%Y-%m-%d %H:%M} UTC, {run.outcome or 'still running, or killed'} ({run.id})"]
     if run.not_activity_reason and run.not_activity_reason not in run.errors:
-        lines.append(f"  It did nothing: {run.not_activity_reason}.")
+        lines.append(f"  It did nothing: {run.not_activity_reason.rstrip('.')}.")
+    elif run.details.get("operations"):
+        lines.append(f"  {count(run.details['operations'], 'operation')}. See `extractor review`.")
     elif run.details.get("sessions"):
         lines.append(f"  {count(run.details['facts'], 'fact')} from {count(run.details['sessions'], 'session')}.")
     return lines + [f"  Error: {error}" for error in run.errors]

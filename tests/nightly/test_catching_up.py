@@ -83,3 +83,11 @@ def test_a_batch_is_collected_by_a_later_run_at_half_price(nights, port_model):
     assert nights.run("extract").code == 0
     assert (nights.ports, len(port_model.requests)) == ([7014], 1)
     assert nights.json("budget")["spent_usd"] == port_model.bill / 1e6
+
+
+def test_only_the_plain_form_goes_on_to_a_dream(nights, port_model, set_time):
+    nights.talk("s1", [line for n, name in enumerate(NAMES) for line in told(name, 7000 + n)])
+    set_time("2026-04-15T03:03:00Z")
+    assert nights.json("extract", "--date", "2026-04-14")["dream"] is None
+    assert nights.json("extract")["dream"]["run"] == nights.json("status")["last_dream"]["run"]
+    assert len(port_model.requests) > 1

@@ -60,7 +60,7 @@ def test_of_forty_heartbeats_and_one_exchange_only_the_exchange_is_sent(nights, 
     nights.talk("s1", (heartbeat + cron) * 10 + told("wiki", 7001) + (cron + heartbeat) * 10)
     nights.run("extract", "--date", DAY)
     assert port_model.texts == [
-        "Transcript date: 2026-04-14, Tuesday\n\n# session s1 (openclaw, main)\n"
+        "Transcript date: 2026-04-14, Tuesday\n\n# session s1 (openclaw, main) no. 1\n"
         "[42] user: The wiki listens on port 7001.\n[43] assistant: Noted."
     ]
 
@@ -77,13 +77,15 @@ def test_no_secret_reaches_a_request_or_a_file(nights, port_model):
     assert holders == ["s1.jsonl"]
 
 
-def test_the_compact_answer_cites_by_tag(nights, port_model):
-    nights.talk("5d5bb07a-0000-4000-8000-000000000000", told("wiki", 7001))
-    blanks = {"because": "", "date": "", "until": "", "known": "", "kind": "config"}
-    port_model.script = lambda text: {"facts": [fact("wiki", "listens on", "port 7001", "#1:2", **blanks)]}
+def test_the_compact_answer_cites_by_number(nights, port_model):
+    nights.talk("first", told("mail relay", 2525))
+    nights.talk("second", told("wiki", 7001))
+    blanks = dict.fromkeys(["because", "date", "until", "repeats", "replaces"], "")
+    stated = {"subject": "wiki", "predicate": "listens on", "object": "port 7001", "confidence": 0.9, **blanks}
+    port_model.script = lambda text: {"facts": [{"session": 2, "lines": [2, 3], **stated}]}
     (written,) = nights.json("extract", "--date", DAY)["facts"]
-    assert (written["source"], written["date"]) == ("5d5bb07a-0000-4000-8000-000000000000:2", DAY)
-    assert "cite as #1" in port_model.texts[0]
+    assert (written["source"], written["date"]) == ("second:2-3", DAY)
+    assert "# session second (openclaw, main) no. 2" in port_model.texts[0]
 
 
 def test_an_answer_that_a_crash_left_is_applied_and_not_bought_again(nights, port_model, monkeypatch):
