@@ -19,7 +19,7 @@ from extractor.verify.text.tokens import UNSPACED, fold
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _JOINT = re.compile(r"[ ._:/=,'-]{0,2}")  # between two highlighted words, this is highlighted too
 _UNCHECKED = {
-    "user": "none: you wrote or edited this line",
+    "user": "none: this line was written or edited in learned.md",
     "synthesis": "none of its own: a dream drew it from other facts",
     "extracted": "unknown: it was read from learned.md, and this store has no record of its turns",
 }

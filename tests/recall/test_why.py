@@ -69,7 +69,7 @@ def test_a_line_of_the_users_claims_no_checks(nights, learn):
     learn("[Ada] [likes] [tea]")
     answer = nights.json("why", "tea")
     assert (answer["evidence"], answer["gates"], answer["model"]) == ([], [], None)
-    assert "Gates passed: none: you wrote or edited this line" in nights.run("why", "tea").out
+    assert "Gates passed: none: this line was written or edited in learned.md" in nights.run("why", "tea").out
 
 
 def test_a_host_agents_fact_says_so(nights):
