@@ -34,7 +34,8 @@ _WEAKEST = """
 
 def prune(night: Night, asker: Asker) -> str | None:
     if not (answer := asker.stored(STEP)):
-        counting.bring_up_to_date(night.workspace, night.db)  # a use that nothing has counted yet protects a fact too
+        if any(candidates(night)):
+            counting.bring_up_to_date(night.workspace, night.db)  # a use that nothing has counted yet counts too
         eligible = ((fact, rating) for fact, rating in candidates(night) if rating in _ENDED or not asker.is_embedded)
         chosen = list(islice(eligible, night.settings.prune_candidates))
         if asker.is_embedded:

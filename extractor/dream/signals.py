@@ -43,8 +43,9 @@ def read_signals(db: sqlite3.Connection, zone: tzinfo, today: date) -> Signals:
         (last["cursor"] if last else 0, COMMAND),
     )
     journals = db.execute(
-        """SELECT DISTINCT key FROM copies CROSS JOIN turns ON copy = copies.id JOIN progress USING (key)
-           WHERE program = 'ocas' AND state = 'done' AND key NOT IN dreamed_journals"""
+        """SELECT DISTINCT key FROM copies CROSS JOIN turns ON copy = copies.id LEFT JOIN progress USING (key)
+           WHERE program = 'ocas' AND key NOT IN dreamed_journals
+           AND (state = 'done' OR EXISTS (SELECT 1 FROM evidence WHERE turn_key = key))"""
     )
     stated = db.execute("SELECT max(day) FROM facts WHERE day <= ? AND status != 'pending'", (str(today),)).fetchone()[
         0

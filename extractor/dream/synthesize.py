@@ -20,7 +20,7 @@ _MOST_QUERIES = 6
 _MOST_OF_A_SIGNAL = 10
 _SIGNAL_CHARACTERS = 200
 _SUBJECTS = "SELECT count(DISTINCT lower(subject)) FROM facts WHERE status = 'active' AND origin != 'synthesis'"
-_NOT_EMBEDDED = "the embedded model restates single facts and finds no patterns"
+_NOT_EMBEDDED = "the embedded model finds no patterns"
 
 
 def synthesize(night: Night, asker: Asker) -> str | None:

@@ -23,7 +23,7 @@ def test_a_waiting_fact_is_listed_with_its_evidence(memory):
     learn(memory, GUESTS, waits="only a guest said it")
     assert command(memory, "pending").out == (
         f"{GUESTS.id} (fact): only a guest said it\n"
-        "  [deploy window] [is on] [Fridays] | confidence: 0.90 | source: [s14:1]\n"
+        "+ [deploy window] [is on] [Fridays] | confidence: 0.90 | source: [s14:1]\n"
         "    s14:1 user: deploy window is on Fridays\n"
         "\nAnswer with `extractor review approve ID` or `extractor review reject ID`.\n"
     )
@@ -72,7 +72,7 @@ def test_a_proposal_changes_nothing_until_approved_and_can_be_undone(memory):
     item = propose_merge(memory)
     assert propose_merge(memory) is None
     assert text(memory) == before
-    assert "status becomes archived" in command(memory).out
+    assert "\n- [ci] [uses] [Jenkins]" in command(memory).out
     command(memory, "approve", item)
     assert body(memory) == "## Learned — 2026-04-14\n[ci] [is] [Jenkins] | confidence: 0.90 | source: [s14:4]\n"
     undo(memory)

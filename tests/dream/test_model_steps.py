@@ -1,0 +1,327 @@
+import json
+
+import pytest
+
+from extractor.core.errors import ExtractorError
+from extractor.dream import material
+from extractor.dream.operations import Operations
+from extractor.llm import pacing
+from tests.dream.support import OTHERS, STAGING, TWINS, archive_all, day, operation, shown_ids
+from tests.memory.support import fact
+from tests.support.scripted_server import HANG, Fault, Say
+
+MERGED = "invoice mailer/sends through/Postmark, which delivers its mail"
+PATTERN = "billing service and search service/both store their data in/PostgreSQL"
+
+
+def script_merge(dreamer, model, text=MERGED, wrap=json.dumps):
+    dreamer.plant(*TWINS, STAGING)
+    ids = [*map(dreamer.id, TWINS), "0123456789ab"]
+    model.answers["consolidate"] = wrap({"operations": [operation("MERGE", ids, text)]})
+
+
+def weaken(dreamer):
+    dreamer.decay(100)
+    dreamer.sql("UPDATE standings SET standing = 0.3")
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        json.dumps,
+        lambda answer: f"Here you are:\n```json\n{json.dumps(answer, indent=2)}\n```\nAnything else?",
+        lambda answer: json.dumps(answer["operations"]),
+        lambda answer: f"```\n{json.dumps([7, None, {'ids': 5}, *answer['operations']])}\n```",
+        lambda answer: Say(json.dumps(answer)[:-2] + ', {"kind": "MER', stop="max_tokens"),
+    ],
+)
+def test_a_merge_is_read_however_it_is_wrapped(dreamer, model, wrap):
+    script_merge(dreamer, model, wrap=wrap)
+    report = dreamer.dream()
+    assert report["errors"] == []
+    assert [(each["kind"], each["facts"]) for each in report["operations"]] == [("MERGE", [*map(dreamer.id, TWINS)])]
+
+
+def test_a_merge_waits_keeps_every_citation_and_is_undone_to_the_byte(dreamer, model):
+    script_merge(dreamer, model)
+    before = dreamer.learned
+    item = dreamer.dream()["operations"][0]["id"]
+    assert dreamer.learned == before
+    assert dreamer.dream("--force")["operations"] == []
+    assert dreamer.run("review").out.splitlines()[:6] == [
+        f"{item} (MERGE): scripted",
+        "- [invoice mailer] [sends through] [Postmark] | confidence: 0.90 | source: [planted0:1]",
+        "    planted0:1 user: The invoice mailer sends through Postmark.",
+        "- [Postmark] [delivers] [the mail of the invoice mailer] | confidence: 0.90 | source: [planted0:2]",
+        "    planted0:2 user: The Postmark delivers the mail of the invoice mailer.",
+        "+ [invoice mailer] [sends through] [Postmark, which delivers its mail] | confidence: 0.90 "
+        "| source: [planted0:1; planted0:2]",
+    ]
+    dreamer.use(TWINS[0], on=95)
+    dreamer.run("review", "approve", item)
+    assert len(dreamer.lines) == 2
+    assert [each["source"] for each in dreamer.json("why", dreamer.id(MERGED))["evidence"]] == [
+        "planted0:1",
+        "planted0:2",
+    ]
+    dreamer.decay(100)
+    assert dreamer.rating(MERGED)[0] == "FRESH"
+    assert dreamer.json("dream", "--undo")["outcome"] == "undone"
+    assert (dreamer.learned, dreamer.pending) == (before, [])
+
+
+def test_a_rejected_merge_does_not_return_in_other_words(dreamer, model):
+    script_merge(dreamer, model)
+    dreamer.dream()
+    dreamer.run("review", "reject", "all")
+    model.answers["consolidate"] = {"operations": [operation("MERGE", [*map(dreamer.id, reversed(TWINS))])]}
+    assert dreamer.dream("--force")["operations"] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "invoice mailer/sends through/Mailgun",
+        "invoice mailer/sends through/Postmark on port 2525",
+        "invoice mailer/does not send through/Postmark",
+        "invoice mailer//",
+    ],
+)
+def test_invented_merge_text_is_dropped(dreamer, model, text):
+    script_merge(dreamer, model, text)
+    report = dreamer.dream()
+    assert (report["errors"], report["operations"], dreamer.pending) == ([], [], [])
+    assert report["dropped"][0]["reason"].startswith("its text is not grounded")
+
+
+def test_look_alikes_other_scopes_and_unknown_ids_are_not_merged(dreamer, model):
+    dreamer.plant(STAGING, "admin API/listens on/port 9000", TWINS[0])
+    dreamer.plant(TWINS[1], on=1, scope="acme")
+    merges = [*map(dreamer.id, ("staging", "admin"))], [*map(dreamer.id, TWINS)], [dreamer.id("admin"), "nothing"]
+    model.answers["consolidate"] = {"operations": [operation("MERGE", ids) for ids in merges]}
+    assert [each["reason"] for each in dreamer.dream()["dropped"]] == [
+        "the merged fact would lose the number 9000",
+        "its facts are of different scopes",
+    ]
+    assert dreamer.pending == []
+
+
+def test_a_line_of_the_users_takes_in_its_twin_and_stays_as_written(dreamer, model):
+    own = "* [invoice mailer] [uses] [Postmark] <!-- mine -->"
+    dreamer.write(f"{own}\n")
+    dreamer.plant(TWINS[0], STAGING)
+    model.answers["consolidate"] = {"operations": [operation("MERGE", [*map(dreamer.id, ("uses", "sends"))], MERGED)]}
+    dreamer.dream()
+    dreamer.run("review", "approve", "all")
+    assert [line for line in dreamer.learned.splitlines() if "Postmark" in line] == [own]
+    assert dreamer.json("why", dreamer.id("uses"))["evidence"][0]["source"] == "planted0:1"
+
+
+@pytest.mark.parametrize(
+    ("text", "current"),
+    [
+        ("//", "[backups] [now run at] [03:30]"),
+        ("backups/run to Wasabi at/03:30", "[backups] [run to Wasabi at] [03:30]"),
+    ],
+)
+def test_an_update_marks_the_earlier_fact_whatever_order_the_model_gives(dreamer, model, text, current):
+    dreamer.plant("backups/run to/Wasabi at 02:00", STAGING)
+    dreamer.plant("backups/now run at/03:30", on=1)
+    ids = [*map(dreamer.id, ("03:30", "02:00"))]
+    model.answers["consolidate"] = {"operations": [operation("TEMPORAL_UPDATE", ids, text)]}
+    assert dreamer.dream(on=2)["dropped"] == []
+    dreamer.run("review", "approve", "all")
+    old, _, new = dreamer.lines
+    assert old.endswith("superseded: 2026-04-15")
+    assert new.startswith(current)
+
+
+def test_a_cross_reference_changes_no_line_and_can_be_undone(dreamer, model):
+    dreamer.tell(STAGING, *OTHERS)
+    before, ids = dreamer.learned, [*map(dreamer.id, OTHERS)]
+    model.answers["consolidate"] = {"operations": [operation("CROSS_REFERENCE", ids)]}
+    assert dreamer.dream()["operations"][0]["state"] == "applied"
+    dreamer.decay(1)
+    assert f"| {ids[1]} |\n" in dreamer.private("staleness-map.md")
+    assert (dreamer.learned, dreamer.pending) == (before, [])
+    dreamer.run("undo")
+    assert dreamer.sql("SELECT * FROM review") == []
+
+
+def test_a_synthesis_is_marked_weak_made_once_and_never_evidence_for_another(dreamer, model):
+    dreamer.tell(STAGING, *OTHERS)
+    ids = [*map(dreamer.id, OTHERS)]
+    invented = "billing service and search service/both store their data in/MongoDB"
+    patterns = [(ids, invented), (ids[:1], PATTERN), (ids, PATTERN), ([*ids, dreamer.id(STAGING)], PATTERN)]
+    model.answers["synthesize"] = {"patterns": [operation("", *each) for each in patterns]}
+    assert [each["reason"].split(":")[0] for each in dreamer.dream()["dropped"]] == [
+        "its text is not grounded",
+        "it rests on facts of one subject",
+        "it repeats an earlier synthesis",
+    ]
+    dreamer.run("review", "approve", "all")
+    assert dreamer.lines[3:] == [
+        "[billing service and search service] [both store their data in] [PostgreSQL] | confidence: 0.60 "
+        "| source: [day0:3; day0:4] | origin: synthesis"
+    ]
+    assert dreamer.dream("--force")["operations"] == []
+    assert dreamer.id(PATTERN) not in model.text("synthesize") + model.text("consolidate")
+    assert dreamer.sql("SELECT DISTINCT consolidation_count FROM replays") == [(2,)]
+
+
+def test_nrem_takes_the_least_replayed_and_lucid_its_topic(dreamer, model):
+    dreamer.configure("[dream]", "synthesis_facts = 2")
+    dreamer.tell(STAGING, TWINS[0], *OTHERS)
+
+    def material_of(*words):
+        dreamer.dream("--force", *words)
+        return set(shown_ids(model.text("synthesize")))
+
+    assert len(material_of() | material_of()) == 4
+    assert material_of("--topic", "PostgreSQL") == set(map(dreamer.id, OTHERS))
+    model.answers["queries"] = {"queries": ["Postmark", 7]}
+    assert material_of("--mode", "lucid", "--topic", "staging") == {dreamer.id(STAGING), dreamer.id(TWINS[0])}
+
+
+def test_new_journal_entries_bring_early_rem_once_and_questions_are_a_signal(dreamer, model):
+    dreamer.talk("asked", ["user: Where do invoices go?"])
+    dreamer.tell(*OTHERS)
+    dreamer.tell(STAGING, session="ocas-forge-1")
+    dreamer.sql("UPDATE copies SET program = 'ocas' WHERE session LIKE 'ocas-%'")
+    assert dreamer.dream()["mode"] == "early-rem"
+    assert "New journal entries:\n- The staging API listens on port 8080.\n" in model.text("queries")
+    assert "Recent questions:\n- Where do invoices go?\n" in model.text("queries")
+    assert shown_ids(model.text("synthesize")) == [dreamer.id(STAGING)]
+    assert dreamer.dream("--force")["mode"] == "nrem"
+
+
+def test_variety_beats_a_near_copy():
+    ranked = [fact("api/uses/Redis 7"), fact("api/uses/Redis"), fact("wiki/runs on/BookStack")]
+    assert material.diverse(ranked, 2, relevance=0.5) == [ranked[0], ranked[2]]
+    assert material.diverse(ranked, 2, relevance=1.0) == ranked[:2]
+
+
+def test_prune_spares_the_users_lines_and_facts_in_use(dreamer, model):
+    dreamer.write("## Learned — 2026-04-01\n[wiki] [runs on] [BookStack]\n")
+    dreamer.tell(STAGING, *OTHERS)
+    dreamer.use("billing", on=80)
+    weaken(dreamer)
+    model.answers["prune"] = archive_all
+    archived = {each["facts"][0] for each in dreamer.dream("--force", on=100)["operations"]}
+    assert archived == {dreamer.id(STAGING), dreamer.id("search")}
+    dreamer.run("review", "approve", "all")
+    assert [line.split("]")[0] for line in dreamer.lines] == ["[wiki", "[billing service"]
+    assert [each["status"] for each in dreamer.json("recall", "staging", "--all")["facts"]] == ["archived"]
+
+
+def test_a_kept_fact_makes_room_for_the_next_candidate(dreamer, model):
+    dreamer.configure("[dream]", "prune_candidates = 1")
+    dreamer.tell(STAGING, TWINS[0])
+    weaken(dreamer)
+    model.answers["prune"] = lambda text: {"verdicts": [{"id": shown_ids(text)[0], "verdict": "keep"}]}
+    for _ in range(3):
+        dreamer.dream("--force", on=100)
+    assert [shown_ids(text)[0] for step, text in model.asked if step == "prune"] == [
+        *map(dreamer.id, ("staging", "mailer"))
+    ]
+
+
+def test_a_merge_suggestion_is_taken_up_once_and_undone_step_by_step(dreamer, model):
+    dreamer.plant(*TWINS)
+    weaken(dreamer)
+    one, other = map(dreamer.id, TWINS)
+    model.answers["prune"] = {"verdicts": [{"id": one, "verdict": "SUGGEST_MERGE", "with": other}]}
+    assert dreamer.dream("--force", on=100)["operations"][0]["kind"] == "SUGGEST_MERGE"
+    dreamer.dream("--force", on=100)
+    assert model.text("consolidate").startswith(f"Suggested for a merge: {one} {other}\n")
+    dreamer.dream("--force", on=100)
+    assert "Suggested" not in model.text("consolidate")
+    dreamer.run("dream", "--undo")
+    assert dreamer.sql("SELECT state FROM review") == [("noted",)]
+    dreamer.run("dream", "--undo")
+    assert dreamer.sql("SELECT state FROM review") == []
+
+
+@pytest.mark.parametrize(
+    "reply", [Fault(400), Fault(401), Fault(500), "I would rather not [sorry].", Say("", stop="refusal")]
+)
+def test_when_every_call_fails_the_errors_say_so_and_the_exit_code_is_1(dreamer, model, reply, monkeypatch):
+    monkeypatch.setattr(pacing, "FIRST_PAUSE_SECONDS", 0)
+    dreamer.tell(STAGING, *OTHERS)
+    weaken(dreamer)
+    model.server.script = lambda text: reply
+    result = dreamer.run("dream", "--force", "--as-of", day(100), "--format", "json")
+    assert (result.code, result.json["outcome"], result.json["decay"]["facts"]) == (1, "failed", 3)
+    assert {error.split(":")[0] for error in result.json["errors"]} >= {"consolidate", "synthesize", "prune"}
+    model.server.script = model
+    assert dreamer.dream("--force", on=100)["errors"] == []
+
+
+def test_a_time_out_keeps_finished_work_and_buys_none_of_it_again(dreamer, model):
+    script_merge(dreamer, model)
+    model.answers["synthesize"] = Say("[]", delay=HANG)
+    pytest.importorskip("anthropic")  # its import is not what should run out of time
+    report = dreamer.dream("--timeout", "5")
+    assert report["errors"][0].startswith("synthesize: The dream timed out.")
+    assert len(dreamer.pending) == 1
+    del model.answers["synthesize"]
+    assert dreamer.dream()["errors"] == []
+    assert model.steps == ["consolidate", "queries", "synthesize", "synthesize"]
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_stored_answer_is_applied_to_the_facts_that_are_still_as_shown(dreamer, model, monkeypatch, edited):
+    def crash(*arguments):
+        raise ExtractorError("the power failed")
+
+    script_merge(dreamer, model)
+    with monkeypatch.context() as patch:
+        patch.setattr(Operations, "merge", crash)
+        assert dreamer.dream()["errors"] == ["consolidate: the power failed"]
+    if edited:
+        dreamer.write(dreamer.learned.replace("[sends through] [Postmark]", "[sends through] [Mailgun]"))
+    assert len(dreamer.dream()["operations"]) == (not edited)
+    assert model.steps.count("consolidate") == 1
+
+
+def test_a_dream_spends_a_quarter_of_the_cap_at_most_with_changed_facts_first(dreamer, model):
+    dreamer.configure("daily_budget_usd = 0.60")
+    dreamer.plant(*(f"service {number}/writes its logs to/bucket {number}" for number in range(400)))
+    dreamer.plant(STAGING, on=1)
+    model.server.worst_case = True
+    codes = [dreamer.run("dream", "--force", "--as-of", day(1)).code for _ in range(3)]
+    assert (codes[0], codes[-1]) == (0, 3)
+    assert 0 < model.server.bill <= 150_000
+    shown = shown_ids(model.asked[0][1])
+    assert shown[0] == dreamer.id(STAGING)
+    assert len(shown) < 400
+
+
+def test_the_same_dream_runs_through_litellm(dreamer, model):
+    dreamer.configure('model = "ollama_chat/tiny"', f'api_base = "{model.server.url}"')
+    script_merge(dreamer, model)
+    report = dreamer.dream()
+    assert (report["errors"], len(report["operations"]), report["spent_usd"]) == ([], 1, 0)
+
+
+def test_the_embedded_model_is_asked_one_word_of_each_pair_and_spared_the_rest(dreamer, monkeypatch):
+    from extractor.llm import door
+    from extractor.llm.protocol import Reply
+
+    class Backend:
+        def send(self, request):
+            same = 0.8 if "Postmark" in request.text else 0.1
+            return Reply(json.dumps({"same": same, "update": 0.9 - same, "both": 0.1}), "complete", None)
+
+        def close(self):
+            pass
+
+    monkeypatch.setattr(door, "open_backend", lambda model, settings: Backend())
+    dreamer.plant(*TWINS, *OTHERS)
+    dreamer.plant("deploy freeze/covers/every repository", on=1, until=day(5))
+    weaken(dreamer)
+    report = dreamer.dream("--force", on=100)
+    assert [(each["kind"], each["facts"][0]) for each in report["operations"]] in (
+        [("MERGE", dreamer.id(twin)), ("ARCHIVE", dreamer.id("freeze"))] for twin in TWINS
+    )
+    assert [*report["skipped"]] == ["consolidate", "synthesize", "prune"]

@@ -1,0 +1,82 @@
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from extractor.core import runs
+from extractor.memory import review, store
+from extractor.memory.memory import Memory
+from extractor.memory.undo import undo
+from tests.dream.support import OTHERS, STAGING, TWINS, archive_all
+from tests.memory.support import evidence, fact, learn, text
+
+
+def old_memory(dreamer, model, statements, weak, *settings):
+    dreamer.configure("[dream]", *settings)
+    dreamer.plant(*statements)
+    dreamer.decay(100)
+    dreamer.sql("UPDATE standings SET standing = 0.3 WHERE fact_id IN (SELECT id FROM facts LIMIT ?)", weak)
+    model.answers["prune"] = archive_all
+
+
+def test_on_a_terminal_each_item_is_answered_in_turn(dreamer, model):
+    old_memory(dreamer, model, [STAGING, TWINS[0], *OTHERS], 4)
+    dreamer.dream("--force", on=100)
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "extractor", "review", "--workspace", str(dreamer.root)]
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs) as child:
+        os.write(ours, b"what\na\nr\n\nq\n")
+        assert child.wait(60) == 0
+    os.set_blocking(ours, False)
+    screen = os.read(ours, 65536).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert "[4/4]" in screen
+    assert screen.endswith("Still waiting: 2\r\n")
+    assert [state for (state,) in dreamer.sql("SELECT state FROM review ORDER BY rowid")] == [
+        *("approved", "rejected", "pending", "pending")
+    ]
+    assert dreamer.ports == []
+
+
+@pytest.mark.parametrize(
+    ("size", "weak", "warning", "left"),
+    [
+        (20, 6, "", 14),
+        (20, 7, "changes 7 of the 20", 13),
+        (20, 10, "changes 10 of", 10),
+        (20, 11, "is held", 20),
+        (19, 19, "", 0),
+    ],
+)
+def test_a_large_change_warns_and_a_larger_one_is_held_whole(dreamer, model, size, weak, warning, left):
+    old_memory(dreamer, model, [f"job {n}/runs on/host {n}" for n in range(size)], weak, 'apply_at_once = ["archive"]')
+    before = dreamer.learned
+    result = dreamer.run("dream", "--force", "--as-of", "2026-07-23")
+    assert warning in result.err
+    assert (bool(result.err), len(dreamer.lines)) == (bool(warning), left)
+    dreamer.run("review", "approve", "all")
+    assert len(dreamer.lines) == size - weak
+    dreamer.run("dream", "--undo")
+    assert (dreamer.learned, dreamer.pending) == (before, [])
+
+
+@pytest.mark.parametrize("approved", [True, False])
+def test_an_extraction_that_passes_the_limit_bit_by_bit_is_held_whole(workspace, db, approved):
+    memory = Memory(workspace, db)
+    old = [fact(f"job {n}/runs on/host {n}", 14, n + 1) for n in range(20)]
+    learn(memory, *old)
+    before, run = text(memory), runs.start(db, "extract")
+    for number, each in enumerate(old[:13], 1):
+        with memory.change(run) as editor:
+            new = editor.add(new := fact(f"{each.subject}/runs on/the cluster", 15, number), evidence(new))
+            editor.supersede(each.id, by=new.id, on=new.day)
+    assert text(memory) == before
+    assert [(item.kind, len(item.steps)) for item in review.pending(db)] == [("HELD", 26)]
+    review.approve(memory, ["all"], None) if approved else review.reject(memory, ["all"])
+    assert text(memory).count("superseded: 2026-04-15") == text(memory).count("the cluster") == 13 * approved
+    undo(memory)
+    undo(memory)
+    assert (text(memory), store.facts(db, statuses=("active", "pending"))) == (before, old)
