@@ -24,8 +24,10 @@ Array = NDArray[np.float32]
 
 class Encoder:
     def __init__(self, weights: Path, tokenizer: Path) -> None:
+        from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
         from tokenizers import Tokenizer
 
+        self._threads = ThreadpoolController()
         self._weights = _map_weights(weights)
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.enable_truncation(_MOST_TOKENS)
@@ -33,7 +35,9 @@ class Encoder:
         self.embed = functools.lru_cache(maxsize=4096)(self._embed)
 
     def similarity(self, one: str, other: str) -> float:
-        return float(self.embed(one) @ self.embed(other))
+        # These products are small: BLAS threads gain nothing, and on a busy machine they stall each other.
+        with self._threads.limit(limits=1, user_api="blas"):
+            return float(self.embed(one) @ self.embed(other))
 
     def _embed(self, text: str) -> Array:
         ids = self._tokenizer.encode(text.encode(errors="replace").decode()).ids

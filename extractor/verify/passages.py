@@ -15,13 +15,14 @@ from extractor.verify.text.clauses import Clause, read_clauses
 from extractor.verify.text.language import ENGLISH, Language, detect
 from extractor.verify.text.terms import Term
 from extractor.verify.text.tokens import is_unspaced, normalize, tokenize
-from extractor.verify.text.value import Reading
+from extractor.verify.text.value import Reading, Value
 
 Mood = Literal["stated", "proposed", "asked", "supposed", "guessed", "progress", "greeting", "recalled", "ordered"]
 
 _LIST_ITEM = re.compile(r"\s{0,8}(?:[-*•+]|\d\d?[.)]|[A-Ca-c]\))\s+")
 _OFFERS_A_CHOICE = re.compile(r"(?i)\b(?:which|one of|either|any of|prefer|pick)\b[^?\n]{0,80}\?")
 _MAX_LINE = 2000  # characters read as one piece, so that a line of any length takes linear time
+_FEW = 12
 _MIN_WORDS = 4
 _FOREIGN_SHARE = 0.6  # of its words, unknown in English
 _SAMPLE = 600  # characters from which a text's language is told
@@ -68,7 +69,7 @@ class Passage:
         for remark in self.remarks:
             for term in remark.clause.terms:
                 (self._values if term.value else self._words[term.key]).append(Mention(remark, term, True))
-        self._found: dict[str, list[Mention]] = {}
+        self._found: dict[object, list[Mention]] = {}
 
     @cached_property
     def cues(self) -> frozenset[str]:
@@ -107,11 +108,15 @@ class Passage:
         return {number: list(remarks) for number, remarks in groupby(self.remarks, lambda remark: remark.sentence)}
 
     def mentions(self, term: Term) -> list[Mention]:
-        if term.value:
-            return [each for each in self._values if each.term.value and each.term.value.bears_out(term.value)]
-        if term.key not in self._found:
-            self._found[term.key] = self._mentions_of_word(term.key)
-        return self._found[term.key]
+        """Of a term that is repeated without end, the first and the last few."""
+        key = term.value.means if term.value else term.key
+        if key not in self._found:
+            found = self._mentions_of_value(term.value) if term.value else self._mentions_of_word(term.key)
+            self._found[key] = found[:_FEW] + found[_FEW:][-_FEW:]
+        return self._found[key]
+
+    def _mentions_of_value(self, value: Value) -> list[Mention]:
+        return [each for each in self._values if each.term.value and each.term.value.bears_out(value)]
 
     def _mentions_of_word(self, key: str) -> list[Mention]:
         if len(key) == 1 and is_unspaced(key):

@@ -12,6 +12,7 @@ from extractor.verify.support import Support
 Verdict = Literal["accepted", "done", "refused", "deferred", "open"]
 
 _REACH = 12  # turns after a proposal in which its answer is looked for
+_MOST_CLAUSES = 30  # of a reply, and of rival proposals; they are compared pair by pair
 _BARE = 2  # an answer with more words of its own than this is about something else
 
 
@@ -46,7 +47,7 @@ def _confirmation(support: Support, guess: Remark) -> Reception:
     return _OPEN
 
 
-@lru_cache(maxsize=64)  # several gates ask about the same few remarks
+@lru_cache(maxsize=256)  # several gates ask about the same few remarks
 def _reception(support: Support, remark: Remark) -> Reception:
     """An answer that names the proposal outweighs a bare yes or no, and a later one an earlier one."""
     proposal = _Proposal(support, remark)
@@ -76,7 +77,7 @@ class _Proposal:
         self._remark = remark
         self._parts = self._offer(remark)
         offered = (each for each in support.session.passage(remark.turn).remarks if each.mood == "proposed")
-        self._others = [each for each in offered if each.clause.topic and each not in self._parts]
+        self._others = [each for each in offered if each.clause.topic and each not in self._parts][:_MOST_CLAUSES]
         earlier = (support.session.passage(turn) for turn in support.session.before(remark.turn, 1))
         # A hypothetical, or the answer to one: a polite "ok" does not make it a plan.
         self._idle = remark.mood == "supposed" or any(r.mood == "supposed" for each in earlier for r in each.remarks)
@@ -88,7 +89,7 @@ class _Proposal:
 
     def is_carried_out(self, reply: Passage, *, answered: bool) -> bool:
         """`answered`: a person has replied once since, so the assistant is acting on that reply."""
-        stated = [remark for remark in reply.remarks if remark.mood in ("stated", "progress")]
+        stated = [remark for remark in reply.remarks if remark.mood in ("stated", "progress")][:_MOST_CLAUSES]
         if self._remark.mood == "asked":
             return any("accept" in remark.clause.cues for remark in stated[:1]) or "done" in reply.cues
         acting = [remark for remark in stated if remark.mood == "progress" or remark.clause.cues & {"done", "act"}]
@@ -107,7 +108,7 @@ class _Proposal:
     def named_verdict(self, reply: Passage, *, lenient: bool) -> Verdict | None:
         """`lenient`: taking up the proposal's words without objection is enough."""
         verdict: Verdict | None = None
-        for remark in (each for each in reply.remarks if not each.pasted):
+        for remark in _own_words(reply):
             choices = {int(cue.partition(" ")[2]) for cue in remark.clause.cues if cue.startswith("choice ")}
             shared = _shared(self._parts, reply, remark)
             if self._remark.item and choices and not remark.clause.denials:
@@ -123,7 +124,7 @@ class _Proposal:
 
     def bare_verdict(self, reply: Passage, *, at_once: bool) -> Verdict | None:
         """A yes or no that names nothing answers the whole of the turn before it."""
-        own = [remark for remark in reply.remarks if not remark.pasted]
+        own = _own_words(reply)
         taken = [remark for remark in own if _shared(self._others, reply, remark)]
         spoken_for = {*taken, *(each for remark in taken for each in _neighbours(reply, remark))}
         bare = [remark for remark in own if len(remark.clause.topic) <= _BARE and remark not in spoken_for]
@@ -133,6 +134,10 @@ class _Proposal:
             if _verdict([remark]):
                 return _verdict([each for each in bare if 0 <= each.sentence - remark.sentence <= 1])
         return None
+
+
+def _own_words(reply: Passage) -> list[Remark]:
+    return [remark for remark in reply.remarks if not remark.pasted][:_MOST_CLAUSES]
 
 
 def _shared(offers: Sequence[Remark], reply: Passage, remark: Remark, *, best: bool = False) -> list[bool]:

@@ -214,8 +214,8 @@ def test_a_long_turn_is_quoted_around_its_support():
     assert len(evidence.quote) < 1100
 
 
-_PIECES = 'no not from to 3 1,5 v2 0 99999999999 may 31 2026-02-30 25:61"
-_PIECES += " ( ) , . ? : 不 三 十 万 年 ² ٣ $ % " ``` \n - and yesterday k'
+_PIECES = "no not from to 3 1,5 v2 0 99999999999 may 31 2026-02-30 25:61 ( ) , . ? :"
+_PIECES += ' 不 三 十 万 年 ² ٣ $ % " ``` \n - and yesterday k'
 _TEXT = st.text(max_size=30) | st.lists(st.sampled_from(_PIECES.split(" ")), max_size=12).map(" ".join)
 _JSON = st.recursive(st.none() | st.booleans() | st.floats() | st.integers() | _TEXT, st.lists, max_leaves=3)
 
