@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> Output:
         if args.action in ("approve", "reject"):
             return _answer(memory, args.action, ids)
         if args.action in ("confirm", "archive"):
-            return _settle(memory, args.action, [pick_fact(db, id, workspace.settings) for id in ids])
+            return _settle(memory, args.action, [pick_fact(db, id) for id in ids])
         items = review.pending(db)
         if items and not args.action and args.format == "text" and sys.stdin.isatty() and sys.stdout.isatty():
             return _go_through(memory, items)

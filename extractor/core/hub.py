@@ -33,13 +33,14 @@ def fetch(repo: str, names: Sequence[str], *, size: str) -> list[Path]:
     """The files' paths. A first download states its `size` and, on a terminal, shows a bar."""
     if paths := cached(repo, names):
         return paths
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     if not sys.stderr.isatty():
         disable_progress_bars()
     log.info("Downloading %s from huggingface.co (%s, once).", repo, size)
     try:
+        get_hf_file_metadata(hf_hub_url(repo, names[0]))  # offline, this fails at once; a download retries for 25 s
         return [Path(hf_hub_download(repo, name)) for name in names]
     except Exception as error:  # the client lets its HTTP library's own errors through
         cause = str(error).strip().partition("\n")[0] or type(error).__name__

@@ -64,6 +64,8 @@ def _check(db: sqlite3.Connection, run: str) -> None:
         raise UsageError(f"Run {run} only read your own learned.md. To drop facts, delete their lines there.")
     if command == _UNDO:
         raise UsageError(f"Run {run} is itself an undo. To learn its facts again: extract --redo --date DAY")
+    if command == "forget":
+        raise UsageError(f"Run {run} forgot something, and forgetting cannot be undone.")
     if command is None:
         able = (each for each in runs.history(db) if each.command != ADOPT and any(changes.standing(db, run=each.id)))
         latest = ", ".join(f"{each.id} ({each.command})" for each in islice(able, _RUNS_SUGGESTED))

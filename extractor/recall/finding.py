@@ -4,7 +4,6 @@ import sqlite3
 
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
-from extractor.core.settings import Settings
 from extractor.memory import store
 from extractor.recall.keywords import keywords
 from extractor.search import words
@@ -14,9 +13,7 @@ _MOST_LISTED = 10
 _MOST_READ = 1000
 
 
-def pick_fact(
-    db: sqlite3.Connection, id_or_words: str, settings: Settings | None = None, *, prefer_current: bool = False
-) -> Fact:
+def pick_fact(db: sqlite3.Connection, id_or_words: str, *, prefer_current: bool = False) -> Fact:
     """The fact with this id, or the only one with all these words. Raises UsageError, listing the candidates.
 
     Similarity never picks, since `forget` acts on the answer. `prefer_current` lets an active fact beat the others.
