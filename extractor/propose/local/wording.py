@@ -27,8 +27,8 @@ _X_IS_Y = re.compile(
 _NAME_AND_VALUE = re.compile(r"(?P<subject>[^:;,]{2,60})(?::| →| ->) (?P<object>[^:;,]{1,30})")
 _X_DOES_Y = re.compile(
     r"""(?P<subject>[Ww]e|(?:[^\s,:;]+\ ){0,4}?[^\s,:;]+)
-        \ (?P<predicate>(?:(?<=[Ww]e\ )[a-z]{2,20}|[a-z]{2,20}(?:s|ed)(?=\ (?:to|from|on|at|the|an?|its|our)\ ))
-           (?:\ (?:to|from|on|at|with|against))?)
+        \ (?P<predicate>(?:(?<=[Ww]e\ )[a-z]{2,20}|[a-z]{2,20}(?:s|ed)(?=\ (?:to|from|on|at|the|an?|its|our|because)\ ))
+           (?:\ (?:to|from|on|at|with|against|because))?)
         \ (?P<object>.+)""",
     re.VERBOSE,
 )
