@@ -52,9 +52,7 @@ def load_true_facts(folder: Path) -> Workspace:
     (folder / "extractor.toml").write_text('sessions = ["sessions"]\nmodel = "local"\n')
     facts = [fact.to_raw() for fact in SET.facts]
     report = api.extract(since=SET.sessions[0].day, until=LAST_DAY, workspace=folder, facts=facts)
-    print(
-        f"{len(facts)} true facts: {len(report.facts)} written, {report.repeats} repeats, {len(report.rejected)} rejected"
-    )
+    print(f"{len(facts)} true facts: {len(report.facts)} written, {report.repeats} repeats")
     return Workspace.open(folder)
 
 

@@ -54,8 +54,12 @@ def test_the_maps_list_the_worst_first_and_every_action_clears_its_finding(dream
     ]
     dreamer.act_on_findings()
     assert dreamer.decay(112)["decay"] | {"freshness": None} == {
-        "facts": 2, "moved": 0, "freshness": None,
-        "findings": 0, "new_findings": 0, "acted_on": 3,
+        "facts": 2,
+        "moved": 0,
+        "freshness": None,
+        "findings": 0,
+        "new_findings": 0,
+        "acted_on": 3,
     }
     assert "No findings." in dreamer.private("gap-map.md")
     assert len(json.loads(dreamer.private("dream-log.json"))["runs"]) == 14
