@@ -24,8 +24,8 @@ class Settings:
     """docs/settings.md explains each one."""
 
     model: str | None = setting(None, values.text)
-    daily_budget_usd: Decimal = setting(Decimal("2.00"), money.read_dollars)  # noqa: RUF009
-    timezone: tzinfo = setting(UTC, values.zone)  # noqa: RUF009
+    daily_budget_usd: Decimal = setting(Decimal("2.00"), money.read_dollars)
+    timezone: tzinfo = setting(UTC, values.zone)
     sessions: tuple[Path, ...] = setting((), values.paths)
     api_base: str | None = setting(None, values.url)
     local_only: bool = setting(False, values.switch)

@@ -14,6 +14,7 @@ from extractor.core.workspace import Workspace
 from extractor.dream import plan as dream_plan
 from extractor.dream.log import decay_verdict
 from extractor.llm import batch
+from extractor.memory import review
 from extractor.nightly import plan
 from extractor.nightly.report import describe_backlog, describe_days
 
@@ -30,6 +31,7 @@ class Status:
     set_aside: list[Backlog]
     missed: list[date]
     turns_in_batches: int
+    waiting: int  # items in the review queue
     facts: dict[str, int]
     turns: dict[str, int]
     runs: int
@@ -61,6 +63,7 @@ class Status:
                 {"date": each.day.isoformat(), "turns": each.turns, "reason": each.reason} for each in self.set_aside
             ],
             "turns_in_batches": self.turns_in_batches,
+            "waiting": self.waiting,
             "totals": {"runs": self.runs, "facts": self.facts, "turns": self.turns},
             "spent_today_usd": money.to_dollars(self.spent_today),
             "streak": self.streak,
@@ -94,8 +97,8 @@ class Status:
             lines.append(f"Missed: {describe_days(self.missed)}. Run `extract`.")
         if self.set_aside:
             lines.append(f"Set aside: {describe_backlog(self.set_aside)}. Run `extract --retry`.")
-        if waiting := self.facts.get("pending"):
-            lines.append(f"Waiting for you: {count(waiting, 'fact')}. Run `extractor review`.")
+        if self.waiting:
+            lines.append(f"Waiting for you: {count(self.waiting, 'item')}. Run `extractor review`.")
         return lines
 
 
@@ -111,6 +114,7 @@ def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
         set_aside=progress.backlog("set-aside"),
         missed=plan.missed_nights(db, settings.timezone),
         turns_in_batches=len(batch.in_flight(db)),
+        waiting=len(review.pending(db)),
         facts=dict(db.execute("SELECT status, count(*) FROM facts GROUP BY status")),
         turns=progress.counts(),
         runs=len(extractions),
