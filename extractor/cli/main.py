@@ -15,6 +15,7 @@ from typing import NoReturn
 
 from extractor.cli.command import DONE, FAILED, OVER_BUDGET, WRONG_CALL, Output
 from extractor.core.errors import BudgetExceeded, ExtractorError, UsageError, explain
+from extractor.core.keys import load_keys
 from extractor.core.terminal import printable
 
 COMMANDS = {
@@ -31,8 +32,12 @@ COMMANDS = {
     "dream": "upkeep: decay, consolidate, synthesize and prune",
     "metrics": "is the memory used? four measures and a verdict",
     "export": "every fact, as JSON or CSV",
+    "init": "set up the schedule and your agents, or take it all out again",
+    "hook": "the entry for Claude Code's hooks",
     "mcp": "serve recall, why and the brief to an agent",
     "eval": "measure a model or the gates on a labelled set",
+    "doctor": "check the set-up, and repair the store or learned.md",
+    "completion": "print a shell's completion script",
 }
 _INTERRUPTED = 130
 
@@ -77,6 +82,7 @@ def run(argv: Sequence[str]) -> int:
     logger = logging.getLogger("extractor")
     logger.handlers, logger.propagate = [_Stderr()], False
     logger.setLevel(logging.INFO)
+    load_keys()
     module = import_module(f"extractor.cli.{argv[0]}") if argv and argv[0] in COMMANDS else None
     output = _attempt(module, argv)
     for error in output.errors:
@@ -92,9 +98,9 @@ def run(argv: Sequence[str]) -> int:
 def _attempt(module: ModuleType | None, argv: Sequence[str]) -> Output:
     try:
         if module is None:
-            overview = _overview()
-            overview.parse_args(argv)
-            return Output(overview.format_help().rstrip(), {})
+            commands = overview()
+            commands.parse_args(argv)
+            return Output(commands.format_help().rstrip(), {})
         parser = _Parser(
             prog=f"extractor {argv[0]}",
             description=COMMANDS[argv[0]],
@@ -102,9 +108,7 @@ def _attempt(module: ModuleType | None, argv: Sequence[str]) -> Output:
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
-        module.add_arguments(parser)
-        parser.add_argument("--workspace", metavar="DIR", help="the folder that holds memory/ and extractor.toml")
-        parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+        _add_arguments(parser, module)
         output: Output = module.run(parser.parse_intermixed_args(argv[1:]))
         return output
     except UsageError as error:
@@ -117,14 +121,23 @@ def _attempt(module: ModuleType | None, argv: Sequence[str]) -> Output:
         return Output("", {}, ["Interrupted. Finished work is kept; run it again to go on."], _INTERRUPTED)
 
 
-def _overview() -> _Parser:
+def _add_arguments(parser: argparse.ArgumentParser, module: ModuleType) -> None:
+    module.add_arguments(parser)
+    parser.add_argument("--workspace", metavar="DIR", help="the folder that holds memory/ and extractor.toml")
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+
+
+def overview(*, whole: bool = False) -> argparse.ArgumentParser:
+    """The list of commands. `whole` adds their arguments, and so imports every one."""
     from importlib.metadata import version
 
     parser = _Parser(prog="extractor", description="Turns AI agents' transcripts into checked, cited facts.")
     parser.add_argument("--version", action="version", version=f"dreaming-extractor {version('dreaming-extractor')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        commands.add_parser(name, help=summary)
+        command = commands.add_parser(name, help=summary)
+        if whole:
+            _add_arguments(command, import_module(f"extractor.cli.{name}"))
     return parser
 
 

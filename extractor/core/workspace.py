@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from extractor.core import openclaw
+from extractor.core import files, openclaw
 from extractor.core.errors import UsageError
 from extractor.core.settings import Settings, load_settings
 
@@ -53,10 +53,22 @@ def data_folder() -> Path:
     return platformdirs.user_data_path(APP_NAME, appauthor=False)
 
 
+def config_folder() -> Path:
+    """What `init` keeps for the user, outside every workspace. Each command looks here, so no library is loaded."""
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / APP_NAME
+
+
+def chosen_pointer() -> Path:
+    """The file that names the workspace which `init` chose."""
+    return config_folder() / "workspace"
+
+
 def _default_root() -> Path:
     here = Path.cwd()
     if (here / SETTINGS_NAME).exists() or (here / "memory" / "learned.md").exists():
         return here
+    if chosen_pointer().is_file() and (chosen := files.read_text(chosen_pointer()).strip("\n")):
+        return Path(chosen)
     if (theirs := openclaw.default_workspace(openclaw.state_folder())).is_dir():
         return theirs
     return data_folder() / "workspace"

@@ -1,0 +1,68 @@
+"""`extractor hook`: the entry for Claude Code's hooks, and for schedulers that call each hour."""
+
+import argparse
+import json
+import logging
+import os
+import sys
+from typing import Any
+
+from extractor.cli.command import Output, open_workspace
+from extractor.core.errors import UsageError, explain
+from extractor.integrations import hooks
+from extractor.integrations.nightly_clock import take_night
+
+log = logging.getLogger(__name__)
+
+EXAMPLES = """\
+  extractor hook < event.json      as Claude Code calls it; the exit code is 0 whatever happens
+  extractor hook SessionStart      the same, by hand
+  extractor hook --nightly         a plain `extract`, if none was started this way since 03:03"""
+BLANK: dict[str, object] = {"output": ""}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("event", nargs="?", help=f"{', '.join(hooks.EVENTS)} (default: as standard input says)")
+    parser.add_argument(
+        "--idle-seconds",
+        type=float,
+        default=hooks.IDLE_SECONDS,
+        metavar="S",
+        help="how long after the last turn a dream may start (default: %(default).0f)",
+    )
+    parser.add_argument("--nightly", action="store_true", help="run the nightly job if it is due")
+    parser.add_argument("--after-stop", action="store_true", help=argparse.SUPPRESS)
+
+
+def run(args: argparse.Namespace) -> Output:
+    if args.nightly:
+        return _nightly(args)
+    text = ""
+    if os.environ.get("EXTRACTOR_INSIDE"):  # the agent is serving as our own model
+        return Output(text, {})
+    try:
+        if args.after_stop:
+            hooks.after_stop(open_workspace(args), args.idle_seconds)
+        else:
+            text = hooks.answer(open_workspace(args), _event(args.event), args.idle_seconds)
+    except Exception as error:  # noqa: BLE001  (exit code 2 would block the agent's turn, and any other mar it)
+        log.warning("The hook did nothing: %s", explain(error))
+    return Output(text, {"output": text})
+
+
+def _event(name: str | None) -> dict[str, Any]:
+    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
+    event = json.loads(data) if data.strip() else {}
+    if not isinstance(event, dict) or not (name or event.get("hook_event_name")):
+        raise UsageError("Standard input must hold a JSON object with `hook_event_name`.")
+    return event | {"hook_event_name": name} if name else event
+
+
+def _nightly(args: argparse.Namespace) -> Output:
+    if not take_night(open_workspace(args)):
+        return Output("Tonight's run has been started already.", {})
+    from extractor.cli import extract
+
+    plain = argparse.ArgumentParser()
+    extract.add_arguments(plain)
+    return extract.run(plain.parse_args([], argparse.Namespace(workspace=args.workspace)))

@@ -1,0 +1,118 @@
+"""`extractor init`"""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from extractor.cli.command import WRONG_CALL, Output
+from extractor.core import money
+from extractor.core.errors import UsageError
+from extractor.integrations.setup import removal
+from extractor.integrations.setup.agents import PROGRAMS
+from extractor.integrations.setup.dialogue import PARTS, Dialogue, Wishes
+from extractor.integrations.setup.outcome import Outcome
+from extractor.integrations.setup.schedulers import SCHEDULERS
+from extractor.integrations.setup.wizard import Wizard
+
+EXAMPLES = """\
+  extractor init                                  finds your agents, shows the plan and asks
+  extractor init --dry-run                        only the plan
+  extractor init --yes --agents codex --backfill  for a script
+  extractor init --project . --skip schedule,mcp  Claude Code's hooks for this project alone
+  extractor init --remove                         takes it all out, and leaves the memory"""
+BLANK: dict[str, Any] = {"memories": [], "offered": [], "installed": [], "removed": [], "notes": []}
+_NO_TERMINAL = "Nothing was changed, as there is no terminal to ask on. Add --yes to go ahead."
+_SWITCHES = {
+    "yes": "ask nothing; this alone downloads nothing and spends nothing",
+    "dry_run": "show the plan and change nothing",
+    "download": "fetch the models that run on this machine now",
+    "backfill": "read the last 14 days now, under the cap",
+    "remove": "take out all that init added (with --workspace, for that one alone)",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    for name, meaning in _SWITCHES.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", action="store_true", help=meaning)
+    parser.add_argument("--model", metavar="M", help="the model to pin (default: Sonnet, else Ollama's, else local)")
+    parser.add_argument("--timezone", metavar="ZONE", help="default: the system's")
+    parser.add_argument("--budget", metavar="USD", help="the daily cap, shared among the memories (default: 2.00)")
+    parser.add_argument("--agents", type=_some_of(PROGRAMS), action="extend", help=f"only: {', '.join(PROGRAMS)}")
+    parser.add_argument("--skip", type=_some_of(PARTS), action="extend", help=f"any of: {', '.join(PARTS)}")
+    parser.add_argument("--scheduler", choices=SCHEDULERS, help="default: the first of these that works")
+    parser.add_argument("--project", metavar="DIR", help="put Claude Code's hooks into this project, not into all")
+
+
+def run(args: argparse.Namespace) -> Output:
+    dialogue = Dialogue(live=sys.stdin.isatty() and not (args.yes or args.dry_run))
+    if args.remove:
+        return _remove(args, dialogue)
+    wizard = Wizard(_wishes(args), dialogue)
+    data = {"memories": _memories(wizard), "offered": wizard.offered()}
+    if args.dry_run or not (args.yes or dialogue.live):
+        text = "\n".join([wizard.plan(), *_listed("Would add:", wizard.offered()), *wizard.outcome.notes])
+        return _unchanged(args, text, data)
+    dialogue.tell(wizard.plan())
+    if not dialogue.confirm("Write these settings?"):
+        return Output("Nothing was changed.", data)
+    wizard.carry_out()
+    outcome = wizard.outcome
+    lines = [*([] if dialogue.live else [wizard.plan()]), *_listed("In place:", outcome.done), *outcome.notes]
+    return Output("\n".join(lines), data | {"installed": outcome.done, "notes": outcome.notes}, outcome.errors)
+
+
+def _remove(args: argparse.Namespace, dialogue: Dialogue) -> Output:
+    root = Path(args.workspace).expanduser() if args.workspace else None
+    listing = "\n".join(_listed("Would remove:", [piece.label for piece in removal.installed(root)]))
+    if args.dry_run or (listing and not (args.yes or dialogue.live)):
+        return _unchanged(args, listing or "Nothing to remove.", {})
+    outcome = removal.remove(root) if not listing or dialogue.confirm(f"{listing}\nGo ahead?") else Outcome()
+    lines = [*(_listed("Removed:", outcome.done) or ["Nothing was removed."]), *outcome.notes]
+    return Output("\n".join(lines), {"removed": outcome.done, "notes": outcome.notes}, outcome.errors)
+
+
+def _unchanged(args: argparse.Namespace, text: str, data: dict[str, Any]) -> Output:
+    return Output(text, data) if args.dry_run else Output(text, data, [_NO_TERMINAL], WRONG_CALL)
+
+
+def _wishes(args: argparse.Namespace) -> Wishes:
+    project = Path(args.project).expanduser().resolve() if args.project else None
+    if project and not project.is_dir():
+        raise UsageError(f"--project {project} is not a folder. Give the project's top folder.")
+    try:
+        budget = None if args.budget is None else str(money.read_dollars(args.budget))
+    except ValueError as error:
+        raise UsageError(f"--budget {args.budget!r} is wrong: {error}.") from error
+    plain = ("workspace", "model", "timezone", "agents", "scheduler", "download", "backfill")
+    return Wishes(**{name: getattr(args, name) for name in plain}, budget=budget, skip=args.skip or [], project=project)
+
+
+def _memories(wizard: Wizard) -> list[dict[str, object]]:
+    return [
+        {
+            "workspace": str(draft.root),
+            "agents": [agent.name for agent in draft.agents],
+            "sessions": list(map(str, draft.workspace.settings.sessions)),
+            "model": forecast.model.name,
+            "cap_usd": money.to_dollars(draft.workspace.settings.cap),
+            "night_usd": money.to_dollars(forecast.night),
+            "backfill_usd": money.to_dollars(forecast.unread),
+        }
+        for draft, forecast in wizard.memories
+    ]
+
+
+def _listed(heading: str, items: list[str]) -> list[str]:
+    return [heading, *(f"  {item}" for item in items)] if items else []
+
+
+def _some_of(known: Sequence[str]) -> Callable[[str], list[str]]:
+    def read(text: str) -> list[str]:
+        names = [name.strip().lower() for name in text.split(",")]
+        if unknown := [name for name in names if name not in known]:
+            raise argparse.ArgumentTypeError(f"{unknown[0]!r} is none of {', '.join(known)}")
+        return names
+
+    return read

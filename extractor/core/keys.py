@@ -1,0 +1,44 @@
+"""Keys that `init` stored, for jobs and hooks that start without a login shell."""
+
+import json
+import logging
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from extractor.core import files
+from extractor.core.workspace import config_folder
+
+log = logging.getLogger(__name__)
+
+
+def keys_file() -> Path:
+    return config_folder() / "keys.json"
+
+
+def load_keys() -> None:
+    """Put the stored variables into the environment, which wins.
+
+    A provider's variables go in together or not at all, so that another key is never sent to the stored address.
+    """
+    for variables in _stored().values():
+        if all(os.environ.get(name, "") in ("", value) for name, value in variables.items()):
+            os.environ.update(variables)
+
+
+def store_keys(provider: str, variables: Mapping[str, str]) -> None:
+    path = keys_file()
+    if path.exists():
+        path.chmod(0o600)
+    files.replace_file(path, json.dumps({**_stored(), provider: variables}, indent=2).encode(), mode=0o600)
+
+
+def _stored() -> dict[str, dict[str, str]]:
+    try:
+        stored = json.loads(keys_file().read_bytes())
+        return {provider: {name: key.strip() for name, key in each.items()} for provider, each in stored.items()}
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, AttributeError):
+        log.warning("Cannot read the keys in %s. Run `extractor init` to store them again.", keys_file())
+        return {}

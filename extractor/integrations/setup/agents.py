@@ -1,0 +1,82 @@
+"""Finds the agents on this machine, and sorts them into memories."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from extractor.core import openclaw
+
+OPENCLAW, CLAUDE_CODE, CODEX = PROGRAMS = ("openclaw", "claude-code", "codex")
+
+
+@dataclass(frozen=True, slots=True)
+class Agent:
+    program: str
+    name: str
+    sessions: Path
+    folder: Path  # holds its instructions and skills
+    servers: Path  # the file that lists its MCP servers
+
+    @property
+    def instructions(self) -> Path:
+        override = self.folder / "AGENTS.override.md"  # Codex then reads this alone
+        if self.program == CODEX and override.exists():
+            return override
+        return self.folder / ("CLAUDE.md" if self.program == CLAUDE_CODE else "AGENTS.md")
+
+
+def find_agents(programs: Collection[str]) -> list[Agent]:
+    found = (*_openclaw_agents(), *_claude_code(), *_codex())
+    return [agent for agent in found if agent.program in programs]
+
+
+def share_out(agents: list[Agent], root: Path) -> dict[Path, list[Agent]]:
+    """By workspace, `root` first. It serves the coding agents, and OpenClaw's main one unless it is another's."""
+    theirs = [agent.folder.resolve() for agent in agents if agent.program == OPENCLAW]
+    memories: dict[Path, list[Agent]] = {root: []}
+    served = root.resolve() if root.resolve() in theirs else next(iter(theirs), None)
+    for agent in agents:
+        apart = agent.program == OPENCLAW and agent.folder.resolve() != served
+        memories.setdefault(agent.folder.resolve() if apart else root, []).append(agent)
+    return memories
+
+
+def _openclaw_agents() -> Iterator[Agent]:
+    state = openclaw.state_folder().absolute()
+    if not state.is_dir():
+        return
+    for name, folder in _openclaw_workspaces(state).items():
+        yield Agent(OPENCLAW, f"OpenClaw ({name})", state / "agents" / name, folder.absolute(), state / "openclaw.json")
+
+
+def _openclaw_workspaces(state: Path) -> dict[str, Path]:
+    """By agent, the main one first. One that names no workspace has its own only if OpenClaw has made it."""
+    agents = openclaw.read_config(state).get("agents")
+    listed = agents.get("list", agents.get("entries")) if isinstance(agents, dict) else None
+    if isinstance(listed, list):
+        listed = {each.get("id"): each for each in listed if isinstance(each, dict)}
+    entries = {str(name).lower(): each for name, each in listed.items()} if isinstance(listed, dict) else {}
+    names = [*entries, *sorted(folder.parent.name for folder in state.glob("agents/*/agent"))]
+    names += sorted(folder.parent.name for folder in state.glob("agents/*/sessions"))
+    default, workspaces = openclaw.default_workspace(state), {}
+    for name in sorted(names or ["main"], key=lambda name: name != "main"):
+        named = entry.get("workspace") if isinstance(entry := entries.get(name), dict) else None
+        made = next((each for each in (state / f"workspace-{name}", default / name) if each.is_dir()), default)
+        workspaces[name] = Path(named).expanduser() if isinstance(named, str) and named else made
+    return workspaces
+
+
+def _claude_code() -> Iterator[Agent]:
+    moved = os.environ.get("CLAUDE_CONFIG_DIR")
+    folder = Path(moved or "~/.claude").expanduser().absolute()
+    if folder.is_dir() or shutil.which("claude"):
+        servers = (folder if moved else Path.home()) / ".claude.json"
+        yield Agent(CLAUDE_CODE, "Claude Code", folder / "projects", folder, servers)
+
+
+def _codex() -> Iterator[Agent]:
+    folder = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
+    if folder.is_dir() or shutil.which("codex"):
+        yield Agent(CODEX, "Codex", folder / "sessions", folder, folder / "config.toml")

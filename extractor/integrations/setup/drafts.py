@@ -1,0 +1,138 @@
+"""Each memory's settings as `init` would write them, and what a night would then cost."""
+
+import logging
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from decimal import ROUND_DOWN, Decimal
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from extractor.core import clock, money
+from extractor.core.settings import Settings
+from extractor.core.terminal import count
+from extractor.core.workspace import SETTINGS_NAME, Workspace
+from extractor.integrations.setup import models
+from extractor.integrations.setup.agents import Agent
+from extractor.integrations.setup.footprint import Footprint
+from extractor.llm.choice import Model, choose_model
+from extractor.nightly import asking
+from extractor.nightly.plan import Plan
+from extractor.nightly.run import open_run
+
+log = logging.getLogger(__name__)
+
+BACKFILL_DAYS = 14
+_CENT = Decimal("0.01")
+
+
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    model: Model
+    days: int  # of the last BACKFILL_DAYS, those with conversations
+    unread: int  # micro-dollars, for the turns that are still to be read
+
+    @property
+    def night(self) -> int:
+        return self.unread // max(self.days, 1)
+
+
+@dataclass(slots=True)
+class Draft:
+    root: Path
+    agents: list[Agent]
+    changes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace.open(self.root, **self.changes)
+
+    def in_file(self, name: str) -> Any:
+        document = self._document()
+        return document.unwrap().get(_spelling(document, name))
+
+    def offer(self, **values: Any) -> None:
+        """Settings that give way to what the user has written."""
+        self.changes |= {name: value for name, value in values.items() if self.in_file(name) is None}
+
+    def unread_agents(self) -> list[Agent]:
+        """Those whose transcripts `sessions` does not reach."""
+        read = [path.resolve() for path in self.workspace.settings.sessions]
+        return [
+            agent
+            for agent in self.agents
+            if not any(agent.sessions.resolve().is_relative_to(p) or p.is_relative_to(agent.sessions) for p in read)
+        ]
+
+    def add_sessions(self, agent: Agent) -> None:
+        written = self.in_file("sessions") or []
+        paths = [written] if isinstance(written, str) else written
+        self.changes["sessions"] = [*self.changes.get("sessions", map(self._anchored, paths)), str(agent.sessions)]
+
+    def forecast(self) -> Forecast:
+        workspace = self.workspace
+        with open_run(workspace, Plan(since=backfill_start(workspace), dry_run=True), None) as run:
+            model = choose_model(workspace, run.db, need_key=False)
+            run.workload.survey()
+            asking.preview(run, model)
+        for error in run.report.errors:
+            log.warning("%s", error)
+        return Forecast(model, len(run.workload.days), run.report.estimate or 0)
+
+    def write(self) -> None:
+        document = self._document()
+        for name, value in self.changes.items():
+            key = _spelling(document, name)
+            if name == "sessions" and isinstance(written := document.get(key), list):
+                written.extend(value[len(written) :])  # keeps the user's own spelling and comments
+            elif document.get(key) != value:
+                document[key] = value
+        Footprint().write(self.root / SETTINGS_NAME, document.as_string())
+
+    def _anchored(self, path: str) -> str:
+        return path if path.startswith(("~", "$")) else str(self.root / path)
+
+    def _document(self) -> tomlkit.TOMLDocument:
+        return tomlkit.parse(Footprint().read(self.root / SETTINGS_NAME))
+
+
+def backfill_start(workspace: Workspace) -> date:
+    return clock.today(workspace.settings.timezone) - timedelta(days=BACKFILL_DAYS)
+
+
+def cap_share(settings: Settings, memories: int) -> float:
+    cap = settings.daily_budget_usd
+    return float(cap if memories == 1 else (cap / memories).quantize(_CENT, ROUND_DOWN))
+
+
+def system_zone() -> str:
+    import tzlocal
+
+    try:
+        return tzlocal.get_localzone_name() or "UTC"
+    except (LookupError, ValueError, OSError):
+        log.warning("The system's time zone has no IANA name, so days begin in UTC. Give one with --timezone.")
+        return "UTC"
+
+
+def describe(draft: Draft, forecast: Forecast) -> str:
+    settings, model = draft.workspace.settings, forecast.model
+    if model.free:
+        cost = "$0"
+    elif forecast.unread:
+        cost = f"about {money.show(forecast.night, 4)}, from {count(forecast.days, 'recent day')} with conversations"
+    else:
+        cost = f"no estimate, as the last {BACKFILL_DAYS} days have no unread conversation"
+    rows = {
+        "Agents": ", ".join(agent.name for agent in draft.agents) or "none found",
+        "Reads": ", ".join(map(str, settings.sessions)) or "OpenClaw's transcripts; name others under `sessions`",
+        "Model": f"{model.name}; the redacted text {models.destination(model)}",
+        "A night": cost,
+        "Cap": f"{money.show(settings.cap)} a day, which begins in {settings.timezone}",
+    }
+    return "\n".join([f"Memory in {draft.root}", *(f"  {name + ':':9}{value}" for name, value in rows.items())])
+
+
+def _spelling(document: tomlkit.TOMLDocument, name: str) -> str:
+    return next((key for key in document if key.strip().lower().replace("-", "_") == name), name)

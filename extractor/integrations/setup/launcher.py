@@ -1,0 +1,34 @@
+"""The command line by which another program starts us, with no help from a login shell."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from extractor.core.errors import UsageError
+
+ENV = "/usr/bin/env"
+# They say where files are, and none is a secret.
+_PLACES = (
+    *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "HF_HOME", "EXTRACTOR_CACHE_DIR"),
+    *("OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_PROFILE", "CLAUDE_CONFIG_DIR", "CODEX_HOME"),
+)
+_MAY_BE_STARTED = ("claude", "codex", "node", "mempalace-mcp")
+
+
+def command(name: str, workspace: Path) -> list[str]:
+    """`extractor NAME` for this workspace, in absolute paths."""
+    places = [f"{variable}={value}" for variable in _PLACES if (value := os.environ.get(variable))]
+    script = Path(sys.executable).with_name("extractor")
+    program = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "extractor"]
+    words = [*([ENV, *places] if places else []), *program, name, "--workspace", str(workspace)]
+    if odd := [word for word in words if any(character < " " for character in word)]:
+        raise UsageError(f"{odd[0]!r} holds a control character, which no scheduler can pass on. Use another folder.")
+    return words
+
+
+def with_search_path(words: list[str]) -> list[str]:
+    """For a scheduler, whose PATH lacks the folders of the programs that a run may start."""
+    found = [str(Path(path).absolute().parent) for path in map(shutil.which, _MAY_BE_STARTED) if path]
+    folders = dict.fromkeys([*found, "/usr/bin", "/bin"])
+    return [ENV, f"PATH={os.pathsep.join(folders)}", *(words[1:] if words[0] == ENV else words)]

@@ -1,0 +1,45 @@
+"""The record of what `init` has put in place, from which it is updated, checked and removed."""
+
+import json
+from dataclasses import asdict
+
+from extractor.core import files
+from extractor.core.errors import ExtractorError
+from extractor.core.workspace import config_folder
+from extractor.integrations.setup.footprint import Footprint
+from extractor.integrations.setup.pieces import Block, Hooks, JsonServer, Piece, Skill, TomlServer
+from extractor.integrations.setup.schedulers import SCHEDULERS
+
+_KINDS = {kind.__name__: kind for kind in (Block, Hooks, JsonServer, Skill, TomlServer, *SCHEDULERS.values())}
+
+
+class Receipt:
+    def __init__(self) -> None:
+        self.path = config_folder() / "installed.json"
+        try:
+            saved = json.loads(self.path.read_bytes()) if self.path.exists() else {"pieces": [], "made": []}
+            self.pieces: list[Piece] = [_KINDS[each.pop("kind")](**each) for each in saved["pieces"]]
+            self._footprint = Footprint(set(saved["made"]))
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise ExtractorError(
+                f"{self.path}, the record of what `init` set up, is damaged. Delete it and run `extractor init` again."
+            ) from error
+
+    def install(self, piece: Piece) -> None:
+        piece.install(self._footprint)
+        self.pieces = [each for each in self.pieces if (type(each), each.place) != (type(piece), piece.place)]
+        self.pieces.append(piece)
+        self._save()
+
+    def remove(self, piece: Piece) -> None:
+        piece.remove(self._footprint)
+        self.pieces.remove(piece)
+        self._save()
+
+    def _save(self) -> None:
+        pieces = sorted(self.pieces, key=lambda piece: piece.place)
+        saved = {
+            "pieces": [{"kind": type(piece).__name__, **asdict(piece)} for piece in pieces],
+            "made": sorted(self._footprint.made),
+        }
+        files.replace_file(self.path, json.dumps(saved, indent=2).encode(), mode=0o600)

@@ -1,0 +1,179 @@
+"""`init`, top to bottom: find, show, ask, write, install, backfill."""
+
+import shlex
+from datetime import UTC
+
+from extractor.core import files, keys, money
+from extractor.core.errors import ExtractorError
+from extractor.core.workspace import SETTINGS_NAME, Workspace, chosen_pointer
+from extractor.integrations.nightly_clock import take_night
+from extractor.integrations.setup import drafts, launcher, models, schedule
+from extractor.integrations.setup.agents import OPENCLAW, PROGRAMS, find_agents, share_out
+from extractor.integrations.setup.dialogue import Dialogue, Wishes
+from extractor.integrations.setup.drafts import BACKFILL_DAYS, Draft, Forecast
+from extractor.integrations.setup.offers import offers
+from extractor.integrations.setup.outcome import Outcome
+from extractor.integrations.setup.pieces import Piece
+from extractor.integrations.setup.receipt import Receipt
+from extractor.integrations.setup.schedulers import ProgramFailed
+from extractor.llm.choice import Model
+from extractor.nightly.job import run_extraction
+from extractor.nightly.plan import Plan
+
+_EMBEDDED_DOWNLOAD = "the embedded model (3.4 GB, from huggingface.co)"
+_SMALL_DOWNLOADS = (
+    "the small models that help checking and search (90 MB, and 480 MB for mixed languages, from huggingface.co)"
+)
+
+
+class Wizard:
+    def __init__(self, wishes: Wishes, dialogue: Dialogue) -> None:
+        """Asks what it needs for a plan. Writes nothing."""
+        self._wishes, self._dialogue, self._receipt = wishes, dialogue, Receipt()
+        self.outcome = Outcome()
+        self.memories = [(draft, draft.forecast()) for draft in self._drafts()]
+
+    def plan(self) -> str:
+        return "\n".join(drafts.describe(draft, forecast) for draft, forecast in self.memories)
+
+    def offered(self) -> list[str]:
+        job = [] if "schedule" in self._wishes.skip else ["a nightly job for each memory"]
+        return job + [piece.label for draft, _ in self.memories for piece in self._pieces(draft)]
+
+    def carry_out(self) -> None:
+        for _, forecast in self.memories:
+            models.ensure_key(forecast.model, self._dialogue)
+        self._ask_about_small_models()
+        for draft, forecast in self.memories:
+            self._write_settings(draft, forecast.model)
+            may_run = self._fetch_models(draft.workspace, forecast.model)
+            if may_run and "schedule" not in self._wishes.skip:
+                with self.outcome.attempt():
+                    self._schedule(draft)
+            for piece in self._pieces(draft):
+                if piece in self._receipt.pieces or self._dialogue.confirm(f"Add {piece.label}?"):
+                    with self.outcome.attempt():
+                        self._install(piece)
+            if may_run:
+                self._backfill(draft.workspace, forecast)
+
+    def _drafts(self) -> list[Draft]:
+        wishes = self._wishes
+        main = Workspace.open(
+            wishes.workspace, model=wishes.model, timezone=wishes.timezone, daily_budget_usd=wishes.budget
+        )
+        launcher.command("extract", main.root)  # refuses a path that cannot be passed on, before anything is written
+        shares = share_out(find_agents(wishes.agents or PROGRAMS), main.root)
+        all_drafts = [Draft(root, agents) for root, agents in shares.items()]
+        pinned = models.pick_model(main.settings, self._dialogue)
+        if main.settings.api_base:
+            pinned["api_base"] = main.settings.api_base
+        zone_is_set = wishes.timezone or all_drafts[0].in_file("timezone") or main.settings.timezone is not UTC
+        zone = str(main.settings.timezone) if zone_is_set else drafts.system_zone()
+        share = drafts.cap_share(main.settings, len(all_drafts))
+        given = {
+            "model": wishes.model,
+            "timezone": wishes.timezone and zone,
+            "daily_budget_usd": wishes.budget and share,
+        }
+        for draft in all_drafts:
+            if draft.in_file("model") is None:
+                draft.offer(**pinned)
+            draft.offer(timezone=zone, daily_budget_usd=share)
+            draft.changes |= {name: value for name, value in given.items() if value is not None}
+            self._choose_sessions(draft)
+        return all_drafts
+
+    def _choose_sessions(self, draft: Draft) -> None:
+        """An agent that is not read gets nothing installed either. A list that the user wrote grows only on request."""
+        by_default = bool(self._wishes.agents) or draft.in_file("sessions") is None
+        for agent in draft.unread_agents():
+            if self._dialogue.confirm(f"Read {agent.name}'s transcripts in {agent.sessions}?", default=by_default):
+                draft.add_sessions(agent)
+            else:
+                draft.agents.remove(agent)
+                self.outcome.notes.append(f"{agent.name} is not read. `--agents {agent.program}` adds it.")
+
+    def _ask_about_small_models(self) -> None:
+        undecided = [draft for draft, _ in self.memories if draft.in_file("small_models") is None]
+        if not undecided or not undecided[0].workspace.settings.small_models or self._wishes.download:
+            return
+        if not self._dialogue.live:
+            self.outcome.notes.append(f"Runs download {_SMALL_DOWNLOADS} unless you set `small_models = false`.")
+            return
+        allowed = self._dialogue.confirm(f"May runs download {_SMALL_DOWNLOADS}?")
+        for draft in undecided:
+            draft.offer(small_models=allowed)
+
+    def _write_settings(self, draft: Draft, model: Model) -> None:
+        draft.write()
+        self.outcome.done.append(f"the settings in {draft.root / SETTINGS_NAME}")
+        if draft is self.memories[0][0]:
+            files.replace_file(chosen_pointer(), f"{draft.root}\n".encode())
+        if models.keep_key(model) and (line := f"the key in {keys.keys_file()}") not in self.outcome.done:
+            self.outcome.done.append(line)
+
+    def _fetch_models(self, workspace: Workspace, model: Model) -> bool:
+        """False if the user refuses a download that any run would make."""
+        missing = models.is_missing(model)
+        if self._wishes.download or (
+            missing and self._dialogue.confirm(f"Download {_EMBEDDED_DOWNLOAD}?", default=False)
+        ):
+            with self.outcome.attempt():
+                models.download(model, workspace.settings)
+        elif missing and self._dialogue.live:
+            self.outcome.notes.append("No job was scheduled, since it would download the model. The skill needs none.")
+            return False
+        elif missing:
+            self.outcome.notes.append(f"The first run downloads {_EMBEDDED_DOWNLOAD}. --download does so now.")
+        return True
+
+    def _schedule(self, draft: Draft) -> None:
+        workspace, failures = draft.workspace, []
+        earlier = schedule.installed_jobs(self._receipt, workspace)
+        serves_openclaw = any(agent.program == OPENCLAW for agent in draft.agents)
+        for job in schedule.possible_jobs(workspace, serves_openclaw=serves_openclaw, only=self._wishes.scheduler):
+            if job not in earlier and not self._dialogue.confirm(f"Add {job.label} for {workspace.root}?"):
+                return
+            if job.hourly and not earlier:
+                take_night(workspace)  # so that the first run is tonight's, and not within the hour
+            try:
+                self._install(job)
+            except ProgramFailed as error:
+                failures.append(str(error))
+                if any(type(old) is type(job) for old in earlier):
+                    break  # it is still there, and one job is enough
+                continue
+            self.outcome.notes += failures
+            for old in earlier:
+                if type(old) is not type(job):
+                    self._receipt.remove(old)
+            return
+        advice = f"Have `{shlex.join(launcher.command('extract', workspace.root))}` run each night."
+        if failures:
+            raise ExtractorError(f"{' '.join(failures)} Run this again when that scheduler is up, or else: {advice}")
+        self.outcome.notes.append(f"No scheduler was found. {advice}")
+
+    def _pieces(self, draft: Draft) -> list[Piece]:
+        # OpenClaw has one list of MCP servers for all its agents, so a server would show each the others' memory.
+        shared = {agent.servers for other, _ in self.memories if other is not draft for agent in other.agents}
+        found = offers(draft.workspace, draft.agents, self._wishes.project)
+        wanted = (piece for part, piece in found if part not in self._wishes.skip and piece.path not in shared)
+        return list({piece.place: piece for piece in wanted}.values())
+
+    def _install(self, piece: Piece) -> None:
+        self._receipt.install(piece)
+        self.outcome.done.append(piece.label)
+
+    def _backfill(self, workspace: Workspace, forecast: Forecast) -> None:
+        since = drafts.backfill_start(workspace)
+        if not forecast.days or not (forecast.unread or forecast.model.free):
+            return
+        offer = f"the last {BACKFILL_DAYS} days for about {money.show(forecast.unread, 4)}"
+        if not self._wishes.backfill and not self._dialogue.confirm(f"Read {offer} now?", default=False):
+            command = shlex.join(["extract", "--since", str(since), "--workspace", str(workspace.root)])
+            self.outcome.notes.append(f"`{command}` reads {offer}.")
+            return
+        report = run_extraction(workspace, Plan(since=since))
+        self.outcome.notes.append(report.render())
+        self.outcome.errors += report.errors
