@@ -7,6 +7,8 @@ from extractor.core.settings import Settings
 _OLLAMA_ADDRESS = "http://localhost:11434"
 # Routes that surely send to the address that they are given. Some of LiteLLM's others ignore it.
 _ADDRESSABLE = ("anthropic", "ollama", "openai", "hosted_vllm", "lm_studio", "llamafile", "litellm_proxy")
+# Routes through an agent's own program, and what stands before a model's name in the price lists.
+AGENT_ROUTES = {"claude-cli": "", "codex-cli": "openai/"}
 
 
 def provider(model: str) -> str | None:
@@ -19,6 +21,12 @@ def provider(model: str) -> str | None:
     return "anthropic" if model.startswith("claude-") else None
 
 
+def listed_name(model: str) -> str:
+    """The name under which the model is sold by the token."""
+    route, _, rest = model.partition("/")
+    return AGENT_ROUTES[route] + rest if rest and route in AGENT_ROUTES else model.removeprefix("anthropic/")
+
+
 def _is_routed(model: str) -> bool:
     # llama.cpp's server names a model after its file, as in openai/model.gguf.
     return model.partition("/")[0] in (*_ADDRESSABLE, "ollama_chat")
@@ -27,7 +35,7 @@ def _is_routed(model: str) -> bool:
 def address(model: str, settings: Settings) -> str | None:
     """The URL that requests go to. None stands for the provider's own."""
     route = provider(model)
-    if route in ("embedded", None):
+    if route in ("embedded", None, *AGENT_ROUTES):
         return None
     variables = (os.environ.get(f"{route}_{ending}".upper(), "").strip() for ending in ("BASE_URL", "API_BASE"))
     return settings.api_base or next(filter(None, variables), _OLLAMA_ADDRESS if route == "ollama" else None)

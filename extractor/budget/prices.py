@@ -14,6 +14,7 @@ from extractor.core.errors import UsageError
 from extractor.core.settings import Settings
 
 SONNET = "claude-sonnet-5-6"
+_AGENT_ROUNDS = 4  # Claude Code goes on three times after a cut-off, and cannot be told not to
 
 
 @cache
@@ -23,7 +24,7 @@ def _table() -> dict[str, Any]:
 
 def shipped_row(model: str) -> dict[str, Any]:
     """The model's row in our table, or an empty one. A dated snapshot has its family's."""
-    row: dict[str, Any] = _table()["models"].get(re.sub(r"-\d{8}$", "", model.removeprefix("anthropic/")), {})
+    row: dict[str, Any] = _table()["models"].get(re.sub(r"-\d{8}$", "", hosting.listed_name(model)), {})
     return row
 
 
@@ -37,7 +38,12 @@ def price_of(model: str, settings: Settings) -> Price:
         )
     if route == "embedded":
         return FREE
-    if given := settings.prices.get(model) or settings.prices.get(model.removeprefix("anthropic/")):
+    price = _look_up(model, settings)
+    return price._replace(rounds=_AGENT_ROUNDS) if route in hosting.AGENT_ROUTES else price
+
+
+def _look_up(model: str, settings: Settings) -> Price:
+    if given := settings.prices.get(model) or settings.prices.get(hosting.listed_name(model)):
         return Price((Rates.read(given),))
     if hosting.surely_runs_here(model, settings):
         return FREE
@@ -45,7 +51,7 @@ def price_of(model: str, settings: Settings) -> Price:
         return Price((Rates.read(row), *(Rates.read(tier, tier["above"]) for tier in row.get("tiers", ()))))
     from extractor.budget import litellm_data
 
-    if listed := litellm_data.price(litellm_data.entry(model)):
+    if listed := litellm_data.price(litellm_data.entry(hosting.listed_name(model))):
         return listed
     raise UsageError(_no_price(model, settings))
 
@@ -60,8 +66,8 @@ def _no_price(model: str, settings: Settings) -> str:
     )
     if hosting.is_ollama_cloud(model):
         return f"{message} This one runs in Ollama's cloud; if your plan covers it, set both to 0."
-    if hosting.provider(model) == "anthropic":
-        return f"{message} {suggest(model, _table()['models'])}"
+    if hosting.provider(model) in ("anthropic", "claude-cli"):
+        return f"{message} {suggest(hosting.listed_name(model), _table()['models'])}"
     if hosting.address(model, settings):
         return f"{message} A server can be a proxy to a paid service; if yours costs nothing, set both to 0."
     return message

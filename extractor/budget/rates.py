@@ -37,6 +37,7 @@ class Rates(NamedTuple):
 
 class Price(NamedTuple):
     tiers: tuple[Rates, ...]  # by rising `above`, from 0
+    rounds: int = 1  # how many requests one call may turn into, each reading the answers before it
 
     @property
     def free(self) -> bool:
@@ -50,12 +51,14 @@ class Price(NamedTuple):
 
     def worst_case(self, prompt_bytes: int, max_tokens: int, *, batch: bool = False) -> int:
         """The most that a request can be billed, if a token is at least a byte."""
-        prompt = prompt_bytes + _HIDDEN_PROMPT_TOKENS
-        cost = max(
-            prompt * max(rates.input, rates.cache_read, rates.cache_write) + max_tokens * rates.output
+        prompts = (prompt_bytes + _HIDDEN_PROMPT_TOKENS + earlier * max_tokens for earlier in range(self.rounds))
+        return sum(_micros(self._dearest(prompt, max_tokens), True, batch) for prompt in prompts)
+
+    def _dearest(self, prompt: int, answer: int) -> Decimal:
+        return max(
+            prompt * max(rates.input, rates.cache_read, rates.cache_write) + answer * rates.output
             for rates in self._reached(prompt)
         )
-        return _micros(cost, True, batch)
 
     def _reached(self, prompt_tokens: int) -> list[Rates]:
         return [self.tiers[0], *(tier for tier in self.tiers[1:] if prompt_tokens > tier.above)]

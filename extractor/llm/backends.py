@@ -14,6 +14,10 @@ def open_backend(model: Model, settings: Settings) -> Backend:
         from extractor.llm.embedded import EmbeddedBackend
 
         return EmbeddedBackend(model.name)
+    if model.backend == "agent":
+        from extractor.llm.agent_cli import AgentBackend
+
+        return AgentBackend(model, settings.timeout_seconds)
     if hosting.is_loopback(model.address):
         _bypass_proxy(urlsplit(model.address or "").hostname or "")
     if model.backend == "anthropic":

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from extractor.budget import hosting, litellm_data, prices
 from extractor.budget.ledger import Ledger
@@ -12,7 +13,12 @@ from extractor.core.settings import Settings
 from extractor.core.workspace import Workspace
 
 # Ollama sets memory aside for all of its context, and this much fits beside an 8B model in 8 GB.
-_CONTEXT_TOKENS = {"embedded": 8192, "ollama": 16_384, "anthropic": 200_000}
+_CONTEXT_TOKENS = {
+    "embedded": 8192,
+    "ollama": 16_384,
+    "anthropic": 200_000,
+    **dict.fromkeys(hosting.AGENT_ROUTES, 200_000),
+}
 _UNLISTED_CONTEXT_TOKENS = 32_768
 # Other providers' keys are checked by LiteLLM, at the first call.
 _KEY_VARIABLES = {
@@ -25,7 +31,7 @@ _KEY_VARIABLES = {
 @dataclass(frozen=True, slots=True)
 class Model:
     name: str
-    backend: str  # "anthropic", "litellm" or "embedded"
+    backend: str  # "anthropic", "litellm", "agent" or "embedded"
     price: Price
     why: str  # how it came to be chosen, for the report
     context_tokens: int
@@ -62,7 +68,7 @@ def describe(name: str, settings: Settings, why: str) -> Model:
     context = settings.context_tokens or _CONTEXT_TOKENS.get(route) or litellm_data.entry(name).get("max_input_tokens")
     return Model(
         name=name,
-        backend="embedded" if route == "embedded" else "litellm" if "/" in name else "anthropic",
+        backend=_backend(name, route),
         price=price,
         why=why,
         context_tokens=int(context or _UNLISTED_CONTEXT_TOKENS),
@@ -77,8 +83,23 @@ def api_key(model: Model) -> str | None:
     return next(filter(None, (os.environ.get(variable, "").strip() for variable in variables)), None)
 
 
+def find_program(model: Model) -> str:
+    """The path of the agent's program, which stands in for a key."""
+    import shutil
+
+    program = model.name.partition("-cli/")[0]
+    if found := shutil.which(program):
+        return str(Path(found).absolute())
+    raise UsageError(
+        f"{model.name} needs the program `{program}`, which is not on PATH. Install it, or add its folder to PATH "
+        "(a scheduler does not see your shell's variables)."
+    )
+
+
 def require_key(model: Model) -> None:
     route = hosting.provider(model.name) or ""
+    if model.backend == "agent":
+        find_program(model)
     if route not in _KEY_VARIABLES:
         return
     variable, key = _KEY_VARIABLES[route][0], api_key(model)
@@ -90,6 +111,12 @@ def require_key(model: Model) -> None:
             f"{model.name} needs a key, and {variable} is not set. Set it (a scheduler does not see your shell's "
             "variables), or use --model local, which needs none."
         )
+
+
+def _backend(name: str, route: str) -> str:
+    if route in hosting.AGENT_ROUTES:
+        return "agent"
+    return "embedded" if route == "embedded" else "litellm" if "/" in name else "anthropic"
 
 
 def _default(ledger: Ledger, settings: Settings) -> tuple[str, str]:

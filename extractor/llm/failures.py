@@ -31,6 +31,12 @@ _TOO_LARGE = re.compile(
     re.IGNORECASE,
 )
 _BAD_KEY = re.compile(r"api[ _]key (?:not valid|expired)|(?:invalid|incorrect)[ _]api[ _]key", re.IGNORECASE)
+_AGENT_NOTICE = re.compile(
+    r"usage[ _]limit|(?:hit|reached) your .{0,40}limit|limit reached|quota|out of (?:extra )?usage"
+    r"|not (?:logged|signed) in|/login|(?:log|sign) in again|unauthorized|token (?:has )?(?:expired|been revoked)"
+    r"|unknown option|unexpected argument|model .{0,80}not (?:supported|exist)",
+    re.IGNORECASE,
+)
 _NEVER_SENT = ("ConnectError", "ConnectTimeout", "PoolTimeout", "UnsupportedProtocol", "InvalidURL", "ProxyError")
 _SECRET_VARIABLE = re.compile("(?:KEY|TOKEN|SECRET|PASSWORD)(?:_|$)")
 _SHORTEST_SECRET = 6
@@ -60,6 +66,15 @@ def diagnose(error: Exception, model: Model) -> CallFailed:
             return CallFailed("unknown", f"{server} did not answer in time. If it is slow, raise `timeout_seconds`.")
     words = str(error).partition("Traceback (")[0] or type(error).__name__
     return CallFailed("unknown", f"{server} gave no readable answer: {quote(words)}.")
+
+
+def read_notice(words: str, status: int | None = None) -> Kind:
+    """What an agent's program means by an error, which it gives as prose."""
+    if status in (401, 402, 403, 404) or any(each.search(words) for each in (_AGENT_NOTICE, _NO_CREDIT, _BAD_KEY)):
+        return "fatal"
+    if _TOO_LARGE.search(words):
+        return "too-large"
+    return "busy" if status in (429, 529) else "unknown"
 
 
 def quote(text: str) -> str:
