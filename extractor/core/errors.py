@@ -26,9 +26,9 @@ def explain(error: BaseException) -> str:
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             fix = "Another program holds it. Close that program and run again."
         elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            fix = "Restore it from a backup, or move it away: the facts are read again from memory/learned.md."
+            fix = "It is damaged. Run `extractor doctor --fix`, which rebuilds it and keeps what can still be read."
         else:
-            fix = "Check the folder's permissions and the free disk space, then run again."
+            fix = "Check the folder's permissions and the free disk space, or run `extractor doctor`."
         return f"Cannot use the workspace's store, .extractor/state.db: {error}. {fix}"
     if isinstance(error, OSError):
         place = error.filename or "a file"

@@ -1,0 +1,34 @@
+"""`extractor completion`"""
+
+import argparse
+
+import shtab
+
+from extractor.cli.command import Output
+from extractor.cli.main import overview
+
+EXAMPLES = """\
+  extractor completion bash > ~/.local/share/bash-completion/completions/extractor
+  extractor completion zsh > ~/.zfunc/_extractor"""
+BLANK: dict[str, object] = {"script": None}
+_PATHS = {"DIR": shtab.DIRECTORY, "PATH": shtab.FILE, "FILE": shtab.FILE}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("shell", choices=shtab.SUPPORTED_SHELLS)
+
+
+def run(args: argparse.Namespace) -> Output:
+    parser = overview(whole=True)
+    _mark_paths(parser)
+    script = shtab.complete(parser, args.shell)
+    return Output(script, {"script": script})
+
+
+def _mark_paths(parser: argparse.ArgumentParser) -> None:
+    for action in parser._actions:  # argparse has no public way to them
+        if isinstance(action, argparse._SubParsersAction):
+            for command in action.choices.values():
+                _mark_paths(command)
+        elif action.metavar in _PATHS:
+            vars(action)["complete"] = _PATHS[str(action.metavar)]

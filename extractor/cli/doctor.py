@@ -1,0 +1,44 @@
+"""`extractor doctor`"""
+
+import argparse
+import sys
+import textwrap
+
+from extractor.cli.command import FAILED, Output, add_sessions, open_workspace
+from extractor.core.terminal import count, printable
+from extractor.integrations.doctor.examination import examine
+from extractor.integrations.doctor.finding import Finding
+
+EXAMPLES = """\
+  extractor doctor          checks everything; on a terminal it offers the repairs
+  extractor doctor --fix    restores a lost learned.md, and rebuilds a lost or damaged store"""
+BLANK: dict[str, object] = {"workspace": None, "checks": [], "repairs": []}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--fix", action="store_true", help="make the repairs without asking")
+    parser.add_argument("--model", metavar="M", help="check this model in place of the configured one")
+    add_sessions(parser)
+
+
+def run(args: argparse.Namespace) -> Output:
+    workspace = open_workspace(args)
+    may_ask = args.format == "text" and sys.stdin is not None and sys.stdin.isatty()
+    findings, repairs = examine(workspace, lambda finding: args.fix or (may_ask and _ask(finding)))
+    problems = [f"{each.check}: {each.message}" for each in findings if each.state == "problem"]
+    verdict = f"{count(len(problems), 'problem')}." if problems else "No problems."
+    text = "\n".join([f"Workspace: {workspace.root}", *repairs, *map(_render, findings), verdict])
+    checks = [{"check": each.check, "state": each.state, "message": each.message} for each in findings]
+    data = {"workspace": str(workspace.root), "checks": checks, "repairs": repairs}
+    # The text has them already, and errors would be printed a second time.
+    return Output(text, data, problems if args.format == "json" else [], FAILED if problems else None)
+
+
+def _render(finding: Finding) -> str:
+    label = f"{finding.state:<9}{finding.check:<13}"
+    return label + textwrap.indent(finding.message, " " * len(label)).lstrip()
+
+
+def _ask(finding: Finding) -> bool:
+    print(printable(finding.message), "Do that now? [y/N] ", sep="\n", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

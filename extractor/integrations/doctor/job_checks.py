@@ -1,0 +1,125 @@
+"""Checks of what the nightly job needs. None of them calls a model or downloads anything."""
+
+import sqlite3
+from collections.abc import Iterator
+from datetime import timedelta
+from importlib.util import find_spec
+from pathlib import Path
+
+from extractor.budget import prices
+from extractor.budget.ledger import SMALLEST_MAX_TOKENS, SMALLEST_PROMPT_BYTES, Ledger
+from extractor.collect.sources import find_sources
+from extractor.collect.transcripts import Transcripts
+from extractor.core import clock, hub, money
+from extractor.core.errors import ExtractorError, UsageError
+from extractor.core.terminal import count
+from extractor.core.workspace import Workspace
+from extractor.integrations.doctor.finding import Finding
+from extractor.integrations.setup.receipt import Receipt
+from extractor.integrations.setup.schedule import check_schedule, installed_jobs
+from extractor.llm import gguf_files
+from extractor.llm.agent_cli import AgentBackend
+from extractor.llm.choice import Model, api_key, choose_model, require_key
+from extractor.search import embeddings
+
+_STATUS_SECONDS = 30
+_MAGIC = b"GGUF"
+
+
+def sources(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
+    today = clock.today(workspace.settings.timezone)
+    scan = Transcripts(workspace, db).scan(today - timedelta(days=1), today)
+    yield from (Finding("sources", "problem", error) for error in scan.errors)
+    if files := len(find_sources(workspace).stamps):
+        recent = "with" if scan.days else "but no"
+        yield Finding("sources", "ok", f"{count(files, 'file')}, {recent} turns since yesterday. {scan.describe()}")
+    elif not scan.errors:
+        fix = "Run `extractor init`, or name their folder with `sessions` in extractor.toml."
+        yield Finding("sources", "problem", f"There are no transcripts. {scan.describe()} {fix}")
+        return
+    yield from (Finding("sources", "note", warning) for warning in scan.warnings)
+
+
+def model(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
+    try:
+        prices.price_of(workspace.settings.model or prices.SONNET, workspace.settings)
+    except UsageError as error:
+        yield Finding("price", "problem", str(error))
+        return
+    chosen = choose_model(workspace, db, need_key=False)
+    yield Finding("model", "ok", f"{chosen.name} ({chosen.why})")
+    yield _key(chosen)
+    yield _price(chosen, workspace, Ledger(db, workspace.settings))
+    if chosen.backend == "embedded":
+        yield _embedded_file(chosen)
+
+
+def small_models(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
+    if not workspace.settings.small_models:
+        yield Finding("model files", "ok", "The small models are turned off.")
+    elif hub.cached(embeddings.REPO, embeddings._FILES):
+        yield Finding("model files", "ok", f"{embeddings.REPO} is on this machine.")
+    else:
+        yield Finding("model files", "note", f"{embeddings.REPO} will be downloaded when it is first needed.")
+
+
+def schedule(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
+    if problem := check_schedule(workspace):
+        # Someone who never asked for a job of ours may well have a cron line of their own.
+        yield Finding("schedule", "problem" if installed_jobs(Receipt(), workspace) else "note", problem)
+    else:
+        yield Finding("schedule", "ok", "The nightly job is installed.")
+
+
+def _key(chosen: Model) -> Finding:
+    try:
+        require_key(chosen)
+        if chosen.backend == "agent":
+            AgentBackend(chosen, _STATUS_SECONDS).require_login()
+            return Finding("key", "ok", "None is needed: the agent's program is signed in.")
+    except ExtractorError as error:
+        return Finding("key", "problem", str(error))
+    if api_key(chosen):
+        return Finding("key", "ok", "It is set here. It was not tried.")
+    if chosen.local:
+        return Finding("key", "ok", "None is needed.")
+    return Finding("key", "note", "None was found. If this provider needs one, the first call will say so.")
+
+
+def _price(chosen: Model, workspace: Workspace, ledger: Ledger) -> Finding:
+    if chosen.free:
+        return Finding("price", "ok", "Free.")
+    cap, rates = workspace.settings.cap, chosen.price.tiers[0]
+    if (least := chosen.price.worst_case(SMALLEST_PROMPT_BYTES, SMALLEST_MAX_TOKENS)) > cap:
+        cause = f"The smallest request reserves {money.show(least, 4)}, and the cap is {money.show(cap, 4)}."
+        return Finding("price", "problem", f"{cause} Raise `daily_budget_usd`.")
+    listed = f"${float(rates.input):g} in and ${float(rates.output):g} out per million tokens"
+    return Finding("price", "ok", f"{listed}; {money.show(ledger.remaining())} of {money.show(cap)} is left today.")
+
+
+def _embedded_file(chosen: Model) -> Finding:
+    if find_spec("xllamacpp") is None:
+        fix = "Run `pip install xllamacpp` if it has a wheel for this platform, or name another model."
+        return Finding("model files", "problem", f"The embedded model's runtime is not installed. {fix}")
+    try:
+        path = _find_gguf(chosen.name)
+    except UsageError as error:
+        return Finding("model files", "problem", str(error))
+    if path is None:
+        return Finding("model files", "note", "The embedded model is not here yet. The first `extract` downloads it.")
+    with path.open("rb") as file:
+        if file.read(len(_MAGIC)) != _MAGIC:
+            return Finding("model files", "problem", f"{path} is not a GGUF file. Delete it and download it again.")
+    return Finding("model files", "ok", f"{path} is on this machine.")
+
+
+def _find_gguf(name: str) -> Path | None:
+    """As `gguf_files.locate`, but None where that would download."""
+    place = gguf_files.DEFAULT_REPO if name == "local" else name.removeprefix("local:")
+    remote = gguf_files._ON_THE_HUB.fullmatch(place) if place != name else None
+    if remote is None or Path(place).exists() or remote["repo"].lower().endswith(".gguf"):
+        return gguf_files.locate(name)
+    if remote["file"]:
+        return next(iter(hub.cached(remote["repo"], [remote["file"]]) or ()), None)
+    converted = gguf_files.converted_path(remote["repo"])
+    return converted if converted.exists() else None

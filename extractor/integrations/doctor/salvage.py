@@ -1,0 +1,60 @@
+"""Copies what can still be read of a damaged store into a blank one."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from extractor.core.database import transaction
+
+LEDGER = "the ledger"
+BATCHES = "open batches"
+FACTS = "the facts' evidence, history and review queue"
+PROGRESS = "the list of finished turns"
+FORGOTTEN = "the list of what was forgotten"
+
+# In an order that suits the foreign keys and triggers. Any table that is not here is worked out again.
+PARTS = {
+    LEDGER: ("ledger",),
+    BATCHES: ("batches", "batch_items"),
+    FACTS: (
+        *("facts", "evidence", "review", "review_steps", "changes", "undone", "runs", "last_seen", "unwritten"),
+        *("places", "lost_prose", "frame", "standings", "confirmations", "dream_steps", "replays", "changed_turns"),
+    ),
+    # An answer that was applied without its turns would finish them with no facts.
+    "kept turns and stored answers": ("sources", "copies", "copy_days", "turns", "projects", "clean_texts", "answers"),
+    PROGRESS: ("progress", "progress_parts", "nights"),
+    "the counts behind `metrics`": ("recalls", "rejections", "decay_days", "prune_verdicts", "dreamed_journals"),
+    FORGOTTEN: ("forgotten", "forgotten_lines", "forgotten_excerpts", "sessions_with_gaps"),
+}
+_WORTH_HAVING_IN_PART = (LEDGER, PROGRESS, FORGOTTEN)
+_UNREADABLE = (sqlite3.DatabaseError, UnicodeDecodeError)
+
+
+def salvage(damaged: Path, db: sqlite3.Connection) -> list[str]:
+    """Returns the parts that were saved whole."""
+    with closing(sqlite3.connect(damaged)) as old:
+        with suppress(*_UNREADABLE):
+            old.execute("PRAGMA writable_schema = ON")  # SQLite then reads a file that was cut short
+        with transaction(db):
+            return [part for part, tables in PARTS.items() if _save(old, db, part, tables)]
+
+
+def _save(old: sqlite3.Connection, db: sqlite3.Connection, part: str, tables: Sequence[str]) -> bool:
+    db.execute("SAVEPOINT part")
+    whole = all([_copy(old, db, table) for table in tables])  # noqa: C419 (one bad table must not stop the rest)
+    if not whole and part not in _WORTH_HAVING_IN_PART:
+        db.execute("ROLLBACK TO part")
+    if part == LEDGER:  # its rows are numbered without gaps, so one that was dropped silently shows
+        return whole and bool(db.execute("SELECT count(*) = coalesce(max(id), 0) FROM ledger").fetchone()[0])
+    return whole
+
+
+def _copy(old: sqlite3.Connection, db: sqlite3.Connection, table: str) -> bool:
+    columns = [column["name"] for column in db.execute(f"PRAGMA table_info({table})")]
+    try:
+        rows = old.execute(f"SELECT {', '.join(f'[{name}]' for name in columns)} FROM {table} NOT INDEXED")
+        db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
+    except _UNREADABLE:
+        return False
+    return True

@@ -1,0 +1,50 @@
+"""Whether the store is there and whole."""
+
+import os
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from extractor.core import database
+from extractor.core.workspace import Workspace
+from extractor.memory import learned_file
+from extractor.memory.layout import HEADER
+
+_SIGNS_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+def blank(workspace: Workspace) -> sqlite3.Connection:
+    """An empty store that vanishes when closed."""
+    return database.connect_to_copy(replace(workspace, root=Path(os.devnull)))
+
+
+def exists(workspace: Workspace) -> bool:
+    return workspace.store.exists() and workspace.store.stat().st_size > 0
+
+
+def is_lost(workspace: Workspace) -> bool:
+    """A learned.md that we never worked on has no store to lose."""
+    if exists(workspace) or (content := learned_file.read(workspace.learned)) is None:
+        return False
+    return workspace.private.exists() or "\n".join(HEADER).encode() in content.replace(b"\r\n", b"\n")
+
+
+def damage(workspace: Workspace) -> str | None:
+    """The first sign of it. Raises for a store that is locked, forbidden or too new, which no rebuild should touch."""
+    try:
+        with closing(database.connect_to_copy(workspace)) as db, closing(blank(workspace)) as model:
+            if missing := _parts(model) - _parts(db):
+                return f"it lacks {min(missing)}"
+            verdict: str = db.execute("PRAGMA integrity_check(1)").fetchone()[0]
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _SIGNS_OF_DAMAGE:
+            raise
+        return str(error)
+    except UnicodeDecodeError:  # SQLite's message quotes the damaged schema
+        return "its schema is unreadable"
+    return None if verdict == "ok" else verdict.splitlines()[-1]
+
+
+def _parts(db: sqlite3.Connection) -> set[str]:
+    return {row[0] for row in db.execute("SELECT name FROM sqlite_master")}
