@@ -9,6 +9,7 @@ from pathlib import Path
 
 from extractor.collect import instants
 from extractor.collect.jobs import Ending, Job, Known, Message, Outcome, Portion
+from extractor.collect.journals.reader import Assessment
 from extractor.collect.sources import Listing
 from extractor.core import clock
 from extractor.core.database import transaction
@@ -24,6 +25,14 @@ _STORE_TURN = """
         line = CASE WHEN reading = excluded.reading THEN line ELSE excluded.line END,
         reading = max(reading, excluded.reading), at = excluded.at, day = excluded.day, role = excluded.role,
         text = excluded.text, excerpts = coalesce(excluded.excerpts, excerpts)
+"""
+# Read again with the same score, a journal stays taken or dropped.
+_STORE_JOURNAL = """
+    INSERT INTO journals (source, session, at, is_scan, score, verdict, words, entities, looked_at)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?3)
+    ON CONFLICT (source) DO UPDATE SET at = ?3, score = ?5, words = ?7, entities = ?8,
+        verdict = iif(score = ?5 AND words = ?7 AND ?6 = 'recirculate', verdict, ?6),
+        reported = reported AND score = ?5 AND words = ?7
 """
 
 
@@ -86,13 +95,15 @@ class Catalog:
         place, rules = self._listing.places[path.rpartition(os.sep)[0] or os.sep]
         return Job(path, size, place, first_seen, known, days, settings.timezone, settings.deleted_sessions, rules)
 
-    def store(self, messages: Iterable[Message]) -> Iterator[Outcome]:
+    def store(self, messages: Iterable[Message | Assessment]) -> Iterator[Outcome]:
         """Stores the messages, and yields each source's outcome. No transaction is open while a reader works."""
         for batch in _batches(messages):
             with transaction(self._db):
                 for message in batch:
                     if isinstance(message, Portion):
                         self._store_portion(message)
+                    elif isinstance(message, Assessment):
+                        self._db.execute(_STORE_JOURNAL, (self._sources[message.path], *message[1:]))
                     else:
                         self._store_outcome(message)
             yield from (message for message in batch if isinstance(message, Outcome))
@@ -173,8 +184,8 @@ def _times_and_sizes(paths: Iterable[str]) -> Iterator[tuple[int, str, int]]:
             yield stat.st_mtime_ns // 1000, path, stat.st_size
 
 
-def _batches(messages: Iterable[Message]) -> Iterator[list[Message]]:
-    batch: list[Message] = []
+def _batches(messages: Iterable[Message | Assessment]) -> Iterator[list[Message | Assessment]]:
+    batch: list[Message | Assessment] = []
     size = 0
     for message in messages:
         batch.append(message)

@@ -10,12 +10,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from extractor.collect.jobs import Place
+from extractor.collect.journals import layout
 from extractor.collect.selection import Selection
 from extractor.core import openclaw
 from extractor.core.workspace import Workspace
 
 READER_VERSION = 1  # raise it when the same bytes would give other turns, and everything is read again
-_NOT_SEARCHED = frozenset((".git", "node_modules", ".venv", ".extractor", ".dreams"))
+_NOT_SEARCHED = frozenset((".git", "node_modules", ".venv", ".extractor", ".dreams", layout.OWN_SKILL))
 _SKIPPED_FOLDERS = {"subagents": "subagent file", "session-sqlite-import-archive": "backup file"}
 _TRANSCRIPT_NAME = r"\.(?:jsonl|ndjson)(?:$|\.(?:reset|deleted|zst|gz))|^openclaw-agent.*\.sqlite$"
 _BACKUP_NAME = r"\.(?:bak|migrated$|checkpoint\.|trajectory\.|lock$|tmp$)"
@@ -93,13 +94,18 @@ class _Search:
                 self._cannot_read(str(path), error)
 
     def _stamp_usual(self, folder: str, entries: Iterable[os.DirEntry[str]]) -> list[str]:
-        """Stamps the files called `NAME.jsonl`, which are nearly all, and returns the other names."""
+        """Stamps the files called `NAME.jsonl` and the journals, which are nearly all, and returns the other names."""
         salt, stamps, prefix, others = self._enter(folder), self._listing.stamps, folder.rstrip(os.sep) + os.sep, []
         if salt is None:
             return []
+        skill = layout.skill_folder(folder)
         for entry in entries:
             name = entry.name
-            if name.partition(".")[2] == "jsonl" and not name.startswith("agent-") and entry.is_file():
+            if skill and skill.parent.name == "journals" and not layout.is_journal_name(name) and entry.is_file():
+                self._listing.skipped["file that is not a journal"] += 1
+                continue
+            is_usual = name.partition(".")[2] == "jsonl" and not name.startswith("agent-")
+            if (is_usual or (skill and layout.is_journal_name(name))) and entry.is_file():
                 try:
                     stamps[prefix + name] = _stamp_of(name, entry.stat(), salt)
                     continue

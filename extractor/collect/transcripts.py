@@ -5,12 +5,13 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
-from itertools import groupby
+from itertools import chain, groupby
 
 from extractor.collect import clean_text, instants
 from extractor.collect.catalog import Catalog
 from extractor.collect.copies import Copies, Copy
 from extractor.collect.jobs import Job
+from extractor.collect.journals import layout, reader
 from extractor.collect.scan import Scan, report_skips, report_sources
 from extractor.collect.selection import Selection
 from extractor.collect.sources import Listing, find_sources
@@ -24,6 +25,11 @@ from extractor.core.workspace import Workspace
 KEPT_FOR = timedelta(days=7)
 _UNFINISHED = "EXISTS (SELECT 1 FROM progress WHERE progress.key = turns.key AND state != 'done')"
 _FORGOTTEN = "key IN (SELECT key FROM forgotten WHERE kind = 'turn')"
+_VERDICT = "(SELECT verdict FROM journals JOIN copies USING (source) WHERE copies.id = copy)"  # NULL: a conversation
+_PASSED_OVER = f"coalesce({_VERDICT}, 'file') != 'file'"
+_AWAITED = (
+    f"coalesce({_VERDICT}, '') IN ('file', 'recirculate') AND reading > 0 AND key NOT IN (SELECT key FROM progress)"
+)
 
 
 class Transcripts:
@@ -53,7 +59,8 @@ class Transcripts:
     def stream(self, day: date, *, excerpts: bool = True) -> Iterator[Turn]:
         """As `day`, without holding them all."""
         span = instants.span(day, day, self._zone)
-        copies = self._copies.wanted("SELECT DISTINCT copy FROM turns WHERE at BETWEEN ? AND ?", *span)
+        query = f"SELECT copy FROM (SELECT DISTINCT copy FROM turns WHERE at BETWEEN ? AND ?) WHERE NOT {_PASSED_OVER}"
+        copies = self._copies.wanted(query, *span)
         began = {copy.session: copy.rank for copy in reversed(copies)}
         copies.sort(key=lambda copy: began[copy.session])
         for _, same_session in groupby(copies, key=lambda copy: copy.session):
@@ -78,14 +85,15 @@ class Transcripts:
         return found
 
     def newest_session(self) -> str | None:
-        query = f"SELECT copy FROM turns WHERE reading > 0 AND NOT {_FORGOTTEN} ORDER BY at DESC"
+        query = f"SELECT copy FROM turns WHERE reading > 0 AND NOT {_FORGOTTEN} AND {_VERDICT} IS NULL ORDER BY at DESC"
         copies = (self._copies[number] for (number,) in self._db.execute(query))
         return next((copy.session for copy in copies if copy.path and not copy.left_out), None)
 
     def prune(self) -> None:
         """Delete text that was collected over a week ago, unless it waits to be extracted."""
         db, cutoff = self._db, clock.now() - KEPT_FOR
-        expired, since = f"FROM turns WHERE collected <= ? AND NOT {_UNFINISHED}", (instants.to_micros(cutoff),)
+        expired = f"FROM turns WHERE collected <= ? AND NOT {_UNFINISHED} AND NOT ({_AWAITED})"
+        since = (instants.to_micros(cutoff),)
         with transaction(db):
             db.execute(f"UPDATE copy_days SET whole = 0 WHERE (copy, day) IN (SELECT copy, day {expired})", since)
             db.execute(f"DELETE {expired}", since)
@@ -102,8 +110,11 @@ class Transcripts:
 
     def _read(self, catalog: Catalog, jobs: list[Job], scan: Scan) -> None:
         sizes = {job.path: job.size for job in jobs}
+        skills = {job.path: skill for job in jobs if (skill := layout.skill_of(job.path))}
+        conversations = read_all([job for job in jobs if job.path not in skills])
+        journals = (reader.read(job, skills[job.path]) for job in jobs if job.path in skills)
         with progress_bar("Reading transcripts", sum(sizes.values())) as advance:
-            for outcome in catalog.store(read_all(jobs)):
+            for outcome in catalog.store(chain(conversations, chain.from_iterable(journals))):
                 advance(sizes[outcome.path])
                 scan.warnings += outcome.warnings
                 scan.errors += [outcome.error] if outcome.error else []

@@ -11,6 +11,7 @@ from extractor.core.workspace import Workspace
 from extractor.llm import answers
 from extractor.memory import rejections, store
 from extractor.memory.memory import Memory
+from extractor.nightly.reemergence import check_with_returns
 from extractor.nightly.report import Report
 from extractor.nightly.workload import Workload
 from extractor.propose.proposed import Proposed
@@ -62,7 +63,7 @@ class Keeper:
         turns: list[Turn] = [turn for day in days for turn in transcripts.day(day)] + transcripts.turns(shown)
         citable = {turn.key: turn for turn in [*self._workload.context(turns, _CITABLE_CONTEXT), *turns]}
         verifier = Verifier(citable.values(), self._settings)
-        return [verifier.check(fact) for fact in facts]
+        return [check_with_returns(self._db, verifier.check, fact) for fact in facts]
 
     def _write(self, day: date, proposed: Proposed, verified: list[Verified], rejected: list[Rejection]) -> None:
         from extractor.verify.admit import admit

@@ -14,6 +14,8 @@ from extractor.core.records import Turn
 from extractor.core.workspace import Workspace
 from extractor.llm import batch
 from extractor.nightly import plan as planning
+from extractor.nightly.journals import JournalBatch
+from extractor.nightly.own_journal import account_for_journals
 from extractor.nightly.plan import Plan
 from extractor.nightly.report import Report, describe_days
 from extractor.propose.packing import CONTEXT_TURNS, Piece, pack
@@ -32,6 +34,7 @@ class Workload:
         self._zone = workspace.settings.timezone
         self.transcripts = Transcripts(workspace, db)
         self.progress = Progress(db)
+        self._journals = JournalBatch(workspace, db, plan, report)
         self.days: list[date] = []  # those that have turns, in the order of work
         self._surveyed: list[date] = []
         self._only_session: str | None = None
@@ -51,6 +54,8 @@ class Workload:
             if day in has_turns and self._enlist(day) and self.unread(day):
                 self.days.append(day)
                 self._report.dates.append(day)
+        self.days += [day for day in self._journals.take(self.transcripts) if day not in self.days]
+        self._report.dates += [day for day in self.days if day not in self._report.dates]
         self._report.found_turns = bool(self.days)
         for warning in scan.warnings:
             log.warning("%s", warning)
@@ -62,7 +67,7 @@ class Workload:
 
     def unread(self, day: date) -> list[Turn]:
         keys = self.progress.pending(day).keys() - batch.in_flight(self._db)
-        return [turn for turn in self.turns(day) if turn.key in keys] if keys else []
+        return self._journals.admitted(turn for turn in self.turns(day) if turn.key in keys) if keys else []
 
     def context(self, turns: list[Turn], count: int = CONTEXT_TURNS) -> list[Turn]:
         """What was said in each session just before these turns."""
@@ -80,12 +85,13 @@ class Workload:
         if self._plan.facts is None:
             self._report.deferred = [each for each in self.progress.backlog("pending") if each.day in days]
         self._report.set_aside = self.progress.backlog("set-aside")
+        account_for_journals(self._workspace, self._db, self._report, write=not self._plan.dry_run)
 
     def _scan_days(self) -> tuple[list[date], list[date], Scan]:
         asked, extra = planning.asked_days(self._plan, self._zone), []
         if self._plan.nightly:
             catch_up = planning.catch_up_days(self._db, self._zone, set_aside=self._plan.retry)
-            extra = [day for day in catch_up if day not in asked]
+            extra = sorted(set(catch_up) - set(asked) - self._journals.days_of_their_own())
             self._report.missed = planning.missed_nights(self._db, self._zone)
         if self._report.missed:
             log.warning("No run has read %s. Making that up now.", describe_days(self._report.missed))

@@ -1,0 +1,1 @@
+"""The journals that OCAS skills leave, one JSON file for each run, as a source of turns."""
