@@ -13,7 +13,7 @@ from itertools import pairwise
 from types import ModuleType
 from typing import NoReturn
 
-from extractor.cli.command import DONE, FAILED, OVER_BUDGET, WRONG_CALL, Output
+from extractor.cli.command import DONE, FAILED, OVER_BUDGET, WRONG_CALL, Output, tell_mempalace
 from extractor.core.errors import BudgetExceeded, ExtractorError, UsageError, explain
 from extractor.core.keys import load_keys
 from extractor.core.terminal import printable
@@ -40,6 +40,7 @@ COMMANDS = {
     "completion": "print a shell's completion script",
 }
 _INTERRUPTED = 130
+_CHANGE_THE_MEMORY = ("extract", "dream", "undo", "review", "forget")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -109,8 +110,9 @@ def _attempt(module: ModuleType | None, argv: Sequence[str]) -> Output:
             allow_abbrev=False,
         )
         _add_arguments(parser, module)
-        output: Output = module.run(parser.parse_intermixed_args(argv[1:]))
-        return output
+        args = parser.parse_intermixed_args(argv[1:])
+        output: Output = module.run(args)
+        return tell_mempalace(args, output) if argv[0] in _CHANGE_THE_MEMORY else output
     except UsageError as error:
         return Output("", {}, [str(error)], WRONG_CALL)
     except BudgetExceeded as error:

@@ -1,0 +1,1 @@
+"""Files the facts in MemPalace. `follow.py` is the whole of it."""
