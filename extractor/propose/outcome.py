@@ -56,17 +56,14 @@ def _listed_facts(text: str) -> list[object]:
 
 
 def _cited(facts: Sequence[object], shown: Sequence[_Shown]) -> list[object]:
-    """From the compact answer, which gives a session's number and a list of lines, to the shape of `--facts`."""
+    """From the compact answer, which gives a session's number and two lines, to the shape of `--facts`."""
     sessions = {str(number): session for number, session in enumerate(dict.fromkeys(s.session for s in shown), 1)}
     cited = list(facts)
     for index, fact in enumerate(facts):
-        if isinstance(fact, dict) and "source" not in fact and isinstance(lines := fact.get("lines"), list):
+        if isinstance(fact, dict) and "source" not in fact and "first_line" in fact:
             named = "1" if len(sessions) == 1 else str(fact.get("session"))
-            session = sessions.get(named, named)
-            if all(type(line) is int for line in lines):
-                cited[index] = {**fact, "source": str(Citation.of_lines(session, lines))}
-            else:
-                cited[index] = {**fact, "source": f"{session}:{','.join(map(str, lines))}"}
+            lines = f"{fact['first_line']}-{fact.get('last_line') or fact['first_line']}"
+            cited[index] = {**fact, "source": f"{sessions.get(named, named)}:{lines}"}
     return cited
 
 

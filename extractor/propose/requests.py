@@ -15,14 +15,16 @@ from extractor.search import words
 
 PURPOSE = "extract"
 _TEXT: dict[str, Any] = {"type": "string"}
+_WHOLE: dict[str, Any] = {"type": "integer"}
 _FACT_FIELDS = {
-    # Numbers, not a citation as text: they take fewer tokens, and a schema holds even a small model to them.
-    "session": {"type": "integer"},
-    "lines": {"type": "array", "items": {"type": "integer"}},
     "subject": _TEXT,
     "predicate": _TEXT,
     "object": _TEXT,
     "because": _TEXT,
+    # Three numbers: a small model copies the prompt's words into a citation, and never ends a list of lines.
+    "session": _WHOLE,
+    "first_line": _WHOLE,
+    "last_line": _WHOLE,
     "kind": {"type": "string", "enum": list(KINDS)},
     "confidence": {"type": "number"},
     "date": _TEXT,

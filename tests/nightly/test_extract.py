@@ -82,7 +82,7 @@ def test_the_compact_answer_cites_by_number(nights, port_model):
     nights.talk("second", told("wiki", 7001))
     blanks = dict.fromkeys(["because", "date", "until", "repeats", "replaces"], "")
     stated = {"subject": "wiki", "predicate": "listens on", "object": "port 7001", "confidence": 0.9, **blanks}
-    port_model.script = lambda text: {"facts": [{"session": 2, "lines": [2, 3], **stated}]}
+    port_model.script = lambda text: {"facts": [{"session": 2, "first_line": 2, "last_line": 3, **stated}]}
     (written,) = nights.json("extract", "--date", DAY)["facts"]
     assert (written["source"], written["date"]) == ("second:2-3", DAY)
     assert "# session second (openclaw, main) no. 2" in port_model.texts[0]
