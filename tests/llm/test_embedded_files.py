@@ -76,6 +76,7 @@ def hub(tmp_path, monkeypatch):
     folder = Hub(tmp_path / "hub")
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", folder.cached)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", folder.download)
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", lambda url: None)
     monkeypatch.setenv("EXTRACTOR_CACHE_DIR", str(tmp_path / "cache"))
     return folder
 

@@ -71,6 +71,10 @@ def is_faithful(triple: Triple, claim: Claim) -> bool:
         return False
     if claim.before:
         return _keeps_to(worded, [sentence, claim.before]) and _applies(worded, sentence, claim.before)
+    opening = next((remark.clause.topic for remark in sentence.remarks if remark.clause.topic & sentence.topic), None)
+    named = read_plain(triple[0], sentence.turn).topic
+    if opening and named and not claim.agreed and not shared(named, opening):
+        return False  # a subject from a later clause takes over a statement that was not about it
     reworded = _NEW_WORDS if claim.agreed else 0  # an offer's own verb gives way to "is"
     return _keeps_to(worded, [sentence]) and _keeps_enough(worded, read_plain(claim.text, sentence.turn), reworded)
 

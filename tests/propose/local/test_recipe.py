@@ -62,6 +62,13 @@ def test_a_garbled_wording_gives_way_to_the_sentence_itself(propose, model, word
     ]
 
 
+def test_a_wording_may_not_take_its_subject_from_a_later_clause(propose, model):
+    model.wordings["Fastly"] = "The auditors | picked | Fastly for images, and disagree"
+    assert triples(propose(conversation("user: We picked Fastly for images, the auditors disagree."))) == [
+        ("We", "picked", "Fastly for images, the auditors disagree")
+    ]
+
+
 def test_a_rule_for_the_agent_is_a_correction_in_the_persons_words(propose, model):
     model.labels["force"] = {"rule": 0.8, "chat": 0.2}
     (fact,) = facts(propose(conversation("user: Never force-push shared branches.")))
