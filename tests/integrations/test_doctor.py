@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from extractor.integrations.doctor import job_checks
+from extractor.integrations.doctor import job_checks, salvage
 from tests.support.cli import spawn
 from tests.support.nights import DAY, told
 
@@ -149,3 +149,10 @@ def test_a_newer_store_is_not_rebuilt(used):
     before = files(used)
     assert "Upgrade it" in problems(used, "--fix")["store"]
     assert files(used) == before
+
+
+def test_every_table_is_either_salvaged_or_worked_out_again(db):
+    derived = {"fact_vectors", "fact_schemas", "findings", "compared_sources", "rechecks", "recalls_counted"}
+    tables = {row[0] for row in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    ours = {name for name in tables if not name.startswith(("sqlite_", "fact_words"))}
+    assert ours - derived - {"palace_cursor"} == {table for part in salvage.PARTS.values() for table in part}

@@ -22,9 +22,14 @@ PARTS = {
         *("places", "lost_prose", "frame", "standings", "confirmations", "dream_steps", "replays", "changed_turns"),
     ),
     # An answer that was applied without its turns would finish them with no facts.
-    "kept turns and stored answers": ("sources", "copies", "copy_days", "turns", "projects", "clean_texts", "answers"),
+    "kept turns and stored answers": (
+        *("sources", "journals", "copies", "copy_days", "turns", "projects", "clean_texts"),
+        "answers",
+    ),
     PROGRESS: ("progress", "progress_parts", "nights"),
-    "the counts behind `metrics`": ("recalls", "rejections", "decay_days", "prune_verdicts", "dreamed_journals"),
+    "the counts behind `metrics`": ("recalls", "rejections"),
+    "the dream's notes": ("decay_days", "prune_verdicts", "doubted_claims", "dreamed_journals"),
+    "the list of what MemPalace holds": ("palace_filings",),
     FORGOTTEN: ("forgotten", "forgotten_lines", "forgotten_excerpts", "sessions_with_gaps"),
 }
 _WORTH_HAVING_IN_PART = (LEDGER, PROGRESS, FORGOTTEN)
