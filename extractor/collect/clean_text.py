@@ -36,7 +36,8 @@ def write(workspace: Workspace, db: sqlite3.Connection, day: date, turns: Iterab
     finally:
         draft.unlink(missing_ok=True)
     db.execute(
-        "INSERT OR REPLACE INTO clean_texts VALUES (?, ?, ?)",
+        "INSERT INTO clean_texts (day, written_at, keys) VALUES (?1, ?2, ?3) "
+        "ON CONFLICT (day) DO UPDATE SET written_at = ?2, keys = ?3",
         (day.isoformat(), clock.stamp(clock.now()), keys.decode()),
     )
     return path
@@ -44,6 +45,16 @@ def write(workspace: Workspace, db: sqlite3.Connection, day: date, turns: Iterab
 
 def last_written(db: sqlite3.Connection, day: date) -> list[str]:
     row = db.execute("SELECT keys FROM clean_texts WHERE day = ?", (day.isoformat(),)).fetchone()
+    return row[0].split() if row else []
+
+
+def mark_shown(db: sqlite3.Connection, day: date) -> None:
+    """A host agent reads the file as it is now. An extraction may write more into it before that agent answers."""
+    db.execute("UPDATE clean_texts SET shown = keys WHERE day = ?", (day.isoformat(),))
+
+
+def last_shown(db: sqlite3.Connection, day: date) -> list[str]:
+    row = db.execute("SELECT shown FROM clean_texts WHERE day = ?", (day.isoformat(),)).fetchone()
     return row[0].split() if row else []
 
 

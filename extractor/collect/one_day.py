@@ -36,6 +36,7 @@ def collect_day(workspace: Workspace, day: date) -> Collected:
         path = reason = None
         if scan.days:
             path, outcome = clean_text.write(workspace, db, day, counted()), "complete"
+            clean_text.mark_shown(db, day)
         elif scan.errors:
             outcome, reason = "failed", "the transcripts could not be read"
         else:

@@ -1,5 +1,6 @@
 """Which turns have been extracted. A session can run for months, so progress is kept for each turn."""
 
+import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -78,12 +79,30 @@ class Progress:
         """Record those of these past days that have nothing left to read."""
         with transaction(self._db):
             self._db.executemany(
-                "INSERT OR IGNORE INTO nights SELECT ?1, ?2 "
-                "WHERE NOT EXISTS (SELECT 1 FROM progress WHERE state = 'pending' AND day = ?1)",
-                [(day.isoformat(), clock.stamp(clock.now())) for day in days],
+                "INSERT INTO nights SELECT ?1, ?2, ?3 "
+                "WHERE NOT EXISTS (SELECT 1 FROM progress WHERE state = 'pending' AND day = ?1) "
+                "ON CONFLICT (day) DO UPDATE SET finished_at = coalesce(finished_at, ?2), sessions = ?3",
+                [(day.isoformat(), clock.stamp(clock.now()), json.dumps(self._sessions(day))) for day in days],
             )
+
+    def hold_nights(self, days: Iterable[date]) -> None:
+        """Keep these past days open: they have records that a later version may understand."""
+        self._db.executemany("INSERT OR REPLACE INTO nights (day) VALUES (?)", [(day.isoformat(),) for day in days])
+
+    def held_nights(self) -> list[date]:
+        rows = self._db.execute("SELECT day FROM nights WHERE finished_at IS NULL ORDER BY day")
+        return [date.fromisoformat(day) for (day,) in rows]
 
     def nights(self) -> dict[date, datetime]:
         """When each finished day was finished."""
-        rows = self._db.execute("SELECT day, finished_at FROM nights")
+        rows = self._db.execute("SELECT day, finished_at FROM nights WHERE finished_at IS NOT NULL")
         return {date.fromisoformat(day): datetime.fromisoformat(at) for day, at in rows}
+
+    def has_late_sessions(self, day: date) -> bool:
+        """Whether a session of this day has turned up since the day was finished."""
+        row = self._db.execute("SELECT sessions FROM nights WHERE day = ?", (day.isoformat(),)).fetchone()
+        return row is not None and not set(json.loads(row[0])).issuperset(self._sessions(day))
+
+    def _sessions(self, day: date) -> list[str]:
+        query = "SELECT DISTINCT session FROM copy_days JOIN copies ON copy = copies.id WHERE day = ?"
+        return [session for (session,) in self._db.execute(query, (day.toordinal(),))]

@@ -8,14 +8,13 @@ from datetime import date
 
 from extractor.collect import clean_text
 from extractor.core import money
-from extractor.core.errors import BudgetExceeded
-from extractor.core.terminal import count, progress_bar
+from extractor.core.terminal import progress_bar
 from extractor.llm import answers, batch
 from extractor.llm.choice import Model
 from extractor.llm.door import Door, estimate
 from extractor.llm.protocol import Request
 from extractor.nightly.run import Run
-from extractor.propose.hosted import HostedProposer, fitted
+from extractor.propose.hosted import HostedProposer, fitted, out_of_money, within
 from extractor.propose.outcome import interpret
 from extractor.propose.proposed import Proposed
 
@@ -24,7 +23,7 @@ log = logging.getLogger(__name__)
 
 def take_host_facts(run: Run, facts: list[object]) -> None:
     days = run.workload.days or run.report.dates
-    shown = tuple(key for day in days for key in clean_text.last_written(run.db, day))
+    shown = tuple(key for day in days for key in clean_text.last_shown(run.db, day))
     run.report.model = "host-agent"
     run.keeper.keep(days, Proposed(facts, shown))
     run.report.sessions |= {turn.session for day in days for turn in run.workload.turns(day)}
@@ -36,7 +35,7 @@ def apply_stored_answers(run: Run) -> None:
     """What ended batches and interrupted runs have paid for comes before anything new is bought."""
     if run.payer is not run.workspace:
         return
-    if not run.plan.dry_run:
+    if not run.plan.dry_run and (run.plan.facts is None or run.plan.wait):  # a host agent need not have the key
         run.report.errors += batch.collect(run.workspace, run.db, wait=run.plan.wait)
     for answer in answers.unapplied(run.db, run.writer.purpose):
         day, proposed = date.fromisoformat(answer.note["day"]), interpret(answer)
@@ -60,14 +59,14 @@ def preview(run: Run, model: Model) -> None:
 
 def submit_batch(run: Run, model: Model) -> None:
     _announce_backfill(run, model)
+    requests, enough = within(run.ledger.remaining(), run.workload.pieces(), run.writer, model)
     with Door(run.payer, model, run.id) as door:
-        left_out = batch.submit(door, list(_requests(run, model)))
+        left_out = batch.submit(door, requests)
+    run.report.submitted = len(requests) - len(left_out)
     if run.plan.wait:
         apply_stored_answers(run)
-    if batch.in_flight(run.db):
-        run.report.notes.append("A batch is open. A later `extract` collects it; `extract --wait` waits for it.")
-    if left_out:
-        raise BudgetExceeded(f"The cap left no room for {count(len(left_out), 'request')}.")
+    if left_out or not enough:
+        raise out_of_money(run.payer.settings)
 
 
 def ask(run: Run, model: Model) -> None:

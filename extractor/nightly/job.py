@@ -18,6 +18,9 @@ def run_extraction(workspace: Workspace, plan: Plan, *, payer: Workspace | None 
         run.memory.sync()
         run.workload.survey()
         asking.apply_stored_answers(run)
+        if not plan.dry_run:  # before the model is asked, so that nights that end at the cap delete old text too
+            run.workload.transcripts.prune()
+            answers.prune(run.db)
 
         if model is None:
             asking.take_host_facts(run, plan.facts or [])
@@ -27,10 +30,6 @@ def run_extraction(workspace: Workspace, plan: Plan, *, payer: Workspace | None 
             asking.submit_batch(run, model)
         else:
             asking.ask(run, model)
-
-        if not plan.dry_run:
-            run.workload.transcripts.prune()
-            answers.prune(run.db)
 
     if plan.nightly and not plan.dry_run and run.report.outcome in ("complete", "nothing-new", "no-sessions"):
         run.report.add_dream(dream_after_extraction(workspace))

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 from datetime import date
+from typing import TYPE_CHECKING
 
 from extractor.core.database import transaction
 from extractor.core.records import Rejection, Turn, Verified
@@ -15,6 +16,9 @@ from extractor.nightly.reemergence import check_with_returns
 from extractor.nightly.report import Report
 from extractor.nightly.workload import Workload
 from extractor.propose.proposed import Proposed
+
+if TYPE_CHECKING:
+    from extractor.verify.verifier import Verifier
 
 _CITABLE_CONTEXT = 12  # turns before a day's first: as many as one citation may hold
 
@@ -32,6 +36,7 @@ class Keeper:
         self._settings, self._db, self._paid_db = workspace.settings, db, paid_db
         self._memory, self._workload, self._report = memory, workload, report
         self._failed: dict[tuple[date, str], set[str]] = {}
+        self._last_verifier: tuple[object, Verifier] | None = None
 
     def keep(self, days: Sequence[date], proposed: Proposed, *, shown: Sequence[str] = ()) -> None:
         """Facts, progress and the answer's use are one transaction, so a crash repeats all of it or none."""
@@ -57,13 +62,19 @@ class Keeper:
     def _check(self, days: Sequence[date], facts: list[object], shown: Sequence[str]) -> list[Verified | Rejection]:
         if not facts:
             return []
+        # A fleet's day gets hundreds of answers, so it is loaded once, unless something was forgotten meanwhile.
+        basis = list(days), list(shown), self._db.execute("SELECT count(*) FROM forgotten").fetchone()[0]
+        if self._last_verifier is None or self._last_verifier[0] != basis:
+            self._last_verifier = basis, self._verifier(days, shown)
+        return [check_with_returns(self._db, self._last_verifier[1].check, fact) for fact in facts]
+
+    def _verifier(self, days: Sequence[date], shown: Sequence[str]) -> "Verifier":
         from extractor.verify.verifier import Verifier  # pydantic: an idle night does without it
 
         transcripts = self._workload.transcripts
         turns: list[Turn] = [turn for day in days for turn in transcripts.day(day)] + transcripts.turns(shown)
         citable = {turn.key: turn for turn in [*self._workload.context(turns, _CITABLE_CONTEXT), *turns]}
-        verifier = Verifier(citable.values(), self._settings)
-        return [check_with_returns(self._db, verifier.check, fact) for fact in facts]
+        return Verifier(citable.values(), self._settings)
 
     def _write(self, day: date, proposed: Proposed, verified: list[Verified], rejected: list[Rejection]) -> None:
         from extractor.verify.admit import admit

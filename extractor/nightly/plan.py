@@ -10,7 +10,7 @@ from extractor.core.errors import UsageError
 
 COMMAND = "extract"
 _DAY = timedelta(days=1)
-_LOOK_BACK = timedelta(days=5)  # a finished day is looked at again this long, for transcripts that arrive late
+_LOOK_BACK = timedelta(days=5)  # a finished day is looked at again this long, for turns that arrive late
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +58,7 @@ def due_nights(db: sqlite3.Connection, zone: tzinfo) -> list[date]:
 def missed_nights(db: sqlite3.Connection, zone: tzinfo) -> list[date]:
     """The due days before yesterday that no run has taken up."""
     progress = Progress(db)
-    taken = {*progress.nights(), *(backlog.day for backlog in progress.backlog("pending"))}
+    taken = {*progress.nights(), *progress.held_nights(), *(backlog.day for backlog in progress.backlog("pending"))}
     return [day for day in due_nights(db, zone)[:-1] if day not in taken]
 
 
@@ -67,4 +67,9 @@ def catch_up_days(db: sqlite3.Connection, zone: tzinfo, *, set_aside: bool) -> l
     states = ("pending", "set-aside") if set_aside else ("pending",)
     deferred = (backlog.day for state in states for backlog in Progress(db).backlog(state))
     recent = (day for day in due_nights(db, zone) if day >= clock.today(zone) - _LOOK_BACK)
-    return sorted({*missed_nights(db, zone), *deferred, *recent})
+    return sorted({*missed_nights(db, zone), *Progress(db).held_nights(), *deferred, *recent})
+
+
+def late_nights(db: sqlite3.Connection, zone: tzinfo) -> list[date]:
+    """Finished days for which a scan has since found more sessions, as on a disk that was away."""
+    return list(filter(Progress(db).has_late_sessions, due_nights(db, zone)))

@@ -48,6 +48,9 @@ class Report:
     deferred: list[Backlog] = field(default_factory=list)
     set_aside: list[Backlog] = field(default_factory=list)
     missed: list[date] = field(default_factory=list)
+    not_understood: list[date] = field(default_factory=list)  # days with records of an unknown type
+    submitted: int = 0  # requests sent in a batch
+    turns_in_batches: int = 0
     sessions: set[str] = field(default_factory=set)
     spent: int = 0
     remaining: int = 0
@@ -93,7 +96,7 @@ class Report:
 
     @property
     def not_activity_reason(self) -> str | None:
-        if self.sessions and self.preview is None:
+        if (self.sessions or self.submitted) and self.preview is None:
             return None
         return self.errors[0] if self.errors else _REASONS[self.outcome]
 
@@ -109,8 +112,9 @@ class Report:
             "waiting": [fact.to_json() for fact in self.waiting],
             "superseded": [fact.to_json() for fact in self.superseded],
             "repeats": self.repeats,
-            "pending_days": [backlog.day.isoformat() for backlog in self.deferred],
+            "pending_days": pending_days(self.deferred, self.not_understood),
             "missed_days": [day.isoformat() for day in self.missed],
+            "turns_in_batches": self.turns_in_batches,
             "spent_usd": self.spent_usd,
             "estimated_usd": None if self.estimate is None else money.to_dollars(self.estimate),
             "budget_remaining_usd": self.budget_remaining_usd,
@@ -171,6 +175,13 @@ class Report:
             lines.append(f"Deferred: {describe_backlog(self.deferred)}. The next `extract` goes on with them.")
         if self.set_aside:
             lines.append(f"Set aside: {describe_backlog(self.set_aside)}. `extract --retry` tries them again.")
+        if self.not_understood:
+            lines.append(describe_not_understood(self.not_understood))
+        if self.turns_in_batches:
+            lines.append(
+                "A batch is open, and counts at its worst case until a later `extract` collects it. "
+                "`extract --wait` waits for it."
+            )
         return lines
 
 
@@ -184,3 +195,11 @@ def describe_backlog(backlog: list[Backlog]) -> str:
     turns = count(sum(each.turns for each in backlog), "turn")
     reason = next((f" ({each.reason})" for each in backlog if each.reason), "")
     return f"{turns} of {describe_days([each.day for each in backlog])}{reason}"
+
+
+def describe_not_understood(days: list[date]) -> str:
+    return f"Pending: records of an unknown type on {describe_days(days)}. Upgrade Dreaming Extractor to read them."
+
+
+def pending_days(backlog: list[Backlog], not_understood: list[date]) -> list[str]:
+    return [day.isoformat() for day in sorted({*(each.day for each in backlog), *not_understood})]

@@ -10,6 +10,7 @@ from extractor.core import database, runs
 from extractor.core.errors import BudgetExceeded, ExtractorError, UsageError, explain
 from extractor.core.locks import run_lock
 from extractor.core.workspace import Workspace
+from extractor.llm import batch
 from extractor.memory.memory import Memory
 from extractor.nightly.keeper import Keeper
 from extractor.nightly.plan import COMMAND, Plan
@@ -91,6 +92,7 @@ def _finish(run: Run) -> None:
     report = run.report
     run.keeper.close()
     run.workload.close()
+    report.turns_in_batches = len(batch.in_flight(run.db))
     report.spent, report.remaining = run.ledger.spent_by_run(run.id), run.ledger.remaining()
     # Counts only: a fact's words stay out of the record, so that it has nothing to forget.
     details = {

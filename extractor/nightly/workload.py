@@ -37,6 +37,7 @@ class Workload:
         self._journals = JournalBatch(workspace, db, plan, report)
         self.days: list[date] = []  # those that have turns, in the order of work
         self._surveyed: list[date] = []
+        self._not_understood: list[date] = []
         self._only_session: str | None = None
 
     def survey(self) -> None:
@@ -44,8 +45,9 @@ class Workload:
         asked, extra, scan = self._scan_newest() if self._plan.urgent else self._scan_days()
         self._report.errors += scan.errors
         self._report.dates = list(asked)
-        if not scan.errors and not self._plan.urgent:
-            self._surveyed = [day for day in asked + extra if day not in scan.unfinished_days]
+        past = [] if self._plan.urgent else [day for day in asked + extra if day < clock.today(self._zone)]
+        self._not_understood = [day for day in past if day in scan.unfinished_days]
+        self._surveyed = [] if scan.errors else [day for day in past if day not in scan.unfinished_days]
         has_turns = {*scan.days, *(backlog.day for backlog in self.progress.backlog("pending"))}
         for day in asked:
             if day in has_turns and self._enlist(day):
@@ -57,10 +59,11 @@ class Workload:
         self.days += [day for day in self._journals.take(self.transcripts) if day not in self.days]
         self._report.dates += [day for day in self.days if day not in self._report.dates]
         self._report.found_turns = bool(self.days)
+        self._write_clean_text()
         for warning in scan.warnings:
             log.warning("%s", warning)
         if not self.days:
-            log.info("%s", scan.describe())
+            log.info("Found no turns of %s. %s", describe_days(asked), scan.describe())
 
     def turns(self, day: date) -> list[Turn]:
         return [turn for turn in self.transcripts.day(day) if self._only_session in (None, turn.session)]
@@ -80,8 +83,11 @@ class Workload:
 
     def close(self) -> None:
         """Note which nights are finished and what is left."""
-        self.progress.close_nights(day for day in self._surveyed if day < clock.today(self._zone))
-        days = set(self._report.dates)
+        self.progress.close_nights(self._surveyed)
+        self.progress.hold_nights(self._not_understood)
+        self._report.not_understood = self._not_understood
+        # An urgent run answers for one session only.
+        days = set(filter(self.unread, self.days) if self._plan.urgent else self._report.dates)
         if self._plan.facts is None:
             self._report.deferred = [each for each in self.progress.backlog("pending") if each.day in days]
         self._report.set_aside = self.progress.backlog("set-aside")
@@ -95,7 +101,13 @@ class Workload:
             self._report.missed = planning.missed_nights(self._db, self._zone)
         if self._report.missed:
             log.warning("No run has read %s. Making that up now.", describe_days(self._report.missed))
-        return asked, extra, self.transcripts.scan(min(asked + extra), max(asked + extra))
+        days = asked + extra
+        scan = self.transcripts.scan(min(days), max(days))
+        late = planning.late_nights(self._db, self._zone) if self._plan.nightly else []
+        if late := [day for day in late if day not in days]:
+            log.info("More transcripts have turned up for %s.", describe_days(late))
+            return asked, sorted([*extra, *late]), self.transcripts.scan(min(*days, *late), max(days))
+        return asked, extra, scan
 
     def _scan_newest(self) -> tuple[list[date], list[date], Scan]:
         today = clock.today(self._zone)
@@ -110,10 +122,20 @@ class Workload:
         turns = self.turns(day)
         reopen = ("done", "set-aside") if self._plan.redo else ("set-aside",) if self._plan.retry else ()
         self.progress.enlist(turns, reopen=reopen)
-        if not self._plan.urgent:  # pending turns are kept, so one that is gone was forgotten or excluded
-            self.progress.drop(self.progress.pending(day).keys() - {turn.key for turn in turns})
+        if not self._plan.urgent:
+            self._settle_strays(day, turns)
         count_day(self._db, turns)  # now, because agents delete their transcripts
-        # A host agent's facts finish the turns that it was shown, so its clean text must stay as `collect` wrote it.
-        if turns and self._plan.facts is None and not self._plan.dry_run and not self._plan.urgent:
-            clean_text.write(self._workspace, self._db, day, turns)
         return bool(turns)
+
+    def _settle_strays(self, day: date, turns: list[Turn]) -> None:
+        """A pending turn that has left its day was moved by a new time zone, or else forgotten or excluded."""
+        strays = self.progress.pending(day).keys() - {turn.key for turn in turns}
+        moved = [turn for turn in self.transcripts.turns(strays) if turn.day != day]
+        self.progress.enlist(moved)
+        self.progress.drop(strays - {turn.key for turn in moved})
+
+    def _write_clean_text(self) -> None:
+        """Not for days that were only looked at again: each writing keeps a file for another week."""
+        if self._plan.facts is None and not self._plan.dry_run and not self._plan.urgent:
+            for day in self.days:
+                clean_text.write(self._workspace, self._db, day, self.transcripts.stream(day, excerpts=False))

@@ -9,6 +9,7 @@ from datetime import date
 from extractor.budget.ledger import Ledger
 from extractor.budget.tokens import estimate_tokens
 from extractor.core.errors import BudgetExceeded, ExtractorError
+from extractor.core.settings import Settings
 from extractor.llm.choice import Model
 from extractor.llm.door import Door, worst_case
 from extractor.llm.protocol import Answer, Request, RequestFailed, RequestTooLarge
@@ -35,6 +36,34 @@ def fitted(piece: Piece, writer: RequestWriter, model: Model) -> Iterator[tuple[
     yield piece, request
 
 
+def within(money: int, pieces: Iterable[Piece], writer: RequestWriter, model: Model) -> tuple[list[Request], bool]:
+    """A batch's requests, shrunk where the money runs short, and whether they hold every piece."""
+    requests, enough = [], True
+    for piece in pieces:
+        waiting = deque(fitted(piece, writer, model))
+        while waiting:
+            part, request = waiting.popleft()
+            if (cost := worst_case(model, request, batch=True)) <= money:
+                requests.append(request)
+                money -= cost
+            elif request != (lean := writer.write(part, lean=True)):
+                waiting.appendleft((part, lean))
+            elif len(halves := part.halves()) > 1:
+                waiting.extendleft((half, writer.write(half, lean=True)) for half in reversed(halves))
+            elif worst_case(model, replace(request, text=""), batch=True) > money:
+                return requests, False
+            else:
+                enough = False
+    return requests, enough
+
+
+def out_of_money(settings: Settings) -> BudgetExceeded:
+    return BudgetExceeded(
+        f"What is left of the cap cannot pay for the remaining turns. Run again after midnight ({settings.timezone}), "
+        "raise `daily_budget_usd`, or use a free model with --model local."
+    )
+
+
 def _fits(request: Request, model: Model) -> bool:
     text, room = request.system + request.text, model.context_tokens - request.max_tokens
     return len(text.encode()) <= room or estimate_tokens(text) <= room
@@ -52,9 +81,9 @@ class HostedProposer:
         fresh = iter(pieces)
         try:
             yield from self._concurrently(fresh)
-        except BudgetExceeded:
-            if not (yield from self._with_what_is_left(fresh)):
-                raise
+        except BudgetExceeded as first:
+            if not (yield from self._with_what_is_left(fresh)):  # the first shortfall's figures are out of date by now
+                raise out_of_money(self._door.workspace.settings) from first
 
     def _next(self, fresh: Iterator[Piece]) -> Piece | None:
         return self._again.popleft() if self._again else next(fresh, None)

@@ -16,7 +16,7 @@ from extractor.dream.log import decay_verdict
 from extractor.llm import batch
 from extractor.memory import review
 from extractor.nightly import plan
-from extractor.nightly.report import describe_backlog, describe_days
+from extractor.nightly.report import describe_backlog, describe_days, describe_not_understood, pending_days
 
 _DAY = timedelta(days=1)
 
@@ -30,6 +30,7 @@ class Status:
     pending: list[Backlog]
     set_aside: list[Backlog]
     missed: list[date]
+    not_understood: list[date]
     turns_in_batches: int
     waiting: int  # items in the review queue
     facts: dict[str, int]
@@ -57,7 +58,7 @@ class Status:
             "last_run": self.last_run and _run_json(self.last_run),
             "last_dream": self.last_dream and _run_json(self.last_dream),
             "decay": self.decay,
-            "pending_days": [each.day.isoformat() for each in self.pending],
+            "pending_days": pending_days(self.pending, self.not_understood),
             "missed_days": [day.isoformat() for day in self.missed],
             "set_aside": [
                 {"date": each.day.isoformat(), "turns": each.turns, "reason": each.reason} for each in self.set_aside
@@ -91,6 +92,8 @@ class Status:
         lines = []
         if self.pending:
             lines.append(f"Pending: {describe_backlog(self.pending)}. Run `extract`.")
+        if self.not_understood:
+            lines.append(describe_not_understood(self.not_understood))
         if self.turns_in_batches:
             lines.append(f"In open batches: {count(self.turns_in_batches, 'turn')}. Run `extract --wait`.")
         if self.missed:
@@ -113,6 +116,7 @@ def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
         pending=progress.backlog("pending"),
         set_aside=progress.backlog("set-aside"),
         missed=plan.missed_nights(db, settings.timezone),
+        not_understood=progress.held_nights(),
         turns_in_batches=len(batch.in_flight(db)),
         waiting=len(review.pending(db)),
         facts=dict(db.execute("SELECT status, count(*) FROM facts GROUP BY status")),

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.nights import port_facts, told
 from tests.support.scripted_server import Say
 
@@ -91,3 +93,70 @@ def test_only_the_plain_form_goes_on_to_a_dream(nights, port_model, set_time):
     assert nights.json("extract", "--date", "2026-04-14")["dream"] is None
     assert nights.json("extract")["dream"]["run"] == nights.json("status")["last_dream"]["run"]
     assert len(port_model.requests) > 1
+
+
+def test_a_source_that_was_away_for_weeks_is_made_up_once(nights, port_model, set_time):
+    for day in (11, 20):
+        set_time(f"2026-04-{day}T03:03:00Z")
+        nights.run("extract")
+    talk_daily(nights, [2, 12])
+    first, second = nights.run("extract"), nights.run("extract")
+    assert "More transcripts have turned up for 2026-04-12." in first.err
+    assert "turned up" not in second.err
+    assert (nights.ports, len(port_model.requests)) == ([7012], 1)
+
+
+def test_a_day_with_records_of_an_unknown_type_stays_pending_until_they_are_read(nights, port_model):
+    talk_daily(nights, [14])
+    nights.talk("odd", [{"type": "utterance", "message": {"role": "person", "content": "Hi"}}, "assistant: Noted."])
+    report = nights.json("extract", "--date", "2026-04-14")
+    assert (report["errors"], report["pending_days"], nights.ports) == ([], ["2026-04-14"], [7014])
+    assert nights.json("status")["pending_days"] == ["2026-04-14"]
+    assert "Pending: records of an unknown type on 2026-04-14." in nights.run("status").out
+
+    nights.talk("odd", told("mail relay", 2525))
+    nights.run("extract")
+    assert (nights.ports, nights.json("status")["pending_days"]) == ([2525, 7014], [])
+
+
+def test_deferred_turns_survive_a_change_of_time_zone(nights, port_model):
+    talk_daily(nights, [14])
+    nights.configure("daily_budget_usd = 0")
+    assert nights.run("extract", "--date", "2026-04-14").code == 3
+    nights.configure('timezone = "Pacific/Honolulu"')
+    nights.run("extract")
+    assert nights.json("status")["pending_days"] == ["2026-04-13"]
+    nights.run("extract")
+    assert nights.ports == [7014]
+
+
+@pytest.mark.parametrize("later_cap", [2, 0])
+def test_clean_text_goes_after_seven_nights_even_if_they_end_at_the_cap(nights, port_model, set_time, later_cap):
+    talk_daily(nights, [14, 21])
+    kept = []
+    for day in (15, 19, 21, 22):
+        set_time(f"2026-04-{day}T03:03:00Z")
+        nights.run("extract")
+        nights.configure(f"daily_budget_usd = {later_cap}")
+        kept.append((nights.root / "memory/.dreams/extraction-input/2026-04-14.txt").exists())
+    assert kept == [True, True, True, False]
+
+
+def test_urgent_is_complete_while_other_sessions_wait(nights, port_model, set_time):
+    set_time("2026-04-14T12:00:00Z")
+    talk_daily(nights, [14])
+    nights.configure("daily_budget_usd = 0")
+    nights.run("extract", "--date", "today")
+    nights.configure()
+    nights.talk("newer", ["user: Hello.", "assistant: Hi.", *told("mail relay", 2525)])
+    assert (nights.json("extract", "--urgent")["outcome"], nights.ports) == ("complete", [2525])
+
+
+def test_an_open_batch_is_named_and_does_not_fail_a_host_agent(nights, port_model, monkeypatch, tmp_path):
+    talk_daily(nights, [14])
+    port_model.batches_end = False
+    assert nights.json("extract", "--date", "2026-04-14", "--batch")["not_activity_reason"] is None
+    assert "A batch is open" in nights.run("extract").out
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    (tmp_path / "facts.json").write_text("[]")
+    assert nights.run("extract", "--date", "2026-04-14", "--facts", tmp_path / "facts.json").code == 0

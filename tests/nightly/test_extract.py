@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -171,3 +173,26 @@ def test_the_python_api_does_the_same_job(nights):
     assert [(type(each), each.object) for each in report.facts] == [(extractor.Fact, "port 7001")]
     with pytest.raises(extractor.UsageError):
         extractor.extract("2999-01-01", workspace=nights.root)
+
+
+def test_a_host_agent_finishes_no_turn_that_only_an_extraction_wrote(nights, port_model):
+    nights.talk("s1", told("wiki", 7001))
+    nights.run("collect", "--date", DAY)
+    nights.talk("s1", told("wiki", 7001) + told("mail relay", 2525))
+    nights.configure("daily_budget_usd = 0")
+    nights.run("extract", "--date", DAY)
+    extractor.extract(DAY, workspace=nights.root, facts=[])
+    assert nights.json("status")["totals"]["turns"] == {"done": 2, "pending": 2, "set-aside": 0}
+
+
+def test_a_turn_that_is_forgotten_between_two_answers_gives_no_fact(nights, port_model, monkeypatch):
+    def keep_then_forget(self, *args, **options):
+        keep(self, *args, **options)
+        with closing(sqlite3.connect(nights.root / ".extractor" / "state.db")) as db, db:
+            db.execute("INSERT OR IGNORE INTO forgotten SELECT 'turn', key FROM turns WHERE text LIKE '%relay%'")
+
+    keep, long_reply = Keeper.keep, "assistant: " + "That one sits behind the proxy. " * 900
+    nights.talk("s1", [told("wiki", 7001)[0], long_reply, told("mail relay", 2525)[0], long_reply])
+    monkeypatch.setattr(Keeper, "keep", keep_then_forget)
+    nights.run("extract", "--date", DAY)
+    assert (nights.ports, len(port_model.requests)) == ([7001], 2)

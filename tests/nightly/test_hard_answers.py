@@ -91,3 +91,14 @@ def test_one_turn_longer_than_the_context_goes_in_parts(nights, port_model):
     assert len(port_model.requests) > 2
     assert all(any(sentence in text for text in port_model.texts) for sentence in sentences)
     assert nights.json("status")["turns_covered"] == 1
+
+
+def test_a_batch_shrinks_to_short_money_too(nights, port_model):
+    nights.talk("a-thin", ["user: and?", PROSE] * 18)
+    nights.talk("b-rich", SIX)
+    nights.configure("daily_budget_usd = 0.02")
+    port_model.worst_case = True
+    result = nights.run("extract", "--date", DAY, "--batch", "--wait")
+    assert (result.code, nights.ports) == (3, list(range(7000, 7006)))
+    assert "What is left of the cap cannot pay for the remaining turns." in result.out
+    assert port_model.bill <= 20_000

@@ -66,7 +66,8 @@ CREATE TABLE projects (
 CREATE TABLE clean_texts (
     day TEXT PRIMARY KEY,           -- YYYY-MM-DD
     written_at TEXT NOT NULL,
-    keys TEXT NOT NULL              -- of the turns in the file, separated by spaces
+    keys TEXT NOT NULL,             -- of the turns in the file, separated by spaces
+    shown TEXT NOT NULL DEFAULT ''  -- the keys when `collect` last wrote it, which is what a host agent has read
 );
 
 CREATE TABLE forgotten (

@@ -14,8 +14,9 @@ CREATE TABLE progress_parts (
     PRIMARY KEY (key, part)
 ) WITHOUT ROWID;
 
--- Days that were read to their end, and when that first happened.
+-- Past days that a run has read as far as it could.
 CREATE TABLE nights (
     day TEXT PRIMARY KEY,
-    finished_at TEXT NOT NULL
+    finished_at TEXT,                       -- when it was first read to its end; NULL: some records were not understood
+    sessions TEXT NOT NULL DEFAULT '[]'     -- JSON: the ids of those known by then, which tells one that arrives late
 ) WITHOUT ROWID;
