@@ -14,7 +14,7 @@ from extractor.core.workspace import Workspace
 
 # Ollama sets memory aside for all of its context, and this much fits beside an 8B model in 8 GB.
 _CONTEXT_TOKENS = {
-    "embedded": 8192,
+    "embedded": 4096,
     "ollama": 16_384,
     "anthropic": 200_000,
     **dict.fromkeys(hosting.AGENT_ROUTES, 200_000),

@@ -29,6 +29,23 @@ _NAME_A_FILE = "Name a GGUF file, as local:PATH.gguf or local:OWNER/REPOSITORY/F
 
 def locate(name: str) -> Path:
     """`name` is `local`, `local:PATH`, `local:OWNER/REPOSITORY[/FILE.gguf]`, or a path that ends in .gguf."""
+    if isinstance(source := _source(name), Path):
+        return source
+    repo, file = source
+    return hub.fetch(repo, [file], size="one GGUF file")[0] if file else _converted(repo)
+
+
+def find(name: str) -> Path | None:
+    """As `locate`, but None where that would download."""
+    if isinstance(source := _source(name), Path):
+        return source
+    repo, file = source
+    paths = hub.cached(repo, [file]) if file else [converted_path(repo)]
+    return paths[0] if paths and paths[0].exists() else None
+
+
+def _source(name: str) -> Path | tuple[str, str | None]:
+    """A file here, or a repository on the hub and perhaps a file in it."""
     place = DEFAULT_REPO if name == "local" else name.removeprefix("local:")
     path = Path(place).expanduser()
     if path.is_file():
@@ -36,9 +53,7 @@ def locate(name: str) -> Path:
     remote = _ON_THE_HUB.fullmatch(place) if place != name else None
     if remote is None or path.is_dir() or remote["repo"].lower().endswith(".gguf"):
         raise UsageError(f"There is no model file at {path.absolute()}. {_NAME_A_FILE}")
-    if remote["file"]:
-        return hub.fetch(remote["repo"], [remote["file"]], size="one GGUF file")[0]
-    return _converted(remote["repo"])
+    return remote["repo"], remote["file"]
 
 
 def converted_path(repo: str) -> Path:

@@ -92,7 +92,7 @@ def _embedded(run: Run, door: Door) -> Iterator[tuple[date, Proposed]]:
     deadline = time.monotonic() + minutes * 60
     for day in run.workload.days:
         if turns := run.workload.unread(day):
-            for proposed in propose_locally(door, run.paid_db, turns, run.workload.context(turns), deadline):
+            for proposed in propose_locally(door, turns, run.workload.context(turns), deadline):
                 yield day, proposed
             if time.monotonic() >= deadline:
                 run.report.notes.append(f"The embedded model's {minutes:g} minutes (`local_minutes`) are used up.")

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 REPO = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
-_FILES = ("onnx/model.onnx", "tokenizer.json")
+FILES = ("onnx/model.onnx", "tokenizer.json")
 _MOST_TOKENS = 256  # the length that the model was tuned for
 _BATCH = 32
 
@@ -80,7 +80,7 @@ def load_embedder(settings: Settings) -> Embedder | None:
 @functools.cache
 def _load() -> Embedder | None:
     try:
-        paths = hub.fetch(REPO, _FILES, size="90 MB")
+        paths = hub.fetch(REPO, FILES, size="90 MB")
     except DownloadError as error:
         log.warning("%s Until then, facts are compared by their words alone.", error)
         return None

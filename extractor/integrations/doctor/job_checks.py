@@ -4,7 +4,6 @@ import sqlite3
 from collections.abc import Iterator
 from datetime import timedelta
 from importlib.util import find_spec
-from pathlib import Path
 
 from extractor.budget import prices
 from extractor.budget.ledger import SMALLEST_MAX_TOKENS, SMALLEST_PROMPT_BYTES, Ledger
@@ -57,7 +56,7 @@ def model(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
 def small_models(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
     if not workspace.settings.small_models:
         yield Finding("model files", "ok", "The small models are turned off.")
-    elif hub.cached(embeddings.REPO, embeddings._FILES):
+    elif hub.cached(embeddings.REPO, embeddings.FILES):
         yield Finding("model files", "ok", f"{embeddings.REPO} is on this machine.")
     else:
         yield Finding("model files", "note", f"{embeddings.REPO} will be downloaded when it is first needed.")
@@ -102,7 +101,7 @@ def _embedded_file(chosen: Model) -> Finding:
         fix = "Run `pip install xllamacpp` if it has a wheel for this platform, or name another model."
         return Finding("model files", "problem", f"The embedded model's runtime is not installed. {fix}")
     try:
-        path = _find_gguf(chosen.name)
+        path = gguf_files.find(chosen.name)
     except UsageError as error:
         return Finding("model files", "problem", str(error))
     if path is None:
@@ -111,15 +110,3 @@ def _embedded_file(chosen: Model) -> Finding:
         if file.read(len(_MAGIC)) != _MAGIC:
             return Finding("model files", "problem", f"{path} is not a GGUF file. Delete it and download it again.")
     return Finding("model files", "ok", f"{path} is on this machine.")
-
-
-def _find_gguf(name: str) -> Path | None:
-    """As `gguf_files.locate`, but None where that would download."""
-    place = gguf_files.DEFAULT_REPO if name == "local" else name.removeprefix("local:")
-    remote = gguf_files._ON_THE_HUB.fullmatch(place) if place != name else None
-    if remote is None or Path(place).exists() or remote["repo"].lower().endswith(".gguf"):
-        return gguf_files.locate(name)
-    if remote["file"]:
-        return next(iter(hub.cached(remote["repo"], [remote["file"]]) or ()), None)
-    converted = gguf_files.converted_path(remote["repo"])
-    return converted if converted.exists() else None

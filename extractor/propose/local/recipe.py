@@ -1,6 +1,5 @@
 """From a day's turns to proposed facts, one exchange at a time, until the time is used up."""
 
-import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,9 +17,7 @@ from extractor.verify.session import Session
 from extractor.verify.verifier import Verifier
 
 
-def propose_locally(
-    door: Door, db: sqlite3.Connection, turns: Sequence[Turn], context: Sequence[Turn], deadline: float
-) -> Iterator[Proposed]:
+def propose_locally(door: Door, turns: Sequence[Turn], context: Sequence[Turn], deadline: float) -> Iterator[Proposed]:
     """`deadline` is on `time.monotonic()`. The answers of an unfinished exchange stay stored for the next run."""
     verifier = Verifier([*context, *turns], door.workspace.settings)
     for keys, claims in _work(turns, context):

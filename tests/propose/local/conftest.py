@@ -45,6 +45,6 @@ def model(monkeypatch):
 def propose(workspace, db, model):
     def run(turns, context=(), deadline=math.inf):
         with Door(workspace, describe("local", workspace.settings, "named"), "run") as door:
-            return list(propose_locally(door, db, turns, context, deadline))
+            return list(propose_locally(door, turns, context, deadline))
 
     return run
