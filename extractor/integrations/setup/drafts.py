@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import timedelta
 from decimal import ROUND_DOWN, Decimal
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ _CENT = Decimal("0.01")
 @dataclass(frozen=True, slots=True)
 class Forecast:
     model: Model
-    days: int  # of the last BACKFILL_DAYS, those with conversations
+    days: int  # of the last BACKFILL_DAYS, those with unread turns
     unread: int  # micro-dollars, for the turns that are still to be read
 
     @property
@@ -72,13 +72,14 @@ class Draft:
 
     def forecast(self) -> Forecast:
         workspace = self.workspace
-        with open_run(workspace, Plan(since=backfill_start(workspace), dry_run=True), None) as run:
+        with open_run(workspace, backfill_plan(workspace, dry_run=True), None) as run:
             model = choose_model(workspace, run.db, need_key=False)
             run.workload.survey()
             asking.preview(run, model)
+            days = sum(bool(run.workload.unread(day)) for day in run.workload.days)
         for error in run.report.errors:
             log.warning("%s", error)
-        return Forecast(model, len(run.workload.days), run.report.estimate or 0)
+        return Forecast(model, days, run.report.estimate or 0)
 
     def write(self) -> None:
         document = self._document()
@@ -97,8 +98,9 @@ class Draft:
         return tomlkit.parse(Footprint().read(self.root / SETTINGS_NAME))
 
 
-def backfill_start(workspace: Workspace) -> date:
-    return clock.today(workspace.settings.timezone) - timedelta(days=BACKFILL_DAYS)
+def backfill_plan(workspace: Workspace, *, dry_run: bool = False) -> Plan:
+    today = clock.today(workspace.settings.timezone)
+    return Plan(since=today - timedelta(days=BACKFILL_DAYS), until=today, dry_run=dry_run)
 
 
 def cap_share(settings: Settings, memories: int) -> float:

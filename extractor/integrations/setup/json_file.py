@@ -54,7 +54,7 @@ class JsonFile:
         for depth, key in enumerate(keys):
             if not isinstance(found, dict if isinstance(key, str) else list):
                 raise self._wrong_shape(keys[:depth])
-            if (found := found.get(key) if isinstance(found, dict) else found[key]) is None:
+            if (found := found.get(key) if isinstance(found, dict) else found[int(key)]) is None:
                 break
         return found
 

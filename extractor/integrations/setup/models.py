@@ -1,6 +1,7 @@
 """Picks the model to pin, keeps its key, and fetches what runs on this machine."""
 
 import os
+from urllib.parse import urlsplit
 
 from extractor.budget import hosting, prices
 from extractor.core import keys
@@ -26,7 +27,9 @@ def pick_model(settings: Settings, dialogue: Dialogue) -> dict[str, str]:
         dialogue.tell(f"Ollama has {', '.join(names)}.")
         while (name := dialogue.ask(f"Which one, or `local` for the embedded model? [{names[0]}]")) != "local":
             if not name or name in names:
-                return {"model": f"ollama/{name or names[0]}", "api_base": address}
+                # `api_base` would catch any model that is named later, so it is written only if it must be.
+                elsewhere = {} if urlsplit(address).port == _OLLAMA_PORT else {"api_base": address}
+                return {"model": f"ollama/{name or names[0]}", **elsewhere}
     return {"model": "local"}
 
 
@@ -54,8 +57,6 @@ def keep_key(model: Model) -> bool:
 
 
 def destination(model: Model) -> str:
-    from urllib.parse import urlsplit
-
     if model.local:
         return "stays on this machine"
     return f"goes to {urlsplit(model.address).hostname if model.address else hosting.provider(model.name)}"
@@ -76,7 +77,10 @@ def download(model: Model, settings: Settings) -> None:
 def _has_anthropic_key(dialogue: Dialogue) -> bool:
     if os.environ.get("ANTHROPIC_API_KEY", "").strip():
         return True
-    dialogue.tell("Claude Sonnet is the recommended model. Models that run on this machine are free, and weaker.")
+    dialogue.tell(
+        "Claude Sonnet is the recommended model. Models that run on this machine are free, and weaker. "
+        f"With a Claude subscription, you can also start again with --model claude-cli/{prices.SONNET}."
+    )
     if key := dialogue.ask_secret("Anthropic API key (Enter to go without):"):
         os.environ["ANTHROPIC_API_KEY"] = key
     return bool(key)

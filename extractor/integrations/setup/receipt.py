@@ -10,7 +10,8 @@ from extractor.integrations.setup.footprint import Footprint
 from extractor.integrations.setup.pieces import Block, Hooks, JsonServer, Piece, Skill, TomlServer
 from extractor.integrations.setup.schedulers import SCHEDULERS
 
-_KINDS = {kind.__name__: kind for kind in (Block, Hooks, JsonServer, Skill, TomlServer, *SCHEDULERS.values())}
+_PIECES: list[type[Piece]] = [Block, Hooks, JsonServer, Skill, TomlServer, *SCHEDULERS.values()]
+_KINDS = {kind.__name__: kind for kind in _PIECES}
 
 
 class Receipt:

@@ -1,24 +1,26 @@
 """`init`, top to bottom: find, show, ask, write, install, backfill."""
 
 import shlex
-from datetime import UTC
+from collections import Counter
+from collections.abc import Collection
+from pathlib import Path
 
 from extractor.core import files, keys, money
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import SETTINGS_NAME, Workspace, chosen_pointer
 from extractor.integrations.nightly_clock import take_night
 from extractor.integrations.setup import drafts, launcher, models, schedule
-from extractor.integrations.setup.agents import OPENCLAW, PROGRAMS, find_agents, share_out
+from extractor.integrations.setup.agents import OPENCLAW
 from extractor.integrations.setup.dialogue import Dialogue, Wishes
 from extractor.integrations.setup.drafts import BACKFILL_DAYS, Draft, Forecast
 from extractor.integrations.setup.offers import offers
 from extractor.integrations.setup.outcome import Outcome
 from extractor.integrations.setup.pieces import Piece
+from extractor.integrations.setup.planning import draft_memories
 from extractor.integrations.setup.receipt import Receipt
 from extractor.integrations.setup.schedulers import ProgramFailed
 from extractor.llm.choice import Model
 from extractor.nightly.job import run_extraction
-from extractor.nightly.plan import Plan
 
 _EMBEDDED_DOWNLOAD = "the embedded model (3.4 GB, from huggingface.co)"
 _SMALL_DOWNLOADS = (
@@ -31,7 +33,7 @@ class Wizard:
         """Asks what it needs for a plan. Writes nothing."""
         self._wishes, self._dialogue, self._receipt = wishes, dialogue, Receipt()
         self.outcome = Outcome()
-        self.memories = [(draft, draft.forecast()) for draft in self._drafts()]
+        self.memories = [(draft, draft.forecast()) for draft in draft_memories(wishes, dialogue, self.outcome.notes)]
 
     def plan(self) -> str:
         return "\n".join(drafts.describe(draft, forecast) for draft, forecast in self.memories)
@@ -44,55 +46,19 @@ class Wizard:
         for _, forecast in self.memories:
             models.ensure_key(forecast.model, self._dialogue)
         self._ask_about_small_models()
+        self._withdraw_shared_servers()
         for draft, forecast in self.memories:
             self._write_settings(draft, forecast.model)
             may_run = self._fetch_models(draft.workspace, forecast.model)
             if may_run and "schedule" not in self._wishes.skip:
                 with self.outcome.attempt():
                     self._schedule(draft)
-            for piece in self._pieces(draft):
+            for piece in self._pieces(draft, skip=() if may_run else ("hooks",)):
                 if piece in self._receipt.pieces or self._dialogue.confirm(f"Add {piece.label}?"):
                     with self.outcome.attempt():
                         self._install(piece)
             if may_run:
                 self._backfill(draft.workspace, forecast)
-
-    def _drafts(self) -> list[Draft]:
-        wishes = self._wishes
-        main = Workspace.open(
-            wishes.workspace, model=wishes.model, timezone=wishes.timezone, daily_budget_usd=wishes.budget
-        )
-        launcher.command("extract", main.root)  # refuses a path that cannot be passed on, before anything is written
-        shares = share_out(find_agents(wishes.agents or PROGRAMS), main.root)
-        all_drafts = [Draft(root, agents) for root, agents in shares.items()]
-        pinned = models.pick_model(main.settings, self._dialogue)
-        if main.settings.api_base:
-            pinned["api_base"] = main.settings.api_base
-        zone_is_set = wishes.timezone or all_drafts[0].in_file("timezone") or main.settings.timezone is not UTC
-        zone = str(main.settings.timezone) if zone_is_set else drafts.system_zone()
-        share = drafts.cap_share(main.settings, len(all_drafts))
-        given = {
-            "model": wishes.model,
-            "timezone": wishes.timezone and zone,
-            "daily_budget_usd": wishes.budget and share,
-        }
-        for draft in all_drafts:
-            if draft.in_file("model") is None:
-                draft.offer(**pinned)
-            draft.offer(timezone=zone, daily_budget_usd=share)
-            draft.changes |= {name: value for name, value in given.items() if value is not None}
-            self._choose_sessions(draft)
-        return all_drafts
-
-    def _choose_sessions(self, draft: Draft) -> None:
-        """An agent that is not read gets nothing installed either. A list that the user wrote grows only on request."""
-        by_default = bool(self._wishes.agents) or draft.in_file("sessions") is None
-        for agent in draft.unread_agents():
-            if self._dialogue.confirm(f"Read {agent.name}'s transcripts in {agent.sessions}?", default=by_default):
-                draft.add_sessions(agent)
-            else:
-                draft.agents.remove(agent)
-                self.outcome.notes.append(f"{agent.name} is not read. `--agents {agent.program}` adds it.")
 
     def _ask_about_small_models(self) -> None:
         undecided = [draft for draft, _ in self.memories if draft.in_file("small_models") is None]
@@ -122,7 +88,9 @@ class Wizard:
             with self.outcome.attempt():
                 models.download(model, workspace.settings)
         elif missing and self._dialogue.live:
-            self.outcome.notes.append("No job was scheduled, since it would download the model. The skill needs none.")
+            self.outcome.notes.append(
+                "No job or hook was added, since it would download the model. The skill needs none."
+            )
             return False
         elif missing:
             self.outcome.notes.append(f"The first run downloads {_EMBEDDED_DOWNLOAD}. --download does so now.")
@@ -154,26 +122,36 @@ class Wizard:
             raise ExtractorError(f"{' '.join(failures)} Run this again when that scheduler is up, or else: {advice}")
         self.outcome.notes.append(f"No scheduler was found. {advice}")
 
-    def _pieces(self, draft: Draft) -> list[Piece]:
-        # OpenClaw has one list of MCP servers for all its agents, so a server would show each the others' memory.
-        shared = {agent.servers for other, _ in self.memories if other is not draft for agent in other.agents}
+    def _pieces(self, draft: Draft, skip: Collection[str] = ()) -> list[Piece]:
         found = offers(draft.workspace, draft.agents, self._wishes.project)
-        wanted = (piece for part, piece in found if part not in self._wishes.skip and piece.path not in shared)
-        return list({piece.place: piece for piece in wanted}.values())
+        wanted = (piece for part, piece in found if part not in (*self._wishes.skip, *skip))
+        return list({piece.place: piece for piece in wanted if piece.path not in self._shared_servers()}.values())
+
+    def _shared_servers(self) -> set[Path]:
+        """OpenClaw has one list of MCP servers for all its agents, so a server would show each the others' memory."""
+        lists = Counter(path for draft, _ in self.memories for path in {agent.servers for agent in draft.agents})
+        return {path for path, memories in lists.items() if memories > 1}
+
+    def _withdraw_shared_servers(self) -> None:
+        for path in self._shared_servers():
+            self.outcome.notes.append(f"{path} gets no MCP server, which would show one agent's memory to the others.")
+            for piece in [piece for piece in self._receipt.pieces if piece.path == path]:
+                with self.outcome.attempt():
+                    self._receipt.remove(piece)
 
     def _install(self, piece: Piece) -> None:
         self._receipt.install(piece)
         self.outcome.done.append(piece.label)
 
     def _backfill(self, workspace: Workspace, forecast: Forecast) -> None:
-        since = drafts.backfill_start(workspace)
-        if not forecast.days or not (forecast.unread or forecast.model.free):
+        plan = drafts.backfill_plan(workspace)
+        if not forecast.days:
             return
         offer = f"the last {BACKFILL_DAYS} days for about {money.show(forecast.unread, 4)}"
         if not self._wishes.backfill and not self._dialogue.confirm(f"Read {offer} now?", default=False):
-            command = shlex.join(["extract", "--since", str(since), "--workspace", str(workspace.root)])
+            command = shlex.join(["extract", f"--since={plan.since}", "--until=today", f"--workspace={workspace.root}"])
             self.outcome.notes.append(f"`{command}` reads {offer}.")
             return
-        report = run_extraction(workspace, Plan(since=since))
+        report = run_extraction(workspace, plan)
         self.outcome.notes.append(report.render())
         self.outcome.errors += report.errors

@@ -1,0 +1,55 @@
+"""From the flags, the agents and the user's answers to each memory's settings."""
+
+from datetime import UTC
+
+from extractor.core.errors import UsageError
+from extractor.core.settings import Settings
+from extractor.core.workspace import Workspace
+from extractor.integrations.setup import drafts, launcher, models
+from extractor.integrations.setup.agents import PROGRAMS, find_agents, share_out
+from extractor.integrations.setup.dialogue import Dialogue, Wishes
+from extractor.integrations.setup.drafts import Draft
+
+
+def draft_memories(wishes: Wishes, dialogue: Dialogue, notes: list[str]) -> list[Draft]:
+    """The main one first."""
+    flags = {"model": wishes.model, "timezone": wishes.timezone, "daily_budget_usd": wishes.budget}
+    main = Workspace.open(wishes.workspace, **flags)
+    launcher.command("extract", main.root)  # refuses a path that cannot be passed on, before anything is written
+    agents = find_agents(wishes.agents or PROGRAMS)
+    if missing := set(wishes.agents or ()) - {agent.program for agent in agents}:
+        raise UsageError(f"{min(missing)} was not found on this machine. Start it once, or leave it out of --agents.")
+    found = [Draft(root, served) for root, served in share_out(agents, main.root).items()]
+    chosen = [draft for draft in found if _choose_sessions(draft, wishes, dialogue, notes)]
+    if not chosen:
+        raise UsageError("No transcripts were chosen, so nothing was changed.")
+    _pin(chosen, main.settings, [name for name, value in flags.items() if value is not None], dialogue)
+    return chosen
+
+
+def _choose_sessions(draft: Draft, wishes: Wishes, dialogue: Dialogue, notes: list[str]) -> bool:
+    """False if all were turned down. A list that the user wrote grows only on request."""
+    unread, has_list = draft.unread_agents(), draft.in_file("sessions") is not None
+    for agent in unread:
+        question = f"Read the transcripts of {agent.name} in {agent.sessions}?"
+        if dialogue.confirm(question, default=bool(wishes.agents) or not has_list):
+            draft.add_sessions(agent)
+        else:
+            draft.agents.remove(agent)  # so it gets nothing installed either
+            notes.append(f"{agent.name} is not read. `--agents {agent.program}` adds it.")
+    return bool(draft.agents or has_list or not unread)
+
+
+def _pin(memories: list[Draft], main: Settings, flagged: list[str], dialogue: Dialogue) -> None:
+    """Each gets the main workspace's choices where it has none of its own, and wherever a flag made them."""
+    model = models.pick_model(main, dialogue) | ({"api_base": main.api_base} if main.api_base else {})
+    zone_is_set = "timezone" in flagged or memories[0].in_file("timezone") or main.timezone is not UTC
+    values = {
+        "timezone": str(main.timezone) if zone_is_set else drafts.system_zone(),
+        "daily_budget_usd": drafts.cap_share(main, len(memories)),
+    }
+    for draft in memories:
+        if draft.in_file("model") is None:
+            draft.offer(**model)
+        draft.offer(**values)
+        draft.changes |= {name: (model | values)[name] for name in flagged}
