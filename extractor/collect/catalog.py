@@ -9,7 +9,7 @@ from pathlib import Path
 
 from extractor.collect import instants
 from extractor.collect.jobs import Ending, Job, Known, Message, Outcome, Portion
-from extractor.collect.journals.reader import Assessment
+from extractor.collect.journals.assessment import Assessment
 from extractor.collect.sources import Listing
 from extractor.core import clock
 from extractor.core.database import transaction
@@ -25,14 +25,6 @@ _STORE_TURN = """
         line = CASE WHEN reading = excluded.reading THEN line ELSE excluded.line END,
         reading = max(reading, excluded.reading), at = excluded.at, day = excluded.day, role = excluded.role,
         text = excluded.text, excerpts = coalesce(excluded.excerpts, excerpts)
-"""
-# Read again with the same score, a journal stays taken or dropped.
-_STORE_JOURNAL = """
-    INSERT INTO journals (source, session, at, is_scan, score, verdict, words, entities, looked_at)
-    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?3)
-    ON CONFLICT (source) DO UPDATE SET at = ?3, score = ?5, words = ?7, entities = ?8,
-        verdict = iif(score = ?5 AND words = ?7 AND ?6 = 'recirculate', verdict, ?6),
-        reported = reported AND score = ?5 AND words = ?7
 """
 
 
@@ -103,7 +95,7 @@ class Catalog:
                     if isinstance(message, Portion):
                         self._store_portion(message)
                     elif isinstance(message, Assessment):
-                        self._db.execute(_STORE_JOURNAL, (self._sources[message.path], *message[1:]))
+                        message.store(self._db, self._sources[message.path])
                     else:
                         self._store_outcome(message)
             yield from (message for message in batch if isinstance(message, Outcome))

@@ -11,7 +11,7 @@ from extractor.collect import clean_text, instants
 from extractor.collect.catalog import Catalog
 from extractor.collect.copies import Copies, Copy
 from extractor.collect.jobs import Job
-from extractor.collect.journals import layout, reader
+from extractor.collect.journals import layout
 from extractor.collect.scan import Scan, report_skips, report_sources
 from extractor.collect.selection import Selection
 from extractor.collect.sources import Listing, find_sources
@@ -110,6 +110,8 @@ class Transcripts:
 
     def _read(self, catalog: Catalog, jobs: list[Job], scan: Scan) -> None:
         sizes = {job.path: job.size for job in jobs}
+        from extractor.collect.journals import reader  # a quiet night does without it
+
         skills = {job.path: skill for job in jobs if (skill := layout.skill_of(job.path))}
         conversations = read_all([job for job in jobs if job.path not in skills])
         journals = (reader.read(job, skills[job.path]) for job in jobs if job.path in skills)

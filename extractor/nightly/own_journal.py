@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from extractor.collect import instants
 from extractor.collect.catalog import path_of
 from extractor.collect.cleaning import clean
 from extractor.collect.journals import layout
@@ -16,6 +18,7 @@ from extractor.collect.journals.parsing import read_journal
 from extractor.core import clock, files, runs
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
+from extractor.memory import store
 from extractor.nightly.plan import COMMAND
 from extractor.nightly.report import Report
 
@@ -26,11 +29,7 @@ _SPEC_VERSION = "1.3"
 
 def account_for_journals(workspace: Workspace, db: sqlite3.Connection, report: Report, *, write: bool) -> None:
     """Tell of the verdicts that are new, those of a run that was killed too."""
-    news: dict[Path, list[sqlite3.Row]] = {}
-    for row in db.execute("SELECT * FROM journals JOIN sources ON id = source").fetchall():
-        if skill := layout.skill_of(path_of(row["path"])):
-            news.setdefault(skill.parent, []).extend(() if row["reported"] else (row,))
-    for folder, rows in news.items():
+    for folder, rows in _news_by_folder(db).items():
         if not any(folder.is_relative_to(root) or root.is_relative_to(folder) for root in workspace.settings.sessions):
             continue
         if rows:
@@ -42,6 +41,17 @@ def account_for_journals(workspace: Workspace, db: sqlite3.Connection, report: R
             _write(folder / layout.OWN_SKILL / str(day) / f"{report.run}.json", _document(db, report, rows))
         query = "UPDATE journals SET reported = 1 WHERE source IN (SELECT value FROM json_each(?))"
         db.execute(query, (json.dumps([row["source"] for row in rows]),))
+
+
+def _news_by_folder(db: sqlite3.Connection) -> dict[Path, list[sqlite3.Row]]:
+    """Every folder of skills that is known, with or without news."""
+    paths = db.execute("SELECT path FROM journals JOIN sources ON id = source")
+    skills = map(layout.skill_folder, {path_of(path).rpartition(os.sep)[0] for (path,) in paths})
+    news: dict[Path, list[sqlite3.Row]] = {skill.parent: [] for skill in skills if skill}
+    for row in db.execute("SELECT * FROM journals JOIN sources ON id = source WHERE NOT reported"):
+        if skill := layout.skill_of(path_of(row["path"])):
+            news.setdefault(skill.parent, []).append(row)
+    return news
 
 
 def _write(path: Path, document: dict[str, Any]) -> None:
@@ -77,13 +87,13 @@ def _document(db: sqlite3.Connection, report: Report, rows: list[sqlite3.Row]) -
         "re_emergence_events": [
             {"journal": row["session"], "later_journals": row["echoes"]} for row in rows if row["echoes"]
         ],
-        "signals": list({signal["payload"]["name"].casefold(): signal for signal in _signals(db, rows)}.values()),
+        "signals": list({signal["signal_id"]: signal for signal in _signals(db, report, rows)}.values()),
         "outcome": report.outcome,
         "not_activity_reason": report.not_activity_reason,
     }
 
 
-def _signals(db: sqlite3.Connection, rows: list[sqlite3.Row]) -> Iterator[dict[str, Any]]:
+def _signals(db: sqlite3.Connection, report: Report, rows: list[sqlite3.Row]) -> Iterator[dict[str, Any]]:
     """The store keeps no names, so these journals are read once more."""
     forgotten = {session for (session,) in db.execute("SELECT session FROM sessions_with_gaps")}
     for row in rows:
@@ -92,5 +102,15 @@ def _signals(db: sqlite3.Connection, rows: list[sqlite3.Row]) -> Iterator[dict[s
         with suppress(OSError):  # it was deleted since
             journal = read_journal(Path(path_of(row["path"])))
             for entity in journal.entities if journal else ():
-                payload = {"name": clean(entity.name), "type": clean(entity.type)}
-                yield {"signal_type": "Observation", "source_journal": row["session"], "payload": payload}
+                yield {
+                    "signal_id": f"sig_{store.short_hash(report.run, entity.name.casefold())}",
+                    "timestamp": clock.stamp(instants.from_micros(row["at"])),
+                    "source_skill": layout.OWN_SKILL,
+                    "source_journal_type": "Action",
+                    "payload": {
+                        "type": clean(entity.type),
+                        "data": {"name": clean(entity.name), "journal": row["session"]},
+                    },
+                    "confidence": "med",
+                    "status": "active",
+                }

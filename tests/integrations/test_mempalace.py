@@ -47,7 +47,9 @@ class Palace:
         ]
         path = self.nights.root / "facts.json"
         path.write_text(json.dumps({"facts": facts}))
-        return self.nights.run("extract", "--date", day, "--facts", path, "--format", "json")
+        result = self.nights.run("extract", "--date", day, "--facts", path, "--format", "json")
+        assert (result.code, len(result.json["facts"])) == (0, len(ports)), result.err
+        return result
 
     def look(self, *subjects):
         """The drawers that its search finds, and the objects of these subjects' triples with whether each holds."""

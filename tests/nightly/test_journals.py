@@ -51,7 +51,11 @@ def test_the_first_run_takes_all_substance_and_pays_for_no_scan(nights, model, m
     assert {each["confidence"] for each in report["facts"]} == {0.89}
     assert report["facts"][0]["source"] == "ocas-taste-2026-03-01-r0:3"
     assert own_journal(nights, report)["metrics"] == {
-        **{"scan_count": 2020, "file_count": 20, "recirculate_count": 0, "skip_count": 2000, "unreadable_count": 0},
+        "scan_count": 2020,
+        "file_count": 20,
+        "recirculate_count": 0,
+        "skip_count": 2000,
+        "unreadable_count": 0,
         "facts_written": 20,
     }
     monkeypatch.setattr(reader, "read_journal", lambda path: pytest.fail(f"{path} was read again"))
@@ -142,7 +146,7 @@ def test_a_recirculating_journal_is_dropped_after_three_looks(nights, set_time):
         set_time(f"2026-{day}T03:00:00Z")
         dropped.append(own_journal(nights, nights.json("extract"))["metrics"]["skip_count"])
     assert dropped == [0, 0, 0, 0, 1]
-    assert b"amber" not in b"".join(path.read_bytes() for path in nights.root.glob("memory/**/*.*") if path.is_file())
+    assert nights.ports == []
 
 
 def test_a_doubtful_fact_is_taken_in_the_third_session_that_states_it(nights):
@@ -162,7 +166,7 @@ def test_a_doubtful_fact_is_taken_in_the_third_session_that_states_it(nights):
 
 def test_the_runs_own_journal_has_a_signal_for_each_entity_and_counts_the_broken(nights):
     entities = [{"name": "Lisbon", "type": "Place"}]
-    write_journal(nights.root, "spot/a", {"summary": LESSON, "entities_observed": entities})
+    write_journal(nights.root, "spot/a", {"summary": LESSON, "entities_observed": entities}, "2026-04-13")
     write_journal(nights.root, "spot/b", {"summary": "Seen.", "entities_observed": entities})
     broken = write_journal(nights.root, "spot/c", "Killed")
 
@@ -170,7 +174,9 @@ def test_the_runs_own_journal_has_a_signal_for_each_entity_and_counts_the_broken
 
     journal = own_journal(nights, result.json)
     assert (result.code, journal["journal_spec_version"], journal["journal_type"]) == (0, "1.3", "Action")
-    assert [signal["payload"] for signal in journal["signals"]] == entities
+    assert [(each["payload"]["type"], each["payload"]["data"]["name"]) for each in journal["signals"]] == [
+        ("Place", "Lisbon")
+    ]
     assert f"Skipped 1 journal beyond repair or over 1 MiB, such as {broken}." in result.err
 
 

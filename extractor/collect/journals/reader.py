@@ -5,29 +5,16 @@ import re
 from collections.abc import Iterator
 from hashlib import blake2b
 from pathlib import Path
-from typing import NamedTuple
 
 from extractor.collect import instants
 from extractor.collect.cleaning import clean
 from extractor.collect.jobs import Ending, Heading, Job, Message, Outcome, Portion, Skips, TurnRow
 from extractor.collect.journals import layout, scoring
+from extractor.collect.journals.assessment import Assessment
 from extractor.collect.journals.parsing import Journal, read_journal
-from extractor.collect.journals.scoring import Score, Verdict
+from extractor.collect.journals.scoring import Score
 
 _DAY_IN_A_NAME = r"(?<!\d)20\d\d-?[01]\d-?[0-3]\d(?!\d)"
-
-
-class Assessment(NamedTuple):
-    """A row of the table `journals`."""
-
-    path: str
-    session: str
-    at: int
-    is_scan: bool
-    score: int
-    verdict: Verdict
-    words: str
-    entities: str
 
 
 def read(job: Job, skill: Path) -> Iterator[Message | Assessment]:

@@ -2,11 +2,10 @@
 
 import re
 import zlib
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from extractor.collect.journals.assessment import Verdict
 from extractor.collect.journals.parsing import Journal
-
-Verdict = Literal["file", "recirculate", "skip", "unreadable"]
 
 _FILE_FROM, _RECIRCULATE_FROM = 5, 3
 _LONG, _SHORT = 500, 300  # characters
@@ -33,7 +32,8 @@ _CUES = {
 }
 # "No new lessons" and "failures: 0" are how a routine run says that nothing happened.
 _DENIED = (
-    r"\b(?:no|not|none|nothing|never|without|zero|(?<![.,:])0)(?: (?:[\w-]{1,30},? ){0,5}?(?:or|nor))?(?: [\w-]{1,30}){1,3}"
+    r"\b(?:no|(?<!ould )not|none|nothing|never|without|zero|(?<![.,:])0)(?: (?:[\w-]{1,30},? ){0,5}?n?or\b)?"
+    r"(?: (?!(?:and|but|so|because|we|i)\b)[\w-]{1,30}){1,3}"
     r"|\b\w{1,30}(?: \w{1,30})? ?[:=] ?(?:0(?![.,:]?\d)|none)\b"
 )
 

@@ -27,13 +27,13 @@ def is_behind(db: sqlite3.Connection, id: str) -> bool:
     fact, row = _current(db, id), _row(db, id)
     if fact:
         return not row or row["state"] in ("begun", "ended") or row["content"] != _digest(fact)
-    return row is not None and (row["state"] != "ended" or _is_forgotten(db, id))
+    return row is not None and (row["state"] != "ended" or is_forgotten(db, id))
 
 
 def catch_up(db: sqlite3.Connection, call: Call, id: str) -> None:
     fact, row = _current(db, id), _row(db, id)
     if row and not (fact and row["state"] == "begun" and row["content"] == _digest(fact)):
-        _withdraw(db, call, row, keep_drawer=not fact and not _is_forgotten(db, id))
+        _withdraw(db, call, row, keep_drawer=not fact and not is_forgotten(db, id))
     if fact:
         _file(db, call, fact)
 
@@ -134,7 +134,7 @@ def _current(db: sqlite3.Connection, id: str) -> Fact | None:
     return fact if fact and fact.status == "active" else None
 
 
-def _is_forgotten(db: sqlite3.Connection, id: str) -> bool:
+def is_forgotten(db: sqlite3.Connection, id: str) -> bool:
     return bool(db.execute("SELECT 1 FROM changes WHERE id = ? AND action = ?", (id, erasure.ACTION)).fetchone())
 
 

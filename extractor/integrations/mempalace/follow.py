@@ -44,6 +44,8 @@ def _follow(workspace: Workspace, db: sqlite3.Connection) -> bool:
         with server.connect(settings.mempalace, min(settings.timeout_seconds, _LONGEST_ANSWER)) as call:
             _catch_up(db, call, behind)
         log.info("MemPalace: %s brought up to date.", count(len(behind), "fact"))
+        if any(filing.is_forgotten(db, id) for id in behind):
+            log.warning("MemPalace cannot delete a triple, so its graph keeps what you forgot as history.")
     db.execute("UPDATE palace_cursor SET change = ?", (latest,))
     return latest > cursor
 
