@@ -1,12 +1,13 @@
 """From the flags, the agents and the user's answers to each memory's settings."""
 
 from datetime import UTC
+from pathlib import Path
 
 from extractor.core.errors import UsageError
 from extractor.core.settings import Settings
-from extractor.core.workspace import Workspace
+from extractor.core.workspace import Workspace, data_folder
 from extractor.integrations.setup import drafts, launcher, models
-from extractor.integrations.setup.agents import PROGRAMS, find_agents, share_out
+from extractor.integrations.setup.agents import OPENCLAW, PROGRAMS, Agent, find_agents, share_out
 from extractor.integrations.setup.dialogue import Dialogue, Wishes
 from extractor.integrations.setup.drafts import Draft
 
@@ -14,17 +15,25 @@ from extractor.integrations.setup.drafts import Draft
 def draft_memories(wishes: Wishes, dialogue: Dialogue, notes: list[str]) -> list[Draft]:
     """The main one first."""
     flags = {"model": wishes.model, "timezone": wishes.timezone, "daily_budget_usd": wishes.budget}
-    main = Workspace.open(wishes.workspace, **flags)
-    launcher.command("extract", main.root)  # refuses a path that cannot be passed on, before anything is written
     agents = find_agents(wishes.agents or PROGRAMS)
     if missing := set(wishes.agents or ()) - {agent.program for agent in agents}:
         raise UsageError(f"{min(missing)} was not found on this machine. Start it once, or leave it out of --agents.")
+    main = Workspace.open(wishes.workspace or _first_home(agents), **flags)
+    launcher.command("extract", main.root)  # refuses a path that cannot be passed on, before anything is written
     found = [Draft(root, served) for root, served in share_out(agents, main.root).items()]
     chosen = [draft for draft in found if _choose_sessions(draft, wishes, dialogue, notes)]
     if not chosen:
         raise UsageError("No transcripts were chosen, so nothing was changed.")
     _pin(chosen, main.settings, [name for name, value in flags.items() if value is not None], dialogue)
     return chosen
+
+
+def _first_home(agents: list[Agent]) -> Path | None:
+    """OpenClaw makes its workspace at the first conversation. A new memory belongs there even before that."""
+    usual = Workspace.open().root
+    if usual == data_folder() / "workspace" and not usual.exists():
+        return next((agent.folder for agent in agents if agent.program == OPENCLAW), None)
+    return None
 
 
 def _choose_sessions(draft: Draft, wishes: Wishes, dialogue: Dialogue, notes: list[str]) -> bool:

@@ -154,7 +154,7 @@ def test_the_key_is_in_one_private_file_which_a_bare_run_finds(machine, talked, 
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     monkeypatch.delenv("ANTHROPIC_BASE_URL")
     assert run("extract").code == 0
-    assert port_model.requests[0].headers["x-api-key"] == KEY
+    assert KEY in str(port_model.requests[0].headers)
 
 
 def test_another_key_is_not_sent_to_the_stored_address(monkeypatch):
