@@ -16,20 +16,20 @@ interactions:
       subject, never \"it\" or \"we\". Keep the transcript''s language, and copy names
       and numbers exactly. Code checks every fact against the lines it cites.\n\nAnswer
       with JSON only, {\"facts\": [...]}, in transcript order; an empty list is fine.
-      Use \"\" for a key that does not apply.\nsource: the session''s \"cite as\"
-      tag (else its id), a colon, and the fewest lines that support the fact, like
-      #1:8-9,14. For an accepted proposal, cite the proposal and the acceptance.\nsubject,
-      predicate, object: short phrases.\nbecause: the stated reason or symptom.\nkind:
-      decision, solution, config, capability, correction or external.\nconfidence:
-      0.9 to 1 if the user states or accepts it, or a result confirms it; 0.7 to 0.89
-      if strongly implied; 0.5 to 0.69 if inferred, or the assistant''s unconfirmed
-      diagnosis.\ndate: YYYY-MM-DD, only if it happened before the transcript date.\nuntil:
-      YYYY-MM-DD, only if it stops being true after that day.\nknown: \"repeats ID\"
-      if it restates a known fact, \"replaces ID\" if it gives that same thing a new
-      value or retracts it."},{"role":"user","content":"Transcript date: 2026-04-14,
-      Tuesday\n\n# session queue (jsonl, main)\n[1] user: We moved the invoice worker
-      from RabbitMQ to Amazon SQS, because the broker kept running out of disk.\n[2]
-      assistant: Noted: the invoice worker now uses Amazon SQS."}],"max_tokens":2036,"response_format":{"type":"json_schema","json_schema":{"name":"answer","schema":{"type":"object","properties":{"facts":{"type":"array","items":{"type":"object","properties":{"source":{"type":"string"},"subject":{"type":"string"},"predicate":{"type":"string"},"object":{"type":"string"},"because":{"type":"string"},"kind":{"type":"string","enum":["decision","solution","config","capability","correction","external"]},"confidence":{"type":"number"},"date":{"type":"string"},"until":{"type":"string"},"known":{"type":"string"}},"required":["source","subject","predicate","object","because","kind","confidence","date","until","known"],"additionalProperties":false}}},"required":["facts"],"additionalProperties":false},"strict":true}}}'
+      Use \"\" for a key that does not apply.\nsubject, predicate, object: short phrases.\nbecause:
+      the stated reason or symptom.\nsession: its \"no.\". first_line, last_line:
+      the bracketed numbers of the shortest run of lines that supports the fact, 12
+      turns at most; if accepted much later, the proposal.\nkind: decision, solution,
+      config, capability, correction or external.\nconfidence: 0.9 to 1 if the user
+      states or accepts it, or a result confirms it; 0.7 to 0.89 if strongly implied;
+      0.5 to 0.69 if inferred, or the assistant''s unconfirmed diagnosis.\ndate: YYYY-MM-DD,
+      only if it happened before the transcript date.\nuntil: YYYY-MM-DD, only if
+      it stops being true after that day.\nrepeats: the id of a known fact that it
+      restates. replaces: the id of a known fact that it retracts, or whose same thing
+      it gives a new value."},{"role":"user","content":"Transcript date: 2026-04-14,
+      Tuesday\n\n# session 7c1e9b02 (jsonl, main) no. 1\n[1] user: We moved the invoice
+      worker from RabbitMQ to Amazon SQS, because the broker kept running out of disk.\n[2]
+      assistant: Noted: the invoice worker now uses Amazon SQS."}],"max_tokens":2036,"response_format":{"type":"json_schema","json_schema":{"name":"answer","schema":{"type":"object","properties":{"facts":{"type":"array","items":{"type":"object","properties":{"subject":{"type":"string"},"predicate":{"type":"string"},"object":{"type":"string"},"because":{"type":"string"},"session":{"type":"integer"},"first_line":{"type":"integer"},"last_line":{"type":"integer"},"kind":{"type":"string","enum":["decision","solution","config","capability","correction","external"]},"confidence":{"type":"number"},"date":{"type":"string"},"until":{"type":"string"},"repeats":{"type":"string"},"replaces":{"type":"string"}},"required":["subject","predicate","object","because","session","first_line","last_line","kind","confidence","date","until","repeats","replaces"],"additionalProperties":false}}},"required":["facts"],"additionalProperties":false},"strict":true}}}'
     headers:
       content-type:
       - application/json
@@ -38,16 +38,17 @@ interactions:
   response:
     body:
       string: '{"choices":[{"finish_reason":"stop","index":0,"message":{"role":"assistant","content":"{\n  \"facts\":
-        [\n    {\n      \"source\": \"cite as\",\n      \"subject\": \"the invoice
-        worker\",\n      \"predicate\": \"moves to\",\n      \"object\": \"Amazon
-        SQS\",\n      \"because\": \"because\",\n      \"kind\": \"solution\",\n      \"confidence\":
-        1,\n      \"date\": \"2026-04-14\",\n      \"until\": \"\",\n      \"known\":
-        \"\"\n    }\n  ]\n}"}}],"created":1798201225,"model":"smollm2","system_fingerprint":"b0-unknown","object":"chat.completion","usage":{"completion_tokens":100,"prompt_tokens":581,"total_tokens":681,"prompt_tokens_details":{"cached_tokens":580}},"id":"chatcmpl-DJdn5R2EjsOBE76fH1VbjmBvVCadTiWe","timings":{"cache_n":580,"prompt_n":1,"prompt_ms":514.918,"prompt_per_token_ms":514.918,"prompt_per_second":1.9420567935088693,"predicted_n":100,"predicted_ms":37002.381,"predicted_per_token_ms":373.76142424242425,"predicted_per_second":2.675503503409686}}'
+        [\n    {\n      \"subject\": \"the invoice worker\",\n      \"predicate\":
+        \"uses\",\n      \"object\": \"Amazon SQS\",\n      \"because\": \"the broker
+        kept running out of disk\",\n      \"session\": 7,\n      \"first_line\":
+        1,\n      \"last_line\": 1,\n      \"kind\": \"solution\",\n      \"confidence\":
+        0.9,\n      \"date\": \"2026-04-14\",\n      \"until\": \"2026-04-14\",\"repeats\":
+        \"\",\"replaces\": \"\"\n    }\n  ]\n}"}}],"created":1798204601,"model":"smollm2","system_fingerprint":"b0-unknown","object":"chat.completion","usage":{"completion_tokens":139,"prompt_tokens":588,"total_tokens":727,"prompt_tokens_details":{"cached_tokens":587}},"id":"chatcmpl-E7RTqMLEjVolBN8glSSSgpFtdcmffm2Z","timings":{"cache_n":587,"prompt_n":1,"prompt_ms":796.141,"prompt_per_token_ms":796.141,"prompt_per_second":1.256058914187311,"predicted_n":139,"predicted_ms":72689.125,"predicted_per_token_ms":526.7327898550725,"predicted_per_second":1.898495820385787}}'
     headers:
       access-control-allow-origin:
       - ''
       content-length:
-      - '972'
+      - '1061'
       content-type:
       - application/json; charset=utf-8
       keep-alive:

@@ -43,7 +43,7 @@ def extract(workspace, cassette, model, path):
     workspace.root.mkdir(exist_ok=True)
     settings = SETTINGS.format(model=model, address=(LIVE_SERVER or RECORDED_ADDRESS) + path)
     (workspace.root / "extractor.toml").write_text(settings)
-    transcript = workspace.root / "queue.jsonl"
+    transcript = workspace.root / "7c1e9b02.jsonl"
     records = ({"role": role, "content": text, "timestamp": "2026-04-14T09:00:00Z"} for role, text in TRANSCRIPT)
     transcript.write_text("".join(json.dumps(record) + "\n" for record in records))
     if LIVE_SERVER:
@@ -62,7 +62,7 @@ def extract(workspace, cassette, model, path):
 @pytest.mark.parametrize(
     ("name", "model", "path"), [("anthropic", "claude-sonnet-5-6", ""), ("litellm", "openai/smollm2", "/v1")]
 )
-def test_a_real_servers_answer_is_billed_and_reaches_the_gates(workspace, monkeypatch, name, model, path):
+def test_a_real_servers_answer_is_billed_and_written(workspace, monkeypatch, name, model, path):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     cassette = CASSETTES / f"{name}.yaml"
@@ -72,6 +72,5 @@ def test_a_real_servers_answer_is_billed_and_reaches_the_gates(workspace, monkey
     assert result.code == 0, f"If the prompt or the request has changed, record again.\n{result.err}"
     assert LIVE_SERVER or tape.all_played
     assert KEY not in cassette.read_text()
-    # Whether a small model's fact passes the gates differs from one recording to the next.
-    assert any("SQS" in fact["object"] for fact in result.json["facts"] + result.json["rejected"])
+    assert "Amazon SQS" in workspace.learned.read_text()
     assert round(result.json["spent_usd"] * 1_000_000) == sum(map(recorded_bill, tape.responses))
