@@ -5,7 +5,7 @@ and `run(args) -> Output`.
 """
 
 import argparse
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from extractor.core.workspace import Workspace
@@ -29,13 +29,3 @@ def add_sessions(parser: argparse.ArgumentParser) -> None:
 
 def open_workspace(args: argparse.Namespace) -> Workspace:
     return Workspace.open(args.workspace, sessions=getattr(args, "sessions", None), model=getattr(args, "model", None))
-
-
-def tell_mempalace(args: argparse.Namespace, output: Output) -> Output:
-    """After a command that may have changed the memory. A palace that is down never changes the exit code."""
-    workspace = open_workspace(args)
-    if not workspace.settings.mempalace or getattr(args, "dry_run", False) or getattr(args, "detach", False):
-        return output
-    from extractor.integrations.mempalace import follow
-
-    return replace(output, data=output.data | {"degraded": [] if follow.update_palace(workspace) else [follow.NAME]})

@@ -13,7 +13,7 @@ from itertools import pairwise
 from types import ModuleType
 from typing import NoReturn
 
-from extractor.cli.command import DONE, FAILED, OVER_BUDGET, WRONG_CALL, Output, tell_mempalace
+from extractor.cli.command import DONE, FAILED, OVER_BUDGET, WRONG_CALL, Output
 from extractor.core.errors import BudgetExceeded, ExtractorError, UsageError, explain
 from extractor.core.keys import load_keys
 from extractor.core.terminal import printable
@@ -112,7 +112,11 @@ def _attempt(module: ModuleType | None, argv: Sequence[str]) -> Output:
         _add_arguments(parser, module)
         args = parser.parse_intermixed_args(argv[1:])
         output: Output = module.run(args)
-        return tell_mempalace(args, output) if argv[0] in _CHANGE_THE_MEMORY else output
+        if argv[0] not in _CHANGE_THE_MEMORY:
+            return output
+        from extractor.cli.follow_up import follow_up
+
+        return follow_up(args, output)
     except UsageError as error:
         return Output("", {}, [str(error)], WRONG_CALL)
     except BudgetExceeded as error:

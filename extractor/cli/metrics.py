@@ -3,10 +3,10 @@
 import argparse
 import logging
 from contextlib import closing
-from pathlib import Path
 
 from extractor.cli.command import Output, add_sessions, open_workspace
 from extractor.core import clock, database
+from extractor.core.files import user_path
 from extractor.reports.metrics import report
 
 log = logging.getLogger(__name__)
@@ -46,6 +46,6 @@ def run(args: argparse.Namespace) -> Output:
             return Output(text, data)
         from extractor.reports.metrics.page import write_page  # jinja2
 
-        path = Path(args.html).expanduser().absolute()
+        path = user_path(args.html).absolute()
         write_page(workspace, db, metrics, problems, path)
     return Output(f"{text}\nPage: {path}", data | {"html": str(path)})

@@ -15,6 +15,11 @@ _MARKS = (
 )
 
 
+def user_path(written: str | Path) -> Path:
+    """With `~` expanded as a shell does it: one that names no user stays, where `Path.expanduser` would raise."""
+    return Path(os.path.expanduser(written))  # noqa: PTH111
+
+
 def sniff_encoding(head: bytes) -> tuple[str, bytes]:
     """The encoding of a file that starts with these bytes, and its byte order mark (which may be empty)."""
     for mark, encoding in _MARKS:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from extractor.core.errors import DownloadError
+from extractor.core.files import user_path
 from extractor.core.workspace import APP_NAME
 
 log = logging.getLogger(__name__)
@@ -17,7 +18,7 @@ def cache_folder() -> Path:
     import platformdirs
 
     chosen = os.environ.get("EXTRACTOR_CACHE_DIR")
-    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path(APP_NAME, appauthor=False)
+    return user_path(chosen) if chosen else platformdirs.user_cache_path(APP_NAME, appauthor=False)
 
 
 def cached(repo: str, names: Sequence[str]) -> list[Path] | None:

@@ -6,13 +6,15 @@ import os
 from pathlib import Path
 from typing import Any
 
+from extractor.core.files import user_path
+
 log = logging.getLogger(__name__)
 
 
 def state_folder() -> Path:
     if folder := os.environ.get("OPENCLAW_STATE_DIR"):
-        return Path(folder).expanduser()
-    home = Path(os.environ.get("OPENCLAW_HOME") or Path.home()).expanduser()
+        return user_path(folder)
+    home = user_path(os.environ.get("OPENCLAW_HOME") or Path.home())
     profile = os.environ.get("OPENCLAW_PROFILE", "").strip()
     return home / (f".openclaw-{profile}" if profile and profile.lower() != "default" else ".openclaw")
 
@@ -44,4 +46,4 @@ def default_workspace(state: Path) -> Path:
     defaults = agents.get("defaults") if isinstance(agents, dict) else None
     configured = defaults.get("workspace") if isinstance(defaults, dict) else None
     folder = os.environ.get("OPENCLAW_WORKSPACE_DIR") or configured
-    return Path(folder).expanduser() if isinstance(folder, str) and folder else state / "workspace"
+    return user_path(folder) if isinstance(folder, str) and folder else state / "workspace"

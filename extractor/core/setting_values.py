@@ -98,6 +98,8 @@ def command_line(usual: str) -> Callable[[object], tuple[str, ...]]:
 
 
 def paths(value: object) -> tuple[Path, ...]:
+    if isinstance(value, list | tuple) and not all(str(item).strip() for item in value):
+        raise ValueError("a path is empty; is a variable unset?")
     try:
         return tuple(Path(os.path.expandvars(item)).expanduser() for item in _items(value, os.pathsep))
     except RuntimeError as error:
@@ -142,5 +144,8 @@ def prices(value: object) -> dict[str, dict[str, Decimal]]:
             )
         if not {"input", "output"} <= rates.keys():
             raise ValueError(f"{model} needs both `input` and `output`, in dollars per million tokens")
-        table[model] = {key: money.read_dollars(rate) for key, rate in rates.items()}
+        try:
+            table[model] = {key: money.read_dollars(rate) for key, rate in rates.items()}
+        except ValueError as error:
+            raise ValueError(f"for each price of {model}, {error}") from error
     return table

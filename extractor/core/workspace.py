@@ -21,7 +21,7 @@ class Workspace:
     @classmethod
     def open(cls, root: str | Path | None = None, **flags: object) -> Self:
         """Find the workspace and read its settings, which `flags` override. Writes nothing."""
-        folder = Path(root or os.environ.get("EXTRACTOR_WORKSPACE") or _default_root()).expanduser().absolute()
+        folder = files.user_path(root or os.environ.get("EXTRACTOR_WORKSPACE") or _default_root()).absolute()
         if folder.exists() and not folder.is_dir():
             raise UsageError(f"The workspace {folder} is a file. Give --workspace the folder that holds `memory/`.")
         return cls(folder, load_settings(folder / SETTINGS_NAME, flags))

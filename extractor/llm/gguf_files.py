@@ -10,6 +10,7 @@ from pathlib import Path
 
 from extractor.core import hub
 from extractor.core.errors import DownloadError, UsageError
+from extractor.core.files import user_path
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ def find(name: str) -> Path | None:
 def _source(name: str) -> Path | tuple[str, str | None]:
     """A file here, or a repository on the hub and perhaps a file in it."""
     place = DEFAULT_REPO if name == "local" else name.removeprefix("local:")
-    path = Path(place).expanduser()
+    path = user_path(place)
     if path.is_file():
         return path
     remote = _ON_THE_HUB.fullmatch(place) if place != name else None

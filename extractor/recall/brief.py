@@ -12,6 +12,7 @@ from pathlib import Path
 from extractor.collect.scopes import Scopes
 from extractor.core import clock
 from extractor.core.errors import UsageError
+from extractor.core.files import user_path
 from extractor.core.records import MAIN_SCOPE, Fact
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
@@ -65,7 +66,7 @@ def brief(workspace: Workspace, db: sqlite3.Connection, *, folder: Path, limit: 
 
 def _scope_at(workspace: Workspace, db: sqlite3.Connection, folder: Path) -> str | None:
     """None where no project is at hand, and so every project's facts may be of use."""
-    folder = folder.expanduser().absolute()
+    folder = user_path(folder).absolute()
     with unless_busy("This folder's project was not looked up"):
         project = Scopes(db).project(str(folder).encode(errors="replace").decode(), "")
         if project and project.scope != MAIN_SCOPE:

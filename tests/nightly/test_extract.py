@@ -144,6 +144,8 @@ def test_running_out_of_credit_ends_the_run_and_blames_no_turn(nights, port_mode
         (["--model", "claude-unheard-of"], "price"),
         (["--batch"], "claude-"),
         (["--facts", "absent.json"], "absent.json"),
+        (["--facts", "~no-such-user/facts.json"], "facts.json"),
+        (["--sessions", ""], "a path is empty"),
         (["--nonsense"], "--help"),
     ],
 )

@@ -136,7 +136,7 @@ class LabelledSet:
 
 def find(name: str) -> Path:
     """The user's file of that name, else the shipped set."""
-    path, shipped = Path(name).expanduser(), SETS / f"{name}.json"
+    path, shipped = files.user_path(name), SETS / f"{name}.json"
     return shipped if not path.is_file() and shipped in SETS.glob("*.json") else path
 
 
