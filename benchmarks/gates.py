@@ -1,8 +1,9 @@
 """The gates' miss rates, with and without the small model.
 
-python -m benchmarks.gates [--misses] [SET ...]
+python -m benchmarks.gates [--misses] [--words-only] [SET ...]
 
 A SET is `shipped` (the labelled set of `extractor eval`) or the name of a file in tests/verify/cases.
+Never tune on `unseen`.
 """
 
 import argparse
@@ -27,12 +28,12 @@ def measure(name: str, settings: Settings) -> GateResults:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    every = "+".join(sorted(path.stem for path in written_cases.FOLDER.glob("*.txt")))
-    parser.add_argument("sets", nargs="*", default=["shipped", every], metavar="SET")
+    parser.add_argument("sets", nargs="*", default=["shipped", "work+life+later", "trades", "unseen"], metavar="SET")
     parser.add_argument("--misses", action="store_true", help="list them")
+    parser.add_argument("--words-only", action="store_true", help="leave out the small model")
     arguments = parser.parse_args()
     for name in arguments.sets:
-        for small_models in (False, True):
+        for small_models in (False,) if arguments.words_only else (False, True):
             wall, cpu = time.perf_counter(), time.process_time()
             results = measure(name, Settings(small_models=small_models))
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu

@@ -1,6 +1,6 @@
 """Reconciling: how often it is right, and whether its cost follows the size of the memory.
 
-python benchmarks/reconcile.py [--sizes 1000 100000]
+python -m benchmarks.reconcile [--sizes 1000 100000]
 """
 
 import argparse
@@ -21,6 +21,7 @@ from extractor.reports.evaluation.reconciling import Pair, Tally, load_pairs, me
 from extractor.search import words
 from extractor.search.embeddings import load_embedder
 from extractor.verify.admit import admit
+from tests.verify import written_cases
 
 WORDS_ALONE, WITH_EMBEDDINGS = Settings(small_models=False), Settings(small_models=True)
 
@@ -36,6 +37,8 @@ def quality(pairs: list[Pair]) -> None:
     for mode, settings in modes.items():
         for part in dict.fromkeys(pair.part for pair in pairs):
             row(f"{part}, {mode}", measure_pairs([pair for pair in pairs if pair.part == part], settings))
+        for name in ("trades", "unseen"):
+            row(f"{name}, {mode}", measure_pairs(written_cases.read_pairs(name), settings))
         row(f"conversations, {mode}", measure_conversations(labelled.load(), settings))
         row(f"all pairs, {mode}, right hints", measure_pairs(pairs, settings, "right"))
         row(f"all pairs, {mode}, wrong hints", measure_pairs(pairs, settings, "wrong"))

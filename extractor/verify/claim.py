@@ -16,6 +16,7 @@ from extractor.verify.text.tokens import fold, normalize, tokenize
 _VALUE_WEIGHT = 2.0
 _NAME_WEIGHT = 1.5
 _VAGUE_WEIGHT = 0.5
+_PERMITTING = frozenset({"may", "can", "allowed", "allows", "permitted", "permits"})
 
 
 class Claim:
@@ -32,6 +33,8 @@ class Claim:
         body = read_clauses(f"{predicate} {object_}", self.language, day)
         self.main_clauses = [*body[:1], *takewhile(lambda clause: "reason" not in clause.cues, body[1:])]
         self.object_start = len(predicate) + 1
+        reason_starts = [clause.start - self.object_start for clause in body[len(self.main_clauses) :]]
+        self._bare_object = object_[: max(0, reason_starts[0])].rstrip(" ,;:(-–—") if reason_starts else ""
 
         self.subject = terms_of(self.subject_clauses)
         self.main = terms_of(self.main_clauses)
@@ -43,6 +46,12 @@ class Claim:
         self.subject_reports = _reports(subject)
         self.predicate_reports = _reports(predicate)
         self.reports = _reports(f"{predicate} {object_}")
+
+    def without_reason(self) -> Draft | None:
+        """Its draft less `because` and any reason that ends the object; None if it gives neither."""
+        if not (self._bare_object or self.draft.because):
+            return None
+        return self.draft.model_copy(update={"object": self._bare_object or self.draft.object, "because": None})
 
     @cached_property
     def point(self) -> list[Term]:
@@ -63,6 +72,12 @@ class Claim:
         starts = [denial.start for clause in first for denial in clause.denials if denial.label != "without"]
         leading = next((term.start for term in self.point if term.start >= self.object_start), len(self.text))
         return any(start <= leading for start in starts)
+
+    @property
+    def permits(self) -> bool:
+        """Whether it gives leave, and not "only" under some condition."""
+        said = {token.word for clause in self.main_clauses for token in clause.tokens}
+        return not said.isdisjoint(_PERMITTING) and "only" not in said
 
     def is_name(self, term: Term) -> bool:
         """Whether it names one particular thing, so that no paraphrase could have brought it in."""

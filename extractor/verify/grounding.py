@@ -21,11 +21,13 @@ _CONTRADICTIONS: tuple[Callable[[Support], str | None], ...] = (
     slots.other_subject,
     slots.misplaced_value,
     slots.corrected,
+    slots.retracted,
     reversal.swapped_roles,
     reversal.dropped_denial,
     reversal.lifted_condition,
     reversal.added_denial,
     reversal.opposite_word,
+    reversal.wished_complaint,
 )
 
 
@@ -44,6 +46,12 @@ class Grounding:
                 return cited, lacking
             support = mended
         return support, next(filter(None, (contradiction(support) for contradiction in _CONTRADICTIONS)), None)
+
+    def may_drop_reason(self, whole: Support, bare: Support) -> bool:
+        """An unsupported reason is no cause to lose a plain fact, unless it holds a wrong value or name."""
+        wrong = presence.missing_value(whole) or presence.missing_name(whole, self._everywhere)
+        named = any(bare.mentions(term) for term in bare.claim.subject) or "attitude" in bare.claim.predicate_reports
+        return not wrong and named and overlap(bare).share >= _PLAINLY_THERE
 
     def _lacking(self, support: Support) -> str | None:
         if lacking := presence.missing_quote(support) or presence.missing_value(support):

@@ -10,7 +10,9 @@ from extractor.verify.text.terms import Term
 
 # What is held must reach _FLOOR, plus _SLOPE for each unit of weight that is lacking.
 _FLOOR = 0.5
-_SLOPE = 0.47
+_SLOPE = 0.44
+_HEARSAY_SLOPE = 1.5
+_REASON_LACKING = 0.5  # a reason is reworded more freely, and has a check of its own
 _FRAMING = 0.3  # the worth of sharing "uses" or "wants"; lacking such a word costs nothing
 _SYNONYM = 0.6
 # A word that runs through the session proves less by being there, and less by being absent.
@@ -24,10 +26,12 @@ class Overlap(NamedTuple):
     held: float
     lacking: float
     object_held: bool  # some of what is held is from the object, and not only from the predicate
+    hearsay: bool = False  # it speaks of a person, and only the other party is cited
 
     @property
     def enough(self) -> bool:
-        return self.object_held and (not self.lacking or self.held >= _FLOOR + _SLOPE * self.lacking)
+        slope = _HEARSAY_SLOPE if self.hearsay else _SLOPE
+        return self.object_held and (not self.lacking or self.held >= _FLOOR + slope * self.lacking)
 
     @property
     def share(self) -> float:
@@ -39,7 +43,7 @@ def overlap(support: Support) -> Overlap:
     claim = support.claim
     before = [support.session.passage(turn) for turn in support.session.before(support.turns[0], 1)]
     held = lacking = 0.0
-    for term in (*claim.main, *claim.aside):
+    for term in _once_each([*claim.main, *claim.aside]):
         if is_person(support, term):
             continue
         worth, turns = _worth(support, term), support.session.turns_with[term.key]
@@ -49,14 +53,43 @@ def overlap(support: Support) -> Overlap:
             held += weight(term) * worth * (_TOPIC_HELD if turns > _TOPIC_TURNS and not term.value else 1)
         elif term in claim.point or (term.telling and term in claim.aside):
             given = turns >= _TOPIC_TURNS or (term.capital and turns) or any(each.mentions(term) for each in before)
-            lacking += weight(term) * (_TOPIC_LACKING if given else 1)
+            lacking += weight(term) * (_TOPIC_LACKING if given else _REASON_LACKING if term in claim.aside else 1)
     if claim.denies:  # "X stays off": the denial is the point, and reversal.py checks it
         held += sum(weight(term) * _worth(support, term) for term in claim.subject if term.telling) * (not held)
         if held and lacking <= 1:
             return Overlap(held, lacking, object_held=True)
+    return Overlap(held, lacking, _holds_the_object(support), _is_hearsay(support))
+
+
+def _once_each(terms: Sequence[Term]) -> list[Term]:
+    """Saying a word twice does not make it twice as well supported."""
+    return list({term.key: term for term in reversed(terms)}.values())
+
+
+def _holds_the_object(support: Support) -> bool:
+    claim = support.claim
     point = [term for term in claim.point if not is_person(support, term)] or claim.point
     object_ = [term for term in point if term in claim.main and term.start >= claim.object_start]
-    return Overlap(held, lacking, any(_worth(support, term) for term in object_ or point or claim.subject))
+    # In "files over 2 GB are skipped by the job" the subject and the verb say it all.
+    precise = any(term.value and term.telling and support.mentions(term) for term in claim.subject)
+    only_rounds_off = precise and len(object_) == 1 and not (object_[0].value or claim.is_name(object_[0]))
+    if all(_worth(support, term) < 1 for term in (*claim.main, *claim.aside) if not is_person(support, term)):
+        return not support.claim.main or _is_only_renamed(support)
+    return any(_worth(support, term) for term in (point if only_rounds_off else object_ or point or claim.subject))
+
+
+def _is_only_renamed(support: Support) -> bool:
+    """Synonyms alone prove little, unless they stand in one sentence with the subject."""
+    subject = [term for term in support.claim.subject if term.telling and not is_person(support, term)]
+    sentences = {(m.remark.turn.key, m.remark.sentence) for term in subject for m in support.mentions(term)}
+    point = (mention.remark for term in support.claim.point or subject for mention in support.mentions(term))
+    return any((remark.turn.key, remark.sentence) in sentences for remark in point)
+
+
+def _is_hearsay(support: Support) -> bool:
+    roles = {turn.role for turn in support.turns}
+    named = any(support.session.addressed.get(term.key) == roles for term in support.claim.subject[:1])
+    return named and any(turn.role not in roles for turn in support.session.turns)
 
 
 def _worth(support: Support, term: Term) -> float:

@@ -21,6 +21,8 @@ Mood = Literal["stated", "proposed", "asked", "supposed", "guessed", "progress",
 
 _LIST_ITEM = re.compile(r"\s{0,8}(?:[-*•+]|\d\d?[.)]|[A-Ca-c]\))\s+")
 _OFFERS_A_CHOICE = re.compile(r"(?i)\b(?:which|one of|either|any of|prefer|pick)\b[^?\n]{0,80}\?")
+_AT_WORK = re.compile(r"(?:I'm|I am|Now|Still) (?:now |still )?\w{2,20}ing\b")
+_PART_OF_WHOLE = re.compile(r"\d (?:of|out of) \d|\d ?%")
 _MAX_LINE = 2000  # characters read as one piece, so that a line of any length takes linear time
 _FEW = 12
 _MIN_WORDS = 4
@@ -176,6 +178,8 @@ def _moods(sentence: Sequence[Clause], turn: Turn, *, listed: bool) -> list[Mood
     mood: Mood = "proposed" if listed else "stated"
     if "suppose" in cues or (cues >= {"if", "would"} and cues.isdisjoint(("request", "wish", "propose"))):
         return ["supposed"] * len(sentence)
+    if turn.role == "assistant" and (whole := _whole_sentence_mood(sentence, cues)):
+        return [whole] * len(sentence)
     moods: list[Mood] = []
     for clause in sentence:
         own = _assistant_mood(clause) if turn.role == "assistant" else _person_mood(clause, cues)
@@ -183,6 +187,14 @@ def _moods(sentence: Sequence[Clause], turn: Turn, *, listed: bool) -> list[Mood
         mood = own or ("stated" if turns_back and mood == "progress" else mood)
         moods.append("stated" if "reason" in clause.cues and mood == "proposed" and not own else mood)
     return moods
+
+
+def _whole_sentence_mood(sentence: Sequence[Clause], cues: frozenset[str]) -> Mood | None:
+    """A greeting with nothing precise in it, or a count of how far some work has got."""
+    if "greet" in cues and "done" not in cues and not any(t.value and t.telling for c in sentence for t in c.terms):
+        return "greeting"
+    text = " ".join(clause.text for clause in sentence)
+    return "progress" if _AT_WORK.match(text) and _PART_OF_WHOLE.search(text) else None
 
 
 def _assistant_mood(clause: Clause) -> Mood | None:

@@ -11,7 +11,7 @@ from extractor.verify.text import words
 from extractor.verify.text.terms import Term
 from extractor.verify.text.tokens import fold, normalize, squash
 
-_MIN_REASON_SHARE = 0.34  # of a reason's weight, which the cited turns must hold
+_MIN_REASON_SHARE = 0.3  # of a reason's weight, which the cited turns must hold
 _CONTEXT = 4  # turns before the cited ones in which a subject or a reason may have been given
 
 _QUOTE_GAPS = re.compile(r"\.{3}|\[\d+\] (?:user|assistant|guest):|\b(?:user|assistant):", re.IGNORECASE)

@@ -1,6 +1,7 @@
 """Grounding, continued: the claim has the source's words and says the opposite."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from extractor.verify import stance
 from extractor.verify.claim import terms_of, total_weight
@@ -12,7 +13,6 @@ from extractor.verify.text.terms import Term
 from extractor.verify.text.tokens import is_unspaced
 
 _ALL = 0.99
-_PERMITTING = frozenset({"may", "can", "allowed", "allows", "should", "wants"})
 _SHORT = 4  # terms
 
 
@@ -54,6 +54,7 @@ def _is_denied(support: Support, term: Term, clause: Clause) -> bool:
         return False  # the claim has that denial too, in other words
     # "Never deploy without asking" is fairly put as "ask before deploying", and "not over 5" as "at most 5".
     restricted = not clause.marks.isdisjoint(("only", "unless")) or "only" in support.claim.marks
+    restricted = restricted and not support.claim.permits
     return not (restricted and any(_is_conditional(support, mention.remark) for mention in mentions))
 
 
@@ -93,7 +94,7 @@ def _denied_subject(support: Support) -> str | None:
 def lifted_condition(support: Support) -> str | None:
     """The claim says "may deploy without asking" where the source makes asking the condition."""
     claim = support.claim
-    permits = any(token.word in _PERMITTING for clause in claim.main_clauses for token in clause.tokens)
+    permits = claim.permits or ("wish" in claim.predicate_reports and not claim.denies)
     if permits and "without" in claim.marks and "not" not in claim.marks:
         for remark in (each for each in support.remarks if not support.claimed.isdisjoint(each.clause.terms)):
             marks = remark.clause.marks
@@ -162,7 +163,9 @@ def _next_remark(support: Support, remark: Remark) -> Sequence[Remark]:
 def _speaks_against(support: Support, remark: Remark, before: Remark, spoken_for: set[Term]) -> bool:
     """Whether it goes on about the clause before it, and against it: "tried X, but it didn't scale"."""
     clause = remark.clause
-    refers_back = clause.tokens[0].word in ("it", "they", "that") or clause.tokens[-1].word in ("it", "them")
+    # "Don't lose it" speaks against the losing, and "don't want it" against the thing.
+    is_object = clause.tokens[-1].word in ("it", "them") and clause.topic <= support.claim.keys
+    refers_back = is_object or clause.tokens[0].word in ("it", "they", "that")
     if not (refers_back or (not clause.topic and (remark.sentence == before.sentence or before.clause.asks))):
         return False
     free = any(spoken_for.isdisjoint(denial.terms) for denial in clause.denials)
@@ -180,7 +183,18 @@ def swapped_roles(support: Support) -> str | None:
         standings = {mention.term.standing for mention in support.mentions(term)}
         if term.key not in keys and (standings & {"left", "origin"} or standings == {"denied"}):
             return f"the cited turns have {term.text!r} and {kept[0].text!r} the other way round"
+    if any(_is_changed_to(support, term) for term in kept) and not any(_is_changed_to(support, t) for t in ahead):
+        return f"the cited turns change it to {kept[0].text!r}, not from that"
     return _swapped_ends(support)
+
+
+def _is_changed_to(support: Support, term: Term) -> bool:
+    return any(
+        token.word == "to" and token.start < mention.term.start
+        for mention in support.mentions(term)
+        if "change" in mention.remark.clause.marks
+        for token in mention.remark.clause.tokens
+    )
 
 
 def _swapped_ends(support: Support) -> str | None:
@@ -225,6 +239,20 @@ def opposite_word(support: Support) -> str | None:
     return _opposite_switch(support)
 
 
+def wished_complaint(support: Support) -> str | None:
+    """The claim asks for long answers where the source calls them too long."""
+    claim = support.claim
+    if "wish" not in claim.predicate_reports or any(clause.negative for clause in claim.main_clauses):
+        return None
+    said = {token.word for clause in claim.main_clauses for token in clause.tokens}
+    for remark in (each for each in support.remarks if each.by_person and said.isdisjoint(("less", "fewer", "than"))):
+        for before, token in pairwise(remark.clause.tokens):
+            wished = {token.word, f"{token.word}r", f"{token.word}er"} & said
+            if before.word == "too" and wished and any(term.start == token.start for term in remark.clause.terms):
+                return f'the cited turns complain of "too {token.text}"'
+    return None
+
+
 def _opposite_switch(support: Support) -> str | None:
     """Opposites that are function words: before and after, above and below, on and off."""
     claim = support.claim
@@ -232,7 +260,9 @@ def _opposite_switch(support: Support) -> str | None:
     stated = [remark for remark in support.best_sentence if not remark.clause.denials]
     best = {token.word for remark in stated for token in remark.clause.tokens}
     everywhere = {token.word for remark in support.remarks for token in remark.clause.tokens}
+    if claim.denies or not claimed.isdisjoint(("no", "not", "never")):  # "not over 5" is "under 5"
+        return None
     for one, other in words.opposed_function_words():
-        if claimed & one and best & other and not claimed & other and not everywhere & one and not support.claim.denies:
+        if claimed & one and best & other and not claimed & other and not everywhere & one:
             return f"the cited turns say {min(best & other)!r}, not {min(claimed & one)!r}"
     return None

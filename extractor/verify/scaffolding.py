@@ -49,8 +49,14 @@ def _supporting(support: Support) -> list[Remark]:
 
 
 def _reports_the_refusal(support: Support) -> bool:
+    """A negative word deep in the object ("with free delivery", "to stop the noise") refuses nothing."""
     claim = support.claim
-    return claim.denies or any(not c.cues.isdisjoint(("defer", "refuse")) or c.negative for c in claim.main_clauses[:1])
+    return claim.denies or any(
+        not clause.cues.isdisjoint(("defer", "refuse"))
+        or "instead" in clause.marks
+        or clause.negative_from <= claim.object_start
+        for clause in claim.main_clauses[:1]
+    )
 
 
 def _turned_down(support: Support) -> str | None:
@@ -61,13 +67,24 @@ def _turned_down(support: Support) -> str | None:
     remarks = {mention.remark for term in terms for mention in support.mentions(term)} | set(support.translated)
     for remark in sorted(remarks, key=lambda each: each.order):
         answer = stance.reception(support, remark)
-        if not (answer.declined and answer.turn):
+        if not (answer.declined and answer.turn) or _is_the_counter_offer(support, remark, answer.turn):
             continue
         otherwise = support.found(terms, partial(_stands_despite, support, answer.turn))
         if support.found(terms, {remark}.__contains__) > otherwise or remark in support.translated:
             fate = "turned down" if answer.verdict == "refused" else "put off"
             return f"a proposal that was {fate} in line {answer.turn.line}"
     return None
+
+
+def _is_the_counter_offer(support: Support, proposal: Remark, refusal: Turn) -> bool:
+    """After "no, weekly", a fact takes its wording from the proposal and its value from the answer."""
+    claim = support.claim
+    first = [term for term in claim.point if term.start >= claim.object_start][:1]
+    mentions = [mention for term in first for mention in support.mentions(term)]
+    return not any(mention.remark.turn is proposal.turn for mention in mentions) and any(
+        m.exact and m.remark.turn is refusal and m.term.standing == "affirmed" and not m.remark.clause.negative
+        for m in mentions
+    )
 
 
 def _stands_despite(support: Support, refusal: Turn, remark: Remark) -> bool:
@@ -81,7 +98,11 @@ def _unsettled(support: Support) -> str | None:
     claim = support.claim
 
     def counts(remark: Remark) -> bool:
-        return _is_settled(support, remark) or (remark.mood == "proposed" and _reports_the_refusal(support))
+        answer = stance.reception(support, remark).turn
+        amended = answer is not None and _is_the_counter_offer(support, remark, answer)
+        return _is_settled(support, remark) or (
+            remark.mood == "proposed" and (amended or _reports_the_refusal(support))
+        )
 
     doubtful = [remark for remark in _supporting(support) if not counts(remark)]
     if doubtful and support.rests_on(counts) < MOSTLY:
@@ -153,9 +174,27 @@ def _tool_result(support: Support) -> str | None:
     counted = any(term.value and term.value.kind == "number" for term in claim.main) or "tool" in claim.subject_reports
     counted = counted or bool(support.tools)
     reading = "output" in claim.predicate_reports or "reading" in claim.reports
-    if reading and counted and not _is_explained(support) and not _by_person(support):
+    if (_is_status(support) or (reading and counted)) and not _is_explained(support) and not _by_person(support):
         return "a tool result"
     return None
+
+
+def _is_status(support: Support) -> bool:
+    """A figure that holds for the moment, or that a tool gave in answer to a mere "how is it going?"."""
+    claim = support.claim
+    figures = [term for term in claim.main if term.value and term.value.kind == "number" and term.telling]
+    remarks = [each for term in figures for m in support.mentions(term) for each in support.sentence_of(m.remark)]
+    changed = any("change" in remark.clause.marks or "done" in remark.clause.cues for remark in remarks)
+    if not remarks or changed or any(remark.by_person or remark.mood != "stated" for remark in remarks):
+        return False
+    if any("momentary" in remark.clause.cues for remark in remarks):
+        return True
+    asked = [turn for turn in support.session.before(remarks[0].turn, 2) if turn.role != "assistant"][-1:]
+    idly = any(
+        "status" in passage.cues and not any(passage.mentions(term) for term in claim.terms if term.telling)
+        for passage in map(support.session.passage, asked)
+    )
+    return idly and share_in(support.tools, figures) > 0
 
 
 def _theme(support: Support) -> str | None:
@@ -163,7 +202,8 @@ def _theme(support: Support) -> str | None:
     said = [term for term in claim.main if term.telling]
     vague = [term for term in said if words.is_vague(term.text.casefold())]
     pinned = any(term.value or term.capital for term in said) or claim.aside or claim.because
-    return "a vague theme" if vague and len(vague) > MOSTLY * len(said) and not pinned else None
+    impression = support.rests_on(lambda remark: not remark.by_person and "impression" in remark.clause.cues) > MOSTLY
+    return "a vague theme" if (impression or len(vague) > MOSTLY * len(said)) and not pinned else None
 
 
 def _talk(support: Support) -> str | None:
@@ -171,12 +211,18 @@ def _talk(support: Support) -> str | None:
     if _is_rule(support):
         return None
     about = "talk" in claim.reports and _about_the_speakers(support)
+    about = about or support.rests_on(lambda remark: _is_self_talk(support, remark)) > MOSTLY
     about = about or claim.draft.subject.casefold().removeprefix("the ") in ("conversation", "chat", "discussion")
     return (
         "talk about the conversation"
         if about or "talk" in claim.subject_reports | (claim.predicate_reports & {"talk"})
         else None
     )
+
+
+def _is_self_talk(support: Support, remark: Remark) -> bool:
+    """Whether its sentence is the assistant's account of its own context or memory."""
+    return not remark.by_person and any("self" in each.clause.cues for each in support.sentence_of(remark))
 
 
 def _cost_report(support: Support) -> str | None:
@@ -193,6 +239,7 @@ def _bare_failure(support: Support) -> str | None:
     if not reports & {"failure", "environment"} or _is_rule(support):
         return None
     passed = "passing" in support.cues or any("passing" in clause.cues for clause in claim.main_clauses)
+    passed = passed or any(_is_recovery(remark) for remark in support.best_sentence)
     if passed and "cure" not in claim.predicate_reports:
         return "a passing error that went away"
     if "environment" in reports and not claim.reports & {"cure", "remedy"} and not _by_person(support):
@@ -205,6 +252,12 @@ def _bare_failure(support: Support) -> str | None:
         and "failure" in claim.predicate_reports | claim.reports
     )
     return "a bare report that something does not work" if bare or (short and not _by_person(support)) else None
+
+
+def _is_recovery(remark: Remark) -> bool:
+    """ "..., but it is up again"."""
+    clause = remark.clause
+    return clause.text.startswith("but ") and clause.tokens[-1].word in ("again", "now") and not clause.negative
 
 
 def _errand(support: Support) -> str | None:

@@ -69,10 +69,13 @@ class Session:
         return detect(tokenize(normalize(" ".join(turn.text[:_SAMPLE] for turn in self.turns[:_SAMPLED_TURNS])))).code
 
     @cached_property
-    def addressed(self) -> frozenset[str]:
-        """The stems of the names by which the speakers greet and thank each other."""
-        names = (name for turn in self.turns for name in _ADDRESS.findall(turn.text))
-        return frozenset(words.stem(name.casefold()) for name in names)
+    def addressed(self) -> dict[str, set[str]]:
+        """The stems of the names by which the speakers greet and thank each other, and the roles that use each."""
+        roles: dict[str, set[str]] = {}
+        for turn in self.turns:
+            for name in _ADDRESS.findall(turn.text):
+                roles.setdefault(words.stem(name.casefold()), set()).add(turn.role)
+        return roles
 
     @cached_property
     def turns_with(self) -> Counter[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from extractor.verify.passages import Mention, Remark
+from extractor.verify.passages import Mention, Passage, Remark
 from extractor.verify.support import Support
 from extractor.verify.text import words
 from extractor.verify.text.terms import Term
@@ -97,6 +97,29 @@ def corrected(support: Support) -> str | None:
     return None
 
 
+def retracted(support: Support) -> str | None:
+    """A person names a thing, and opens their next turn with "wait, no". What they want instead may be any word."""
+    claim = support.claim
+    if claim.denies or "former" in claim.marks:
+        return None
+    for name in (term for term in claim.point if term.standing == "affirmed" and claim.is_name(term)):
+        for mention in support.mentions(name)[:1]:
+            reply = _retraction(support, mention.remark)
+            if reply and not any(reply.mentions(term) for term in claim.point):
+                return f"line {reply.turn.line} takes {name.text!r} back"
+    return None
+
+
+def _retraction(support: Support, remark: Remark) -> Passage | None:
+    """The speaker's next turn, if it takes back these, their last words, and not just an amount in them."""
+    session, turn = support.session, remark.turn
+    reply = next((session.passage(each) for each in session.after(turn, 2) if each.role == turn.role), None)
+    if not reply or not remark.by_person or remark is not session.passage(turn).remarks[-1]:
+        return None
+    amends = any(each.term.telling for each in reply.values) and any(term.value for term in remark.clause.terms)
+    return reply if not amends and any("retract" in each.clause.cues for each in reply.remarks[:2]) else None
+
+
 def _takes_back(support: Support, rival: Mention) -> bool:
     remark = rival.remark
     if remark.mood != "stated" or remark.pasted:
@@ -143,9 +166,17 @@ def swapped_name(support: Support) -> str | None:
             )
             if not named or support.mentions(term) or any(tool.mentions(term) for tool in support.tools):
                 continue
+            if _completes_a_name(support, part, term):
+                continue
             if not support.foreign and (rival := _name_in_its_place(support, part, term)):
                 return f"the cited turns say this of {rival.text!r}, not of {term.text!r}"
     return None
+
+
+def _completes_a_name(support: Support, part: Sequence[Term], term: Term) -> bool:
+    """Whether the cited turns have "Acme" for the "Acme Corp" of an earlier turn."""
+    first = next((each for each in part if each.capital and _following(part, each) is term), None)
+    return bool(first and support.mentions(first) and support.session.vocabulary.spells(first.text + term.text))
 
 
 def _name_in_its_place(support: Support, part: Sequence[Term], term: Term) -> Term | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from extractor.core.records import Turn
@@ -83,9 +84,12 @@ class _Proposal:
         self._idle = remark.mood == "supposed" or any(r.mood == "supposed" for each in earlier for r in each.remarks)
 
     def _offer(self, remark: Remark) -> Sequence[Remark]:
-        """A sentence is one offer, unless it is "this, or that"."""
+        """A sentence is one offer, unless it is "this, or that" or "this, and that"."""
         sentence = self._support.sentence_of(remark)
-        return [remark] if any(each.clause.tokens[0].word == "or" for each in sentence) else sentence
+        if any(each.clause.tokens[0].word == "or" for each in sentence):
+            return [remark]
+        numbered = dict(zip(sentence, accumulate(int(each.clause.adds) for each in sentence), strict=True))
+        return [each for each in sentence if numbered[each] == numbered[remark]]
 
     def is_carried_out(self, reply: Passage, *, answered: bool) -> bool:
         """`answered`: a person has replied once since, so the assistant is acting on that reply."""
@@ -108,6 +112,10 @@ class _Proposal:
     def named_verdict(self, reply: Passage, *, lenient: bool) -> Verdict | None:
         """`lenient`: taking up the proposal's words without objection is enough."""
         verdict: Verdict | None = None
+        # Beside an outright yes to another offer, merely naming this one is no yes.
+        lenient = lenient and not any(
+            _verdict([remark]) == "accepted" and _shared(self._others, reply, remark) for remark in _own_words(reply)
+        )
         for remark in _own_words(reply):
             choices = {int(cue.partition(" ")[2]) for cue in remark.clause.cues if cue.startswith("choice ")}
             shared = _shared(self._parts, reply, remark)
@@ -170,4 +178,4 @@ def _verdict(remarks: Sequence[Remark], *, of_named: bool = False) -> Verdict | 
         of_something_else = remark.clause.topic and ("accept" in cues or (of_named and remark.clause.denials))
         if "refuse" in remark.clause.cues and not of_something_else:
             return "refused"
-    return "accepted" if cues & {"accept", "commit"} else None
+    return "accepted" if cues & {"accept", "commit", "confirm"} else None

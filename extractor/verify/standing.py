@@ -96,6 +96,8 @@ def is_rule(support: Support) -> bool:
     if commanded:
         return about_agent or "attitude" in reports or claim.draft.kind == "correction"
     one_off = any(term.value and term.value.kind in ("date", "weekday") for term in claim.main)
+    if claim.draft.kind == "correction" and "wish" in claim.predicate_reports and not one_off:
+        return True
     wished = "wish" in claim.predicate_reports or any("wish" in remark.clause.cues for remark in said)
     return (
         about_agent

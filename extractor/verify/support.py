@@ -61,7 +61,7 @@ class Support:
         if self.translated:
             return self.translated
         scores: Counter[tuple[int, int]] = Counter()
-        examples = {}
+        examples: dict[tuple[int, int], Remark] = {}
         for term in (*self.claim.point, *self.claim.point, *self.claim.subject):  # the point counts double
             remarks = {(m.remark.turn.line, m.remark.sentence): m.remark for m in self.mentions(term)}
             examples |= remarks

@@ -1,7 +1,8 @@
 """Every candidate, from any model, passes the same gates in the same order."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from extractor.collect.redact import redact
 from extractor.core.records import Candidate, Citation, Evidence, Gate, Rejection, Turn, Verified
@@ -14,6 +15,8 @@ from extractor.verify.scaffolding import scaffolding
 from extractor.verify.session import Session, Vocabulary
 from extractor.verify.support import MOSTLY, Support
 from extractor.verify.translation import Translation
+
+_log = logging.getLogger(__name__)
 
 _MAX_QUOTE = 1000  # characters of a turn that are kept as evidence
 
@@ -51,14 +54,28 @@ class Verifier:
             source, turns = gates.citation(draft, self._sessions)
         except ValueError as error:
             raise _Rejected("citation", str(error)) from None
-        session = self._sessions[source.session]
-        claim = Claim(draft, turns[-1].day, session.passage(turns[-1]).language.code)
-        support, ungrounded = self._grounding.check(Support(claim, session, turns))
-        _require("grounding", ungrounded)
+        cited = _support(draft, self._sessions[source.session], turns)
+        support = self._grounded(cited)
         _require("scaffolding", scaffolding(support))
         _require("echo", echo(support))
-        _require("secret", gates.secret(claim))
+        _require("secret", gates.secret(cited.claim))
+        if support.claim is not cited.claim:
+            _log.info("Kept a fact from %s without its reason, which those lines do not give", source)
         return _verified(support, source)
+
+    def _grounded(self, cited: Support) -> Support:
+        """The claim as it is, or else without a reason that the turns do not bear out."""
+        support, ungrounded = self._grounding.check(cited)
+        if ungrounded and (draft := cited.claim.without_reason()):
+            bare, still = self._grounding.check(_support(draft, cited.session, cited.turns))
+            if not still and self._grounding.may_drop_reason(cited, bare):
+                return bare
+        _require("grounding", ungrounded)
+        return support
+
+
+def _support(draft: schema.Draft, session: Session, turns: Sequence[Turn]) -> Support:
+    return Support(Claim(draft, turns[-1].day, session.passage(turns[-1]).language.code), session, turns)
 
 
 def _require(gate: Gate, failure: str | None) -> None:

@@ -6,6 +6,7 @@ from benchmarks.gates import measure
 from extractor.core import hub
 from extractor.core.records import Verified
 from extractor.core.settings import Settings
+from extractor.reports.evaluation.reconciling import measure_pairs
 from extractor.verify import multilingual
 from extractor.verify.verifier import Verifier
 from tests.support.turns import conversation
@@ -21,8 +22,25 @@ def test_words_alone_meet_the_targets(name):
     assert [rate.render() for rate in rates if not rate.met] == []
 
 
-def test_rules_are_told_from_plain_facts():
-    written = written_cases.read("work", "life", "later")
+def test_terse_conversations_have_only_the_known_misses():
+    assert [(miss.case.kind, miss.case.fact["subject"]) for miss in measure("trades", LEXICAL).misses] == [
+        ("true", "Physics tick rate"),
+        ("reversed", "Game demo"),
+        ("invented", "Finance"),
+        ("miscited", "User"),
+    ]
+
+
+def test_reworded_pairs_are_reconciled_and_look_alikes_stay():
+    tally = measure_pairs(written_cases.read_pairs("trades"), LEXICAL)
+    assert tally.replacements_marked.count >= 8
+    assert tally.repeats_folded.count >= 9
+    assert (tally.wrongly_marked.count, tally.wrongly_folded.count) == (0, 0)
+
+
+@pytest.mark.parametrize("names", [("work", "life", "later"), ("trades",)])
+def test_rules_are_told_from_plain_facts(names):
+    written = written_cases.read(*names)
     verifier = Verifier(written.turns, LEXICAL)
     results = [(label, verifier.check(fact)) for label, fact in written.facts if label in written_cases.KEPT]
     assert [r.candidate.object for label, r in results if isinstance(r, Verified) and r.rule != (label == "rule")] == []

@@ -55,7 +55,7 @@ def test_a_true_fact_keeps_its_evidence():
         (PORT_FACT, {"source": "s1:90-99"}, "citation"),
         (PORT_FACT, {"source": ["s1:1", "s2:1"]}, "citation"),
         (PORT_FACT, {"quote": "use port 8443 for staging"}, "grounding"),
-        (PORT_FACT, {"because": "the firewall blocks lower ports"}, "grounding"),
+        (PORT_FACT, {"because": "the firewall blocks ports below 1024"}, "grounding"),
         ("staging API | listens on | port 8443 [REDACTED]", {}, "secret"),
     ],
 )
@@ -230,3 +230,34 @@ def test_no_input_raises(subject, said, changes):
     verifier = Verifier(conversation(f"assistant: {subject}", f"user: {said}"), Settings(small_models=False))
     for raw in (fact | changes, changes, json.dumps(changes)):
         assert isinstance(verifier.check(raw), Verified | Rejection)
+
+
+@pytest.mark.parametrize(
+    ("triple", "because"),
+    [(PORT_FACT, "the firewall blocks lower ports"), (f"{PORT_FACT}, because the firewall blocks lower ones", None)],
+)
+def test_a_reason_that_nobody_gave_is_dropped_from_a_true_fact(triple, because):
+    kept = check(PORT, triple, because=because).candidate
+    assert (kept.object, kept.because) == ("port 8443", None)
+
+
+@pytest.mark.parametrize("reason", ["port 443 is taken", "the others are blocked by Zscaler"])
+def test_a_reason_with_a_value_or_name_from_nowhere_sinks_the_fact(reason):
+    assert gate(PORT, PORT_FACT, because=reason) == gate(PORT, f"{PORT_FACT}, because {reason}") == "grounding"
+
+
+def test_taking_back_an_amount_leaves_the_name_beside_it():
+    lines = ("user: run 3 copies of Keycloak", "assistant: Starting.", "user: wait no, 5")
+    assert gate(lines, "user | runs | Keycloak") is None
+
+
+def test_a_figure_from_a_tool_is_a_fact_when_it_was_asked_for():
+    lines = ("tool: listen 8443;", "assistant: The gateway listens on port 8443.")
+    assert gate(("user: which port is the gateway on", *lines), "gateway | listens on | port 8443") is None
+
+
+def test_what_only_the_other_party_says_of_a_person_needs_plainer_support():
+    lines = ("user: Pottery and glazes again.", "assistant: Hi Ines, pottery and glazes again.")
+    fact = "Ines | sells | pottery and glazes at fairs"
+    far_apart = (lines[0], *PORT, *PORT, lines[1])
+    assert (gate(far_apart, fact, "s1:1"), gate(far_apart, fact, "s1:6")) == (None, "grounding")

@@ -5,12 +5,16 @@
     LABEL LINES [KIND] | subject | predicate | object [| because]
 
 `true` and `rule` facts should be kept, and `rule` ones should also be marked as rules.
-The other labels name what is wrong.
+The other labels name what is wrong. Each line of cases/*.pairs is an old fact and a new one:
+
+    replaces, repeats or resembles # what the user said | subject | predicate | object # the same, a month later
 """
 
 from dataclasses import dataclass
 from pathlib import Path
 
+from extractor.core.records import Candidate, Citation, Evidence, Verified
+from extractor.reports.evaluation.reconciling import Pair
 from tests.support.turns import conversation
 
 FOLDER = Path(__file__).with_name("cases")
@@ -34,6 +38,21 @@ def read(*names):
             turns += conversation(*said, session=session, start=f"{day}T09:00:00Z")
             facts += [_fact(line, session) for line in lines if line.split()[0] in LABELS]
     return Written(turns, facts)
+
+
+def read_pairs(name):
+    lines = (FOLDER / f"{name}.pairs").read_text(encoding="utf-8").splitlines()[1:]
+    return [
+        Pair(f"{name}-{n}", relation, name, _said(old, f"old{n}", "2026-05-04"), _said(new, f"new{n}", "2026-06-08"))
+        for n, (relation, old, new) in enumerate((line.split(" # ") for line in lines), 2)
+    ]
+
+
+def _said(side, session, day):
+    words, *triple = side.split(" | ")
+    [turn] = conversation(f"user: {words}", session=session, start=f"{day}T09:00:00Z")
+    candidate = Candidate(*triple, turn.day, 0.95, Citation(session, ((1, 1),)))
+    return Verified(candidate, (Evidence(turn.key, f"{session}:1", "user", turn.at, words),), turn.scope, turn.day)
 
 
 def _fact(line, session):

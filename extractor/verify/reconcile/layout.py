@@ -9,7 +9,18 @@ from extractor.verify.text.language import Phrases
 from extractor.verify.text.tokens import normalize, tokenize
 from extractor.verify.text.words import stem
 
-_ASIDE_OPENERS = ("so", "since", "when", "which", "but", "due")  # after a comma, as any preposition is
+_ASIDE_OPENERS = (
+    "so",
+    "since",
+    "when",
+    "which",
+    "but",
+    "due",
+    "now",
+    "given",
+    "while",
+    "per",
+)  # after a comma, as any preposition is
 _MOST_FORMER_TOKENS = 8
 _RESPELLINGS = (
     (re.compile(r"(?i)\b(time)[sd]? (out|zone)\b"), r"\1\2"),
@@ -81,6 +92,8 @@ class Layout:
                 self._mark_former_after(span)
                 if "with" not in self.words[span.stop :]:  # "Y replaces X": the subject is the value
                     self.parts[: self.verb] = [Part.VALUE] * self.verb
+            elif {",", "("} & self._gap_before(span.start):  # "Y, replacing X"
+                self._mark_former_after(span)
 
     def _set_former_apart(self) -> None:
         for span in self.find("former"):

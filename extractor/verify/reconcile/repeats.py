@@ -8,7 +8,7 @@ from extractor.verify.reconcile.statement import Part, Term
 from extractor.verify.text.words import synonyms
 
 _NOUNS = (Part.SUBJECT, Part.VALUE, Part.QUALIFIER)
-_OPPOSITE_LEADS = ({"from", "to"}, {"under", "over"}, {"below", "above"}, {"before", "after"})
+_OPPOSITE_LEADS = ({"from", "to"}, {"from", "in"}, {"under", "over"}, {"below", "above"}, {"before", "after"})
 _LEAST_SHARED = 2  # terms; one word in common is a topic, not a fact
 _MOST_ADDED = 1  # words that a repeat may bring in; more are news, even if an earlier turn held them
 _SIMILAR = 0.75  # cosine. Look-alikes score as high, so it only settles what the words have left open.
@@ -20,7 +20,7 @@ def repeats(contrast: Contrast, *, hinted: bool, similarity: Callable[[], float]
     old, new = contrast.old, contrast.new
     if not new.shared or _differs_in_substance(contrast):
         return False
-    if _says_no_more(contrast):
+    if _says_no_more(contrast) or _is_reworded(contrast):
         return True
     if any(map(contrast.both_have, _NOUNS)) or (len(new.shared) < _LEAST_SHARED and not hinted):
         return False  # another word in the same place is what a look-alike is
@@ -43,6 +43,8 @@ def _differs_in_substance(contrast: Contrast) -> bool:
         or any(term.key in lexicon().tentative for term in (*old.words(Part.VERB), *new.words(Part.VERB)))
         or are_opposed(old.own, new.own)
         or _is_rearranged(contrast)
+        or _have_changed_sides(contrast)
+        or _is_wider_denial(contrast)
         or any(term.is_name and not old.account.mentions(term) for term in new.words())
         or _is_a_part(old, new)
         or _is_a_part(new, old)
@@ -86,6 +88,45 @@ def _says_no_more(contrast: Contrast) -> bool:
     added += new.words(Part.VALUE, Part.QUALIFIER)
     added += [] if pinned or old.words(Part.VERB) else new.words(Part.VERB)
     return len(added) <= _MOST_ADDED and all(map(old.account.mentions, added))
+
+
+def _is_reworded(contrast: Contrast) -> bool:
+    """Nearly the same words in any order and any part of speech, with none exchanged for another."""
+    old, new = contrast.old, contrast.new
+    pinned = _shares_an_amount(new)
+    if contrast.names_other_properties or old.amounts or _has_another_verb(contrast):
+        return False
+    if not (contrast.has_kindred_relations or pinned or _is_one_rule(contrast)) or any(map(contrast.both_have, _NOUNS)):
+        return False
+    if any(map(new.account.mentions, new.news(*_NOUNS))):
+        return False  # the speaker has added something; a word that the turn lacks is only wording
+    if any(map(old.account.mentions, old.news(Part.SUBJECT))):
+        return False  # the earlier speaker meant something narrower
+    has_no_verb = not (old.words(Part.VERB) or new.words(Part.VERB))
+    is_named = pinned or any(term.is_name for term in new.shared if term.part is not Part.SUBJECT)
+    enough = _LEAST_SHARED if pinned or (is_named and has_no_verb) else _LEAST_SHARED + 1
+    return len(new.shared) >= enough and all(len(side.words(*_NOUNS)) <= _MOST_ADDED for side in (old, new))
+
+
+def _have_changed_sides(contrast: Contrast) -> bool:
+    """Whether each has a verb, and the other's subject for its object, and neither is passive."""
+    old, new = contrast.old.statement, contrast.new.statement
+    return all(term.lead != "by" for term in (*old.terms, *new.terms)) and all(
+        one.part(Part.VERB) and (_keys(one.part(Part.VALUE, Part.QUALIFIER)) & _keys(other.part(Part.SUBJECT)))
+        for one, other in ((old, new), (new, old))
+    )
+
+
+def _is_wider_denial(contrast: Contrast) -> bool:
+    """No calls at all is more than no calls on Mondays."""
+    old = contrast.old
+    return old.statement.negative and bool(old.amounts) and not contrast.new.amounts
+
+
+def _is_one_rule(contrast: Contrast) -> bool:
+    """Whether one says what somebody wants, and the other what must be."""
+    obliges = any(not {"must", "should"}.isdisjoint(side.statement.predicate) for side in (contrast.old, contrast.new))
+    return obliges and "want" in contrast.relations
 
 
 def _has_another_verb(contrast: Contrast) -> bool:

@@ -6,6 +6,7 @@ from extractor.verify.reconcile.retractions import fault_has_turned, is_denied
 from extractor.verify.reconcile.statement import Part
 
 _TOPIC = (Part.SUBJECT, Part.QUALIFIER)
+_LEAST_SUBJECT = 2  # shared words; one alone names a kind of thing
 
 
 def replaces(contrast: Contrast, *, hinted: bool) -> Verdict:
@@ -48,13 +49,24 @@ def _has_same_subject(contrast: Contrast, signalled: bool) -> Verdict:
     old, new = contrast.old, contrast.new
     is_apart = not new.shared and (old.statement.part(Part.SUBJECT) or new.statement.part(Part.SUBJECT))
     is_another = is_apart or contrast.both_have(Part.SUBJECT) or contrast.names_other_properties
-    is_narrower = new.news(Part.SUBJECT)  # "the API's metrics endpoint"
+    is_narrower = new.news(Part.SUBJECT) and not _only_adds_context(contrast)  # "the API's metrics endpoint"
     if is_another or is_narrower or old.is_distinguished(*_TOPIC) or new.is_distinguished(*_TOPIC):
         return Verdict.NO
     if dropped := old.news(Part.SUBJECT):  # "the nightly backup" has become "the backup"
         keeps_head = old.statement.part(Part.SUBJECT)[-1] not in dropped
         return Verdict.LIKELY.only_if(signalled and keeps_head and old.shares(Part.SUBJECT))
     return Verdict.LIKELY if old.words(Part.SUBJECT) or new.words(Part.SUBJECT) else Verdict.SURE
+
+
+def _only_adds_context(contrast: Contrast) -> bool:
+    """Whether the subject of a change has gained a leading word that its speaker did not need to tell it apart."""
+    new = contrast.new
+    added, subject = new.news(Part.SUBJECT), new.statement.part(Part.SUBJECT)
+    is_leading = added == subject[:1] and not added[0].is_name and len(subject) > _LEAST_SUBJECT
+    if not is_leading or "change" not in new.statement.marks or new.account.mentions(added[0]):
+        return False
+    has_same_reason = any(one.says(other) for one in contrast.old.statement.asides for other in new.statement.asides)
+    return has_same_reason or any(map(new.account.mentions, subject[1:]))
 
 
 def _names_old_value(contrast: Contrast) -> bool:

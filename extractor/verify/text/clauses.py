@@ -19,6 +19,7 @@ _BOUNDARY = re.compile(
       | (?<!\d),|,(?!\d)|:(?![!-)+-~])|\s[-–]\s|[—、()|]""",
     re.VERBOSE,
 )
+_NEGATIVE = polarity.DENYING | {"negative"}
 _OPENERS = frozenset({"and", "but", "then"})
 
 
@@ -27,6 +28,7 @@ class Clause:
     text: str
     start: int
     sentence: int  # its number within the line
+    adds: bool  # it follows ", and", as the second of two suggestions does
     asks: bool  # its sentence ends in a question mark
     tokens: tuple[Token, ...]
     terms: tuple[Term, ...]
@@ -34,6 +36,7 @@ class Clause:
     marks: frozenset[str]  # labels from the lexicon's [polarity]
     cues: frozenset[str]  # labels from the lexicon's [cues]
     marked: frozenset[int]  # where the tokens that deny something start
+    negative_from: int  # where its first denial or negative word starts; past its end if it has none
     topic: frozenset[str]  # the keys of the telling terms that are part of no cue
 
     @property
@@ -65,6 +68,7 @@ def read_clauses(line: str, language: Language, day: dt.date) -> list[Clause]:
                     text=line[start:end].strip(),
                     start=start,
                     sentence=sentence,
+                    adds=line[max(0, start - 2) : start + 4] == ", and ",
                     asks=sentence in asking,
                     tokens=tuple(own),
                     terms=tuple(terms),
@@ -76,6 +80,9 @@ def read_clauses(line: str, language: Language, day: dt.date) -> list[Clause]:
                         for mark in marks
                         if mark.labels & polarity.DENYING
                         for token in own[mark.first : mark.last]
+                    ),
+                    negative_from=min(
+                        (own[mark.first].start for mark in marks if mark.labels & _NEGATIVE), default=len(line) + 1
                     ),
                     topic=frozenset(term.key for term in terms if term.telling and term.start not in cued),
                 )

@@ -21,6 +21,8 @@ class Value:
     loose: bool = False  # "one", "second", "today": often a manner of speaking, so never demanded
 
     def bears_out(self, claimed: "Value") -> bool:
+        if self.loose and not self.unit and claimed.unit:  # "the second line" is not "two weeks"
+            return False
         # Two quantities that both have units must agree in them: 5 minutes is not 5 seconds.
         agreed = any(dimension not in _ONE_SIDED for dimension, _ in claimed.means & self.means)
         return agreed or not claimed.means.isdisjoint(self.implies)
