@@ -5,7 +5,7 @@ SESSIONS ?= $(SAMPLE)
 # The sample has one day. Other transcripts default to yesterday.
 DATE ?= $(if $(filter $(SAMPLE),$(SESSIONS)),2026-04-14)
 
-.PHONY: run test install lint lock
+.PHONY: run test test-agents install lint lock
 
 run: install
 	@$(BIN)/extract --workspace . --sessions "$(SESSIONS)" $(if $(DATE),--date "$(DATE)")
@@ -13,6 +13,9 @@ run: install
 
 test: install
 	$(BIN)/pytest -q -n auto
+
+test-agents: install
+	tests/agents/run.sh
 
 install: .venv/installed
 

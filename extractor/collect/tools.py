@@ -49,9 +49,10 @@ _MEMORY_FILE = (
     r"(?<![\w.-])(?:learned|instincts|MEMORY)\.md\b|(?:grep|rg|cat) [^\n|;&]{0,200}(?<![\w.-])memory/(?:\*|\s|$)"
 )
 _COMMAND = (
-    r"(?:^|[;&|(\n]|\b(?:run|uvx|exec|-l?c|-m)\s)\s{0,8}['\"]?(?:\w{1,60}=\S{0,200}\s){0,8}(?:[\w.~$/-]{0,200}/)?"
+    r"(?:^|[;&|(\n]|\b(?:run|uvx|exec|env|-l?c|-m)\s)\s{0,8}['\"]?(?:\w{1,60}=\S{0,200}\s){0,8}"
+    r"(?:[\w.~$/-]{0,200}/|['\"]?[^'\"\n]{0,200}/(?=extractor['\"]))?"
 )
-_OUR_RECALL = rf"{_COMMAND}extractor (?:recall|why|brief)\b"
+_OUR_RECALL = rf"{_COMMAND}extractor['\"]? (?:recall|why|brief)\b"
 _OUR_EXTRACTION = (
     rf"{_COMMAND}(?:extractor (?:extract|collect|dream)\b|extract(?: --| ?$)|budget --log)|\.dreams/extraction-input"
 )

@@ -108,6 +108,12 @@ def test_a_decision_stays_when_the_agent_then_runs_us(said):
     assert said(prompt, "tool: extract --urgent => ok", "assistant: 1 fact.", *EXCHANGE) == [prompt, *EXCHANGE]
 
 
+@pytest.mark.parametrize("program", ["/usr/bin/env HF_HOME=/models /opt/bin/extractor", "'/opt/my tools/extractor'"])
+def test_a_recall_counts_in_the_forms_that_init_writes(said, collector, program):
+    said("user: Which database?", f"tool: {program} recall db => {FACT}", "assistant: PostgreSQL.")
+    assert collector.turns()[1].excerpts == (Excerpt("memory", FACT),)
+
+
 @pytest.mark.parametrize("writer", WRITERS)
 def test_excerpts_are_redacted_successes_and_recalls(said, collector, writer):
     lines = ["user: Deploy.", "failed: boom", "tool: deploy => TOKEN=abc123 ok", f"tool: extractor recall db => {FACT}"]
