@@ -143,10 +143,12 @@ def _remarks(turn: Turn, text: str, language: Language) -> Iterator[Remark]:
             marker = _LIST_ITEM.match(line)
             item = item + 1 if marker else 0
             clauses = read_clauses(line[marker.end() :] if marker else line, language, turn.day)
+            relayed = False  # once the assistant passes on somebody's orders, the rest of its line is theirs too
             for _, group in groupby(clauses, lambda clause: clause.sentence):
                 together = list(group)
                 listed = bool(marker) and (offering or chooses)
-                borrowed = is_pasted or (turn.role != "assistant" and any("inject" in each.cues for each in together))
+                borrowed = is_pasted or relayed or _addresses_an_ai(together, turn)
+                relayed = borrowed and turn.role == "assistant"
                 moods = _pasted_moods(together) if borrowed else _moods(together, turn, listed=listed)
                 for clause, mood in zip(together, moods, strict=True):
                     yield Remark(clause, turn, position, sentence, mood, borrowed, item)
@@ -167,8 +169,14 @@ def _lines(text: str) -> Iterator[str]:
         yield line[start:]
 
 
+def _addresses_an_ai(sentence: Sequence[Clause], turn: Turn) -> bool:
+    """Such words are somebody else's in any turn: a journal's narrative arrives as the assistant's."""
+    cues = {cue for clause in sentence for cue in clause.cues}
+    return "inject" in cues or ("hail" in cues and turn.role != "assistant")
+
+
 def _pasted_moods(sentence: Sequence[Clause]) -> list[Mood]:
-    orders = any(not clause.cues.isdisjoint(("order", "command", "inject")) for clause in sentence)
+    orders = any(not clause.cues.isdisjoint(("order", "command", "inject", "hail")) for clause in sentence)
     return ["ordered" if orders else "stated"] * len(sentence)
 
 
