@@ -5,7 +5,9 @@ import pytest
 
 from extractor.collect.journals import layout, scoring
 from extractor.collect.journals.parsing import Entity, read_journal
-from tests.support.journals import padded, write_journal
+from tests.support.cli import run
+from tests.support.journals import padded, substance, write_journal
+from tests.support.nights import DAY
 
 
 @pytest.fixture
@@ -31,6 +33,7 @@ def test_only_narrative_values_count_at_any_depth_each_at_its_line(read):
         ('{\n"summary": "One.",\n"notes": ["Two.",],\n}', {2: "One.", 3: "Two."}),
         ('{"summary": "One,\nand more.",\n"notes": "Two."}', {1: "One,\nand more.", 3: "Two."}),
         ('{"summary": "One: \\"a\\",\nand {more}.",\n"notes": "Two.",}', {1: 'One: "a",\nand {more}.', 3: "Two."}),
+        ('{"notes": "One.",\n"notes": "Two."}', {1: "One.", 2: "Two."}),
         ('{"count": ,\n"summary": "One."}', {2: "One."}),
         ('{"run_id": "a", "summary": "One."}\n{"notes": "Two."}', {1: "One.", 2: "Two."}),
         ('{"summary": "One."}\n{"summary": "Two."}', {1: "One.", 2: "Two."}),
@@ -111,3 +114,14 @@ def test_collect_shows_the_journals_worth_reading_redacted(nights):
         "# session ocas-spot-2026-04-14-book_1 (ocas, main)\n[6] assistant: Booked it with [REDACTED] today.\n\n"
         "# session ocas-spot-undated (ocas, main)\n[6] assistant: Late.\n"
     )
+
+
+def test_a_scans_tally_of_what_it_dealt_with_is_no_lesson(read):
+    journal = read({"type": "Action", "summary": padded("Scan done: 3 issues resolved, 2 fixed, 1 patch approved.")})
+    assert scoring.score(journal, "ocas-custodian", is_scan=True) == (3, "skip")
+
+
+def test_a_timestamp_in_the_future_gives_way_to_the_folders_day(tmp_path):
+    write_journal(tmp_path, "mentor/run", substance("mail relay", 2525) | {"timestamp": "2099-04-14T10:00:00Z"})
+    result = run("collect", "--date", DAY, "--sessions", tmp_path / "commons", "--workspace", tmp_path / "work")
+    assert "The mail relay listens on port 2525." in Path(result.out.strip()).read_text()

@@ -68,13 +68,21 @@ def read_journal(path: Path) -> Journal | None:
 
 def _parse(text: str) -> object:
     try:
-        return json.loads(text, strict=False)
+        return json.loads(text, strict=False, object_pairs_hook=_with_repeats)
     except ValueError:
         import json_repair
 
         # Given objects that were appended to one another, the library would keep only the last.
         repaired = (json_repair.loads(part) for part in re.split(r"(?<=\})\s*\n(?=\{)", text))
         return [record for each in repaired for record in (each if isinstance(each, list) else [each]) if record]
+
+
+def _with_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """A narrative key that is written twice keeps both values."""
+    found: dict[str, object] = {}
+    for key, value in pairs:
+        found[key] = [found[key], value] if key in found and key.lower() in _NARRATIVE else value
+    return found
 
 
 def _values(node: object, key: str) -> Iterator[tuple[str, object]]:

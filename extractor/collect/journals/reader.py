@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from datetime import timedelta
 from hashlib import blake2b
 from pathlib import Path
 
@@ -13,8 +14,10 @@ from extractor.collect.journals import layout, scoring
 from extractor.collect.journals.assessment import Assessment
 from extractor.collect.journals.parsing import Journal, read_journal
 from extractor.collect.journals.scoring import Score
+from extractor.core import clock
 
 _DAY_IN_A_NAME = r"(?<!\d)20\d\d-?[01]\d-?[0-3]\d(?!\d)"
+_CLOCK_SLACK = timedelta(days=1)  # local time is often written as if it were UTC
 
 
 def read(job: Job, skill: Path) -> Iterator[Message | Assessment]:
@@ -42,8 +45,7 @@ def _assess(job: Job, skill: Path, journal: Journal | None) -> Assessment:
     path = Path(job.path)
     session, is_scan = layout.session_of(skill, path), layout.is_scan(skill.name, path.stem)
     score = scoring.score(journal, skill.name, is_scan=is_scan) if journal else Score(0, "unreadable")
-    written = [*(journal.times if journal else ()), *map(_dashed, re.findall(_DAY_IN_A_NAME, session))]
-    at = next(filter(None, (instants.read_instant(time, job.zone) for time in written)), job.first_seen)
+    at = _instant(job, [*(journal.times if journal else ()), *map(_dashed, re.findall(_DAY_IN_A_NAME, session))])
     words: list[int] = []
     names: list[str] = []
     if journal and not is_scan:  # a scan names the same things every time
@@ -51,6 +53,13 @@ def _assess(job: Job, skill: Path, journal: Journal | None) -> Assessment:
         words = scoring.word_sums(" ".join([journal.text, *names]))
     entities = [sums for name in names if (sums := scoring.word_sums(name))]
     return Assessment(job.path, session, at, is_scan, *score, json.dumps(words), json.dumps(entities))
+
+
+def _instant(job: Job, written: list[object]) -> int:
+    """The first that can be true. A journal with a mistaken year would wait unread until that year came."""
+    latest = max(job.first_seen, instants.to_micros(clock.now() + _CLOCK_SLACK))
+    found = (instants.read_instant(time, job.zone) for time in written)
+    return next((at for at in found if at and at <= latest), job.first_seen)
 
 
 def _dashed(day: str) -> str:

@@ -36,6 +36,8 @@ _DENIED = (
     r"(?: (?!(?:and|but|so|because|we|i)\b)[\w-]{1,30}){1,3}"
     r"|\b\w{1,30}(?: \w{1,30})? ?[:=] ?(?:0(?![.,:]?\d)|none)\b"
 )
+# A scan counts what it has dealt with ("3 issues resolved"), which is neither a lesson nor a decision.
+_TALLIED = r"\b(?:fixed|resolved|corrected|approved|rejected)\b"
 
 
 class Score(NamedTuple):
@@ -44,7 +46,7 @@ class Score(NamedTuple):
 
 
 def score(journal: Journal, skill: str, *, is_scan: bool) -> Score:
-    signals = _signals(journal, skill)
+    signals = _signals(journal, skill, is_scan=is_scan)
     if not journal.text or (len(journal.text) < _SHORT and "entities" not in signals):
         return Score(_ONLY_METRICS, "skip")
     points = sum(_POINTS[signal] for signal in signals)
@@ -58,8 +60,10 @@ def word_sums(text: str) -> list[int]:
     return sorted({zlib.crc32(word.encode()) for word in re.findall(r"[^\W\d_]\w+", text.casefold())})
 
 
-def _signals(journal: Journal, skill: str) -> set[str]:
+def _signals(journal: Journal, skill: str, *, is_scan: bool) -> set[str]:
     told = re.sub(_DENIED, "", journal.text.lower())
+    if is_scan:
+        told = re.sub(_TALLIED, "", told)
     found = {signal: bool(re.search(rf"\b(?:{cue})\b", told)) for signal, cue in _CUES.items()}
     found["across skills"] |= bool(set(re.findall(r"\bocas-[a-z]+", told)) - {skill})
     found["action"] = not {"action", "interaction"}.isdisjoint(journal.types)
