@@ -52,7 +52,10 @@ def run(args: argparse.Namespace) -> Output:
 
 def _event(name: str | None) -> dict[str, Any]:
     data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
-    event = json.loads(data) if data.strip() else {}
+    try:
+        event = json.loads(data) if data.strip() else {}
+    except ValueError:
+        event = None
     if not isinstance(event, dict) or not (name or event.get("hook_event_name")):
         raise UsageError("Standard input must hold a JSON object with `hook_event_name`.")
     return event | {"hook_event_name": name} if name else event
@@ -62,7 +65,9 @@ def _nightly(args: argparse.Namespace) -> Output:
     if not take_night(open_workspace(args)):
         return Output("Tonight's run has been started already.", {})
     from extractor.cli import extract
+    from extractor.cli.follow_up import follow_up
 
     plain = argparse.ArgumentParser()
     extract.add_arguments(plain)
-    return extract.run(plain.parse_args([], argparse.Namespace(workspace=args.workspace)))
+    job = plain.parse_args([], argparse.Namespace(workspace=args.workspace))
+    return follow_up(job, extract.run(job))

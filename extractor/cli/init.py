@@ -3,12 +3,12 @@
 import argparse
 import sys
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
-from extractor.cli.command import WRONG_CALL, Output
+from extractor.cli.command import OVER_BUDGET, WRONG_CALL, Output
 from extractor.core import money
 from extractor.core.errors import UsageError
+from extractor.core.files import user_path
 from extractor.integrations.setup import removal
 from extractor.integrations.setup.agents import PROGRAMS
 from extractor.integrations.setup.dialogue import PARTS, Dialogue, Wishes
@@ -60,11 +60,12 @@ def run(args: argparse.Namespace) -> Output:
     wizard.carry_out()
     outcome = wizard.outcome
     lines = [*([] if dialogue.live else [wizard.plan()]), *_listed("In place:", outcome.done), *outcome.notes]
-    return Output("\n".join(lines), data | {"installed": outcome.done, "notes": outcome.notes}, outcome.errors)
+    code = OVER_BUDGET if outcome.over_budget and not outcome.errors else None
+    return Output("\n".join(lines), data | {"installed": outcome.done, "notes": outcome.notes}, outcome.errors, code)
 
 
 def _remove(args: argparse.Namespace, dialogue: Dialogue) -> Output:
-    root = Path(args.workspace).expanduser() if args.workspace else None
+    root = user_path(args.workspace) if args.workspace else None
     listing = "\n".join(_listed("Would remove:", [piece.label for piece in removal.installed(root)]))
     if args.dry_run or (listing and not (args.yes or dialogue.live)):
         return _unchanged(args, listing or "Nothing to remove.", {})
@@ -78,7 +79,7 @@ def _unchanged(args: argparse.Namespace, text: str, data: dict[str, Any]) -> Out
 
 
 def _wishes(args: argparse.Namespace) -> Wishes:
-    project = Path(args.project).expanduser().resolve() if args.project else None
+    project = user_path(args.project).resolve() if args.project else None
     if project and not project.is_dir():
         raise UsageError(f"--project {project} is not a folder. Give the project's top folder.")
     try:

@@ -218,3 +218,10 @@ def test_a_missing_server_is_named_and_an_idle_or_dry_run_starts_none(nights, pa
     assert "MemPalace: 1 fact brought up to date." in nights.run("review").err
     monkeypatch.setenv("PALACE_FAULT", "kill none 0")
     assert nights.json("review")["degraded"] == []
+
+
+def test_the_job_of_an_hourly_scheduler_files_too(nights, palace, port_model, set_time):
+    set_time("2026-04-15T03:03:00Z")
+    nights.talk("a", told("staging API", 8080))
+    assert nights.json("hook", "--nightly")["degraded"] == []
+    assert palace.look("staging API")[1] == [("port 8080", True)]

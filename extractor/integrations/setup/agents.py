@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from extractor.core import openclaw
+from extractor.core.files import user_path
 
 OPENCLAW, CLAUDE_CODE, CODEX = PROGRAMS = ("openclaw", "claude-code", "codex")
 
@@ -64,19 +65,19 @@ def _openclaw_workspaces(state: Path) -> dict[str, Path]:
     for name in sorted(names or ["main"], key=lambda name: name != "main"):
         named = entry.get("workspace") if isinstance(entry := entries.get(name), dict) else None
         made = next((each for each in (state / f"workspace-{name}", default / name) if each.is_dir()), default)
-        workspaces[name] = Path(named).expanduser() if isinstance(named, str) and named else made
+        workspaces[name] = user_path(named) if isinstance(named, str) and named else made
     return workspaces
 
 
 def _claude_code() -> Iterator[Agent]:
     moved = os.environ.get("CLAUDE_CONFIG_DIR")
-    folder = Path(moved or "~/.claude").expanduser().absolute()
+    folder = user_path(moved or "~/.claude").absolute()
     if folder.is_dir() or shutil.which("claude"):
         servers = (folder if moved else Path.home()) / ".claude.json"
         yield Agent(CLAUDE_CODE, "Claude Code", folder / "projects", folder, servers)
 
 
 def _codex() -> Iterator[Agent]:
-    folder = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
+    folder = user_path(os.environ.get("CODEX_HOME") or "~/.codex").absolute()
     if folder.is_dir() or shutil.which("codex"):
         yield Agent(CODEX, "Codex", folder / "sessions", folder, folder / "config.toml")

@@ -1,5 +1,6 @@
 """Edits files that are not ours, and remembers what was made for that, so that it can all be taken out again."""
 
+import stat
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,6 +32,8 @@ class Footprint:
         old = _bytes(path)
         encoding, mark = files.sniff_encoding(old)
         if (new := mark + text.encode(encoding)) != old:
+            if path.exists() and not path.stat().st_mode & stat.S_IWUSR:  # replacing it would get round that
+                raise LeftAlone(path, "it is read-only")
             self.made.update(str(each) for each in (path, *path.parents) if not each.exists())
             files.replace_file(path, new, mode=mode)
 

@@ -12,8 +12,10 @@ ENV = "/usr/bin/env"
 _PLACES = (
     *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "HF_HOME", "EXTRACTOR_CACHE_DIR"),
     *("OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_PROFILE", "CLAUDE_CONFIG_DIR", "CODEX_HOME"),
+    *("OPENCLAW_WORKSPACE_DIR", "MEMPALACE_PALACE_PATH"),
 )
 _MAY_BE_STARTED = ("claude", "codex", "node", "mempalace-mcp")
+_SYSTEM_FOLDERS = ("/usr/bin", "/bin")
 
 
 def command(name: str, workspace: Path) -> list[str]:
@@ -30,5 +32,10 @@ def command(name: str, workspace: Path) -> list[str]:
 def with_search_path(words: list[str]) -> list[str]:
     """For a scheduler, whose PATH lacks the folders of the programs that a run may start."""
     found = [str(Path(path).absolute().parent) for path in map(shutil.which, _MAY_BE_STARTED) if path]
-    folders = dict.fromkeys([*found, "/usr/bin", "/bin"])
+    folders = dict.fromkeys([*found, *_SYSTEM_FOLDERS])
     return [ENV, f"PATH={os.pathsep.join(folders)}", *(words[1:] if words[0] == ENV else words)]
+
+
+def search_path(words: list[str]) -> str:
+    """The PATH that `with_search_path` gave them."""
+    return words[1].removeprefix("PATH=")

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from extractor.budget import hosting, prices
 from extractor.core import keys
-from extractor.core.errors import UsageError
+from extractor.core.errors import ExtractorError, UsageError
 from extractor.core.settings import Settings
 from extractor.integrations.setup.dialogue import Dialogue
 from extractor.llm import choice, gguf_files
@@ -71,7 +71,8 @@ def download(model: Model, settings: Settings) -> None:
 
     if model.backend == "embedded":
         gguf_files.locate(model.name)
-    load_embedder(settings)
+    if settings.small_models and load_embedder(settings) is None:
+        raise ExtractorError("The small model is not ready; the warning above says why. Mend that and run this again.")
 
 
 def _has_anthropic_key(dialogue: Dialogue) -> bool:

@@ -12,6 +12,7 @@ class Outcome:
     done: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    over_budget: bool = False  # the cap stopped a backfill
 
     @contextmanager
     def attempt(self) -> Iterator[None]:

@@ -80,7 +80,9 @@ class Skill(Piece):
     def install(self, footprint: Footprint) -> None:
         for name, text in self.files.items():
             path, aside = self.path / name, self.path / f"{name}{_SET_ASIDE}"
-            if path.exists() and not footprint.owns(path) and not aside.exists():
+            if path.exists() and path.read_bytes() == text.encode():
+                footprint.claim(path)  # ours, even if the receipt was lost
+            elif path.exists() and not footprint.owns(path) and not aside.exists():
                 path.rename(aside)
             footprint.write(path, text, mode=0o777 if text.startswith("#!") else 0o666)
 

@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from extractor.budget import hosting
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import APP_NAME, Workspace
 from extractor.integrations.nightly_clock import START
@@ -41,6 +43,10 @@ def _problem(job: Job, workspace: Workspace) -> str | None:
     program = next(word for word in job.command[1:] if Path(word).is_absolute())
     if not Path(program).exists():
         return f"The nightly job starts {program}, which is gone."
+    if (route := hosting.provider(workspace.settings.model or "")) in hosting.AGENT_ROUTES:
+        agent, path = str(route).removesuffix("-cli"), launcher.search_path(job.command)
+        if not shutil.which(agent, path=path):
+            return f"{workspace.settings.model} needs `{agent}`, which is not on the nightly job's PATH ({path})."
     if job.zone != str(workspace.settings.timezone):
         return f"The nightly job keeps the time of {job.zone}, but `timezone` is now {workspace.settings.timezone}."
     return None if job.is_active() else f"The scheduler no longer runs {job.place}, {job.label}."

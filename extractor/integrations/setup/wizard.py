@@ -155,3 +155,4 @@ class Wizard:
         report = run_extraction(workspace, plan)
         self.outcome.notes.append(report.render())
         self.outcome.errors += report.errors
+        self.outcome.over_budget |= report.over_budget

@@ -56,6 +56,7 @@ def test_bad_input_and_bad_settings_never_fail_a_turn(nights, fire, event):
     result = fire(event)
     assert (result.code, result.out) == (0, "")
     assert result.err.startswith("warning: The hook did nothing")
+    assert isinstance(event, dict) or "Standard input must hold a JSON object" in result.err
 
 
 def test_our_own_model_calls_start_no_hook(nights, fire, started, monkeypatch):

@@ -264,3 +264,50 @@ def test_the_skills_scripts_need_no_package(machine, talked):
     text = (skill / "SKILL.md").read_text()
     assert "- Include: decisions" in text
     assert "- Leave out: greetings" in text
+
+
+def test_a_tilde_that_names_no_user_is_an_ordinary_name(machine, monkeypatch):
+    for variable in ("CODEX_HOME", "CLAUDE_CONFIG_DIR"):
+        monkeypatch.setenv(variable, "~nouser")
+    machine.write(".openclaw/openclaw.json", '{"agents": {"list": [{"id": "main", "workspace": "~nouser"}]}}')
+    assert machine.init("--dry-run").code == 0
+    assert machine.init("--remove", "--workspace", "~nouser").out == "Nothing was removed.\n"
+    assert "~nouser is not a folder" in machine.init("--project", "~nouser").err
+
+
+def test_a_read_only_file_is_left_alone(machine):
+    path = machine.write(".claude/settings.json", "{}")
+    path.chmod(0o444)
+    result = machine.init()
+    assert (result.code, path.read_text()) == (1, "{}")
+    assert f"{path} was left as it is: it is read-only" in result.err
+
+
+def test_after_a_lost_receipt_our_own_skill_is_not_put_back_as_an_earlier_one(machine):
+    machine.program("codex")
+    machine.init()
+    (machine.home / ".config/dreaming-extractor/installed.json").unlink()
+    machine.init()
+    machine.init("--remove")
+    assert [name for name in machine.files() if SKILL in name] == []
+
+
+def test_a_backfill_that_the_cap_stops_exits_with_3(machine, talked, port_model):
+    result = machine.init("--backfill", "--budget", "0.001")
+    assert (result.code, port_model.requests) == (3, [])
+    assert "BUDGET EXCEEDED" in result.out
+
+
+def test_what_only_this_shell_says_is_written_down_or_named(machine, talked, monkeypatch):
+    monkeypatch.setenv("EXTRACTOR_SESSIONS", str(machine.home / ".claude"))
+    monkeypatch.setenv("EXTRACTOR_LOCAL_ONLY", "true")
+    assert "The nightly job will not see EXTRACTOR_LOCAL_ONLY" in machine.init().out
+    assert settings(machine.workspace)["sessions"] == [str(machine.home / ".claude")]
+
+
+def test_a_download_that_fails_is_an_error(machine, port_model, monkeypatch):
+    monkeypatch.setenv("EXTRACTOR_SMALL_MODELS", "true")
+    monkeypatch.setattr("extractor.search.embeddings.load_embedder", lambda settings: None)
+    result = machine.init("--download")
+    assert result.code == 1
+    assert "The small model is not ready" in result.err

@@ -107,3 +107,22 @@ def test_check_schedule_names_each_problem(machine):
     assert "`timezone` is now Asia/Tokyo" in check_schedule(Workspace.open(timezone="Asia/Tokyo"))
     table.write_text(f"#{table.read_text()}")
     assert check_schedule(Workspace.open()).startswith("The scheduler no longer runs")
+
+
+@pytest.mark.parametrize("model", ["claude-cli/claude-sonnet-5-6", "codex-cli/gpt-5"])
+def test_a_job_needs_its_models_program_on_its_own_path(machine, model, monkeypatch):
+    monkeypatch.setattr("extractor.integrations.setup.launcher._SYSTEM_FOLDERS", ())
+    program = model.partition("-")[0]
+    machine.crontab()
+    machine.init()
+    machine.program(program)  # installed later, so only the shell finds it
+    assert f"needs `{program}`, which is not on the nightly job's PATH" in check_schedule(Workspace.open(model=model))
+    machine.init()
+    assert check_schedule(Workspace.open(model=model)) is None
+
+
+def test_a_job_files_to_the_palace_that_the_shell_names(machine, monkeypatch):
+    monkeypatch.setenv("MEMPALACE_PALACE_PATH", "/srv/palace")
+    table = machine.crontab()
+    machine.init()
+    assert " MEMPALACE_PALACE_PATH=/srv/palace " in table.read_text()
