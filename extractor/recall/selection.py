@@ -12,8 +12,11 @@ log = logging.getLogger(__name__)
 _MOST_SCOPES_NAMED = 20
 CURRENT = "status = 'active' AND coalesce(until >= :day, TRUE)"
 _BEGUN = "min(date, day) <= :day"  # "we moved in March", said in December, is of March; a plan is of the day it is made
+# An archived fact counts if we know when it ended. A merged one is left to the fact that took it in.
+_ENDED = "status = 'archived' AND (superseded_on NOT NULL OR until < :today AND superseded_by IS NULL)"
 _TRUE_THEN = (
-    "status IN ('active', 'superseded') AND coalesce(superseded_on > :day, TRUE) AND coalesce(until >= :day, TRUE)"
+    f"(status IN ('active', 'superseded') OR {_ENDED}) "
+    "AND coalesce(superseded_on > :day, TRUE) AND coalesce(until >= :day, TRUE)"
 )
 _EVER_TRUE = "status IN ('active', 'superseded', 'archived')"
 
@@ -29,7 +32,7 @@ class Selection:
         clauses = [_EVER_TRUE if self.everything else _TRUE_THEN if self.as_of else CURRENT]
         clauses += [_BEGUN] if self.as_of else []
         clauses += ["scope = :scope"] if self.scope else []
-        return " AND ".join(clauses), {"day": (self.as_of or today).isoformat(), "scope": self.scope}
+        return " AND ".join(clauses), {"day": str(self.as_of or today), "today": str(today), "scope": self.scope}
 
 
 def find_scope(db: sqlite3.Connection, name: str) -> str:

@@ -169,3 +169,12 @@ def test_it_answers_while_a_run_holds_the_locks_and_the_store(nights, ask, store
         == "warning: This answer was not counted in the metrics, because another run is writing to the store.\n"
     )
     assert list(usage.counts(store).values()) == [(1, 0)]
+
+
+def test_as_of_still_answers_once_an_ended_fact_is_archived(nights, ask):
+    assert nights.run("review", "archive", "port 8080", "Lisbon", "A3 paper").code == 0
+    assert ask("staging", "--as-of", "2026-04-09") == ["port 8080"]
+    assert ask("staging", "--as-of", "2026-04-10") == ["port 8443"]
+    assert ask("Mara", "--as-of", "2026-04-20") == ["Lisbon"]
+    assert ask("Mara", "--as-of", "2026-04-21") == []
+    assert ask("printer", "--as-of", "2026-04-20") == []
