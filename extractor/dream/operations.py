@@ -48,6 +48,7 @@ class Operations:
             heir = own[0] if own else self._joined(facts, triple or wording.triple_of(fullest))
             lost = wording.lost_number(facts, heir.statement)
             _refuse(lost and f"the merged fact would lose the number {lost}")
+            _refuse(wording.lost_point(facts, heir))
             updates = {fact.id: _merged_into(heir, fact) for fact in facts}
             self._queue(MERGE, reason, facts, updates, heir)
 
@@ -58,6 +59,8 @@ class Operations:
         with self._checking(TEMPORAL_UPDATE, facts):
             *earlier, later = facts = sorted(facts, key=self._last_said)
             _refuse(self._last_said(earlier[-1]) == self._last_said(later) and "neither was said after the other")
+            related = all(wording.speaks_of(self._db, later, fact) for fact in earlier)
+            _refuse(not related and "they do not speak of the same thing")
             heir = later
             if triple and triple != wording.triple_of(later) and later.origin != "user":
                 _refuse(triple in map(wording.triple_of, earlier) and "its text is the earlier fact's")

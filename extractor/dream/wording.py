@@ -9,17 +9,22 @@ from extractor.core import clock
 from extractor.core.records import Evidence, Excerpt, Fact, Turn
 from extractor.core.settings import Settings
 from extractor.memory import store
+from extractor.recall.keywords import keywords
 from extractor.verify import gates, schema
 from extractor.verify.claim import Claim
 from extractor.verify.grounding import Grounding
+from extractor.verify.reconcile.reading import read_statement
 from extractor.verify.session import Session, Vocabulary
 from extractor.verify.support import Support
+from extractor.verify.text.tokens import fold
+from extractor.verify.text.words import stem
 from extractor.verify.translation import Translation
 
 Triple = tuple[str, str, str]
 
 _QUOTES_PER_FACT = 12  # its first citation at the longest; later evidence only repeats it
 _BETWEEN_SOURCES = "; "
+_STEM_LETTERS = 6
 
 
 def triple_of(fact: Fact) -> Triple:
@@ -56,6 +61,34 @@ def lost_number(facts: Sequence[Fact], statement: str) -> str | None:
     """A number that one of the facts states and this text does not. Facts with different numbers are no duplicates."""
     kept = set(re.findall(r"\d+", statement))
     return next((each for fact in facts for each in re.findall(r"\d+", fact.statement) if each not in kept), None)
+
+
+def lost_point(facts: Sequence[Fact], merged: Fact) -> str | None:
+    """Why one of the facts is no duplicate of the merged one. Grounding only looks for what a text adds."""
+    kept, denies = _stems(merged.statement), read_statement(merged, "").negative
+    for fact in facts:
+        # One name will do: "Postmark's API" may become "Postmark".
+        names = " ".join(piece for piece in fact.object.split() if piece[0].isupper())
+        if any((own := _stems(part)) and own.isdisjoint(kept) for part in (_topic(fact), names)):
+            return f"the merged fact would lose {names or fact.statement!r}"
+        if read_statement(fact, "").negative != denies:
+            return "one of them denies what another says"
+    return None
+
+
+def speaks_of(db: sqlite3.Connection, later: Fact, earlier: Fact) -> bool:
+    """Whether the later fact, or a turn that it cites, names anything that the earlier one is about."""
+    quotes = (each.quote for each in store.evidence(db, later.id)[:_QUOTES_PER_FACT])
+    return not _stems(_topic(earlier)).isdisjoint(_stems(" ".join([later.statement, *quotes])))
+
+
+def _topic(fact: Fact) -> str:
+    return f"{fact.subject} {fact.object}"
+
+
+def _stems(text: str) -> set[str]:
+    """Cut short, so that "Postgres" meets "PostgreSQL"."""
+    return {stem(fold(term))[:_STEM_LETTERS] for term in keywords(text)}
 
 
 def _quoted_turns(db: sqlite3.Connection, facts: Sequence[Fact], settings: Settings) -> list[Turn]:

@@ -106,6 +106,38 @@ def test_look_alikes_other_scopes_and_unknown_ids_are_not_merged(dreamer, model)
     assert dreamer.pending == []
 
 
+@pytest.mark.parametrize(
+    ("kind", "earlier", "later", "reason"),
+    [
+        (
+            "MERGE",
+            "cat/eats/dry food",
+            "team wiki/is hosted on/Hetzner",
+            "the merged fact would lose 'cat eats dry food'",
+        ),
+        ("MERGE", "CI/runs on/Jenkins", "CI/runs on/Buildkite", "the merged fact would lose 'Jenkins'"),
+        ("MERGE", "CI/uses/Jenkins", "CI/does not use/Jenkins", "one of them denies what another says"),
+        ("MERGE", "billing/uses/Postgres", "billing service/keeps its data in/PostgreSQL", None),
+        ("MERGE", "数据库备份/保存在/地下室", "数据库的备份/一直保存在/地下室", None),
+        (
+            "TEMPORAL_UPDATE",
+            "billing/uses/Postgres",
+            "wiki/is hosted on/Hetzner",
+            "they do not speak of the same thing",
+        ),
+        ("TEMPORAL_UPDATE", "CI/runs on/Jenkins", "builds/moved from Jenkins to/Buildkite", None),
+    ],
+)
+def test_the_models_word_alone_takes_no_fact_away(dreamer, model, kind, earlier, later, reason):
+    dreamer.configure("[dream]", f'apply_at_once = ["{kind}"]')
+    dreamer.plant(earlier, STAGING)
+    dreamer.plant(later, on=1)
+    model.answers["consolidate"] = {"operations": [operation(kind, [dreamer.id(earlier), dreamer.id(later)])]}
+    before, report = dreamer.learned, dreamer.dream(on=2)
+    assert [each["reason"] for each in report["dropped"]] == ([reason] if reason else [])
+    assert (dreamer.learned == before) == bool(reason)
+
+
 def test_a_line_of_the_users_takes_in_its_twin_and_stays_as_written(dreamer, model):
     own = "* [invoice mailer] [uses] [Postmark] <!-- mine -->"
     dreamer.write(f"{own}\n")
