@@ -18,7 +18,8 @@ EXAMPLES = """\
 BLANK: dict[str, object] = {"forgotten": [], "session": None, "turns": [], "similar": [], "lines_left": [], "run": None}
 _MOST_LISTED = 20
 _UNTOUCHED = (
-    "The agent's own transcript is untouched, and so are your backups, exports and git history. This cannot be undone."
+    "The agent's own transcript is untouched, and so are your backups, exports, saved metrics pages and git history. "
+    "This cannot be undone."
 )
 
 

@@ -46,7 +46,7 @@ def forget_fact(workspace: Workspace, id_or_words: str, confirm: Confirm) -> For
         memory = Memory(workspace, db)
         memory.sync()
         finished = finish_interrupted(memory)
-        if earlier := _run_that_forgot(db, id_or_words.strip().lower()):
+        if earlier := erasure.forgotten_in(db, id_or_words.strip().lower()):
             return Forgotten(earlier, None)
         try:
             fact = _pick(db, id_or_words)
@@ -129,11 +129,6 @@ def _read_all_transcripts(workspace: Workspace, db: sqlite3.Connection) -> None:
         scan.errors += Transcripts(elsewhere, db).scan(_FIRST_DAY, today).errors
     for error in scan.errors:
         log.warning("Not every transcript could be searched for the same words: %s", error)
-
-
-def _run_that_forgot(db: sqlite3.Connection, id: str) -> str | None:
-    row = db.execute("SELECT run FROM changes WHERE id = ? AND action = ?", (id, erasure.ACTION)).fetchone()
-    return row[0] if row and not store.get(db, id) else None
 
 
 def _pick(db: sqlite3.Connection, id_or_words: str) -> Fact:

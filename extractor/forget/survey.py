@@ -37,8 +37,9 @@ class Reach:
 def reach_of_fact(db: sqlite3.Connection, fact: Fact) -> Reach:
     """The fact, what was made from it, and every turn that says it."""
     known = _Known(db)
-    stated = Traces(known.wordings({fact.id}), known.shown_but({fact.id}))
-    cited = _evidence(db, [fact.id])
+    merged = _merged_with(db, fact)
+    stated = Traces(known.wordings(merged), known.shown_but(merged))
+    cited = _evidence(db, merged)
     sharing = _resting_on(db, cited)
 
     def goes_too(other: Fact) -> bool:
@@ -48,9 +49,8 @@ def reach_of_fact(db: sqlite3.Connection, fact: Fact) -> Reach:
             return False
         return stated.are_in(_words(other)) or (_is_merge(fact, other) and bool(stated.values_in(other.object)))
 
-    twins = {id for (id,) in db.execute("SELECT id FROM facts WHERE claim = ?", (_claim(fact),))}
-    others = [each for each in known.all if each.id in twins or (each.scope == fact.scope and goes_too(each))]
-    ids = {fact.id, *twins}
+    ids = merged | {id for (id,) in db.execute("SELECT id FROM facts WHERE claim = ?", (_claim(fact),))}
+    others = [each for each in known.all if each.id in ids or (each.scope == fact.scope and goes_too(each))]
     reach = known.reach([fact, *others], Traces(known.wordings(ids), known.shown_but(ids)))
     reach.turns = _evidence(db, ids)
     reach.citations = [
@@ -138,6 +138,19 @@ def _citations(fact: Fact) -> Iterator[Citation]:
             yield Citation.parse(written)
 
 
+def _merged_with(db: sqlite3.Connection, fact: Fact) -> set[str]:
+    """Its id, and those of all that approved merges made one fact with it. A line of the user's goes only if named."""
+    links = [
+        {part, heir}
+        for part, heir in store.merged(db).items()
+        if heir == fact.id or ((taker := store.get(db, heir)) and taker.origin != "user")
+    ]
+    family = {fact.id}
+    while more := {id for link in links if link & family for id in link} - family:
+        family |= more
+    return family
+
+
 def _is_merge(one: Fact, other: Fact) -> bool:
     """A merged fact keeps the citations of those that it was made from."""
     ones, others = set(_citations(one)), set(_citations(other))
@@ -175,11 +188,16 @@ def _add_replies(db: sqlite3.Connection, reach: Reach) -> None:
 
 def _add_mentions(db: sqlite3.Connection, reach: Reach) -> None:
     """What another session says by itself is no part of a forgotten session, unless it was recalled."""
-    traces = reach.traces
-    rows = db.execute("SELECT key, session, line, text, excerpts FROM turns JOIN copies ON id = copy")
-    for key, session, line, text, excerpts in rows:
+    traces, recalled_in = reach.traces, None  # the copy in which a reply that saw the fact is going on
+    rows = db.execute(
+        "SELECT copy, key, session, line, role, text, excerpts FROM turns JOIN copies ON id = copy ORDER BY copy, line"
+    )
+    for copy, key, session, line, role, text, excerpts in rows:
         saw = bool(excerpts) and any(traces.are_in(seen) for _, seen in json.loads(excerpts))
-        if key in reach.turns or ((saw or not reach.session) and traces.are_in(text)):
+        recalled = saw or (role == "assistant" and recalled_in == copy)
+        recalled_in = copy if recalled else None
+        says_it = (recalled or not reach.session) and traces.are_in(text)
+        if key in reach.turns or says_it or (recalled and traces.answer_in(text)):
             reach.turns.setdefault(key, f"{session}:{line}")
         elif saw:
             reach.excerpts.add(key)

@@ -18,6 +18,7 @@ _CODE = re.compile(r"\S+@\S+\.\S+|(?=(?:\D*\d){7})\S+")  # a mail address; a pho
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _JSON_ESCAPE = re.compile(r"(?<!\\)\\++(?:[nrt]|u([0-9a-fA-F]{4}))")
 _LONGEST_CODE = 100
+_SHORTEST_ANSWER = 3  # characters; a shorter number turns up by chance
 
 
 class _Sign(NamedTuple):
@@ -41,6 +42,7 @@ class Traces:
         groups = filter(None, wholes | {(part,) for part in parts})
         self._signs = [_Sign(max("".join(phrases).split(), key=len), phrases) for phrases in groups]
         self._values = {word for fact in facts for word in content_words(f"{fact.object} {fact.because or ''}")}
+        self._answers = {answer for fact in facts for answer in _answers(fact) if _is_own(answer, common)}
 
     def are_in(self, text: str) -> bool:
         plain = _plain(text)
@@ -52,6 +54,11 @@ class Traces:
     def values_in(self, text: str) -> set[str]:
         """Single words of the facts' objects and reasons: enough of a sign right beside a cited turn."""
         return self._values.intersection(content_words(text))
+
+    def answer_in(self, text: str) -> bool:
+        """An object, or a name or number from it: enough of a sign in a reply that has just recalled the fact."""
+        said = set(content_words(text))
+        return any(answer <= said for answer in self._answers)
 
     def without(self, text: str) -> str:
         return "".join(line for line in text.splitlines(keepends=True) if not self.are_in(line))
@@ -77,6 +84,15 @@ def _whole(fact: Fact) -> list[str]:
     return (
         [*subject, *object] if subject and object else content_words(fact.statement) or _spaced(fact.statement).split()
     )
+
+
+def _answers(fact: Fact) -> Iterator[frozenset[str]]:
+    marked = [piece for piece in fact.object.split() if _is_marked(piece) and len(piece) >= _SHORTEST_ANSWER]
+    return (frozenset(content_words(text)) for text in (fact.object, *marked))
+
+
+def _is_own(answer: frozenset[str], common: str) -> bool:
+    return any(f" {word} " not in common for word in answer)
 
 
 def _telling_parts(fact: Fact) -> Iterator[str]:

@@ -45,6 +45,12 @@ def erase(editor: Editor, ids: Collection[str]) -> None:
     db.execute("INSERT OR REPLACE INTO undone VALUES (?, ?)", (editor.run, changes.latest(db)))
 
 
+def forgotten_in(db: Connection, id: str) -> str | None:
+    """The run that erased this fact, if one did."""
+    row = db.execute("SELECT run FROM changes WHERE id = ? AND action = ?", (id, ACTION)).fetchone()
+    return row[0] if row and not store.get(db, id) else None
+
+
 def drop_proposal(db: Connection, item: str) -> None:
     db.execute("DELETE FROM review WHERE id = ?", (item,))
     db.execute("DELETE FROM changes WHERE target = 'review' AND id = ?", (item,))

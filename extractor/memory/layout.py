@@ -42,7 +42,9 @@ class Layout:
         self._is_new = data is None
         self._cursor = cursor
 
-    def rewrite(self, edits: Sequence[LineEdit], prose: Sequence[tuple[str, Place]] = ()) -> bytes | None:
+    def rewrite(
+        self, edits: Sequence[LineEdit], prose: Sequence[tuple[str, Place]] = (), *, keep_file: bool = False
+    ) -> bytes | None:
         """The file's new content, or None if there should be no file. `prose` is lost text to put back."""
         document = self._document
         open_line = self._note_last_line()
@@ -54,7 +56,7 @@ class Layout:
         if emptied:
             self._drop_empty_sections(emptied)
         self._end_as_before(open_line)
-        if _FILE in self.frame and tuple(document.lines) == HEADER:
+        if _FILE in self.frame and not keep_file and tuple(document.lines) == HEADER:
             self.frame.clear()
             return None
         return document.to_bytes()

@@ -51,6 +51,12 @@ def state(db: sqlite3.Connection, item: str) -> str | None:
     return row[0] if row else None
 
 
+def whole_id(db: sqlite3.Connection, start: str) -> str:
+    """The one item's id that begins like this; else `start` as it is."""
+    rows = db.execute("SELECT id FROM review WHERE id BETWEEN ?1 AND ?1 || '~'", (start,)).fetchall()
+    return str(rows[0][0]) if len(rows) == 1 and len(start) >= store.SHORTEST_ID else start
+
+
 def was_made(db: sqlite3.Connection, item: str) -> bool:
     """Whether it waits or was answered. One that lapsed because its facts changed may be made afresh."""
     return state(db, item) in ("approved", "rejected") or get(db, item) is not None

@@ -72,6 +72,7 @@ def _answer(
     memory: Memory, ids: Sequence[str], decide: Decide, every: Callable[[sqlite3.Connection], list[Item]]
 ) -> Answered:
     db = memory.db
+    ids = [proposals.whole_id(db, id) for id in ids]
     if unknown := [id for id in ids if id not in (ALL, accidents.ITEM) and not proposals.state(db, id)]:
         raise UsageError(f"Nothing waits under the id {', '.join(unknown)}. `extractor review` lists what does.")
     answered = Answered(runs.start(db, "review"))

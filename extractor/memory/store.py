@@ -16,6 +16,7 @@ Columns = dict[str, Any]
 IN_FILE: tuple[Status, ...] = ("active", "superseded")  # the facts that have a line in learned.md
 FIELDS = tuple(field.name for field in fields(Fact))
 _DATES = ("date", "day", "until", "superseded_on")
+SHORTEST_ID = 6  # the start of an id will do, but not one so short that it could be a word or a port
 _ID_LENGTH = 12  # 48 bits: among 100,000 facts, two share an id in about one memory of 56,000
 
 

@@ -23,7 +23,7 @@ def write(db: sqlite3.Connection, path: Path, seen: bytes | None) -> bool:
     edits, prose = _edits(db), accidents.prose_to_restore(db)
     frame = {row[0] for row in db.execute("SELECT part FROM frame")}
     layout = Layout(seen, frame, changes.latest(db))
-    content = layout.rewrite(edits, prose) if edits else seen
+    content = layout.rewrite(edits, prose, keep_file=seen is not None and _only_empties(db)) if edits else seen
     with transaction(db):
         db.executemany("INSERT INTO frame VALUES (?)", [(part,) for part in layout.frame - frame])
         for id, vacated in layout.vacated.items():
@@ -37,6 +37,13 @@ def write(db: sqlite3.Connection, path: Path, seen: bytes | None) -> bool:
         accidents.close_if_settled(db)
         learned_file.remember(db, content)
     return True
+
+
+def _only_empties(db: sqlite3.Connection) -> bool:
+    """An undo takes away the file that its run made. To archive or forget the last fact does not."""
+    query = """SELECT 1 FROM unwritten LEFT JOIN facts ON facts.id = fact_id WHERE status = 'archived'
+               OR EXISTS (SELECT 1 FROM changes WHERE changes.id = fact_id AND action = 'forget')"""
+    return db.execute(query).fetchone() is not None
 
 
 def _edits(db: sqlite3.Connection) -> list[LineEdit]:

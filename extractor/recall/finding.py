@@ -4,11 +4,10 @@ import sqlite3
 
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
-from extractor.memory import store
+from extractor.memory import erasure, store
 from extractor.recall.keywords import keywords
 from extractor.search import words
 
-_SHORTEST_ID = 6  # the start of an id will do, but not one so short that it could be a word or a port
 _MOST_LISTED = 10
 _MOST_READ = 1000
 
@@ -30,13 +29,15 @@ def pick_fact(db: sqlite3.Connection, id_or_words: str, *, prefer_current: bool 
         return found[0]
     if found:
         raise UsageError(f"{asked!r} fits more than one fact. Give more words, or one of the ids:{_listing(found)}")
+    if run := erasure.forgotten_in(db, asked.lower()):
+        raise UsageError(f"{asked} was forgotten in run {run}, so nothing is left of it.")
     if near := _by_words(db, terms, "OR"):
         raise UsageError(f"No fact has the id or all the words of {asked!r}. The nearest are:{_listing(near)}")
     raise UsageError(f"No fact has the id or the words {asked!r}. Look for it with `extractor recall --all QUERY`.")
 
 
 def _by_id(db: sqlite3.Connection, start: str) -> list[Fact]:
-    if len(start) < _SHORTEST_ID:
+    if len(start) < store.SHORTEST_ID:
         return []
     rows = db.execute("SELECT * FROM facts WHERE id BETWEEN ?1 AND ?1 || '~'", (start,))
     return [store.fact_from_row(row) for row in rows]

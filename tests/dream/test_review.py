@@ -9,7 +9,7 @@ from extractor.core import runs
 from extractor.memory import review, store
 from extractor.memory.memory import Memory
 from extractor.memory.undo import undo
-from tests.dream.support import OTHERS, STAGING, TWINS, archive_all
+from tests.dream.support import OTHERS, STAGING, TWINS, archive_all, operation
 from tests.memory.support import evidence, fact, learn, text
 
 
@@ -80,3 +80,34 @@ def test_an_extraction_that_passes_the_limit_bit_by_bit_is_held_whole(workspace,
     undo(memory)
     undo(memory)
     assert (text(memory), store.facts(db, statuses=("active", "pending"))) == (before, old)
+
+
+def test_archiving_the_last_fact_leaves_the_file_and_undo_takes_it_away(dreamer):
+    dreamer.tell(STAGING)
+    before = dreamer.learned
+    dreamer.run("review", "archive", "staging")
+    assert dreamer.learned.startswith("# Learned\n") and dreamer.lines == []
+    dreamer.run("undo")
+    assert dreamer.learned == before
+    dreamer.run("undo")
+    assert not (dreamer.root / "memory" / "learned.md").exists()
+
+
+def test_the_start_of_an_id_will_do(dreamer, model):
+    old_memory(dreamer, model, [STAGING, *OTHERS], 2)
+    first, second = (each["id"] for each in dreamer.dream("--force", on=100)["operations"])
+    assert dreamer.run("review", "approve", first[:5]).code == 2
+    assert dreamer.json("review", "approve", first[:6])["approved"] == [first]
+    assert dreamer.json("review", "reject", second[:8])["rejected"] == [second]
+
+
+@pytest.mark.parametrize("named", [*TWINS, "which delivers"])
+def test_a_merged_fact_is_forgotten_with_all_its_parts(dreamer, model, named):
+    dreamer.plant(*TWINS, STAGING)
+    text = "invoice mailer/sends through/Postmark, which delivers its mail"
+    model.answers["consolidate"] = {"operations": [operation("MERGE", [*map(dreamer.id, TWINS)], text)]}
+    dreamer.dream()
+    dreamer.run("review", "approve", "all")
+    assert len(dreamer.json("forget", dreamer.id(named), "--yes")["forgotten"]) == 3
+    assert [each["subject"] for each in dreamer.json("export")["facts"]] == ["staging API"]
+    assert [path for path in dreamer.root.rglob("*") if path.is_file() and b"ostmark" in path.read_bytes()] == []

@@ -8,6 +8,7 @@ import pytest
 from extractor.core import database
 from extractor.core.workspace import Workspace
 from extractor.memory import changes, store
+from extractor.memory.layout import HEADER
 from extractor.memory.memory import Memory
 from tests.forget.conftest import ADDRESS, SAID
 from tests.support.cli import spawn
@@ -52,8 +53,8 @@ def test_it_says_what_went_and_what_it_cannot_reach(house):
     id, transcript = house.learn(), (house.root / "sessions" / "s1.jsonl").read_bytes()
     assert house.nights.run("forget", id, "--yes").out == (
         f"Forgot 1 fact and 2 turns.\nFacts: {id}\nTurns: s1:2, s1:3\n"
-        "The agent's own transcript is untouched, and so are your backups, exports and git history. "
-        "This cannot be undone.\n"
+        "The agent's own transcript is untouched, and so are your backups, exports, saved metrics pages and git "
+        "history. This cannot be undone.\n"
     )
     assert (house.root / "sessions" / "s1.jsonl").read_bytes() == transcript
     assert (house.root / "memory/.dreams/extraction-input" / f"{DAY}.txt").read_text() == (
@@ -242,3 +243,26 @@ def test_on_a_terminal_it_shows_the_fact_and_asks(house, answer, left):
         "Turns: s1:2, s1:3\nForget? [y/N] "
     )
     assert list(house.facts) == left
+
+
+@pytest.mark.parametrize("what", [["Dana"], ["--session", "s1"]])
+def test_a_short_answer_from_the_recalled_fact_goes_too(house, what):
+    house.learn()
+    asked = ["user: Which street is my sister on?", f"memory: {LINE}", "assistant: Found it."]
+    house.nights.talk("s2", [*asked, "assistant: Quillfeather.", "user: Fine.", "assistant: Mind the lane."], LATER)
+    house.nights.run("collect", "--date", LATER)
+    assert [turn for turn in house.forget(*what)["turns"] if turn.startswith("s2")] == ["s2:6"]
+    assert house.holding() == []
+
+
+def test_forgetting_the_last_fact_leaves_the_file(house):
+    house.give(house.address)
+    house.forget("Dana")
+    assert house.nights.learned.splitlines() == list(HEADER)
+
+
+def test_why_says_that_an_id_was_forgotten(house):
+    id = house.learn()
+    run = house.forget(id)["run"]
+    result = house.nights.run("why", id)
+    assert (result.code, result.err) == (2, f"error: {id} was forgotten in run {run}, so nothing is left of it.\n")
