@@ -16,6 +16,7 @@ from extractor.dream.report import ALREADY_RUNNING, Operation, Report
 from extractor.dream.rereading import compare_cited_turns
 from extractor.dream.signals import asleep_since, read_signals
 from extractor.dream.two_passes import confirmed_as_superseded
+from extractor.dream.undermined import undermined
 from extractor.memory import guard, links
 from extractor.memory.memory import Memory
 
@@ -64,6 +65,7 @@ def _dream(night: Night) -> None:
         report.why_not = f"Hibernating: no new transcript or journal since {since}. To dream anyway, add --force."
         return
     with night.counting_errors("decay"):
+        _mark_undermined(night)
         _archive_confirmed(night)
     with night.counting_errors("decay"):
         _decay(night)
@@ -73,6 +75,17 @@ def _dream(night: Night) -> None:
         _pass_gates(night)
     elif report.decayed and not report.decayed.moved:
         report.why_not = f"every standing has had its step for {night.today}"
+
+
+def _mark_undermined(night: Night) -> None:
+    if undermined(night.db):
+        with night.memory.change(night.run) as editor:
+            marked = [
+                editor.supersede(id, by=support.superseded_by, on=support.superseded_on or night.today)
+                for id, support in undermined(night.db).items()  # now under the lock
+            ]
+        reason = "a fact that it rests on was replaced"
+        night.report.operations += [Operation("TEMPORAL_UPDATE", "applied", [fact], reason) for fact in marked]
 
 
 def _archive_confirmed(night: Night) -> None:

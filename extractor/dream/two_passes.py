@@ -21,20 +21,12 @@ def confirmed_as_superseded(db: sqlite3.Connection, zone: tzinfo, today: date) -
         own = {each.turn_key for each in store.evidence(db, fact.id)}
         since = [
             each
-            for each in store.evidence(db, _heir(fact.superseded_by or "", merged))
+            for each in store.evidence(db, store.last_heir(fact.superseded_by or "", merged))
             if each.turn_key not in own and (fact.superseded_on or fact.day) <= each.at.astimezone(zone).date() <= today
         ]
         if _is_said_twice(since):
             due.append(fact)
     return due
-
-
-def _heir(id: str, merged: dict[str, str]) -> str:
-    passed = set()
-    while id in merged and id not in passed:
-        passed.add(id)
-        id = merged[id]
-    return id
 
 
 def _is_said_twice(oldest_first: Sequence[Evidence]) -> bool:

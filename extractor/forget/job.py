@@ -103,7 +103,7 @@ def _forget(memory: Memory, prepare: Callable[[sqlite3.Connection], Survey], con
 def _finish(memory: Memory, run: str, traces: Traces) -> None:
     """A job that is at work may yet write what it read before. The record then stays open for one more sweep."""
     db, alone = memory.db, _is_alone(memory.workspace)
-    ids = [id for (id,) in db.execute("SELECT id FROM changes WHERE run = ?", (run,))]
+    ids = [id for (id,) in db.execute("SELECT id FROM changes WHERE run = ? AND action = ?", (run, erasure.ACTION))]
     with memory.change(run):  # raises while learned.md cannot be written
         sweeping.sweep(memory.workspace, db, ids, traces)
     tables.compact(db)

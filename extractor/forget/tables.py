@@ -24,6 +24,7 @@ _KEPT_FOR_THE_WRITER = "unwritten"  # it needs the line to take it out of learne
 
 def erase(editor: Editor, reach: Reach) -> None:
     db = editor.db
+    _bring_back_parts(editor, reach)
     erasure.erase(editor, reach.facts)
     _erase_quotes(db, reach)
     _erase_turns(db, reach)
@@ -43,6 +44,16 @@ def compact(db: sqlite3.Connection) -> None:
             "Another program is reading .extractor/state.db, so the erased text is still in that file's log. "
             "Close the program, then run the same `extractor forget` again."
         )
+
+
+def _bring_back_parts(editor: Editor, reach: Reach) -> None:
+    """What another session said gets its own line back when the merged line that stood for it goes."""
+    merged = store.merged(editor.db)
+    for part in (part for part, heir in merged.items() if heir in reach.facts and part not in reach.facts):
+        heir = reach.facts.get(store.last_heir(part, merged))
+        if heir and heir.status in store.IN_FILE:
+            fields = {name: getattr(heir, name) for name in ("status", "superseded_on", "superseded_by")}
+            editor.revise("restore", part, fields)
 
 
 def _erase_quotes(db: sqlite3.Connection, reach: Reach) -> None:

@@ -68,6 +68,15 @@ def merged(db: sqlite3.Connection) -> dict[str, str]:
     return dict(db.execute(f"{query} ORDER BY +number"))
 
 
+def last_heir(id: str, merged: Mapping[str, str]) -> str:
+    """Where a fact ended up after any number of merges."""
+    passed = set()
+    while id in merged and id not in passed:
+        passed.add(id)
+        id = merged[id]
+    return id
+
+
 def fact_from_row(row: sqlite3.Row) -> Fact:
     return Fact(**from_columns({name: row[name] for name in FIELDS}))
 

@@ -111,3 +111,32 @@ def test_a_merged_fact_is_forgotten_with_all_its_parts(dreamer, model, named):
     assert len(dreamer.json("forget", dreamer.id(named), "--yes")["forgotten"]) == 3
     assert [each["subject"] for each in dreamer.json("export")["facts"]] == ["staging API"]
     assert [path for path in dreamer.root.rglob("*") if path.is_file() and b"ostmark" in path.read_bytes()] == []
+
+
+def test_forgetting_a_session_gives_the_other_part_of_a_merge_its_line_back(dreamer, model):
+    dreamer.plant(TWINS[0], STAGING)
+    before = dreamer.learned
+    dreamer.plant(TWINS[1], on=1)
+    model.answers["consolidate"] = {"operations": [operation("MERGE", [*map(dreamer.id, TWINS)])]}
+    dreamer.dream(on=2)
+    dreamer.run("review", "approve", "all")
+    assert len(dreamer.json("forget", "--session", "planted1", "--yes")["forgotten"]) == 2
+    assert dreamer.learned == before
+    assert dreamer.run("dream", "--undo").code == 0
+    assert dreamer.learned == before
+
+
+def test_a_synthesis_falls_with_a_fact_that_it_rests_on(dreamer, model):
+    dreamer.tell(STAGING, *OTHERS)
+    pattern = "billing service and search service/both store their data in/PostgreSQL"
+    model.answers["synthesize"] = {"patterns": [operation("", [*map(dreamer.id, OTHERS)], pattern)]}
+    dreamer.dream()
+    dreamer.run("review", "approve", "all")
+    assert dreamer.decay(1)["operations"] == []
+    dreamer.tell("billing service/moved from PostgreSQL to/MySQL", on=2)
+    before = dreamer.learned
+    assert [each["facts"] for each in dreamer.decay(3)["operations"]] == [[dreamer.id(pattern)]]
+    assert "both" not in dreamer.run("recall", "billing").out
+    dreamer.run("undo")
+    assert dreamer.decay(4)["operations"] == []
+    assert dreamer.learned == before
