@@ -19,9 +19,19 @@ def state_folder() -> Path:
     return home / (f".openclaw-{profile}" if profile and profile.lower() != "default" else ".openclaw")
 
 
+def config_file(state: Path) -> Path:
+    """The variable speaks for this user's own OpenClaw, not for a copied folder of another."""
+    moved = os.environ.get("OPENCLAW_CONFIG_PATH")
+    return (
+        user_path(moved).absolute()
+        if moved and state.resolve() == state_folder().resolve()
+        else state / "openclaw.json"
+    )
+
+
 def read_config(state: Path) -> dict[str, Any]:
     """OpenClaw's settings, which are JSON5; empty if there are none."""
-    path = state / "openclaw.json"
+    path = config_file(state)
     try:
         text = path.read_text(encoding="utf-8-sig")
         try:

@@ -73,6 +73,10 @@ def test_the_workspace_is_found_in_order(home, monkeypatch):
     (home / "elsewhere").mkdir()
     (home / ".openclaw" / "openclaw.json").write_text("{agents: {defaults: {workspace: '~/elsewhere'}}, /* JSON5 */}")
     assert Workspace.open().root == home / "elsewhere"
+    (home / "moved.json").write_text('{"agents": {"defaults": {"workspace": "~"}}}')
+    with monkeypatch.context() as moved:
+        moved.setenv("OPENCLAW_CONFIG_PATH", "~/moved.json")
+        assert Workspace.open().root == home
     (home / "extractor.toml").touch()
     assert Workspace.open().root == home
     monkeypatch.setenv("EXTRACTOR_WORKSPACE", "/from/variable")

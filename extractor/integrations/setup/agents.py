@@ -49,7 +49,9 @@ def _openclaw_agents() -> Iterator[Agent]:
     if not state.is_dir():
         return
     for name, folder in _openclaw_workspaces(state).items():
-        yield Agent(OPENCLAW, f"OpenClaw ({name})", state / "agents" / name, folder.absolute(), state / "openclaw.json")
+        yield Agent(
+            OPENCLAW, f"OpenClaw ({name})", state / "agents" / name, folder.absolute(), openclaw.config_file(state)
+        )
 
 
 def _openclaw_workspaces(state: Path) -> dict[str, Path]:

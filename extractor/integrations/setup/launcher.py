@@ -11,7 +11,14 @@ ENV = "/usr/bin/env"
 # They say where files are, and none is a secret.
 _PLACES = (
     *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "HF_HOME", "EXTRACTOR_CACHE_DIR"),
-    *("OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_PROFILE", "CLAUDE_CONFIG_DIR", "CODEX_HOME"),
+    *(
+        "OPENCLAW_HOME",
+        "OPENCLAW_STATE_DIR",
+        "OPENCLAW_CONFIG_PATH",
+        "OPENCLAW_PROFILE",
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+    ),
     *("OPENCLAW_WORKSPACE_DIR", "MEMPALACE_PALACE_PATH"),
 )
 _MAY_BE_STARTED = ("claude", "codex", "node", "mempalace-mcp")
