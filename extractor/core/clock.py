@@ -81,6 +81,6 @@ def parse_day(value: str | date, zone: tzinfo, *, future: bool = False) -> date:
             raise UsageError(f"{value!r} is not a date: {error}. Write it as YYYY-MM-DD, like {current}.") from error
     if day > current and not future:
         raise UsageError(f"{day} is in the future: today is {current} in {zone}. Give today or an earlier day.")
-    if day.year < 1970:
-        raise UsageError(f"{day} is before any transcript. Check the year.")
+    if not 1970 <= day.year < 9000:  # sums of days must stay within the calendar
+        raise UsageError(f"{day} is far from any transcript. Check the year.")
     return day

@@ -111,7 +111,7 @@ def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
     return Status(
         workspace=workspace.root,
         last_run=extractions[0] if extractions else None,
-        last_dream=next(iter(runs.history(db, dream_plan.COMMAND, 1)), None),
+        last_dream=_last_dream(db),
         decay=decay_verdict(workspace, db),
         pending=progress.backlog("pending"),
         set_aside=progress.backlog("set-aside"),
@@ -126,6 +126,14 @@ def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
         cap=settings.cap,
         nights=_nights(workspace, db),
     )
+
+
+def _last_dream(db: sqlite3.Connection) -> runs.Run | None:
+    """Hooks run a decay after every turn, which must not hide a dream of the same day that did more, or failed."""
+    dreams = runs.history(db, dream_plan.COMMAND)
+    recent = [run for run in dreams if dreams[0].started_at - run.started_at < _DAY]
+    telling = (run for run in recent if run.errors or run.details.get("model") or run.details.get("operations"))
+    return next(telling, recent[0] if recent else None)
 
 
 def _nights(workspace: Workspace, db: sqlite3.Connection) -> list[bool]:

@@ -29,3 +29,9 @@ def test_today_and_yesterday_follow_the_zone():
 def test_no_date_is_guessed(text):
     with pytest.raises(UsageError):
         parse_day(text, UTC)
+
+
+def test_a_future_day_is_allowed_where_asked_for_but_not_the_calendars_end():
+    assert parse_day("2031-01-01", UTC, future=True) == date(2031, 1, 1)
+    with pytest.raises(UsageError, match="Check the year"):
+        parse_day("9999-12-31", UTC, future=True)

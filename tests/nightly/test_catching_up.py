@@ -160,3 +160,11 @@ def test_an_open_batch_is_named_and_does_not_fail_a_host_agent(nights, port_mode
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     (tmp_path / "facts.json").write_text("[]")
     assert nights.run("extract", "--date", "2026-04-14", "--facts", tmp_path / "facts.json").code == 0
+
+
+def test_a_hooks_decay_does_not_hide_the_nights_dream_from_status(nights, port_model, set_time):
+    nights.talk("s1", [line for n, name in enumerate(NAMES) for line in told(name, 7000 + n)])
+    set_time("2026-04-15T03:03:00Z")
+    dream = nights.json("extract")["dream"]
+    nights.run("dream", "--no-model")
+    assert nights.json("status")["last_dream"]["run"] == dream["run"]
