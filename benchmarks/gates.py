@@ -1,4 +1,4 @@
-"""The gates' miss rates, with and without the small model.
+"""The gates' miss rates, with and without the small models.
 
 python -m benchmarks.gates [--misses] [--words-only] [SET ...]
 
@@ -30,7 +30,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sets", nargs="*", default=["shipped", "work+life+later", "trades", "unseen"], metavar="SET")
     parser.add_argument("--misses", action="store_true", help="list them")
-    parser.add_argument("--words-only", action="store_true", help="leave out the small model")
+    parser.add_argument("--words-only", action="store_true", help="leave out the small models")
     arguments = parser.parse_args()
     for name in arguments.sets:
         for small_models in (False,) if arguments.words_only else (False, True):

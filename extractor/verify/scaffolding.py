@@ -122,21 +122,21 @@ def _disproved(support: Support) -> str | None:
     return f"a diagnosis that line {turn.line} disproves" if turn else None
 
 
-def _by_person(support: Support) -> bool:
+def is_by_person(support: Support) -> bool:
     return support.rests_on(lambda remark: remark.by_person and remark.mood == "stated") >= MOSTLY
 
 
-def _is_rule(support: Support) -> bool:
+def is_standing_wish(support: Support) -> bool:
     """A person's standing wish may well be about greetings, progress reports or tokens."""
     wished = any(r.by_person and not r.clause.cues.isdisjoint(("standing", "command", "wish")) for r in support.remarks)
     return (
         "attitude" in support.claim.reports
         and "talk" not in support.claim.predicate_reports
-        and (wished or _by_person(support))
+        and (wished or is_by_person(support))
     )
 
 
-def _is_explained(support: Support) -> bool:
+def is_explained(support: Support) -> bool:
     """With a cause, a version or a way round it, a passing event becomes knowledge."""
     claim = support.claim
     versioned = any(term.value and term.value.kind == "number" and "." in term.text for term in claim.subject)
@@ -151,7 +151,7 @@ def _about_the_speakers(support: Support) -> bool:
 def _greeting(support: Support) -> str | None:
     claim = support.claim
     social = "greeting" in claim.predicate_reports or ("greeting" in claim.reports and _about_the_speakers(support))
-    return "a greeting or a start-up message" if social and not _is_rule(support) else None
+    return "a greeting or a start-up message" if social and not is_standing_wish(support) else None
 
 
 def _progress(support: Support) -> str | None:
@@ -162,7 +162,7 @@ def _progress(support: Support) -> str | None:
         and "agent" in claim.subject_reports
         and _about_the_speakers(support)
     )
-    if ("progress" in claim.reports or busy) and not _by_person(support) and "cure" not in claim.reports:
+    if ("progress" in claim.reports or busy) and not is_by_person(support) and "cure" not in claim.reports:
         return "a progress update"
     return None
 
@@ -174,7 +174,7 @@ def _tool_result(support: Support) -> str | None:
     counted = any(term.value and term.value.kind == "number" for term in claim.main) or "tool" in claim.subject_reports
     counted = counted or bool(support.tools)
     reading = "output" in claim.predicate_reports or "reading" in claim.reports
-    if (_is_status(support) or (reading and counted)) and not _is_explained(support) and not _by_person(support):
+    if (_is_status(support) or (reading and counted)) and not is_explained(support) and not is_by_person(support):
         return "a tool result"
     return None
 
@@ -208,7 +208,7 @@ def _theme(support: Support) -> str | None:
 
 def _talk(support: Support) -> str | None:
     claim = support.claim
-    if _is_rule(support):
+    if is_standing_wish(support):
         return None
     about = "talk" in claim.reports and _about_the_speakers(support)
     about = about or support.rests_on(lambda remark: _is_self_talk(support, remark)) > MOSTLY
@@ -230,28 +230,28 @@ def _cost_report(support: Support) -> str | None:
     paid = any(term.value and term.value.unit in ("dollar", "euro", "cent") for term in support.claim.main)
     usage = reports >= {"tokens", "spent"} or reports >= {"tokens", "occasion"}
     spend = paid and "occasion" in support.claim.subject_reports and "agent" in support.claim.subject_reports
-    return "a token or cost report" if (usage or spend) and not _by_person(support) else None
+    return "a token or cost report" if (usage or spend) and not is_by_person(support) else None
 
 
 def _bare_failure(support: Support) -> str | None:
     claim = support.claim
     reports = claim.reports | claim.subject_reports
-    if not reports & {"failure", "environment"} or _is_rule(support):
+    if not reports & {"failure", "environment"} or is_standing_wish(support):
         return None
     passed = "passing" in support.cues or any("passing" in clause.cues for clause in claim.main_clauses)
     passed = passed or any(_is_recovery(remark) for remark in support.best_sentence)
     if passed and "cure" not in claim.predicate_reports:
         return "a passing error that went away"
-    if "environment" in reports and not claim.reports & {"cure", "remedy"} and not _by_person(support):
+    if "environment" in reports and not claim.reports & {"cure", "remedy"} and not is_by_person(support):
         return "a failure of the agent's environment"
-    if "failure" not in claim.reports or _is_explained(support):
+    if "failure" not in claim.reports or is_explained(support):
         return None
     bare = "tool" in claim.subject_reports or "agent" in claim.subject_reports
     short = (
         len([term for term in claim.point if term.telling]) <= 2
         and "failure" in claim.predicate_reports | claim.reports
     )
-    return "a bare report that something does not work" if bare or (short and not _by_person(support)) else None
+    return "a bare report that something does not work" if bare or (short and not is_by_person(support)) else None
 
 
 def _is_recovery(remark: Remark) -> bool:
@@ -262,9 +262,9 @@ def _is_recovery(remark: Remark) -> bool:
 
 def _errand(support: Support) -> str | None:
     claim = support.claim
-    if _is_rule(support):
+    if is_standing_wish(support):
         return None
-    if "errand" in claim.reports and (_about_the_speakers(support) or not _by_person(support)):
+    if "errand" in claim.reports and (_about_the_speakers(support) or not is_by_person(support)):
         return "the story of a one-off task"
     asked = [r.turn for r in support.remarks if r.by_person and "errand" in r.clause.cues]
     asked += [
@@ -286,7 +286,9 @@ def _errand(support: Support) -> str | None:
 
 def _speculation(support: Support) -> str | None:
     claim = support.claim
-    if "guess" in claim.predicate_reports or ("guess" in claim.reports and not _by_person(support) and not claim.aside):
+    if "guess" in claim.predicate_reports or (
+        "guess" in claim.reports and not is_by_person(support) and not claim.aside
+    ):
         return "a guess"
     if "proposal" in claim.predicate_reports and "agent" in claim.subject_reports:
         return "a proposal, not what was decided"

@@ -15,6 +15,7 @@ from extractor.verify.scaffolding import scaffolding
 from extractor.verify.session import Session, Vocabulary
 from extractor.verify.support import MOSTLY, Support
 from extractor.verify.translation import Translation
+from extractor.verify.wording import worded_as_scaffolding
 
 _log = logging.getLogger(__name__)
 
@@ -35,6 +36,7 @@ class Verifier:
         self._sessions = {name: Session(name, own) for name, own in grouped.items()}
         everywhere = Vocabulary(turn.text for own in grouped.values() for turn in own)
         self._grounding = Grounding(everywhere, Translation(settings))
+        self._settings = settings
 
     def check(self, raw: object) -> Verified | Rejection:
         """`raw` is one item in the shape of `--facts`. Bad input is a rejection, never an error."""
@@ -56,7 +58,7 @@ class Verifier:
             raise _Rejected("citation", str(error)) from None
         cited = _support(draft, self._sessions[source.session], turns)
         support = self._grounded(cited)
-        _require("scaffolding", scaffolding(support))
+        _require("scaffolding", scaffolding(support) or worded_as_scaffolding(support, self._settings))
         _require("echo", echo(support))
         _require("secret", gates.secret(cited.claim))
         if support.claim is not cited.claim:
