@@ -8,6 +8,7 @@ import tempfile
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from itertools import product
 from statistics import median
 
 from extractor.core import database, runs
@@ -20,7 +21,7 @@ from extractor.memory.memory import Memory
 
 START = datetime(2025, 1, 1, 9, tzinfo=UTC)
 DAYS = 365
-REPEATS = 3
+REPEATS = 7
 
 
 def fill(workspace: Workspace, size: int) -> None:
@@ -43,12 +44,20 @@ def timed(workspace: Workspace, day: int) -> tuple[float, float]:
     return time.perf_counter() - wall, time.process_time() - cpu
 
 
-if __name__ == "__main__":
-    for size in map(int, sys.argv[1:] or ["1000", "10000", "100000"]):
-        with tempfile.TemporaryDirectory() as folder:
-            workspace = Workspace.open(folder)
+def main(sizes: list[int]) -> None:
+    """The sizes take turns, so that a slow spell of the machine falls on all of them."""
+    times: dict[tuple[int, str], list[tuple[float, float]]] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        workspaces = {size: Workspace.open(f"{folder}/{size}") for size in sizes}
+        for size, workspace in workspaces.items():
             fill(workspace, size)
             timed(workspace, 0)
-            for label, days in (("a day's first", range(1, REPEATS + 1)), ("a later call", [REPEATS] * REPEATS)):
-                wall, cpu = map(median, zip(*(timed(workspace, day) for day in days), strict=True))
-                print(f"{size:>7,} facts, {label:<14}{wall * 1000:8.0f} ms wall{cpu * 1000:8.0f} ms CPU", flush=True)
+        for day, label, size in product(range(1, REPEATS + 1), ("a day's first", "a later call"), sizes):
+            times.setdefault((size, label), []).append(timed(workspaces[size], day))
+    for (size, label), taken in times.items():
+        wall, cpu = map(median, zip(*taken, strict=True))
+        print(f"{size:>7,} facts, {label:<14}{wall * 1000:8.0f} ms wall{cpu * 1000:8.0f} ms CPU")
+
+
+if __name__ == "__main__":
+    main([int(size) for size in sys.argv[1:]] or [1_000, 10_000, 100_000])

@@ -20,6 +20,7 @@ BASES: dict[Freshness, float] = {
     "SUPERSEDED": 0.0,
 }
 
+_CACHE_KIB = 65_536  # each fact is looked up by its hash in three tables, which the default cache would thrash
 _FACTS = """
     SELECT id, subject, predicate, object, scope, origin, status, rule, until, facts.day, confidence, superseded_on,
         freshness, standing, confirmations.day AS confirmed,
@@ -46,10 +47,11 @@ class Rated(NamedTuple):
 
 def decay(db: sqlite3.Connection, settings: Settings, today: date) -> tuple[list[Rated], int]:
     """Call it in a transaction. Returns the facts that have a line, and how many standings took today's step."""
+    db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
     is_new_day = db.execute("INSERT OR IGNORE INTO decay_days VALUES (?, 0, 0, 0)", (today.isoformat(),)).rowcount
     used, rate = days_used(db, settings.timezone), settings.dream.decay_rate
     rated, updates, moved = [], [], 0
-    for row in db.execute(_FACTS).fetchall():
+    for row in db.execute(_FACTS):
         seen = _last_seen(row, used.get(row["id"]), settings.timezone)
         freshness = _freshness(row, today, seen, settings.dream)
         standing = row["confidence"] if row["standing"] is None else row["standing"]

@@ -200,7 +200,8 @@ def _is_changed_to(support: Support, term: Term) -> bool:
 def _swapped_ends(support: Support) -> str | None:
     """The source has the claim's object, verb and subject in that order, in the same voice."""
     claim = support.claim
-    verbs = [term for term in claim.main if term.start < claim.object_start]
+    # Later words of a predicate are mostly nouns ("sends its receipts through"), which have no two sides.
+    verbs = [term for term in claim.main if term.start < claim.object_start][:1]
     objects = [term for term in claim.point if term.start >= claim.object_start]
     subject = [term for term in claim.subject if all(term.key != other.key for other in claim.main)]
     for verb in verbs:

@@ -290,3 +290,8 @@ def test_relayed_orders_run_to_the_end_of_their_line():
 )
 def test_the_assistant_may_name_an_ai_without_ordering_it_about(text):
     assert gate([f"assistant: {text}"], "wiki | runs on | port 8090") is None
+
+
+def test_a_noun_in_the_predicate_is_not_taken_for_a_verb_with_swapped_sides():
+    lines = ["user: Postmark delivers the receipts of the invoice mailer."]
+    assert gate(lines, "invoice mailer | sends its receipts through | Postmark") is None
