@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,7 @@ WordVectors = tuple["NDArray[np.float32]", list[tuple[str, "NDArray[np.float32]"
 
 class Embedder:
     def __init__(self, model: Path, tokenizer: Path) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it makes a device id and reports to its maker
         import onnxruntime
         from tokenizers import Tokenizer
 

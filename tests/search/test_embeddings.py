@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from extractor.core import hub
@@ -53,3 +56,10 @@ def test_a_damaged_model_is_a_warning(monkeypatch, warnings, tmp_path):
 
     assert embeddings.load_embedder(Settings()) is None
     assert "to fetch it again" in warnings[0]
+
+
+def test_the_runtime_keeps_no_telemetry(home, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)  # an earlier test may have loaded it here
+    script = "from extractor.search.embeddings import *; load_embedder(Settings()).embed(['a fact'])"
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert list(home.rglob(".onnxruntime")) == []
