@@ -1,5 +1,6 @@
 import json
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -191,6 +192,10 @@ def test_a_turn_that_is_forgotten_between_two_answers_gives_no_fact(nights, port
     def keep_then_forget(self, *args, **options):
         keep(self, *args, **options)
         with closing(sqlite3.connect(nights.root / ".extractor" / "state.db")) as db, db:
+            # An answer that is still on its way would be emptied and asked for again, which is another case.
+            deadline = time.monotonic() + 60
+            while db.execute("SELECT count(*) FROM answers").fetchone()[0] < 2 and time.monotonic() < deadline:
+                time.sleep(0.01)
             db.execute("INSERT OR IGNORE INTO forgotten SELECT 'turn', key FROM turns WHERE text LIKE '%relay%'")
 
     keep, long_reply = Keeper.keep, "assistant: " + "That one sits behind the proxy. " * 900
