@@ -1,6 +1,8 @@
 """Failures that a user can act on. Each message names the thing, the cause and the fix."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class ExtractorError(Exception):
@@ -34,3 +36,18 @@ def explain(error: BaseException) -> str:
         place = error.filename or "a file"
         return f"Cannot use {place}: {error.strerror or error}. Check its permissions and the free disk space."
     return str(error)
+
+
+@contextmanager
+def noting_failure(errors: list[str], job: str) -> Iterator[None]:
+    """Add whatever ends a job to its errors. A wrong call, an interrupt and a bug are raised as well."""
+    try:
+        yield
+    except UsageError as error:
+        errors.append(str(error))
+        raise
+    except (ExtractorError, OSError, sqlite3.Error) as error:
+        errors.append(explain(error))
+    except BaseException as error:
+        errors.append(f"The {job} was ended by {type(error).__name__}.")
+        raise

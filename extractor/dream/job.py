@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import ExitStack, closing
 
 from extractor.core import clock, database, locks, runs
-from extractor.core.errors import ExtractorError, UsageError, explain
+from extractor.core.errors import ExtractorError, explain, noting_failure
 from extractor.core.workspace import Workspace
 from extractor.dream import findings, gates, log, maps
 from extractor.dream.decay import decay
@@ -44,15 +44,8 @@ def run_dream(workspace: Workspace, plan: Plan) -> Report:
         report = Report(workspace.private, None if plan.dry_run else run, today, mode, dry_run=plan.dry_run)
         night = Night(run, plan, workspace, db, memory, today, deadline, signals, report)
         try:
-            _dream(night)
-        except UsageError as error:
-            report.errors.append(str(error))
-            raise
-        except (ExtractorError, OSError, sqlite3.Error) as error:
-            report.errors.append(explain(error))
-        except BaseException as error:
-            report.errors.append(f"The dream was ended by {type(error).__name__}.")
-            raise
+            with noting_failure(report.errors, "dream"):
+                _dream(night)
         finally:
             _finish(night)
     return report

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from extractor.budget.ledger import Ledger
 from extractor.core import database, runs
-from extractor.core.errors import BudgetExceeded, ExtractorError, UsageError, explain
+from extractor.core.errors import BudgetExceeded, noting_failure
 from extractor.core.locks import run_lock
 from extractor.core.workspace import Workspace
 from extractor.llm import batch
@@ -45,21 +45,13 @@ def open_run(workspace: Workspace, plan: Plan, payer: Workspace | None) -> Itera
         db = stack.enter_context(closing(connect(workspace)))
         paid_db = stack.enter_context(closing(connect(payer))) if payer else db
         run = _assemble(workspace, plan, db, payer, paid_db)
-        try:
-            yield run
-        except BudgetExceeded as error:
-            run.report.over_budget = True
-            run.report.notes.append(str(error))
-        except UsageError as error:
-            run.report.errors.append(str(error))
-            raise
-        except (ExtractorError, OSError, sqlite3.Error) as error:
-            run.report.errors.append(explain(error))
-        except BaseException as error:
-            run.report.errors.append(f"The run was ended by {type(error).__name__}.")
-            raise
-        finally:
-            _finish(run)
+        stack.callback(_finish, run)
+        with noting_failure(run.report.errors, "run"):
+            try:
+                yield run
+            except BudgetExceeded as error:
+                run.report.over_budget = True
+                run.report.notes.append(str(error))
 
 
 def _assemble(

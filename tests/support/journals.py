@@ -1,21 +1,15 @@
 """OCAS journals, and a scripted model that states the ports that they tell of."""
 
 import json
-import re
 
-from tests.support.nights import DAY, fact
+from tests.support import nights
+from tests.support.nights import DAY
 
-_SESSION_OR_PORT = re.compile(r"^# session (\S+)|^\[(\d+)\] assistant: The (.+?) listens on (port \d+)", re.MULTILINE)
 LESSON = "The lesson is to check the firewall first, so we decided to keep the rule."
 
 
 def port_facts(text):
-    session, facts = None, []
-    for heading, line, subject, port in _SESSION_OR_PORT.findall(text):
-        session = heading or session
-        if line:
-            facts.append(fact(subject, "listens on", port, f"{session}:{line}"))
-    return {"facts": facts}
+    return nights.port_facts(text, role="assistant")
 
 
 def padded(text, length=320):

@@ -8,12 +8,12 @@ from tests.support.cli import run
 from tests.support.transcripts import write_openclaw
 
 DAY = "2026-04-14"
-_SESSION_OR_PORT = re.compile(r"^# session (\S+)|^\[(\d+)\] user: The (.+?) listens on (port \d+)", re.MULTILINE)
 
 
-def port_facts(text):
+def port_facts(text, role="user"):
+    session_or_port = rf"(?m)^# session (\S+)|^\[(\d+)\] {role}: The (.+?) listens on (port \d+)"
     session, facts = None, []
-    for heading, line, subject, port in _SESSION_OR_PORT.findall(text):
+    for heading, line, subject, port in re.findall(session_or_port, text):
         session = heading or session
         if line:
             facts.append(fact(subject, "listens on", port, f"{session}:{line}"))
