@@ -26,7 +26,7 @@ from extractor.dream.report import Report
 from extractor.dream.signals import read_signals
 from extractor.llm.choice import choose_model
 from extractor.llm.door import Door
-from extractor.llm.embedded import EmbeddedBackend
+from extractor.llm.embedded.backend import EmbeddedBackend
 from extractor.llm.protocol import RequestFailed
 from extractor.memory import store
 from extractor.memory.memory import Memory

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import xllamacpp
 
-from extractor.llm import gguf_files
+from extractor.llm.embedded import gguf_files
 from extractor.propose.requests import SCHEMA
 
 TEST = Path(__file__).parent.parent / "tests" / "llm" / "test_cassettes.py"

@@ -21,7 +21,8 @@ from extractor.dream.operations import Operations
 from extractor.dream.plan import COMMAND
 from extractor.dream.signals import finish_step
 from extractor.llm import answers
-from extractor.llm.door import Door, estimate, worst_case
+from extractor.llm.door import Door
+from extractor.llm.metering import estimate, worst_case
 from extractor.llm.protocol import Answer, Request, RequestFailed, RequestTooLarge
 from extractor.memory import proposals, store
 from extractor.memory.escaping import escape

@@ -20,7 +20,7 @@ from extractor.llm.failures import CallFailed
 from extractor.llm.protocol import Request
 
 if TYPE_CHECKING:
-    from extractor.llm.anthropic_api import AnthropicBackend
+    from extractor.llm.backends.anthropic_api import AnthropicBackend
 
 log = logging.getLogger(__name__)
 

@@ -18,11 +18,11 @@ from extractor.core.settings import Settings
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.llm import answers, choice, metering
-from extractor.llm.backends import open_backend
+from extractor.llm.backends.opening import open_backend
 from extractor.llm.failures import CallFailed
 
 if TYPE_CHECKING:
-    from extractor.llm.anthropic_api import AnthropicBackend, BatchResult
+    from extractor.llm.backends.anthropic_api import AnthropicBackend, BatchResult
 
 log = logging.getLogger(__name__)
 

@@ -15,11 +15,9 @@ from extractor.core import database
 from extractor.core.errors import BudgetExceeded, explain
 from extractor.core.workspace import Workspace
 from extractor.llm import answers, metering
-from extractor.llm.backends import open_backend
+from extractor.llm.backends.opening import open_backend
 from extractor.llm.choice import Model
 from extractor.llm.failures import CallFailed
-from extractor.llm.metering import estimate as estimate
-from extractor.llm.metering import worst_case as worst_case
 from extractor.llm.pacing import Pacer
 from extractor.llm.protocol import Answer, Backend, ModelUnavailable, Reply, Request
 
@@ -115,7 +113,7 @@ class Door:
 
     def _reserve(self, request: Request) -> int:
         """While calls that live processes have open may hand back enough, wait for them."""
-        amount = worst_case(self.model, request)
+        amount = metering.worst_case(self.model, request)
         patience = 2 * self.workspace.settings.timeout_seconds  # longer than any call, unless its process is frozen
         missing, deadline = 0, 0.0
         with self._turn_to_reserve:

@@ -11,7 +11,8 @@ from extractor.core import money
 from extractor.core.terminal import progress_bar
 from extractor.llm import answers, batch
 from extractor.llm.choice import Model
-from extractor.llm.door import Door, estimate
+from extractor.llm.door import Door
+from extractor.llm.metering import estimate
 from extractor.llm.protocol import Request
 from extractor.nightly.run import Run
 from extractor.propose.hosted import HostedProposer, fitted, out_of_money, within

@@ -11,7 +11,8 @@ from extractor.budget.tokens import estimate_tokens
 from extractor.core.errors import BudgetExceeded, ExtractorError
 from extractor.core.settings import Settings
 from extractor.llm.choice import Model
-from extractor.llm.door import Door, worst_case
+from extractor.llm.door import Door
+from extractor.llm.metering import worst_case
 from extractor.llm.protocol import Answer, Request, RequestFailed, RequestTooLarge
 from extractor.propose.outcome import interpret
 from extractor.propose.packing import Piece

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from extractor.llm import pacing
-from extractor.llm.agent_programs import ClaudeCode
+from extractor.llm.backends.agent_programs import ClaudeCode
 from tests.support.nights import DAY, fact, told
 
 CLAUDE, CODEX = "claude-cli/claude-sonnet-5-6", "codex-cli/gpt-5"

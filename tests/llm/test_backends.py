@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from extractor.core.errors import UsageError
-from extractor.llm.door import worst_case
+from extractor.llm.metering import worst_case
 from extractor.llm.protocol import ModelUnavailable, Request, RequestFailed, RequestTooLarge
 from tests.support.scripted_server import HANG, KEY, NO_FACTS, Fault, Say, ScriptedServer, in_turn
 

@@ -6,7 +6,7 @@ import pytest
 
 from extractor.core import money
 from extractor.llm import answers, batch
-from extractor.llm.door import worst_case
+from extractor.llm.metering import worst_case
 from extractor.llm.protocol import ModelUnavailable, Request
 from tests.support.scripted_server import NO_FACTS, Fault, Say, in_turn
 

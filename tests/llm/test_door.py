@@ -10,7 +10,7 @@ from extractor.budget.ledger import Payer
 from extractor.core import money
 from extractor.core.errors import BudgetExceeded
 from extractor.llm import answers
-from extractor.llm.door import estimate, worst_case
+from extractor.llm.metering import estimate, worst_case
 from extractor.llm.protocol import ModelUnavailable, Request, RequestFailed
 from tests.support.scripted_server import HANG, NO_FACTS, Fault, Say, in_turn
 

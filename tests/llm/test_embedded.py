@@ -10,8 +10,9 @@ import urllib.request
 import pytest
 
 from extractor.core.errors import UsageError
-from extractor.llm import embedded, gguf_files
-from extractor.llm.embedded import EmbeddedBackend
+from extractor.llm.embedded import backend as embedded
+from extractor.llm.embedded import gguf_files
+from extractor.llm.embedded.backend import EmbeddedBackend
 from extractor.llm.protocol import ModelUnavailable, Request, RequestTooLarge
 
 pytest.importorskip("xllamacpp")
@@ -89,7 +90,7 @@ def test_its_port_refuses_callers_without_the_key(backend):
 
 def test_llama_cpp_prints_nothing():
     program = f"""
-from extractor.llm.embedded import EmbeddedBackend, Request
+from extractor.llm.embedded.backend import EmbeddedBackend, Request
 EmbeddedBackend({str(gguf_files.locate(SMALL))!r}).send(Request("test", "", "Hello", 1))
 """
     environment = {**os.environ, "EXTRACTOR_THREADS": "1"}

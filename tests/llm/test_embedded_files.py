@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from extractor.core.errors import DownloadError, UsageError
-from extractor.llm import gguf_files
+from extractor.llm.embedded import gguf_files
 
 REPO = "example/tiny"
 CONFIG = {

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from extractor.budget import prices
 from extractor.budget.ledger import SMALLEST_MAX_TOKENS, SMALLEST_PROMPT_BYTES, Ledger
-from extractor.collect.sources import find_sources
+from extractor.collect.sources.listing import find_sources
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock, hub, money
 from extractor.core.errors import ExtractorError, UsageError
@@ -16,9 +16,9 @@ from extractor.core.workspace import Workspace
 from extractor.integrations.doctor.finding import Finding
 from extractor.integrations.setup.receipt import Receipt
 from extractor.integrations.setup.schedule import check_schedule, installed_jobs
-from extractor.llm import gguf_files
-from extractor.llm.agent_cli import AgentBackend
+from extractor.llm.backends.agent_cli import AgentBackend
 from extractor.llm.choice import Model, api_key, choose_model, require_key
+from extractor.llm.embedded import gguf_files
 from extractor.search import embeddings
 
 _STATUS_SECONDS = 30

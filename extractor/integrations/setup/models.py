@@ -8,8 +8,9 @@ from extractor.core import keys
 from extractor.core.errors import ExtractorError, UsageError
 from extractor.core.settings import Settings
 from extractor.integrations.setup.dialogue import Dialogue
-from extractor.llm import choice, gguf_files
+from extractor.llm import choice
 from extractor.llm.choice import Model
+from extractor.llm.embedded import gguf_files
 
 _OLLAMA_PORT = 11434
 _OLLAMA_SECONDS = 5

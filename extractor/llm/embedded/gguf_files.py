@@ -88,7 +88,7 @@ def _one_at_a_time(target: Path) -> Iterator[None]:
 
 
 def _build(repo: str, target: Path) -> None:
-    from extractor.llm import gguf_convert
+    from extractor.llm.embedded import gguf_convert
 
     draft = target.with_suffix(".part")
     ours = target.with_suffix(".downloaded")  # a file, so that a run after an interruption knows it too
@@ -117,7 +117,7 @@ def _build(repo: str, target: Path) -> None:
 def _check_before_download(repo: str, target: Path) -> None:
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    from extractor.llm import gguf_convert
+    from extractor.llm.embedded import gguf_convert
 
     if size := _DOWNLOAD_BYTES.get(repo):
         _require_space(Path(HF_HUB_CACHE), size * (1 + _CONVERTED_SHARE))

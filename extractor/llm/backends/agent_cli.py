@@ -11,7 +11,7 @@ from pathlib import Path
 
 from extractor.core.errors import UsageError
 from extractor.llm import failures
-from extractor.llm.agent_programs import PROGRAMS, Complaint
+from extractor.llm.backends.agent_programs import PROGRAMS, Complaint
 from extractor.llm.choice import Model, find_program
 from extractor.llm.failures import CallFailed
 from extractor.llm.protocol import ModelUnavailable, Reply, Request

@@ -9,9 +9,9 @@ import httpx
 from extractor.budget import tokens
 from extractor.core.errors import UsageError
 from extractor.llm import metering
+from extractor.llm.backends.litellm_api import LiteLLMBackend
 from extractor.llm.choice import Model
 from extractor.llm.failures import CallFailed
-from extractor.llm.litellm_api import LiteLLMBackend
 from extractor.llm.protocol import Reply, Request
 
 _SHOW_SECONDS = 10

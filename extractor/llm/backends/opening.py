@@ -11,24 +11,24 @@ from extractor.llm.protocol import Backend
 
 def open_backend(model: Model, settings: Settings) -> Backend:
     if model.backend == "embedded":
-        from extractor.llm.embedded import EmbeddedBackend
+        from extractor.llm.embedded.backend import EmbeddedBackend
 
         return EmbeddedBackend(model.name)
     if model.backend == "agent":
-        from extractor.llm.agent_cli import AgentBackend
+        from extractor.llm.backends.agent_cli import AgentBackend
 
         return AgentBackend(model, settings.timeout_seconds)
     if hosting.is_loopback(model.address):
         _bypass_proxy(urlsplit(model.address or "").hostname or "")
     if model.backend == "anthropic":
-        from extractor.llm.anthropic_api import AnthropicBackend
+        from extractor.llm.backends.anthropic_api import AnthropicBackend
 
         return AnthropicBackend(model, settings.timeout_seconds)
     if hosting.provider(model.name) == "ollama":
-        from extractor.llm.ollama import OllamaBackend
+        from extractor.llm.backends.ollama import OllamaBackend
 
         return OllamaBackend(model, settings.timeout_seconds)
-    from extractor.llm.litellm_api import LiteLLMBackend
+    from extractor.llm.backends.litellm_api import LiteLLMBackend
 
     return LiteLLMBackend(model, settings.timeout_seconds)
 

@@ -20,7 +20,7 @@ from typing import Any
 
 from extractor.core import setting_values
 from extractor.core.errors import DownloadError, UsageError
-from extractor.llm import gguf_files
+from extractor.llm.embedded import gguf_files
 from extractor.llm.protocol import ModelUnavailable, Reply, Request, RequestFailed, RequestTooLarge, Usage
 
 CONTEXT_TOKENS = 4096

@@ -1,0 +1,1 @@
+"""The model that runs inside this process, and getting its weights onto this machine."""
