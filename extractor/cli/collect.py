@@ -4,7 +4,7 @@ import argparse
 import logging
 
 from extractor.cli.command import Output, add_sessions, open_workspace
-from extractor.collect.one_day import collect_day
+from extractor.collect.job import collect_day
 from extractor.core import clock
 
 log = logging.getLogger(__name__)

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from extractor.collect.catalog import path_of
-from extractor.collect.copies import Copies
-from extractor.collect.jobs import BAD_TIME, BROKEN, TOO_LONG, UNDATED, UNKNOWN_RECORD, Skips
-from extractor.collect.sources import Listing
+from extractor.collect.messages import BAD_TIME, BROKEN, TOO_LONG, UNDATED, UNKNOWN_RECORD, Skips
+from extractor.collect.sources.listing import Listing
+from extractor.collect.store.catalog import path_of
+from extractor.collect.store.copies import Copies
 from extractor.core.terminal import count
 
 _NAMED_FILES = 10

@@ -8,14 +8,14 @@ from datetime import date, timedelta
 from itertools import chain, groupby
 
 from extractor.collect import clean_text, instants
-from extractor.collect.catalog import Catalog
-from extractor.collect.copies import Copies, Copy
-from extractor.collect.jobs import Job
 from extractor.collect.journals import layout
+from extractor.collect.messages import Job
+from extractor.collect.reading.parallel import read_all
 from extractor.collect.scan import Scan, report_skips, report_sources
-from extractor.collect.selection import Selection
-from extractor.collect.sources import Listing, find_sources
-from extractor.collect.workers import read_all
+from extractor.collect.sources.listing import Listing, find_sources
+from extractor.collect.sources.selection import Selection
+from extractor.collect.store.catalog import Catalog
+from extractor.collect.store.copies import Copies, Copy
 from extractor.core import clock
 from extractor.core.database import transaction
 from extractor.core.records import Excerpt, Turn

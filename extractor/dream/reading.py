@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from extractor.collect.redact import redact
+from extractor.collect.cleaning.redact import redact
 from extractor.core.records import Fact
 from extractor.llm.protocol import Answer, RequestFailed
 from extractor.verify.schema import one_line

@@ -14,8 +14,8 @@ from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
-from extractor.collect.catalog import path_of
-from extractor.collect.sources import find_sources
+from extractor.collect.sources.listing import find_sources
+from extractor.collect.store.catalog import path_of
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock, database
 from extractor.core.workspace import Workspace

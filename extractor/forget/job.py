@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from extractor.collect.catalog import path_of
+from extractor.collect.store.catalog import path_of
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock, database, locks, runs
 from extractor.core.errors import UsageError

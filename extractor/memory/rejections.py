@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 from datetime import date
 
-from extractor.collect.redact import holds_secret, redact
+from extractor.collect.cleaning.redact import holds_secret, redact
 from extractor.core.database import transaction
 from extractor.core.records import REDACTED, Rejection
 from extractor.memory.escaping import storable

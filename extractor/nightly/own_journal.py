@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from extractor.collect import instants
-from extractor.collect.catalog import path_of
-from extractor.collect.cleaning import clean
+from extractor.collect.cleaning.text import clean
 from extractor.collect.journals import layout
 from extractor.collect.journals.parsing import read_journal
+from extractor.collect.store.catalog import path_of
 from extractor.core import clock, files, runs
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from extractor.collect.scopes import Scopes
+from extractor.collect.sources.scopes import Scopes
 from extractor.core import clock
 from extractor.core.errors import UsageError
 from extractor.core.files import user_path

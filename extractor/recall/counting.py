@@ -10,7 +10,7 @@ from datetime import date, timedelta
 from itertools import groupby
 from pathlib import Path
 
-from extractor.collect.catalog import path_of
+from extractor.collect.store.catalog import path_of
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock
 from extractor.core.database import transaction

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from extractor.collect.redact import holds_secret
+from extractor.collect.cleaning.redact import holds_secret
 from extractor.core.records import REDACTED, Citation, Turn
 from extractor.verify import schema
 from extractor.verify.claim import Claim

@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from extractor.collect.redact import redact
+from extractor.collect.cleaning.redact import redact
 from extractor.core.records import Candidate, Citation, Evidence, Gate, Rejection, Turn, Verified
 from extractor.core.settings import Settings
 from extractor.verify import dating, gates, schema, standing

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from extractor.collect import clean_text, reading
+from extractor.collect import clean_text
+from extractor.collect.reading import session as reading
 from extractor.collect.transcripts import Transcripts
 from extractor.core.workspace import Workspace
 

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import pytest
 import zstandard
 
-from extractor.collect import lines
+from extractor.collect.formats import lines
 from extractor.collect.instants import from_micros, read_instant
 from tests.support import cli
 from tests.support import transcripts as write
@@ -124,7 +124,7 @@ def test_a_store_with_renamed_tables_fails_on_every_run(collector, workspace):
 
 
 def test_a_locked_store_is_an_error_until_it_is_free(collector, monkeypatch):
-    monkeypatch.setattr("extractor.collect.readers.openclaw_store._BUSY_SECONDS", 0)
+    monkeypatch.setattr("extractor.collect.reading.openclaw_store._BUSY_SECONDS", 0)
     path = write.write_openclaw_store(collector.folder / "openclaw-agent.sqlite", "s1", EXCHANGE)
     with closing(sqlite3.connect(path)) as store:
         store.executescript("PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE")

@@ -1,6 +1,6 @@
 import pytest
 
-from extractor.collect.shorten import shorten
+from extractor.collect.cleaning.shorten import shorten
 
 
 def test_a_log_keeps_its_ends_its_error_and_the_prose_around_it():

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from extractor.collect.off_record import without_private
+from extractor.collect.conversation.off_record import without_private
 from extractor.core import files
 
 _LARGEST_BYTES = 2**20

@@ -8,12 +8,12 @@ from hashlib import blake2b
 from pathlib import Path
 
 from extractor.collect import instants
-from extractor.collect.cleaning import clean
-from extractor.collect.jobs import Ending, Heading, Job, Message, Outcome, Portion, Skips, TurnRow
+from extractor.collect.cleaning.text import clean
 from extractor.collect.journals import layout, scoring
 from extractor.collect.journals.assessment import Assessment
 from extractor.collect.journals.parsing import Journal, read_journal
 from extractor.collect.journals.scoring import Score
+from extractor.collect.messages import Ending, Heading, Job, Message, Outcome, Portion, Skips, TurnRow
 from extractor.core import clock
 
 _DAY_IN_A_NAME = r"(?<!\d)20\d\d-?[01]\d-?[0-3]\d(?!\d)"

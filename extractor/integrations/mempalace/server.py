@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from extractor.collect.redact import redact
+from extractor.collect.cleaning.redact import redact
 from extractor.core.errors import ExtractorError
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from extractor.collect.own_runs import SKILL
+from extractor.collect.conversation.own_runs import SKILL
 from extractor.core.prompts import load_prompt
 from extractor.core.workspace import Workspace
 from extractor.integrations.setup import launcher

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from extractor.collect.redact import redact
+from extractor.collect.cleaning.redact import redact
 from extractor.core import files
 from extractor.core.errors import UsageError
 from extractor.core.records import Candidate, Citation, Excerpt, Fact, Turn

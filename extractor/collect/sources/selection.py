@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from extractor.collect.scopes import Project
+from extractor.collect.sources.scopes import Project
 from extractor.core.workspace import Workspace
 
 

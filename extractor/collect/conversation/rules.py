@@ -7,12 +7,13 @@ from hashlib import blake2b
 
 import msgspec
 
-from extractor.collect import instants, off_record, own_runs
-from extractor.collect.cleaning import clean, without_controls
-from extractor.collect.jobs import BAD_TIME, UNDATED, Heading, Job, TurnRow
-from extractor.collect.redact import redact
-from extractor.collect.tally import Counts, Tally
-from extractor.collect.tools import Arguments, Results, Seen, ToolUse
+from extractor.collect import instants
+from extractor.collect.cleaning.redact import redact
+from extractor.collect.cleaning.text import clean, without_controls
+from extractor.collect.conversation import off_record, own_runs
+from extractor.collect.conversation.tally import Counts, Tally
+from extractor.collect.conversation.tool_use import Arguments, Results, Seen, ToolUse
+from extractor.collect.messages import BAD_TIME, UNDATED, Heading, Job, TurnRow
 from extractor.core.records import Role
 
 CONTEXT_TURNS = 12  # kept from before the first day that was asked for

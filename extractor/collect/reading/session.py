@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from extractor.collect.conversation import Bookmark, Conversation, State
-from extractor.collect.jobs import BROKEN, TOO_LONG, UNKNOWN_RECORD, Ending, Job, Portion
-from extractor.collect.lines import Line, mend
-from extractor.collect.readers.reader import Reader
+from extractor.collect.conversation.rules import Bookmark, Conversation, State
+from extractor.collect.formats.lines import Line, mend
+from extractor.collect.formats.reader import Reader
+from extractor.collect.messages import BROKEN, TOO_LONG, UNKNOWN_RECORD, Ending, Job, Portion
 
 _PORTION_TURNS = 500  # bounds memory, and how long the store is locked
 _PORTION_BYTES = 8 * 2**20

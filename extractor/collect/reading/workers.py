@@ -13,7 +13,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 
-from extractor.collect.jobs import Job, Message, Outcome
+from extractor.collect.messages import Job, Message, Outcome
 
 _BUNDLE = 200  # turns and files in one message
 _WAITING_BUNDLES = 16  # enough that workers go on while a transaction is stored
@@ -59,7 +59,7 @@ def _relay(worker: subprocess.Popen[bytes], share: list[Job], bundles: Bundles) 
 
 
 def _work() -> None:
-    from extractor.collect.source_reading import read_source
+    from extractor.collect.reading.source import read_source
 
     bundle: list[Message] = []
     size = 0

@@ -1,6 +1,6 @@
 """Counts of what a reading skipped, by day, in a form that survives stopping and reading on."""
 
-from extractor.collect.jobs import UNDATED, Skips
+from extractor.collect.messages import UNDATED, Skips
 
 Counts = dict[int, Skips]  # a day is present if it has a turn or a skip
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import msgspec
 
-from extractor.collect.conversation import Conversation
-from extractor.collect.jobs import UNKNOWN_RECORD
-from extractor.collect.readers import envelopes
-from extractor.collect.readers.reader import Content, Reader
-from extractor.collect.tools import text_of
+from extractor.collect.conversation.rules import Conversation
+from extractor.collect.conversation.tool_use import text_of
+from extractor.collect.formats import envelopes
+from extractor.collect.formats.reader import Content, Reader
+from extractor.collect.messages import UNKNOWN_RECORD
 
 _TIME_KEYS = ("timestamp", "created_at", "createdat", "time", "ts", "date", "datetime")
 _ASSISTANTS = ("assistant", "ai", "model", "bot", "agent")

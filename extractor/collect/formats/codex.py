@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
-from extractor.collect.conversation import Conversation
-from extractor.collect.jobs import UNKNOWN_RECORD
-from extractor.collect.readers.reader import NOTHING, Content, Reader
-from extractor.collect.scopes import remote_name
-from extractor.collect.tools import text_of
+from extractor.collect.conversation.rules import Conversation
+from extractor.collect.conversation.tool_use import text_of
+from extractor.collect.formats.reader import NOTHING, Content, Reader
+from extractor.collect.messages import UNKNOWN_RECORD
+from extractor.collect.sources.scopes import remote_name
 
 _INJECTED = re.compile(
     r"# AGENTS\.md instructions|Another language model started to solve|Warning: (?:apply_patch|The maximum)"

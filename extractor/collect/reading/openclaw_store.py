@@ -11,11 +11,12 @@ from typing import IO, Any
 import msgspec
 import zstandard
 
-from extractor.collect import lines, reading
-from extractor.collect.conversation import Bookmark
-from extractor.collect.jobs import Job, Message, Outcome, Portion
-from extractor.collect.lines import Line
-from extractor.collect.readers.openclaw import OpenClawReader
+from extractor.collect.conversation.rules import Bookmark
+from extractor.collect.formats import lines
+from extractor.collect.formats.lines import Line
+from extractor.collect.formats.openclaw import OpenClawReader
+from extractor.collect.messages import Job, Message, Outcome, Portion
+from extractor.collect.reading import session as reading
 
 _BUSY_SECONDS = 5
 _WAL_BYTE = 18

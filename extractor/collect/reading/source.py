@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from extractor.collect import lines, reading
-from extractor.collect.jobs import Job, Message, Outcome, Portion
-from extractor.collect.readers import formats
+from extractor.collect.formats import detection as formats
+from extractor.collect.formats import lines
+from extractor.collect.messages import Job, Message, Outcome, Portion
+from extractor.collect.reading import session as reading
 
 _SQLITE = b"SQLite format 3\x00"
 _CHECKED_BYTES = 2**14  # at each end of what was read; any edit that changes the length moves the second
@@ -26,7 +27,7 @@ def read_source(job: Job) -> Iterator[Message]:
             if not is_store:
                 yield from _read_file(job, file)
         if is_store:  # with the file closed, as closing it would drop SQLite's locks
-            from extractor.collect.readers.openclaw_store import read_store
+            from extractor.collect.reading.openclaw_store import read_store
 
             yield from read_store(job, head)
         else:

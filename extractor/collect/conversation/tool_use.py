@@ -12,9 +12,9 @@ from typing import Any, Literal
 
 import msgspec
 
-from extractor.collect.cleaning import without_controls
-from extractor.collect.own_runs import SKILL
-from extractor.collect.redact import redact
+from extractor.collect.cleaning.redact import redact
+from extractor.collect.cleaning.text import without_controls
+from extractor.collect.conversation.own_runs import SKILL
 
 MEMORY_CHARACTERS = 32_000
 RESULT_CHARACTERS = 300

@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from extractor.collect import own_runs
-from extractor.collect.cleaning import without_spans
-from extractor.collect.conversation import OWN_RUN
-from extractor.collect.jobs import UNKNOWN_RECORD
-from extractor.collect.readers.reader import Block, Content, Reader
-from extractor.collect.tools import text_of
+from extractor.collect.cleaning.text import without_spans
+from extractor.collect.conversation import own_runs
+from extractor.collect.conversation.rules import OWN_RUN
+from extractor.collect.conversation.tool_use import text_of
+from extractor.collect.formats.reader import Block, Content, Reader
+from extractor.collect.messages import UNKNOWN_RECORD
 
 _INJECTED = (
     "<task-notification>", "<command-name>", "<command-message>", "<local-command-", "<bash-input>", "<bash-stdout>",

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ahocorasick_rs import AhoCorasick
 
-from extractor.collect.secret_rules import CLOSERS, OPENERS, RULES, Rule
+from extractor.collect.cleaning.secret_rules import CLOSERS, OPENERS, RULES, Rule
 from extractor.core.records import REDACTED
 
 _CUES = [(cue, number) for number, rule in enumerate(RULES) for cue in rule.cues.split("|")]

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from extractor.collect.cleaning import without_spans
+from extractor.collect.cleaning.text import without_spans
 
 Reach = Literal["this", "last", "onward", "back"]
 

@@ -8,9 +8,9 @@ from datetime import date
 from pathlib import Path
 
 from extractor.collect import instants
-from extractor.collect.jobs import Ending, Job, Known, Message, Outcome, Portion
 from extractor.collect.journals.assessment import Assessment
-from extractor.collect.sources import Listing
+from extractor.collect.messages import Ending, Job, Known, Message, Outcome, Portion
+from extractor.collect.sources.listing import Listing
 from extractor.core import clock
 from extractor.core.database import transaction
 from extractor.core.settings import Settings

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from extractor.collect.lines import Line, mend
-from extractor.collect.readers.reader import Reader
+from extractor.collect.formats.lines import Line, mend
+from extractor.collect.formats.reader import Reader
 
 _LINES_TO_TRY = 200
 
@@ -17,16 +17,16 @@ class UnknownFormat(Exception):
 
 
 def readers() -> Iterator[type[Reader]]:
-    from extractor.collect.readers.openclaw import OpenClawReader
+    from extractor.collect.formats.openclaw import OpenClawReader
 
     yield OpenClawReader
-    from extractor.collect.readers.claude_code import ClaudeCodeReader
+    from extractor.collect.formats.claude_code import ClaudeCodeReader
 
     yield ClaudeCodeReader
-    from extractor.collect.readers.codex import CodexReader
+    from extractor.collect.formats.codex import CodexReader
 
     yield CodexReader
-    from extractor.collect.readers.plain import PlainReader
+    from extractor.collect.formats.plain import PlainReader
 
     yield PlainReader
 

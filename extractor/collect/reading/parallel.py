@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 
-from extractor.collect.jobs import Job, Message, Outcome
+from extractor.collect.messages import Job, Message, Outcome
 
 WORTH_SHARING = 48 * 2**20  # bytes; less is read sooner than an interpreter starts
 _MOST_WORKERS = 4  # one process stores what they read, and more would wait for it
@@ -15,14 +15,14 @@ def read_all(jobs: Sequence[Job]) -> Iterator[Message]:
     unread = {job.path: job for job in jobs}
     count = min(_cores(), _MOST_WORKERS, len(jobs))
     if count > 1 and sum(map(_weight, jobs)) >= WORTH_SHARING and sys.executable and not hasattr(sys, "frozen"):
-        from extractor.collect.pool import read_in_workers
+        from extractor.collect.reading.workers import read_in_workers
 
         for message in read_in_workers(_share(jobs, count)):
             if isinstance(message, Outcome):
                 del unread[message.path]
             yield message
     for job in unread.values():  # and whatever a worker that died or never started has left
-        from extractor.collect.source_reading import read_source
+        from extractor.collect.reading.source import read_source
 
         yield from read_source(job)
 

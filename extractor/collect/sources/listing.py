@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from extractor.collect.jobs import Place
 from extractor.collect.journals import layout
-from extractor.collect.selection import Selection
+from extractor.collect.messages import Place
+from extractor.collect.sources.selection import Selection
 from extractor.core import openclaw
 from extractor.core.workspace import Workspace
 

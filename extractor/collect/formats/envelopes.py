@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from extractor.collect.cleaning import without_spans
+from extractor.collect.cleaning.text import without_spans
 
 SUBAGENT, SUBAGENT_RESULT, COMMAND_RESULT = "subagent", "subagent result", "command result"
 _INTERNAL = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>", "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"

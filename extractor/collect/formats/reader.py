@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from extractor.collect.conversation import Conversation
-from extractor.collect.jobs import UNKNOWN_RECORD
+from extractor.collect.conversation.rules import Conversation
+from extractor.collect.messages import UNKNOWN_RECORD
 
 NOTHING = msgspec.Raw(b"null")
 _NO_WORDS = frozenset((

@@ -5,13 +5,13 @@ from typing import Any
 
 import msgspec
 
-from extractor.collect.cleaning import without_spans
-from extractor.collect.conversation import Conversation
-from extractor.collect.jobs import UNKNOWN_RECORD
-from extractor.collect.readers import envelopes
-from extractor.collect.readers.envelopes import Letter
-from extractor.collect.readers.reader import NOTHING, Content, Reader
-from extractor.collect.tools import text_of
+from extractor.collect.cleaning.text import without_spans
+from extractor.collect.conversation.rules import Conversation
+from extractor.collect.conversation.tool_use import text_of
+from extractor.collect.formats import envelopes
+from extractor.collect.formats.envelopes import Letter
+from extractor.collect.formats.reader import NOTHING, Content, Reader
+from extractor.collect.messages import UNKNOWN_RECORD
 from extractor.core.records import Role
 
 _BOOKKEEPING = frozenset((

@@ -3,10 +3,10 @@
 import sqlite3
 from typing import NamedTuple
 
-from extractor.collect.catalog import path_of
-from extractor.collect.scopes import Scopes
-from extractor.collect.selection import Selection
-from extractor.collect.sources import Listing
+from extractor.collect.sources.listing import Listing
+from extractor.collect.sources.scopes import Scopes
+from extractor.collect.sources.selection import Selection
+from extractor.collect.store.catalog import path_of
 from extractor.core.records import MAIN_SCOPE
 
 
