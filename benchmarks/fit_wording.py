@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from extractor.core.settings import Settings
 from extractor.search.embeddings import load_embedder
-from extractor.verify import wording
+from extractor.verify.gates.scaffolding import classifier
 
 Array = NDArray[np.float64]
 
@@ -48,17 +48,17 @@ def left_out_log_odds(rows: Array, labels: Array) -> Array:
     return log_odds
 
 
-def regression(name: str, texts: Sequence[str], labels: Array, vectors: Array) -> wording.Regression:
-    features = [wording.features(text) for text in texts]
+def regression(name: str, texts: Sequence[str], labels: Array, vectors: Array) -> classifier.Regression:
+    features = [classifier.features(text) for text in texts]
     counts = Counter(word for each in features for word in each)
     words = sorted(word for word, count in counts.items() if count >= _MIN_STATEMENTS)
     rows = np.hstack([[[1.0, *(each.get(word, 0.0) for word in words)] for each in features], vectors])
-    rejected = left_out_log_odds(rows, labels) > wording.THRESHOLD
+    rejected = left_out_log_odds(rows, labels) > classifier.THRESHOLD
     for label, kind in ((1, "scaffolding"), (0, "lasting")):
         own = rejected[labels == label]
         print(f"{name}: rejects {own.sum()} of {len(own)} {kind} statements ({own.mean():.1%})")
     bias, *weights = fit(rows, labels).round(_DIGITS).tolist()
-    return wording.Regression(bias, dict(zip(words, weights, strict=False)), weights[len(words) :])
+    return classifier.Regression(bias, dict(zip(words, weights, strict=False)), weights[len(words) :])
 
 
 def main() -> None:
@@ -67,9 +67,14 @@ def main() -> None:
         raise SystemExit("Nothing was fitted: the embedding model is missing.")
     scaffolding, lasting = read("scaffolding"), read("lasting")
     texts, labels = scaffolding + lasting, np.array([1.0] * len(scaffolding) + [0.0] * len(lasting))
-    vectors = {wording.BY_WORDS: np.empty((len(texts), 0)), wording.WITH_EMBEDDING: embedder.embed(texts).astype(float)}
+    vectors = {
+        classifier.BY_WORDS: np.empty((len(texts), 0)),
+        classifier.WITH_EMBEDDING: embedder.embed(texts).astype(float),
+    }
     fitted = {name: regression(name, texts, labels, own)._asdict() for name, own in vectors.items()}
-    Path(wording.__file__).with_name(wording.WEIGHTS).write_text(json.dumps(fitted, indent=0) + "\n", encoding="utf-8")
+    Path(classifier.__file__).with_name(classifier.WEIGHTS).write_text(
+        json.dumps(fitted, indent=0) + "\n", encoding="utf-8"
+    )
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from typing import Any
 from extractor.collect.cleaning.redact import redact
 from extractor.core.records import Fact
 from extractor.llm.protocol import Answer, RequestFailed
-from extractor.verify.schema import one_line
+from extractor.verify.gates.schema import one_line
 
 TEXT: dict[str, Any] = {"type": "string"}
 IDS: dict[str, Any] = {"type": "array", "items": TEXT}

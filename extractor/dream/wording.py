@@ -10,15 +10,16 @@ from extractor.core.records import Evidence, Excerpt, Fact, Turn
 from extractor.core.settings import Settings
 from extractor.memory import store
 from extractor.recall.keywords import keywords
-from extractor.verify import gates, schema
-from extractor.verify.claim import Claim
-from extractor.verify.grounding import Grounding
+from extractor.verify.gates import own_words as gates
+from extractor.verify.gates import schema
+from extractor.verify.gates.grounding.gate import Grounding
+from extractor.verify.gates.grounding.translation import Translation
+from extractor.verify.reading.claim import Claim
+from extractor.verify.reading.session import Session, Vocabulary
+from extractor.verify.reading.support import Support
 from extractor.verify.reconcile.reading import read_statement
-from extractor.verify.session import Session, Vocabulary
-from extractor.verify.support import Support
 from extractor.verify.text.tokens import fold
 from extractor.verify.text.words import stem
-from extractor.verify.translation import Translation
 
 Triple = tuple[str, str, str]
 

@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 
-from extractor.verify.support import MOSTLY, Support
+from extractor.verify.reading.support import MOSTLY, Support
 from extractor.verify.text import dates
 
 _TIME_TERMS = 2  # a clause with no more than these only says when: "Yesterday, ..."

@@ -7,15 +7,19 @@ from collections.abc import Iterable, Sequence
 from extractor.collect.cleaning.redact import redact
 from extractor.core.records import Candidate, Citation, Evidence, Gate, Rejection, Turn, Verified
 from extractor.core.settings import Settings
-from extractor.verify import dating, gates, schema, standing
-from extractor.verify.claim import Claim
-from extractor.verify.echo import echo
-from extractor.verify.grounding import MAX_CITED, Grounding
-from extractor.verify.scaffolding import scaffolding
-from extractor.verify.session import Session, Vocabulary
-from extractor.verify.support import MOSTLY, Support
-from extractor.verify.translation import Translation
-from extractor.verify.wording import worded_as_scaffolding
+from extractor.verify import confidence_bands, dating
+from extractor.verify.gates import own_words, schema
+from extractor.verify.gates.citation import MAX_CITED, citation
+from extractor.verify.gates.echo import echo
+from extractor.verify.gates.grounding.gate import Grounding
+from extractor.verify.gates.grounding.translation import Translation
+from extractor.verify.gates.scaffolding.gate import scaffolding
+from extractor.verify.reading.claim import Claim
+from extractor.verify.reading.session import Session, Vocabulary
+from extractor.verify.reading.support import MOSTLY, Support
+from extractor.verify.reading.vouching import acceptances
+from extractor.verify.rules import is_rule
+from extractor.verify.waiting import reason_to_wait
 
 _log = logging.getLogger(__name__)
 
@@ -50,17 +54,17 @@ class Verifier:
             draft = schema.read_draft(raw)
         except ValueError as error:
             raise _Rejected("schema", str(error)) from None
-        _require("confidence", gates.confidence(draft))
-        _require("concrete", gates.concrete(draft))
+        _require("confidence", own_words.confidence(draft))
+        _require("concrete", own_words.concrete(draft))
         try:
-            source, turns = gates.citation(draft, self._sessions)
+            source, turns = citation(draft, self._sessions)
         except ValueError as error:
             raise _Rejected("citation", str(error)) from None
         cited = _support(draft, self._sessions[source.session], turns)
         support = self._grounded(cited)
-        _require("scaffolding", scaffolding(support) or worded_as_scaffolding(support, self._settings))
+        _require("scaffolding", scaffolding(support, self._settings))
         _require("echo", echo(support))
-        _require("secret", gates.secret(cited.claim))
+        _require("secret", own_words.secret(cited.claim))
         if support.claim is not cited.claim:
             _log.info("Kept a fact from %s without its reason, which those lines do not give", source)
         return _verified(support, source)
@@ -74,6 +78,17 @@ class Verifier:
                 return bare
         _require("grounding", ungrounded)
         return support
+
+
+def check_rewording(triple: tuple[str, str, str], quotes: Sequence[Turn], settings: Settings) -> str | None:
+    """Why a new wording of known facts is not borne out by their stored quotes, if it is not."""
+    try:
+        draft = schema.read_draft(dict(zip(("subject", "predicate", "object"), triple, strict=True), confidence=1))
+    except ValueError as error:
+        return str(error)
+    support = _support(draft, Session("quotes", quotes), quotes)
+    grounding = Grounding(Vocabulary(turn.text for turn in quotes), Translation(settings))
+    return own_words.secret(support.claim) or own_words.concrete(draft) or grounding.check(support)[1]
 
 
 def _support(draft: schema.Draft, session: Session, turns: Sequence[Turn]) -> Support:
@@ -101,7 +116,7 @@ def _verified(support: Support, cited: Citation) -> Verified:
         predicate=draft.predicate,
         object=draft.object,
         date=dating.date_of(support),
-        confidence=min(draft.confidence, standing.ceiling(support)),
+        confidence=min(draft.confidence, confidence_bands.ceiling(support)),
         source=_mended(cited, turns),
         kind=draft.kind,
         because=draft.because,
@@ -113,12 +128,12 @@ def _verified(support: Support, cited: Citation) -> Verified:
     )
     evidence = tuple(Evidence(t.key, f"{t.session}:{t.line}", t.role, t.at, _quote(support, t)) for t in turns)
     last = turns[-1]
-    return Verified(candidate, evidence, last.scope, last.day, standing.waits(support), standing.is_rule(support))
+    return Verified(candidate, evidence, last.scope, last.day, reason_to_wait(support), is_rule(support))
 
 
 def _with_acceptance(support: Support) -> list[Turn]:
     """The cited turns, and the "yes" just outside them, if the fact is only a proposal without it."""
-    turns, accepted = list(support.turns), standing.acceptances(support)
+    turns, accepted = list(support.turns), acceptances(support)
     if not accepted or len(turns) == MAX_CITED or any(turn in turns for turn in accepted):
         return turns
     if support.rests_on(lambda remark: remark.mood == "stated") >= MOSTLY:

@@ -7,7 +7,7 @@ from extractor.core import hub
 from extractor.core.records import Verified
 from extractor.core.settings import Settings
 from extractor.reports.evaluation.reconciling import measure_pairs
-from extractor.verify import multilingual
+from extractor.verify.gates.grounding import multilingual
 from extractor.verify.verifier import Verifier
 from tests.support.turns import conversation
 from tests.verify import written_cases

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from extractor.core.records import Turn
 from extractor.propose.local.sentences import Sentence, read_sentences
-from extractor.verify.session import Session
+from extractor.verify.reading.session import Session
 
 
 class Exchange(NamedTuple):

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from extractor.core.records import Turn
 from extractor.propose.local.claims import shared
 from extractor.propose.local.sentences import Sentence
-from extractor.verify import schema, stance
-from extractor.verify.claim import Claim as CheckedClaim
-from extractor.verify.session import Session
-from extractor.verify.support import Support
+from extractor.verify.gates import schema
+from extractor.verify.reading import proposals as stance
+from extractor.verify.reading.claim import Claim as CheckedClaim
+from extractor.verify.reading.session import Session
+from extractor.verify.reading.support import Support
 
 _ANY_CITATION = {"confidence": 1, "source": "any:1"}  # only the words of the draft are read
 _EITHER_OR = re.compile(r"(?i)\b(?:options|ways|alternatives|choices)\b[^\n]{0,40}:|\bwhich\b[^\n]{0,60}\?")

@@ -13,7 +13,7 @@ from extractor.propose.local.claims import Claim
 from extractor.propose.local.exchanges import read_exchanges
 from extractor.propose.local.questions import Questions
 from extractor.propose.proposed import Proposed
-from extractor.verify.session import Session
+from extractor.verify.reading.session import Session
 from extractor.verify.verifier import Verifier
 
 

@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import groupby, takewhile
 
 from extractor.core.records import REDACTED, Turn
-from extractor.verify.passages import Mood, Passage, Remark
+from extractor.verify.reading.moods import Mood
+from extractor.verify.reading.passages import Passage, Remark
 from extractor.verify.text.language import ENGLISH
 from extractor.verify.text.terms import Term
 from extractor.verify.text.value import Value

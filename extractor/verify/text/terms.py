@@ -72,3 +72,9 @@ def _pairs(characters: Sequence[Token], language: Language) -> Iterator[Term]:
             yield Term(run[0].word, run[0].text, run[0].start)
         for first, second in pairwise(run):
             yield Term(first.word + second.word, first.text + second.text, first.start)
+
+
+def word_after(terms: Sequence[Term], term: Term) -> Term | None:
+    """The telling word among the terms that stands right after this one."""
+    end = term.start + len(term.text)
+    return next((t for t in terms if end <= t.start <= end + 1 and not t.value and t.telling), None)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from extractor.verify.claim import weight
-from extractor.verify.support import Support
+from extractor.verify.reading.claim import weight
+from extractor.verify.reading.support import Support
 from extractor.verify.text.terms import Term
 
 # What is held must reach _FLOOR, plus _SLOPE for each unit of weight that is lacking.
@@ -54,7 +54,7 @@ def overlap(support: Support) -> Overlap:
         elif term in claim.point or (term.telling and term in claim.aside):
             given = turns >= _TOPIC_TURNS or (term.capital and turns) or any(each.mentions(term) for each in before)
             lacking += weight(term) * (_TOPIC_LACKING if given else _REASON_LACKING if term in claim.aside else 1)
-    if claim.denies:  # "X stays off": the denial is the point, and reversal.py checks it
+    if claim.denies:  # "X stays off": the denial is the point, and the grounding gate checks that
         held += sum(weight(term) * _worth(support, term) for term in claim.subject if term.telling) * (not held)
         if held and lacking <= 1:
             return Overlap(held, lacking, object_held=True)

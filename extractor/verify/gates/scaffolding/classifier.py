@@ -1,6 +1,6 @@
 """A learned judge of a fact's own wording, for scaffolding that no cue phrase names.
 
-It is a logistic regression, which `python -m benchmarks.fit_wording` fits and writes to wording.json.
+It is a logistic regression, which `python -m benchmarks.fit_wording` fits and writes to classifier.json.
 """
 
 import json
@@ -13,14 +13,15 @@ from typing import NamedTuple
 
 from extractor.core.settings import Settings
 from extractor.search.embeddings import load_embedder
-from extractor.verify import standing
-from extractor.verify.scaffolding import is_by_person, is_explained, is_standing_wish
-from extractor.verify.support import Support
+from extractor.verify.gates.scaffolding.kinds import is_explained, is_standing_wish
+from extractor.verify.reading.support import Support
+from extractor.verify.reading.vouching import is_by_person
+from extractor.verify.rules import is_rule
 from extractor.verify.text import words
 from extractor.verify.text.language import ENGLISH
 from extractor.verify.text.tokens import normalize, tokenize
 
-WEIGHTS = "wording.json"
+WEIGHTS = "classifier.json"
 BY_WORDS, WITH_EMBEDDING = "by_words", "with_embedding"
 
 THRESHOLD = 1.0  # the log-odds above which a fact is scaffolding
@@ -72,4 +73,4 @@ def worded_as_scaffolding(support: Support, settings: Settings) -> str | None:
 def _may_be_a_rule(support: Support) -> bool:
     """A rule may well be about greetings, progress or costs, and so be worded like them."""
     offered_as_one = support.claim.draft.kind == "correction" and is_by_person(support)
-    return offered_as_one or standing.is_rule(support) or is_standing_wish(support)
+    return offered_as_one or is_rule(support) or is_standing_wish(support)

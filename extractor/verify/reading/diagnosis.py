@@ -1,7 +1,7 @@
 """The assistant's own account of a cause or a cure. Passing tests confirm an edit; only the user confirms a cure."""
 
 from extractor.core.records import Turn
-from extractor.verify.support import MOSTLY, Support
+from extractor.verify.reading.support import MOSTLY, Support
 
 _REACH = 2  # turns past the cited ones in which the user's verdict is looked for
 

@@ -1,15 +1,22 @@
-"""The grounding gate: the cited turns say this, and nothing else in them takes it back."""
+"""Looks for what the cited turns lack, mends a citation that just misses, then looks for contradictions."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 from extractor.core.records import Turn
-from extractor.verify import presence, reversal, slots
-from extractor.verify.overlap import overlap
-from extractor.verify.session import Vocabulary
-from extractor.verify.support import Support
-from extractor.verify.translation import Translation
+from extractor.verify.gates.citation import MAX_CITED
+from extractor.verify.gates.grounding import corrections, denials, opposites, swaps, wrong_names, wrong_values
+from extractor.verify.gates.grounding.missing import (
+    missing_name,
+    missing_point,
+    missing_quote,
+    missing_reason,
+    missing_value,
+)
+from extractor.verify.gates.grounding.translation import Translation
+from extractor.verify.reading.overlap import overlap
+from extractor.verify.reading.session import Vocabulary
+from extractor.verify.reading.support import Support
 
-MAX_CITED = 12
 _MEND_REACH = 2  # turns on either side that count as just outside a citation
 _HALF_THERE = 0.4  # a citation that holds less of the claim than this is mended only from the very next turn
 _PLAINLY_THERE = 0.7  # mending needs plainer support than a citation that was right from the start
@@ -17,17 +24,17 @@ _MORE_THAN_A_WORD = 2.0
 _PROPOSAL_REACH = 5  # how far back a bare "yes, do that" may point
 
 _CONTRADICTIONS: tuple[Callable[[Support], str | None], ...] = (
-    slots.swapped_name,
-    slots.other_subject,
-    slots.misplaced_value,
-    slots.corrected,
-    slots.retracted,
-    reversal.swapped_roles,
-    reversal.dropped_denial,
-    reversal.lifted_condition,
-    reversal.added_denial,
-    reversal.opposite_word,
-    reversal.wished_complaint,
+    wrong_names.swapped_name,
+    wrong_names.other_subject,
+    wrong_values.misplaced_value,
+    corrections.corrected,
+    corrections.retracted,
+    swaps.swapped_roles,
+    denials.dropped_denial,
+    denials.lifted_condition,
+    denials.added_denial,
+    opposites.opposite_word,
+    opposites.wished_complaint,
 )
 
 
@@ -49,22 +56,16 @@ class Grounding:
 
     def may_drop_reason(self, whole: Support, bare: Support) -> bool:
         """An unsupported reason is no cause to lose a plain fact, unless it holds a wrong value or name."""
-        wrong = presence.missing_value(whole) or presence.missing_name(whole, self._everywhere)
+        wrong = missing_value(whole) or missing_name(whole, self._everywhere)
         named = any(bare.mentions(term) for term in bare.claim.subject) or "attitude" in bare.claim.predicate_reports
         return not wrong and named and overlap(bare).share >= _PLAINLY_THERE
 
     def _lacking(self, support: Support) -> str | None:
-        if lacking := presence.missing_quote(support) or presence.missing_value(support):
+        if lacking := missing_quote(support) or missing_value(support):
             return lacking
-        lacking = (
-            presence.missing_point(support)
-            or presence.missing_name(support, self._everywhere)
-            or presence.missing_reason(support)
-        )
+        lacking = missing_point(support) or missing_name(support, self._everywhere) or missing_reason(support)
         if lacking and support.foreign:
-            return presence.missing_name(support, self._everywhere, translated=True) or self._translation.missing(
-                support
-            )
+            return missing_name(support, self._everywhere, translated=True) or self._translation.missing(support)
         return lacking
 
 
@@ -80,7 +81,7 @@ def _wider_citations(cited: Support) -> Iterator[Sequence[Turn]]:
         bare or any(term.telling and term.key not in cited.session.addressed for term in cited.claimed)
     ):
         return
-    if slots.gives_another_value(cited):
+    if wrong_values.gives_another_value(cited):
         return
     session, first, last = cited.session, cited.turns[0], cited.turns[-1]
     reach = _MEND_REACH if overlap(cited).share >= _HALF_THERE else 1

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from extractor.core.records import Citation, Turn
-from extractor.verify.passages import Passage
+from extractor.verify.reading.passages import Passage
 from extractor.verify.text import words
 from extractor.verify.text.language import detect
 from extractor.verify.text.tokens import fold, normalize, squash, tokenize

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from extractor.core import clock
-from extractor.core.records import KINDS, Citation, Kind
+from extractor.core.records import KINDS, Kind
 
 # A fact is one line that somebody greps for; anything longer is a pasted paragraph.
 MAX_SUBJECT = 200
@@ -18,7 +18,6 @@ MAX_OBJECT = 600
 
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 _NOTHING = frozenset({"", "null", "none", "n/a", "-"})
-_LINES_ONLY = re.compile(r"[Ll\d\s,.–—-]+")
 
 
 def one_line(value: object) -> str:
@@ -134,17 +133,3 @@ def _describe(error: Mapping[str, Any]) -> str:
     if "max_length" in details:
         return f"`{key}` is longer than {details['max_length']} characters"
     return f"`{key}` {details.get('error', error['msg'])}"
-
-
-def read_source(source: object) -> Citation:
-    """Read `id:3-5`, or several such of one session, in a list or in one text. Raises ValueError."""
-    if source is None:
-        raise ValueError("it has no `source`; give SESSION:LINE or SESSION:FIRST-LAST")
-    written = ",".join(map(one_line, source)) if isinstance(source, list) else one_line(source)
-    first, *others = (piece.strip(" []") for piece in re.split(r"[,;]", written.rstrip(",; ")))
-    citations = [Citation.parse(first)]
-    session = citations[0].session
-    citations += [Citation.parse(f"{session}:{piece}" if _LINES_ONLY.fullmatch(piece) else piece) for piece in others]
-    if any(citation.session != session for citation in citations):
-        raise ValueError("it cites more than one session; state one fact for each")
-    return Citation(session, tuple(lines for citation in citations for lines in citation.ranges))

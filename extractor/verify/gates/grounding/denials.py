@@ -1,13 +1,10 @@
-"""Grounding, continued: the claim has the source's words and says the opposite."""
+"""The claim drops a "not" that the source has, or adds one."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
-from extractor.verify import stance
-from extractor.verify.claim import terms_of, total_weight
-from extractor.verify.passages import Mention, Remark
-from extractor.verify.support import MOSTLY, Support
-from extractor.verify.text import words
+from extractor.verify.reading.claim import terms_of, total_weight
+from extractor.verify.reading.passages import Mention, Remark
+from extractor.verify.reading.support import MOSTLY, Support
 from extractor.verify.text.clauses import Clause
 from extractor.verify.text.terms import Term
 from extractor.verify.text.tokens import is_unspaced
@@ -133,7 +130,7 @@ def _is_opposed(support: Support, mention: Mention, spoken_for: set[Term]) -> bo
     remark, term = mention.remark, mention.term
     if term.standing in ("denied", "left"):
         return True
-    if remark.mood == "proposed" and not stance.reception(support, remark).adopted and not _is_stated(support, term):
+    if remark.mood == "proposed" and not support.reception(remark).adopted and not _is_stated(support, term):
         return True
     later = [denial for denial in remark.clause.denials if denial.start > term.start or not denial.terms]
     later = [denial for denial in later if denial.label != "without"]
@@ -170,100 +167,3 @@ def _speaks_against(support: Support, remark: Remark, before: Remark, spoken_for
         return False
     free = any(spoken_for.isdisjoint(denial.terms) for denial in clause.denials)
     return free or "refuse" in clause.cues or _is_negative(support, remark)
-
-
-def swapped_roles(support: Support) -> str | None:
-    """ "From A to B" for "from B to A", "A instead of B" for "B instead of A"."""
-    terms = [term for term in support.claim.main if term.telling and support.mentions(term)]
-    behind = [term for term in terms if term.standing in ("left", "origin")]
-    ahead = [term for term in (*support.claim.subject, *terms) if term.standing == "affirmed" and term.telling]
-    kept = [term for term in behind if all(m.term.standing == "affirmed" for m in support.mentions(term))]
-    keys = {term.key for term in behind}
-    for term in ahead if kept else ():
-        standings = {mention.term.standing for mention in support.mentions(term)}
-        if term.key not in keys and (standings & {"left", "origin"} or standings == {"denied"}):
-            return f"the cited turns have {term.text!r} and {kept[0].text!r} the other way round"
-    if any(_is_changed_to(support, term) for term in kept) and not any(_is_changed_to(support, t) for t in ahead):
-        return f"the cited turns change it to {kept[0].text!r}, not from that"
-    return _swapped_ends(support)
-
-
-def _is_changed_to(support: Support, term: Term) -> bool:
-    return any(
-        token.word == "to" and token.start < mention.term.start
-        for mention in support.mentions(term)
-        if "change" in mention.remark.clause.marks
-        for token in mention.remark.clause.tokens
-    )
-
-
-def _swapped_ends(support: Support) -> str | None:
-    """The source has the claim's object, verb and subject in that order, in the same voice."""
-    claim = support.claim
-    # Later words of a predicate are mostly nouns ("sends its receipts through"), which have no two sides.
-    verbs = [term for term in claim.main if term.start < claim.object_start][:1]
-    objects = [term for term in claim.point if term.start >= claim.object_start]
-    subject = [term for term in claim.subject if all(term.key != other.key for other in claim.main)]
-    for verb in verbs:
-        for mention in support.mentions(verb):
-            if mention.term.text.casefold() != verb.text.casefold() or _passive(mention) != ("with" in claim.marks):
-                continue
-            subjects, ends = (_places(support, part, mention.remark) for part in (subject, objects))
-            if subjects and ends and max(ends) < mention.term.start < min(subjects):
-                return f"the cited turns have the two sides of {verb.text!r} the other way round"
-    return None
-
-
-def _passive(mention: Mention) -> bool:
-    return "with" in mention.remark.clause.marks
-
-
-def _places(support: Support, terms: Sequence[Term], remark: Remark) -> list[int]:
-    """Where the terms stand in that remark; nowhere, unless it has them all."""
-    places = [[m.term.start for m in support.mentions(term) if m.remark is remark] for term in terms if term.telling]
-    return [start for each in places for start in each] if all(places) else []
-
-
-def opposite_word(support: Support) -> str | None:
-    """The claim takes one side of a choice, and the sentence that supports it takes another."""
-    claim = support.claim
-    for term in (*claim.subject, *claim.main):
-        for side, others in words.rivals(term.key) if term.standing == "affirmed" else ():
-            said = [each for remark in support.remarks for each in remark.clause.terms if each.key in side]
-            if said or not others.isdisjoint(claim.keys):
-                continue
-            for remark in support.best_sentence:
-                for rival in remark.clause.terms:
-                    complaint = any(token.word == "too" for token in remark.clause.tokens)  # "too long" asks for short
-                    if rival.key in others and rival.standing == "affirmed" and not rival.inner and not complaint:
-                        return f"the cited turns say {rival.text!r}, not {term.text!r}"
-    return _opposite_switch(support)
-
-
-def wished_complaint(support: Support) -> str | None:
-    """The claim asks for long answers where the source calls them too long."""
-    claim = support.claim
-    if "wish" not in claim.predicate_reports or any(clause.negative for clause in claim.main_clauses):
-        return None
-    said = {token.word for clause in claim.main_clauses for token in clause.tokens}
-    for remark in (each for each in support.remarks if each.by_person and said.isdisjoint(("less", "fewer", "than"))):
-        for before, token in pairwise(remark.clause.tokens):
-            wished = {token.word, f"{token.word}r", f"{token.word}er"} & said
-            if before.word == "too" and wished and any(term.start == token.start for term in remark.clause.terms):
-                return f'the cited turns complain of "too {token.text}"'
-    return None
-
-
-def _opposite_switch(support: Support) -> str | None:
-    """Opposites that are function words: before and after, above and below, on and off."""
-    claim = support.claim
-    claimed = {token.word for clause in (*claim.subject_clauses, *claim.main_clauses) for token in clause.tokens}
-    stated = [remark for remark in support.best_sentence if not remark.clause.denials]
-    best = {token.word for remark in stated for token in remark.clause.tokens}
-    everywhere = {token.word for remark in support.remarks for token in remark.clause.tokens}
-    if claim.denies or not claimed.isdisjoint(("no", "not", "never")):  # "not over 5" is "under 5"
-        return None
-    for one, other in words.opposed_function_words():
-        if claimed & one and best & other and not claimed & other and not everywhere & one:
-            return f"the cited turns say {min(best & other)!r}, not {min(claimed & one)!r}"
-    return None

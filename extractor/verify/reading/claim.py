@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from extractor.core.records import REDACTED
-from extractor.verify.schema import Draft
+from extractor.verify.gates.schema import Draft
 from extractor.verify.text import words
 from extractor.verify.text.clauses import Clause, read_clauses
 from extractor.verify.text.language import ENGLISH, detect, report_phrases

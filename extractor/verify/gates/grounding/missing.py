@@ -1,12 +1,12 @@
-"""The first half of grounding: is everything that the claim says there in the cited turns?"""
+"""What the claim has and the cited turns lack: a quote, a value, a name, its point or its reason."""
 
 import re
 from collections.abc import Sequence
 
-from extractor.verify.overlap import embellishment, overlap
-from extractor.verify.passages import Passage
-from extractor.verify.session import Vocabulary
-from extractor.verify.support import Support, share_in
+from extractor.verify.reading.overlap import embellishment, overlap
+from extractor.verify.reading.passages import Passage
+from extractor.verify.reading.session import Vocabulary
+from extractor.verify.reading.support import Support, share_in
 from extractor.verify.text import words
 from extractor.verify.text.terms import Term
 from extractor.verify.text.tokens import fold, normalize, squash
@@ -48,7 +48,7 @@ def _has_value(support: Support, term: Term) -> bool:
     if term.value.kind in ("date", "month") or term.text == str(support.turns[-1].day.year):
         dated = any(m.term.value and m.term.value.kind == term.value.kind for p in support.passages for m in p.values)
         return not dated and any(_is_own_day(term, passage) for passage in support.passages)
-    return not in_point and any(passage.mentions(term) for passage in context(support))
+    return not in_point and any(passage.mentions(term) for passage in _context(support))
 
 
 def _is_claimed_date(support: Support, date: Term) -> bool:
@@ -63,13 +63,13 @@ def _is_own_day(term: Term, passage: Passage) -> bool:
     return bool(term.value and not term.value.means.isdisjoint(readings))
 
 
-def context(support: Support) -> list[Passage]:
+def _context(support: Support) -> list[Passage]:
     """The turns just before the cited ones."""
     return [support.session.passage(turn) for turn in support.session.before(support.turns[0], _CONTEXT)]
 
 
 def missing_name(support: Support, everywhere: Vocabulary, *, translated: bool = False) -> str | None:
-    """A subject may carry a name that goes without saying, the project's or the speaker's; slots.py checks those."""
+    """Not in the subject, whose name may go without saying, as a project's does. wrong_names.py checks that."""
     claim = support.claim
     for term in (*claim.main, *claim.aside, *claim.because):
         if term.value or support.mentions(term) or not claim.is_name(term):
@@ -106,7 +106,7 @@ def missing_point(support: Support) -> str | None:
 
 
 def missing_reason(support: Support) -> str | None:
-    sources = [*support.passages, *support.tools, *context(support)]
+    sources = [*support.passages, *support.tools, *_context(support)]
     stated = {term.key for term in (*support.claim.subject, *support.claim.main)}
     for reason in (support.claim.because, support.claim.aside):
         telling = [term for term in reason if term.telling and term.key not in stated]

@@ -5,11 +5,11 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from extractor.core.settings import Settings
-from extractor.verify.passages import Remark
-from extractor.verify.support import Support
+from extractor.verify.reading.passages import Remark
+from extractor.verify.reading.support import Support
 
 if TYPE_CHECKING:
-    from extractor.verify.multilingual import Encoder
+    from extractor.verify.gates.grounding.multilingual import Encoder
 
 # Cosines between a fact and its nearest sentence. Shared values and names lower what is asked of the model.
 _SIMILAR = 0.55
@@ -38,7 +38,9 @@ class Translation:
     def _encoder(self) -> "Encoder | None":
         if not self._wanted:
             return None
-        from extractor.verify.multilingual import load_encoder  # numpy, and a download that few nights need
+        from extractor.verify.gates.grounding.multilingual import (
+            load_encoder,  # numpy, and a download that few nights need
+        )
 
         return load_encoder()
 

@@ -1,22 +1,17 @@
-"""The gates that need only a candidate's own words, and the one that finds its turns."""
+"""The confidence, concrete and secret gates, which need only a candidate's own words."""
 
 import re
-from collections.abc import Mapping
 
 from extractor.collect.cleaning.redact import holds_secret
-from extractor.core.records import REDACTED, Citation, Turn
-from extractor.verify import schema
-from extractor.verify.claim import Claim
-from extractor.verify.grounding import MAX_CITED
-from extractor.verify.schema import Draft
-from extractor.verify.session import Session
+from extractor.core.records import REDACTED
+from extractor.verify.gates.schema import Draft
+from extractor.verify.reading.claim import Claim
 from extractor.verify.text import words
 from extractor.verify.text.language import ENGLISH, language
 from extractor.verify.text.tokens import fold, normalize, tokenize
 
 MIN_CONFIDENCE = 0.5
 MIN_CONCRETE_TOKENS = 3
-_MIN_SESSION_PREFIX = 4  # characters; a shorter one is unique only by luck
 # One word of letters and digits that is no path, address or name of a variable or product ("1Password").
 _PASSWORD = re.compile(r"(?=\S*[a-z])(?=\S*[A-Za-z]\S*\d)[^\s/.]{6,}")
 _SPEAKERS = frozenset({"i", "we"})
@@ -54,32 +49,6 @@ def _is_framing(word: str) -> bool:
 def _content_words(text: str) -> list[str]:
     tokens, function_words = tokenize(normalize(text)), language(ENGLISH).function_words
     return [token.word for token in tokens if token.word not in function_words or token.text[1:].isupper()]
-
-
-def citation(draft: Draft, sessions: Mapping[str, Session]) -> tuple[Citation, list[Turn]]:
-    """The citation, with its session's whole id, and its turns. Raises ValueError."""
-    source = schema.read_source(draft.source)
-    session = _session(source.session, sessions)
-    turns = session.cited(source)
-    if not turns:
-        raise ValueError(
-            f"those lines hold no turn; turns run from {session.turns[0].line} to {session.turns[-1].line}"
-        )
-    if len(turns) > MAX_CITED:
-        raise ValueError(f"it cites {len(turns)} turns; cite at most {MAX_CITED}, those that support it")
-    return Citation(session.name, source.ranges), turns
-
-
-def _session(name: str, sessions: Mapping[str, Session]) -> Session:
-    if name in sessions:
-        return sessions[name]
-    prefix = name.casefold().removeprefix("session ").rstrip(".…")
-    matching = [session for full, session in sessions.items() if full.casefold().startswith(prefix)]
-    if len(matching) > 1 and len(prefix) >= _MIN_SESSION_PREFIX:
-        raise ValueError(f"{len(matching)} sessions begin with {name!r}; give the whole id")
-    if not matching or len(prefix) < min(_MIN_SESSION_PREFIX, len(matching[0].name)):
-        raise ValueError(f"there is no session {name!r} among the days that were read")
-    return matching[0]
 
 
 def secret(claim: Claim) -> str | None:

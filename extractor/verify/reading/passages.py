@@ -1,4 +1,4 @@
-"""A turn as a row of remarks, each with its mood: stated, proposed, guessed, and so on."""
+"""A turn as a row of remarks, indexed by their words and values."""
 
 import re
 from collections import defaultdict
@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from extractor.core.records import REDACTED, Turn
-from extractor.verify import pasted
+from extractor.verify.reading import pasted
+from extractor.verify.reading.moods import Mood, addresses_an_ai, moods_of, pasted_moods
 from extractor.verify.text import dates, words
 from extractor.verify.text.clauses import Clause, read_clauses
 from extractor.verify.text.language import ENGLISH, Language, detect
@@ -17,12 +18,8 @@ from extractor.verify.text.terms import Term
 from extractor.verify.text.tokens import is_unspaced, normalize, tokenize
 from extractor.verify.text.value import Reading, Value
 
-Mood = Literal["stated", "proposed", "asked", "supposed", "guessed", "progress", "greeting", "recalled", "ordered"]
-
 _LIST_ITEM = re.compile(r"\s{0,8}(?:[-*•+]|\d\d?[.)]|[A-Ca-c]\))\s+")
 _OFFERS_A_CHOICE = re.compile(r"(?i)\b(?:which|one of|either|any of|prefer|pick)\b[^?\n]{0,80}\?")
-_AT_WORK = re.compile(r"(?:I'm|I am|Now|Still) (?:now |still )?\w{2,20}ing\b")
-_PART_OF_WHOLE = re.compile(r"\d (?:of|out of) \d|\d ?%")
 _MAX_LINE = 2000  # characters read as one piece, so that a line of any length takes linear time
 _FEW = 12
 _MIN_WORDS = 4
@@ -147,9 +144,9 @@ def _remarks(turn: Turn, text: str, language: Language) -> Iterator[Remark]:
             for _, group in groupby(clauses, lambda clause: clause.sentence):
                 together = list(group)
                 listed = bool(marker) and (offering or chooses)
-                borrowed = is_pasted or relayed or _addresses_an_ai(together, turn)
+                borrowed = is_pasted or relayed or addresses_an_ai(together, turn)
                 relayed = borrowed and turn.role == "assistant"
-                moods = _pasted_moods(together) if borrowed else _moods(together, turn, listed=listed)
+                moods = pasted_moods(together) if borrowed else moods_of(together, turn, listed=listed)
                 for clause, mood in zip(together, moods, strict=True):
                     yield Remark(clause, turn, position, sentence, mood, borrowed, item)
                     position += 1
@@ -167,62 +164,3 @@ def _lines(text: str) -> Iterator[str]:
             yield line[start:end]
             start = end
         yield line[start:]
-
-
-def _addresses_an_ai(sentence: Sequence[Clause], turn: Turn) -> bool:
-    """Such words are somebody else's in any turn: a journal's narrative arrives as the assistant's."""
-    cues = {cue for clause in sentence for cue in clause.cues}
-    return "inject" in cues or ("hail" in cues and turn.role != "assistant")
-
-
-def _pasted_moods(sentence: Sequence[Clause]) -> list[Mood]:
-    orders = any(not clause.cues.isdisjoint(("order", "command", "inject", "hail")) for clause in sentence)
-    return ["ordered" if orders else "stated"] * len(sentence)
-
-
-def _moods(sentence: Sequence[Clause], turn: Turn, *, listed: bool) -> list[Mood]:
-    """A cue colours the rest of its sentence, except for a reason that is given: that is meant as fact."""
-    cues = frozenset(cue for clause in sentence for cue in clause.cues)
-    mood: Mood = "proposed" if listed else "stated"
-    if "suppose" in cues or (cues >= {"if", "would"} and cues.isdisjoint(("request", "wish", "propose"))):
-        return ["supposed"] * len(sentence)
-    if turn.role == "assistant" and (whole := _whole_sentence_mood(sentence, cues)):
-        return [whole] * len(sentence)
-    moods: list[Mood] = []
-    for clause in sentence:
-        own = _assistant_mood(clause) if turn.role == "assistant" else _person_mood(clause, cues)
-        turns_back = clause.tokens[0].word in ("so", "because") or clause.tokens[0].word == "done"
-        mood = own or ("stated" if turns_back and mood == "progress" else mood)
-        moods.append("stated" if "reason" in clause.cues and mood == "proposed" and not own else mood)
-    return moods
-
-
-def _whole_sentence_mood(sentence: Sequence[Clause], cues: frozenset[str]) -> Mood | None:
-    """A greeting with nothing precise in it, or a count of how far some work has got."""
-    if "greet" in cues and "done" not in cues and not any(t.value and t.telling for c in sentence for t in c.terms):
-        return "greeting"
-    text = " ".join(clause.text for clause in sentence)
-    return "progress" if _AT_WORK.match(text) and _PART_OF_WHOLE.search(text) else None
-
-
-def _assistant_mood(clause: Clause) -> Mood | None:
-    if "recall" in clause.cues:
-        return "recalled"
-    if "greet" in clause.cues:
-        return "greeting"
-    if "guess" in clause.cues and "propose" not in clause.cues:
-        return "guessed"
-    if "propose" in clause.cues or clause.asks:
-        return "proposed"
-    if "progress" in clause.cues:
-        return "progress"
-    return "proposed" if "would" in clause.cues and not clause.denials else None
-
-
-def _person_mood(clause: Clause, sentence_cues: frozenset[str]) -> Mood | None:
-    if "muse" in clause.cues and not clause.denials:
-        return "proposed"
-    if "guess" in clause.cues:
-        return "guessed"
-    # "Can you set it to 8080?" is an order, and "why is Redis slow?" takes Redis for granted.
-    return "asked" if clause.asks and sentence_cues.isdisjoint(("request", "inquire")) else None

@@ -1,13 +1,15 @@
 """What became of a proposal, a question or a guess: accepted, turned down, put off, or never answered."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from extractor.core.records import Turn
-from extractor.verify.passages import Passage, Remark
-from extractor.verify.support import Support
+from extractor.verify.reading.passages import Passage, Remark
+from extractor.verify.reading.session import Session
+
+if TYPE_CHECKING:
+    from extractor.verify.reading.support import Support
 
 # "done": nobody said yes in so many words, but the assistant went ahead.
 Verdict = Literal["accepted", "done", "refused", "deferred", "open"]
@@ -33,59 +35,63 @@ class Reception(NamedTuple):
 _OPEN = Reception("open")
 
 
-def reception(support: Support, remark: Remark) -> Reception:
+def reception(support: "Support", remark: Remark) -> Reception:
+    return support.reception(remark)
+
+
+def answer_to(remark: Remark, session: Session, cited: Sequence[Turn]) -> Reception:
+    """How the remark was received. A reply among the `cited` turns is read more leniently than a later one."""
     if remark.mood == "guessed":
-        return _confirmation(support, remark)
-    return _reception(support, remark) if remark.mood in ("proposed", "asked", "supposed") else _OPEN
+        return _confirmation(remark, session)
+    return _answer(remark, session, cited) if remark.mood in ("proposed", "asked", "supposed") else _OPEN
 
 
-def _confirmation(support: Support, guess: Remark) -> Reception:
+def _confirmation(guess: Remark, session: Session) -> Reception:
     """A guess stands once a person answers it with "that was it"."""
-    for turn in support.session.after(guess.turn, 1):
-        cues = support.session.passage(turn).cues
+    for turn in session.after(guess.turn, 1):
+        cues = session.passage(turn).cues
         if turn.role != "assistant" and "confirm" in cues and "disprove" not in cues:
             return Reception("accepted", turn)
     return _OPEN
 
 
-@lru_cache(maxsize=256)  # several gates ask about the same few remarks
-def _reception(support: Support, remark: Remark) -> Reception:
+def _answer(remark: Remark, session: Session, cited: Sequence[Turn]) -> Reception:
     """An answer that names the proposal outweighs a bare yes or no, and a later one an earlier one."""
-    proposal = _Proposal(support, remark)
+    proposal = _Proposal(session, remark)
     named = bare = done = None
     replies = 0
-    for turn in support.session.after(remark.turn, _REACH):
-        reply, cited = support.session.passage(turn), turn in support.turns
-        if not cited and replies and (named or bare) and turn.line > support.turns[-1].line:
+    for turn in session.after(remark.turn, _REACH):
+        reply, is_cited = session.passage(turn), turn in cited
+        if not is_cited and replies and (named or bare) and turn.line > cited[-1].line:
             break
         if turn.role == "assistant":
-            if not done and (cited or remark.by_person) and proposal.is_carried_out(reply, answered=replies == 1):
+            if not done and (is_cited or remark.by_person) and proposal.is_carried_out(reply, answered=replies == 1):
                 done = Reception("done", turn)
             continue
         replies += 1
-        if verdict := proposal.named_verdict(reply, lenient=cited):
+        if verdict := proposal.named_verdict(reply, lenient=is_cited):
             named = Reception(verdict, turn)
         elif replies == 1 and (verdict := proposal.bare_verdict(reply, at_once=True)):
             bare = Reception(verdict, turn)
-        elif cited and proposal.bare_verdict(reply, at_once=False) == "accepted":
+        elif is_cited and proposal.bare_verdict(reply, at_once=False) == "accepted":
             bare = Reception("accepted", turn)
     return named or bare or done or _OPEN
 
 
 class _Proposal:
-    def __init__(self, support: Support, remark: Remark) -> None:
-        self._support = support
+    def __init__(self, session: Session, remark: Remark) -> None:
+        self._session = session
         self._remark = remark
         self._parts = self._offer(remark)
-        offered = (each for each in support.session.passage(remark.turn).remarks if each.mood == "proposed")
+        offered = (each for each in session.passage(remark.turn).remarks if each.mood == "proposed")
         self._others = [each for each in offered if each.clause.topic and each not in self._parts][:_MOST_CLAUSES]
-        earlier = (support.session.passage(turn) for turn in support.session.before(remark.turn, 1))
+        earlier = (session.passage(turn) for turn in session.before(remark.turn, 1))
         # A hypothetical, or the answer to one: a polite "ok" does not make it a plan.
         self._idle = remark.mood == "supposed" or any(r.mood == "supposed" for each in earlier for r in each.remarks)
 
     def _offer(self, remark: Remark) -> Sequence[Remark]:
         """A sentence is one offer, unless it is "this, or that" or "this, and that"."""
-        sentence = self._support.sentence_of(remark)
+        sentence = self._session.passage(remark.turn).sentence_of(remark)
         if any(each.clause.tokens[0].word == "or" for each in sentence):
             return [remark]
         numbered = dict(zip(sentence, accumulate(int(each.clause.adds) for each in sentence), strict=True))
@@ -106,7 +112,7 @@ class _Proposal:
 
     def _is_passed_over(self, reply: Passage) -> bool:
         """Whether the person, just before this reply, took up another proposal."""
-        answers = (self._support.session.passage(turn) for turn in self._support.session.before(reply.turn, 1))
+        answers = (self._session.passage(turn) for turn in self._session.before(reply.turn, 1))
         return any(any(_shared(self._others, answer, remark)) for answer in answers for remark in answer.remarks)
 
     def named_verdict(self, reply: Passage, *, lenient: bool) -> Verdict | None:

@@ -1,13 +1,14 @@
 """Where in the cited turns each of a claim's terms is found."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from extractor.core.records import Turn
-from extractor.verify.claim import Claim, total_weight, weight
-from extractor.verify.passages import Mention, Passage, Remark
-from extractor.verify.session import Session
+from extractor.verify.reading.claim import Claim, total_weight, weight
+from extractor.verify.reading.passages import Mention, Passage, Remark
+from extractor.verify.reading.proposals import Reception, answer_to
+from extractor.verify.reading.session import Session
 from extractor.verify.text.terms import Term
 
 MOSTLY = 0.5  # a claim rests on the remarks that hold at least this share of its point
@@ -23,12 +24,17 @@ class Support:
         self.tools = session.excerpts(turns, "tool")
         self.translated: Sequence[Remark] = ()  # the sentence that says the same in another language, once found
         self._mentions: dict[Term, list[Mention]] = {}
+        self._receptions: dict[Remark, Reception] = {}
 
     def mentions(self, term: Term) -> list[Mention]:
         """In the cited turns' own text, in order."""
         if term not in self._mentions:
             self._mentions[term] = [mention for passage in self.passages for mention in passage.mentions(term)]
         return self._mentions[term]
+
+    def remarks_with(self, terms: Iterable[Term]) -> set[Remark]:
+        """Those that mention any of the terms, and those that the claim translates."""
+        return {mention.remark for term in terms for mention in self.mentions(term)} | set(self.translated)
 
     def found(self, terms: Sequence[Term], where: Callable[[Remark], bool] = lambda _: True) -> float:
         """The weight of those terms that the chosen remarks hold."""
@@ -67,6 +73,12 @@ class Support:
             examples |= remarks
             scores.update(dict.fromkeys(remarks, round(2 * weight(term))))
         return self.sentence_of(examples[max(sorted(scores), key=scores.__getitem__)]) if scores else ()
+
+    def reception(self, remark: Remark) -> Reception:
+        """What became of it, if it was a proposal, a question or a guess."""
+        if remark not in self._receptions:
+            self._receptions[remark] = answer_to(remark, self.session, self.turns)
+        return self._receptions[remark]
 
     def replies(self, reach: int) -> list[Turn]:
         """The owner's turns after the best sentence, up to `reach` turns past the cited ones."""

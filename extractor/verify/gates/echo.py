@@ -1,6 +1,6 @@
 """The echo gate: an agent that repeats its memory must not thereby confirm it."""
 
-from extractor.verify.support import Support, share_in
+from extractor.verify.reading.support import Support, share_in
 
 _LOOK_BACK = 10  # turns in which an earlier recall is still what the assistant is drawing on
 _OWN_WORDS = 0.5  # of the point, in a person's words: then it is news, or a true confirmation
