@@ -23,7 +23,7 @@ from extractor.llm.protocol import Reply, Request, Usage
 from extractor.memory import review, store
 from extractor.memory.editor import Editor
 from extractor.memory.memory import Memory
-from extractor.recall import usage
+from extractor.recall.citations import usage
 
 START = datetime(2025, 1, 1, 9, tzinfo=UTC)
 DAYS = 365

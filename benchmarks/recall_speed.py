@@ -24,7 +24,7 @@ from spellchecker import SpellChecker
 from extractor.core import database
 from extractor.core.workspace import Workspace
 from extractor.memory.memory import Memory
-from extractor.recall import vectors
+from extractor.recall.ranking import vectors
 from extractor.search.embeddings import load_embedder
 
 SAMPLE = 1000

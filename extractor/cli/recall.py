@@ -7,7 +7,7 @@ from extractor.core import clock
 from extractor.core.errors import ExtractorError
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.recall import vectors
+from extractor.recall.ranking import vectors
 from extractor.recall.reader import open_memory
 from extractor.recall.search import DEFAULT_LIMIT, Search
 from extractor.recall.selection import Selection, find_scope, listing

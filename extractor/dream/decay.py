@@ -9,7 +9,7 @@ from extractor.core.settings import Settings
 from extractor.dream.standing import Freshness
 from extractor.memory import store
 from extractor.memory.store import IN_FILE
-from extractor.recall import usage
+from extractor.recall.citations import usage
 
 BASES: dict[Freshness, float] = {
     "FRESH": 1.0,

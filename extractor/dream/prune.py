@@ -13,7 +13,7 @@ from extractor.dream.reading import TEXT, Item, closed, list_of
 from extractor.llm.protocol import Answer
 from extractor.memory import proposals, store
 from extractor.memory.links import SUGGEST_MERGE
-from extractor.recall import counting
+from extractor.recall.citations import counting
 from extractor.search import words
 
 STEP = "prune"

@@ -21,7 +21,7 @@ from extractor.forget.survey import Reach
 from extractor.forget.traces import Traces, content_words
 from extractor.memory import erasure, store
 from extractor.memory.memory import Memory
-from extractor.recall.finding import pick_fact
+from extractor.recall.pick_one import pick_fact
 
 log = logging.getLogger(__name__)
 

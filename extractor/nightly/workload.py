@@ -19,7 +19,7 @@ from extractor.nightly.own_journal import account_for_journals
 from extractor.nightly.plan import Plan
 from extractor.nightly.report import Report, describe_days
 from extractor.propose.packing import CONTEXT_TURNS, Piece, pack
-from extractor.recall.counting import count_day
+from extractor.recall.citations.counting import count_day
 
 log = logging.getLogger(__name__)
 _URGENT_REACH = timedelta(days=7)  # older turns of a long session are a backfill, not an emergency

@@ -10,8 +10,9 @@ from extractor.core.records import Fact
 from extractor.core.terminal import count
 from extractor.memory import changes, store
 from extractor.memory.memory import Memory
-from extractor.recall import matching, meaning, ranking, usage, vectors
-from extractor.recall.matching import Numbers
+from extractor.recall.citations import usage
+from extractor.recall.ranking import meaning, scoring, vectors, word_match
+from extractor.recall.ranking.word_match import Numbers
 from extractor.recall.reader import unless_busy
 from extractor.recall.selection import Selection
 from extractor.search.embeddings import load_embedder
@@ -83,25 +84,25 @@ class Search:
         eligible = self._eligible_numbers(where, values)
         if not len(eligible):
             return []
-        matches = matching.match(self._db, query, self._size)
-        trusted = ranking.trust(query, matches)
+        matches = word_match.match(self._db, query, self._size)
+        trusted = scoring.trust(query, matches)
         embedder = load_embedder(self._settings) if trusted else None
         meant = meaning.read(embedder, [query], [None])[0] if embedder else None
         rough = self._signs.cosines(meant, self._size) * trusted if meant else None
-        numbers = ranking.shortlist(matches.coverage, rough, eligible, max(_CANDIDATES, 2 * limit))
+        numbers = scoring.shortlist(matches.coverage, rough, eligible, max(_CANDIDATES, 2 * limit))
         rows = self._db.execute(
             "SELECT facts.*, vectors FROM json_each(:numbers) CROSS JOIN facts ON facts.number = value "
             f"LEFT JOIN fact_vectors ON fact_vectors.number = value WHERE {where}",
             values | {"numbers": json.dumps(numbers)},
         ).fetchall()
-        return ranking.rank(rows, matches, meant, trusted)
+        return scoring.rank(rows, matches, meant, trusted)
 
     def _eligible_numbers(self, where: str, values: dict[str, object]) -> Numbers:
         key = f"{where} {values}"
         if key not in self._eligible:
             if len(self._eligible) >= _MOST_SELECTIONS_KEPT:
                 self._eligible.clear()
-            numbers = matching.numbers_of(self._db, f"facts WHERE {where}", values)
+            numbers = word_match.numbers_of(self._db, f"facts WHERE {where}", values)
             numbers.sort()
             self._eligible[key] = numbers[numbers < self._size]
         return self._eligible[key]

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, get_args
 
 from extractor.core.records import Evidence, Fact, Gate
 from extractor.memory import changes, store
-from extractor.recall import usage
-from extractor.recall.finding import pick_fact
+from extractor.recall.citations import usage
 from extractor.recall.keywords import keywords
+from extractor.recall.pick_one import pick_fact
 from extractor.recall.selection import describe
 from extractor.verify.text import words
 from extractor.verify.text.tokens import UNSPACED, fold

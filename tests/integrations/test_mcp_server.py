@@ -8,7 +8,7 @@ from mcp import Client, StdioServerParameters
 
 from extractor.core.workspace import Workspace
 from extractor.integrations import mcp_server
-from extractor.recall import vectors
+from extractor.recall.ranking import vectors
 from extractor.recall.reader import open_memory
 from tests.support.cli import spawn
 from tests.support.nights import DAY, told

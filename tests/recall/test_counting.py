@@ -8,7 +8,8 @@ from extractor.core import database
 from extractor.core.records import Fact
 from extractor.core.workspace import Workspace
 from extractor.memory import store
-from extractor.recall import citing, counting, usage
+from extractor.recall.citations import counting, usage
+from extractor.recall.citations.cited import cited_facts
 from tests.support import transcripts
 from tests.support.turns import conversation
 
@@ -150,4 +151,4 @@ KNOWN = [
     ],
 )
 def test_a_reply_cites_what_it_takes_from_a_fact_and_not_from_the_question(question, reply, subjects):
-    assert [each.subject for each in citing.cited(KNOWN, question, reply)] == subjects
+    assert [each.subject for each in cited_facts(KNOWN, question, reply)] == subjects

@@ -20,7 +20,7 @@ CREATE TABLE recalls_counted (
 CREATE TABLE fact_vectors (
     serial INTEGER PRIMARY KEY AUTOINCREMENT,   -- only grows, so a running server can load just the new ones
     number INTEGER NOT NULL UNIQUE,
-    signs BLOB NOT NULL,                        -- recall/meaning.py has both formats
+    signs BLOB NOT NULL,                        -- recall/ranking/meaning.py has both formats
     vectors BLOB NOT NULL
 );
 CREATE INDEX fact_signs ON fact_vectors (serial, number, signs);

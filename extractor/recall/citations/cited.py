@@ -20,7 +20,7 @@ class _Use(NamedTuple):
     fit: tuple[float, bool]  # how well the conversation fits the rest of it
 
 
-def cited(facts: Iterable[Fact], question: str, reply: str, earlier: str = "") -> list[Fact]:
+def cited_facts(facts: Iterable[Fact], question: str, reply: str, earlier: str = "") -> list[Fact]:
     """Of several facts that would explain the same words, only the one that fits the conversation best.
 
     `earlier` is the reply's turn before, which may name what this one speaks of.

@@ -11,7 +11,7 @@ from extractor.core import database
 from extractor.core.terminal import progress_bar
 from extractor.core.workspace import Workspace
 from extractor.memory.memory import Memory
-from extractor.recall import meaning
+from extractor.recall.ranking import meaning
 from extractor.search.embeddings import DIMENSIONS, Embedder, load_embedder
 
 _TEXT = "subject || ' ' || predicate || ' ' || object || coalesce(', because ' || because, '')"

@@ -17,9 +17,9 @@ from extractor.core.database import transaction
 from extractor.core.records import Fact, Turn
 from extractor.core.workspace import Workspace
 from extractor.memory.memory import Memory
-from extractor.recall import citing
-from extractor.recall.sighting import Sightings
-from extractor.recall.usage import OWN_CALL
+from extractor.recall.citations.cited import cited_facts
+from extractor.recall.citations.surfaced import Sightings
+from extractor.recall.citations.usage import OWN_CALL
 
 _MOST_SOUGHT = 25  # a result with more facts than this is a read of the file, and not a search for any of them
 _CALL_SLACK = timedelta(minutes=10)  # between a call of ours and the reply that shows it
@@ -122,7 +122,7 @@ def _count_exchange(db: sqlite3.Connection, exchange: _Exchange, sightings: Sigh
             sought.update(fact for fact, _ in seen if len(seen) <= _MOST_SOUGHT)
             calls.update(fact for fact, by_id in seen if by_id)
         if surfaced:
-            cited |= {fact: turn for fact in citing.cited(surfaced, question, turn.text, said) if fact not in cited}
+            cited |= {fact: turn for fact in cited_facts(surfaced, question, turn.text, said) if fact not in cited}
             said = turn.text
         else:  # what the assistant said before it looked did not come from the memory
             question += f"\n{turn.text}"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from extractor.recall import meaning
 from extractor.recall.keywords import is_english
-from extractor.recall.matching import Matches, Numbers
-from extractor.recall.meaning import Floats, Meaning
+from extractor.recall.ranking import meaning
+from extractor.recall.ranking.meaning import Floats, Meaning
+from extractor.recall.ranking.word_match import Matches, Numbers
 
 # Beside the word-by-word similarity, which weighs 1. docs/recall.md says what these were chosen on.
 _WHOLE_TEXT = 0.3

@@ -1,0 +1,1 @@
+"""How well each fact answers a query, by its words and by its meaning."""
