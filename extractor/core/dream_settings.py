@@ -1,9 +1,9 @@
 """The `[dream]` table of extractor.toml. docs/dream.md explains each key."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from extractor.core import setting_values as values
-from extractor.core.setting_values import setting
+from extractor.core.setting_tables import read_table, readers_of, setting
 
 REVIEWED_KINDS = MERGE, TEMPORAL_UPDATE, ARCHIVE, SYNTHESIS = "MERGE", "TEMPORAL_UPDATE", "ARCHIVE", "SYNTHESIS"
 
@@ -51,19 +51,7 @@ class DreamSettings:
     error_record_days: int = setting(90, _days_kept)
 
 
-def read_table(table: object) -> DreamSettings:
-    """Raises ValueError, naming the key that is wrong."""
+def read_dream_table(table: object) -> DreamSettings:
     if not isinstance(table, dict):
         raise ValueError("it must be a table in extractor.toml: a line [dream], with its keys below it")
-    readers = {each.name: each.metadata["read"] for each in fields(DreamSettings)}
-    chosen = {}
-    for written, value in table.items():
-        name = written.strip().lower().replace("-", "_")
-        if name not in readers:
-            advice = values.suggest(name, readers)
-            raise ValueError(f"it has no key `{written}`. {advice} Other settings go above the first table")
-        try:
-            chosen[name] = readers[name](value)
-        except ValueError as error:
-            raise ValueError(f"for `{written}` = {value!r}, {error}") from error
-    return DreamSettings(**chosen)
+    return DreamSettings(**read_table(table, readers_of(DreamSettings)))

@@ -2,36 +2,56 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Iterable
-from dataclasses import field
 from datetime import UTC, tzinfo
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 from extractor.core import money
+from extractor.core.setting_tables import read_table
 
-_PRICE_KEYS = ("input", "output", "cache_read", "cache_write")
+_RATES = dict.fromkeys(("input", "output", "cache_read", "cache_write"), money.read_dollars)
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+_LARGEST_NUMBER = 1_000_000  # as hours it still fits the calendar, and as seconds any timer
 
 
-def setting(default: object, read: Callable[[Any], object]) -> Any:
-    """A dataclass field that knows its reader."""
-    return field(default=default, metadata={"read": read})
+def nearest(wrong: str, known: Iterable[str], likeness: float = 0.5) -> str | None:
+    """The known name that holds `wrong`, or else one that is spelled like it by a ratio of `likeness` at least."""
+    import difflib
+
+    names = list(known)
+    holding = [name for name in names if wrong in name]
+    found = difflib.get_close_matches(wrong, holding or names, n=1, cutoff=0 if holding else likeness)
+    return found[0] if found else None
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:
-    import difflib
-
     names = sorted(known)
-    nearest = [name for name in names if wrong in name] or difflib.get_close_matches(wrong, names, n=1, cutoff=0.5)
-    return f"Did you mean `{nearest[0]}`?" if nearest else f"The choices are {', '.join(names)}."
+    meant = nearest(wrong, names)
+    return f"Did you mean `{meant}`?" if meant else f"The choices are {', '.join(names)}."
 
 
 def text(value: object) -> str:
     if not isinstance(value, str) or not value.strip():
         raise ValueError("it must be text in quotes, and not empty")
-    return value.strip()
+    return _without_controls(value).strip()
+
+
+def _without_controls(written: str) -> str:
+    r"""TOML reads "C:\temp" without complaint, as `C:`, a tab and `emp`."""
+    if any(character < " " for character in written.rstrip("\r\n")):
+        raise ValueError(
+            "it holds a control character, which is what a backslash makes between double quotes. "
+            "Use single quotes, or forward slashes"
+        )
+    return written
+
+
+def model_name(value: object) -> str:
+    """Our own names and Anthropic's are all in small letters. In other providers' the case counts."""
+    name = text(value)
+    return name.lower() if re.fullmatch(r"(?i)local|claude-[a-z0-9-]+", name) else name
 
 
 def switch(value: object) -> bool:
@@ -42,6 +62,9 @@ def switch(value: object) -> bool:
 
 
 def _number(value: object) -> float:
+    """NaN, which is in no range, for what is not a number."""
+    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2},\d{3}", value.strip()):
+        raise ValueError("the comma could mark thousands or decimals; write it with a point or without the comma")
     try:
         return float(str(value).replace(",", "."))
     except ValueError:
@@ -49,8 +72,8 @@ def _number(value: object) -> float:
 
 
 def positive_number(value: object) -> float:
-    if not 0 < (number := _number(value)) < math.inf:
-        raise ValueError("it must be a number above zero")
+    if not 0 < (number := _number(value)) <= _LARGEST_NUMBER:
+        raise ValueError(f"it must be a number above zero, and {_LARGEST_NUMBER} at most")
     return number
 
 
@@ -69,15 +92,16 @@ def whole_number(least: int, most: int) -> Callable[[object], int]:
     return read
 
 
-def _items(value: object, separator: str) -> list[str]:
-    items = value.split(separator) if isinstance(value, str) else value if isinstance(value, list | tuple) else [value]
+def _items(value: object) -> list[str]:
+    """One item will do for a list of one."""
+    items = value if isinstance(value, list | tuple) else [value]
     if any(isinstance(item, bool) or not isinstance(item, str | int | os.PathLike) for item in items):
         raise ValueError('it must be a list of texts, like ["one", "two"]')
-    return [str(item).strip() for item in items if str(item).strip()]
+    return [_without_controls(str(item)).strip() for item in items]
 
 
 def names(value: object) -> tuple[str, ...]:
-    return tuple(_items(value, ","))
+    return tuple(filter(None, _items(value.split(",") if isinstance(value, str) else value)))
 
 
 def command_line(usual: str) -> Callable[[object], tuple[str, ...]]:
@@ -87,21 +111,21 @@ def command_line(usual: str) -> Callable[[object], tuple[str, ...]]:
         if (on := _SWITCHES.get(str(value).strip().lower())) is not None:
             return (usual,) if on else ()
         if isinstance(value, list | tuple) and all(isinstance(word, str) for word in value):
-            return tuple(value)
+            return tuple(map(_without_controls, value))
         if not isinstance(value, str):
             raise ValueError(f'it must be true, false or a command line, like "{usual}" or ["{usual}"]')
         import shlex
 
-        return tuple(shlex.split(value))
+        return tuple(shlex.split(_without_controls(value)))
 
     return read
 
 
 def paths(value: object) -> tuple[Path, ...]:
-    if isinstance(value, list | tuple) and not all(str(item).strip() for item in value):
+    if not all(items := _items(value)):
         raise ValueError("a path is empty; is a variable unset?")
     try:
-        return tuple(Path(os.path.expandvars(item)).expanduser() for item in _items(value, os.pathsep))
+        return tuple(Path(os.path.expandvars(item)).expanduser() for item in items)
     except RuntimeError as error:
         raise ValueError("`~` must stand for a user's home, as in ~/.openclaw/agents") from error
 
@@ -109,8 +133,13 @@ def paths(value: object) -> tuple[Path, ...]:
 def url(value: object) -> str:
     from urllib.parse import urlsplit
 
-    parts = urlsplit(address := text(value))
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+    address = text(value)
+    try:
+        parts = urlsplit(address)
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:  # its message may quote a password
+        is_valid = False
+    if not is_valid:
         raise ValueError("it must be a URL, like http://localhost:11434")
     return address.rstrip("/")
 
@@ -126,26 +155,24 @@ def zone(value: object) -> tzinfo:
         return zoneinfo.ZoneInfo(name)
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError) as error:
         known = {each.lower(): each for each in zoneinfo.available_timezones()}
-        if spelled := known.get(name.lower().replace(" ", "_")):
-            return zoneinfo.ZoneInfo(spelled)
-        raise ValueError('it must name an IANA time zone, like "Europe/Berlin" or "UTC"') from error
+        plain = name.lower().replace(" ", "_")
+        if plain in known:
+            return zoneinfo.ZoneInfo(known[plain])
+        places = [each for each in known if not re.search(r"\d", each)]  # Etc/GMT+2 is two hours *behind* UTC
+        example = known[nearest(plain, places, likeness=0.85) or "europe/berlin"]
+        raise ValueError(f'it must name an IANA time zone, like "{example}" or "UTC"') from error
 
 
 def prices(value: object) -> dict[str, dict[str, Decimal]]:
-    if not isinstance(value, dict) or not all(isinstance(rates, dict) for rates in value.values()):
+    if not isinstance(value, dict):
         raise ValueError('each model needs its own table, like [prices."claude-sonnet-5-6"]')
-    table = {}
-    for model, written in value.items():
-        rates = {key.lower(): rate for key, rate in written.items()}
-        for key in rates.keys() - set(_PRICE_KEYS):
-            raise ValueError(
-                f"`{key}` under {model} is not one of {', '.join(_PRICE_KEYS)} "
-                "(other settings go above the first table, and a model's name goes in quotes)"
-            )
-        if not {"input", "output"} <= rates.keys():
-            raise ValueError(f"{model} needs both `input` and `output`, in dollars per million tokens")
-        try:
-            table[model] = {key: money.read_dollars(rate) for key, rate in rates.items()}
-        except ValueError as error:
-            raise ValueError(f"for each price of {model}, {error}") from error
-    return table
+    return read_table(value, {model_name(model): _rates for model in value}, model_name)
+
+
+def _rates(value: object) -> dict[str, Decimal]:
+    if not isinstance(value, dict) or any(isinstance(rate, dict) for rate in value.values()):
+        raise ValueError('each model needs its own table, with its name in quotes, like [prices."openai/gpt-4.1"]')
+    rates = read_table(value, _RATES)
+    if not {"input", "output"} <= rates.keys():
+        raise ValueError("it needs both `input` and `output`, in dollars per million tokens")
+    return rates

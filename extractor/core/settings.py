@@ -3,27 +3,38 @@
 Plain dataclasses rather than pydantic, whose import alone would double the start-up of `budget --check`.
 """
 
+import functools
+import logging
 import os
 import tomllib
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from extractor.core import files, money
+from extractor.core import money, settings_file
 from extractor.core import setting_values as values
-from extractor.core.dream_settings import DreamSettings, read_table
+from extractor.core.dream_settings import DreamSettings, read_dream_table
 from extractor.core.errors import UsageError
-from extractor.core.setting_values import setting
+from extractor.core.setting_tables import BadSetting, UnknownSetting, canonical, read_table, readers_of, setting
+from extractor.core.settings_file import SETTINGS_NAME, SettingsFile
+
+log = logging.getLogger(__name__)
+
+_PREFIX = "EXTRACTOR_"
+_READ_ELSEWHERE = ("workspace", "cache_dir", "threads", "inside")  # variables of ours that are no settings
+_SURELY_MEANT, _PERHAPS_MEANT = 0.8, 0.6  # how much a stray variable's name is like one of ours
+_WORDS_FOR_THE_CAP = {"budget", "cap", "usd"}
 
 
 @dataclass(frozen=True, slots=True)
 class Settings:
     """docs/settings.md explains each one."""
 
-    model: str | None = setting(None, values.text)
+    model: str | None = setting(None, values.model_name)
     daily_budget_usd: Decimal = setting(Decimal("2.00"), money.read_dollars)
     timezone: tzinfo = setting(UTC, values.zone)
     sessions: tuple[Path, ...] = setting((), values.paths)
@@ -46,7 +57,7 @@ class Settings:
     small_models: bool = setting(True, values.switch)
 
     mempalace: tuple[str, ...] = setting((), values.command_line("mempalace-mcp"))
-    dream: DreamSettings = field(default_factory=DreamSettings, metadata={"read": read_table})
+    dream: DreamSettings = field(default_factory=DreamSettings, metadata={"read": read_dream_table})
 
     @property
     def cap(self) -> int:
@@ -54,44 +65,94 @@ class Settings:
         return money.to_micros(self.daily_budget_usd)
 
 
-_READERS: dict[str, Callable[[Any], Any]] = {each.name: each.metadata["read"] for each in fields(Settings)}
+_READERS = readers_of(Settings)
+_DREAM_KEYS = readers_of(DreamSettings).keys()
 
 
-def load_settings(path: Path, flags: Mapping[str, object]) -> Settings:
-    """Read the file at `path`, if there is one, then the environment, then the flags that are not None."""
-    chosen = _read(_file_values(path), lambda name: f"{path}: `{name}`", path.parent)
-    variables = {name: value for name in _READERS if (value := os.environ.get(f"EXTRACTOR_{name.upper()}"))}
-    chosen |= _read(variables.items(), lambda name: f"EXTRACTOR_{name.upper()}", Path())
-    given = ((name, value) for name, value in flags.items() if value is not None)
-    chosen |= _read(given, lambda name: f"--{name.replace('_', '-')}", Path())
+def load_settings(folder: Path, flags: Mapping[str, object]) -> Settings:
+    """Read the folder's file, if there is one, then the environment, then the flags that are not None."""
+    chosen: dict[str, Any] = {}
+    if path := settings_file.find(folder):
+        file = SettingsFile(path)
+        chosen |= _read(file.values, lambda keys: f"{file.place_of(keys)}: `{keys[-1]}`", folder)
+    chosen |= _read(from_environment(), lambda keys: variable_for(keys[0]), Path())
+    given = {name: value for name, value in flags.items() if value is not None}
+    chosen |= _read(given, lambda keys: f"--{keys[0].replace('_', '-')}", Path())
     return Settings(**chosen)
 
 
-def _file_values(path: Path) -> Iterable[tuple[str, object]]:
-    if not path.exists():
-        return ()
+def _read(given: Mapping[str, object], place: Callable[[list[str]], str], base: Path) -> dict[str, Any]:
+    """`place` says where a key was written, and `base` where relative paths start."""
     try:
-        return tomllib.loads(files.read_text(path)).items()
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(
-            f"{path} is not valid TOML: {error}. Text needs straight quotes, and a number a decimal point and no "
-            'sign, as in model = "local" and daily_budget_usd = 2.00.'
-        ) from error
-
-
-def _read(given: Iterable[tuple[str, object]], place: Callable[[str], str], base: Path) -> dict[str, Any]:
-    chosen: dict[str, Any] = {}
-    for written, value in given:
-        name = written.strip().lower().replace("-", "_")
-        if name not in _READERS:
-            raise UsageError(f"{place(written)} is not a setting. {values.suggest(name, _READERS)}")
-        try:
-            chosen[name] = _READERS[name](value)
-        except ValueError as error:
-            shown = (
-                "" if isinstance(value, dict) or name == "api_base" else f" = {value!r}"
-            )  # a URL may hold a password
-            raise UsageError(f"{place(written)}{shown} is wrong: {error}.") from error
+        chosen = read_table(given, _READERS)
+    except UnknownSetting as error:
+        raise UsageError(f"{place(error.keys)} {error}. {_advice(error)}") from error
+    except BadSetting as error:
+        raise UsageError(f"{place(error.keys)} {error}.") from error
     if "sessions" in chosen:
         chosen["sessions"] = tuple((base / path).absolute() for path in chosen["sessions"])
     return chosen
+
+
+def _advice(error: UnknownSetting) -> str:
+    name = canonical(error.keys[-1])
+    if name in _READERS:
+        return f"It stands in the table [{error.keys[0]}]. Move it above the first table."
+    if name in _DREAM_KEYS:
+        return "It belongs below a line [dream]."
+    if name.endswith("api_key"):
+        return "Keys stay out of this file. Set the provider's variable, or run `extractor init`, which stores it."
+    if name in ("extractor", "tool", "settings", "general", "default"):
+        return "Settings stand at the top of the file, under no heading. Remove that line."
+    return values.suggest(name, error.known)
+
+
+def variable_for(name: str) -> str:
+    return _PREFIX + name.upper()
+
+
+def from_environment() -> dict[str, object]:
+    """The settings that variables give, by name. Raises UsageError for a variable that is surely misspelt."""
+    found: dict[str, object] = {}
+    for variable in sorted(os.environ, reverse=True):  # of two spellings, the one in capitals comes last and wins
+        if not variable.upper().startswith(_PREFIX):
+            continue
+        name, text = canonical(variable[len(_PREFIX) :]), os.environ[variable].strip()
+        if name not in _READERS:
+            _check_stray(variable, name)
+        elif text:
+            found[name] = _value_of(name, text)
+        elif name == "daily_budget_usd":
+            _warn_once(f"{variable} is empty, so it sets no cap. A shell makes nothing of $2: write 2.00.")
+    return found
+
+
+def _value_of(name: str, text: str) -> object:
+    if text.startswith(("[", '"', "'")):  # written as in the file, or with quotes that no shell took off
+        with suppress(ValueError, RecursionError):
+            return tomllib.loads(f"value = {text}")["value"]
+    return [path for path in text.split(os.pathsep) if path] if name == "sessions" else text
+
+
+def _check_stray(variable: str, name: str) -> None:
+    """Another program may use the same prefix, so only a near miss of a name of ours is refused."""
+    if variable.isupper() and name in _READ_ELSEWHERE:
+        return
+    if name.removeprefix("dream_").lstrip("_") in _DREAM_KEYS:
+        _warn_once(f"{variable} is not read. That setting goes below a line [dream] in {SETTINGS_NAME}.")
+        return
+    import difflib
+
+    known = [*_READERS, *_READ_ELSEWHERE]
+    sure = difflib.get_close_matches(name, known, cutoff=_SURELY_MEANT)
+    if _WORDS_FOR_THE_CAP & set(name.split("_")):
+        sure = ["daily_budget_usd"]
+    if sure:
+        raise UsageError(f"{variable} is not a setting. Did you mean {variable_for(sure[0])}? Rename or unset it.")
+    if meant := values.nearest(name, known, _PERHAPS_MEANT):
+        _warn_once(f"{variable} is not a setting, and is not read. Did you mean {variable_for(meant)}?")
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)

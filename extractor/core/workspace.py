@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from extractor.core import files, openclaw
+from extractor.core import files, openclaw, settings_file
 from extractor.core.errors import UsageError
 from extractor.core.settings import Settings, load_settings
 
 APP_NAME = "dreaming-extractor"
-SETTINGS_NAME = "extractor.toml"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +23,7 @@ class Workspace:
         folder = files.user_path(root or os.environ.get("EXTRACTOR_WORKSPACE") or _default_root()).absolute()
         if folder.exists() and not folder.is_dir():
             raise UsageError(f"The workspace {folder} is a file. Give --workspace the folder that holds `memory/`.")
-        return cls(folder, load_settings(folder / SETTINGS_NAME, flags))
+        return cls(folder, load_settings(folder, flags))
 
     @property
     def learned(self) -> Path:
@@ -63,12 +62,17 @@ def chosen_pointer() -> Path:
     return config_folder() / "workspace"
 
 
+def chosen_root() -> Path | None:
+    written = chosen_pointer().read_bytes().strip(b"\r\n") if chosen_pointer().is_file() else b""
+    return Path(os.fsdecode(written)) if written else None
+
+
 def _default_root() -> Path:
     here = Path.cwd()
-    if (here / SETTINGS_NAME).exists() or (here / "memory" / "learned.md").exists():
+    if settings_file.find(here) or (here / "memory" / "learned.md").exists():
         return here
-    if chosen_pointer().is_file() and (chosen := files.read_text(chosen_pointer()).strip("\n")):
-        return Path(chosen)
+    if chosen := chosen_root():
+        return chosen
     if (theirs := openclaw.default_workspace(openclaw.state_folder())).is_dir():
         return theirs
     return data_folder() / "workspace"

@@ -10,9 +10,11 @@ from typing import Any
 import tomlkit
 
 from extractor.core import clock, money
+from extractor.core.setting_tables import canonical
 from extractor.core.settings import Settings
+from extractor.core.settings_file import SETTINGS_NAME
 from extractor.core.terminal import count
-from extractor.core.workspace import SETTINGS_NAME, Workspace
+from extractor.core.workspace import Workspace
 from extractor.integrations.setup import models
 from extractor.integrations.setup.agents import Agent
 from extractor.integrations.setup.footprint import Footprint
@@ -137,4 +139,4 @@ def describe(draft: Draft, forecast: Forecast) -> str:
 
 
 def _spelling(document: tomlkit.TOMLDocument, name: str) -> str:
-    return next((key for key in document if key.strip().lower().replace("-", "_") == name), name)
+    return next((key for key in document if canonical(key) == name), name)

@@ -1,13 +1,12 @@
 """From the flags, the agents and the user's answers to each memory's settings."""
 
-import os
-from dataclasses import fields
 from datetime import UTC
 from pathlib import Path
 
 from extractor.core.errors import UsageError
-from extractor.core.settings import Settings
-from extractor.core.workspace import SETTINGS_NAME, Workspace, data_folder
+from extractor.core.settings import Settings, from_environment, variable_for
+from extractor.core.settings_file import SETTINGS_NAME
+from extractor.core.workspace import Workspace, data_folder
 from extractor.integrations.setup import drafts, launcher, models
 from extractor.integrations.setup.agents import OPENCLAW, PROGRAMS, Agent, find_agents, share_out
 from extractor.integrations.setup.dialogue import Dialogue, Wishes
@@ -23,20 +22,15 @@ def draft_memories(wishes: Wishes, dialogue: Dialogue, notes: list[str]) -> list
     main = Workspace.open(wishes.workspace or _first_home(agents), **flags)
     launcher.command("extract", main.root)  # refuses a path that cannot be passed on, before anything is written
     found = [Draft(root, served) for root, served in share_out(agents, main.root).items()]
-    if os.environ.get("EXTRACTOR_SESSIONS"):  # a job does not see the variable, and would read other transcripts
+    if "sessions" in from_environment():  # a job does not see the variable, and would read other transcripts
         found[0].offer(sessions=[str(path.absolute()) for path in main.settings.sessions])
     chosen = [draft for draft in found if _choose_sessions(draft, wishes, dialogue, notes)]
     if not chosen:
         raise UsageError("No transcripts were chosen, so nothing was changed.")
     _pin(chosen, main.settings, [name for name, value in flags.items() if value is not None], dialogue)
-    if unseen := _only_in_this_shell(chosen[0]):
+    if unseen := sorted(variable_for(name) for name in from_environment() if name not in chosen[0].changes):
         notes.append(f"The nightly job will not see {', '.join(unseen)}. Put what it needs into {SETTINGS_NAME}.")
     return chosen
-
-
-def _only_in_this_shell(draft: Draft) -> list[str]:
-    variables = (f"EXTRACTOR_{each.name.upper()}" for each in fields(Settings) if each.name not in draft.changes)
-    return [variable for variable in variables if os.environ.get(variable)]
 
 
 def _first_home(agents: list[Agent]) -> Path | None:

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from extractor.core import files, keys
-from extractor.core.workspace import chosen_pointer, config_folder
+from extractor.core import keys
+from extractor.core.workspace import chosen_pointer, chosen_root, config_folder
 from extractor.integrations.setup.outcome import Outcome
 from extractor.integrations.setup.pieces import Piece
 from extractor.integrations.setup.receipt import Receipt
@@ -22,7 +22,7 @@ def remove(root: Path | None) -> Outcome:
         with outcome.attempt():
             receipt.remove(piece)
             outcome.done.append(piece.label)
-    chosen = Path(files.read_text(chosen_pointer()).strip("\n")) if chosen_pointer().exists() else None
+    chosen = chosen_root()
     if chosen and (root is None or chosen.resolve() == root.resolve()):
         chosen_pointer().unlink()
         outcome.notes.append(f"The memory and its settings stay in {chosen}.")

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from extractor.core import files, keys, money
 from extractor.core.errors import ExtractorError
-from extractor.core.workspace import SETTINGS_NAME, Workspace, chosen_pointer
+from extractor.core.settings_file import SETTINGS_NAME
+from extractor.core.workspace import Workspace, chosen_pointer
 from extractor.integrations.nightly_clock import take_night
 from extractor.integrations.setup import drafts, launcher, models, schedule
 from extractor.integrations.setup.agents import OPENCLAW

@@ -12,8 +12,9 @@ import jinja2
 
 from extractor.core import files, money
 from extractor.core.errors import UsageError
+from extractor.core.settings_file import SETTINGS_NAME
 from extractor.core.terminal import printable
-from extractor.core.workspace import SETTINGS_NAME, Workspace
+from extractor.core.workspace import Workspace
 from extractor.memory import store
 from extractor.reports.metrics import report
 from extractor.reports.metrics.charts import charts
