@@ -23,7 +23,7 @@ from extractor.verify.waiting import reason_to_wait
 
 _log = logging.getLogger(__name__)
 
-_MAX_QUOTE = 1000  # characters of a turn that are kept as evidence
+_MAX_EVIDENCE = 1000  # characters of a turn that are kept as evidence
 
 
 class _Rejected(Exception):
@@ -60,7 +60,7 @@ class Verifier:
             source, turns = citation(draft, self._sessions)
         except ValueError as error:
             raise _Rejected("citation", str(error)) from None
-        cited = _support(draft, self._sessions[source.session], turns)
+        cited = _support_for(draft, self._sessions[source.session], turns)
         support = self._grounded(cited)
         _require("scaffolding", scaffolding(support, self._settings))
         _require("echo", echo(support))
@@ -73,7 +73,7 @@ class Verifier:
         """The claim as it is, or else without a reason that the turns do not bear out."""
         support, ungrounded = self._grounding.check(cited)
         if ungrounded and (draft := cited.claim.without_reason()):
-            bare, still = self._grounding.check(_support(draft, cited.session, cited.turns))
+            bare, still = self._grounding.check(_support_for(draft, cited.session, cited.turns))
             if not still and self._grounding.may_drop_reason(cited, bare):
                 return bare
         _require("grounding", ungrounded)
@@ -86,12 +86,12 @@ def check_rewording(triple: tuple[str, str, str], quotes: Sequence[Turn], settin
         draft = schema.read_draft(dict(zip(("subject", "predicate", "object"), triple, strict=True), confidence=1))
     except ValueError as error:
         return str(error)
-    support = _support(draft, Session("quotes", quotes), quotes)
+    support = _support_for(draft, Session("quotes", quotes), quotes)
     grounding = Grounding(Vocabulary(turn.text for turn in quotes), Translation(settings))
     return own_words.secret(support.claim) or own_words.concrete(draft) or grounding.check(support)[1]
 
 
-def _support(draft: schema.Draft, session: Session, turns: Sequence[Turn]) -> Support:
+def _support_for(draft: schema.Draft, session: Session, turns: Sequence[Turn]) -> Support:
     return Support(Claim(draft, turns[-1].day, session.passage(turns[-1]).language.code), session, turns)
 
 
@@ -154,11 +154,11 @@ def _mended(cited: Citation, turns: list[Turn]) -> Citation:
 
 def _quote(support: Support, turn: Turn) -> str:
     """The turn's text; of a long one, the part around the clause that holds most of the fact."""
-    if len(turn.text) <= _MAX_QUOTE:
+    if len(turn.text) <= _MAX_EVIDENCE:
         return turn.text
     passage = support.session.passage(turn)
     best = max(passage.remarks, key=lambda remark: len(support.claimed.intersection(remark.clause.terms)), default=None)
     text = turn.text if best is None or best.clause.text in turn.text else passage.text
-    start = max(0, text.find(best.clause.text) - _MAX_QUOTE // 3) if best else 0
-    end = start + _MAX_QUOTE
+    start = max(0, text.find(best.clause.text) - _MAX_EVIDENCE // 3) if best else 0
+    end = start + _MAX_EVIDENCE
     return f"{'… ' if start else ''}{text[start:end].strip()}{' …' if end < len(text) else ''}"

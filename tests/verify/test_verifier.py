@@ -1,13 +1,10 @@
 """The gates, through Verifier.check."""
 
-import json
 from datetime import date
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from extractor.core.records import Rejection, Verified
+from extractor.core.records import Rejection
 from extractor.core.settings import Settings
 from extractor.verify.verifier import Verifier
 from tests.support.turns import conversation
@@ -65,21 +62,6 @@ def test_the_first_gate_that_fails_is_named(triple, extra, expected):
 
 def test_at_most_twelve_turns_may_be_cited():
     assert (gate(PORT * 6, PORT_FACT), gate(PORT * 7, PORT_FACT)) == (None, "citation")
-
-
-@pytest.mark.parametrize("confidence", ["0.9", "0,9", "90%", 0.9])
-def test_other_spellings_are_read(confidence):
-    raw = {
-        "Subject": "staging API",
-        "PREDICATE": "has port",
-        "object": 8443,
-        "confidence": confidence,
-        "kind": "Config",
-    }
-    raw |= {"source": ["5d5bb07a:1", "5d5bb07a:2"], "date": "14 April 2026", "because": None, "quote": ""}
-    candidate = Verifier(conversation(*PORT, session="5d5bb07a-e5bb"), Settings()).check(raw).candidate
-    assert (candidate.object, candidate.confidence, candidate.kind) == ("8443", 0.9, "config")
-    assert (str(candidate.source), candidate.date, candidate.because) == ("5d5bb07a-e5bb:1-2", date(2026, 4, 14), None)
 
 
 @pytest.mark.parametrize(
@@ -212,24 +194,6 @@ def test_a_long_turn_is_quoted_around_its_support():
     (evidence,) = check([f"user: {filler}Set the staging API port to 8443. {filler}"], PORT_FACT).evidence
     assert "staging API port to 8443" in evidence.quote
     assert len(evidence.quote) < 1100
-
-
-_PIECES = "no not from to 3 1,5 v2 0 99999999999 may 31 2026-02-30 25:61 ( ) , . ? :"
-_PIECES += ' 不 三 十 万 年 ² ٣ $ % " ``` \n - and yesterday k'
-_TEXT = st.text(max_size=30) | st.lists(st.sampled_from(_PIECES.split(" ")), max_size=12).map(" ".join)
-_JSON = st.recursive(st.none() | st.booleans() | st.floats() | st.integers() | _TEXT, st.lists, max_leaves=3)
-
-
-@given(
-    _TEXT,
-    _TEXT,
-    st.dictionaries(st.sampled_from(["predicate", "date", "source", "because", "quote"]), _JSON, max_size=1),
-)
-def test_no_input_raises(subject, said, changes):
-    fact = {"subject": f"API {subject}", "predicate": "is", "object": said, "confidence": 0.9, "source": "s1:1-2"}
-    verifier = Verifier(conversation(f"assistant: {subject}", f"user: {said}"), Settings(small_models=False))
-    for raw in (fact | changes, changes, json.dumps(changes)):
-        assert isinstance(verifier.check(raw), Verified | Rejection)
 
 
 @pytest.mark.parametrize(

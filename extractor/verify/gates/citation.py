@@ -1,29 +1,39 @@
 """The citation gate: the session exists, and the cited lines hold a few of its turns."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from extractor.core.records import Citation, Turn
-from extractor.verify.gates.schema import Draft, one_line
+from extractor.verify.gates.schema import Draft, one_line, shown
 from extractor.verify.reading.session import Session
 
 MAX_CITED = 12  # turns
-_LINES_ONLY = re.compile(r"[Ll\d\s,.–—-]+")
+MAX_SOURCE = 5000  # characters
 _MIN_SESSION_PREFIX = 4  # characters; a shorter one is unique only by luck
+
+_FORM = "SESSION:LINE or SESSION:FIRST-LAST"
+_BETWEEN_PIECES = re.compile(r"[,;]|\] ?\[| and (?=\[?L?\d)")
+_WRAPPING = " []()<>`'\""
+_BEFORE_LINES = re.compile(r"(?i)#(?=L\d)|：| (?=lines? \d)")  # what is written in place of the colon
+_AROUND_LINES = re.compile(r"(?i)[\[\]]|lines?|\.$")
+_DASH = re.compile(r"[\u2010-\u2015\u2212]| to ")
 
 
 def citation(draft: Draft, sessions: Mapping[str, Session]) -> tuple[Citation, list[Turn]]:
     """The citation, with its session's whole id, and its turns. Raises ValueError."""
-    source = _read_source(draft.source)
-    session = _session(source.session, sessions)
+    pieces = _read_source(draft.source)
+    session, *others = {_session(name, sessions) for name in dict.fromkeys(piece.session for piece in pieces)}
+    if others:
+        raise ValueError("it cites more than one session; state one fact for each")
+    source = Citation(session.name, tuple(lines for piece in pieces for lines in piece.ranges))
     turns = session.cited(source)
     if not turns:
-        raise ValueError(
-            f"those lines hold no turn; turns run from {session.turns[0].line} to {session.turns[-1].line}"
-        )
+        first, last = session.turns[0].line, session.turns[-1].line
+        raise ValueError(f"those lines hold no turn; turns run from {first} to {last}")
     if len(turns) > MAX_CITED:
         raise ValueError(f"it cites {len(turns)} turns; cite at most {MAX_CITED}, those that support it")
-    return Citation(session.name, source.ranges), turns
+    return source, turns
 
 
 def _session(name: str, sessions: Mapping[str, Session]) -> Session:
@@ -32,21 +42,30 @@ def _session(name: str, sessions: Mapping[str, Session]) -> Session:
     prefix = name.casefold().removeprefix("session ").rstrip(".…")
     matching = [session for full, session in sessions.items() if full.casefold().startswith(prefix)]
     if len(matching) > 1 and len(prefix) >= _MIN_SESSION_PREFIX:
-        raise ValueError(f"{len(matching)} sessions begin with {name!r}; give the whole id")
+        raise ValueError(f"{len(matching)} sessions begin with {shown(name)}; give the whole id")
     if not matching or len(prefix) < min(_MIN_SESSION_PREFIX, len(matching[0].name)):
-        raise ValueError(f"there is no session {name!r} among the days that were read")
+        raise ValueError(f"there is no session {shown(name)} among the days that were read")
     return matching[0]
 
 
-def _read_source(source: object) -> Citation:
-    """Read `id:3-5`, or several such of one session, in a list or in one text. Raises ValueError."""
+def _read_source(source: object) -> list[Citation]:
+    """Read `id:3-5`, or several such, in a list or in one text. Raises ValueError."""
     if source is None:
-        raise ValueError("it has no `source`; give SESSION:LINE or SESSION:FIRST-LAST")
+        raise ValueError(f"it has no `source`; give {_FORM}")
     written = ",".join(map(one_line, source)) if isinstance(source, list) else one_line(source)
-    first, *others = (piece.strip(" []") for piece in re.split(r"[,;]", written.rstrip(",; ")))
-    citations = [Citation.parse(first)]
-    session = citations[0].session
-    citations += [Citation.parse(f"{session}:{piece}" if _LINES_ONLY.fullmatch(piece) else piece) for piece in others]
-    if any(citation.session != session for citation in citations):
-        raise ValueError("it cites more than one session; state one fact for each")
-    return Citation(session, tuple(lines for citation in citations for lines in citation.ranges))
+    if len(written) > MAX_SOURCE:
+        raise ValueError(f"its `source` is longer than {MAX_SOURCE} characters; cite only the lines that support it")
+    with suppress(ValueError):
+        if pieces := list(_citations(written)):
+            return pieces
+    raise ValueError(f"its `source`, {shown(written)}, is not of the form {_FORM}")
+
+
+def _citations(written: str) -> Iterator[Citation]:
+    """One for each piece. A piece that gives only lines belongs to the session before it."""
+    session = ""
+    for piece in _BETWEEN_PIECES.split(written):
+        if piece := piece.strip(_WRAPPING):
+            name, _, lines = (piece if ":" in piece else _BEFORE_LINES.sub(":", piece)).rpartition(":")
+            session = name.strip(" []") or session
+            yield Citation.parse(f"{session}:{_DASH.sub('-', _AROUND_LINES.sub('', lines))}")

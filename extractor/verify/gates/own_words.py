@@ -14,6 +14,7 @@ MIN_CONFIDENCE = 0.5
 MIN_CONCRETE_TOKENS = 3
 # One word of letters and digits that is no path, address or name of a variable or product ("1Password").
 _PASSWORD = re.compile(r"(?=\S*[a-z])(?=\S*[A-Za-z]\S*\d)[^\s/.]{6,}")
+_SETTING_VALUES = frozenset({"on", "off", "yes", "no", "none", "all", "never", "always"})
 _SPEAKERS = frozenset({"i", "we"})
 
 
@@ -39,7 +40,7 @@ def concrete(draft: Draft) -> str | None:
 
 def _is_literal(text: str) -> bool:
     """A setting's value or a name that happens to be a function word: "off", "Go"."""
-    return text in ("on", "off", "yes", "no", "none", "all", "never", "always", "Go") or text.isupper()
+    return text.lower() in _SETTING_VALUES or text == "Go" or text.isupper()
 
 
 def _is_framing(word: str) -> bool:

@@ -1,20 +1,24 @@
-"""The schema gate: one raw item becomes a Candidate, however a person or a model spelled it."""
+"""The schema gate: one raw item becomes a Draft, however a person or a model spelled it."""
 
 import datetime as dt
 import re
-import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
+from extractor.collect.cleaning.redact import redact
 from extractor.core import clock
 from extractor.core.records import KINDS, Kind
+from extractor.verify.text.tokens import unicode_form
 
 # A fact is one line that somebody greps for; anything longer is a pasted paragraph.
 MAX_SUBJECT = 200
 MAX_PREDICATE = 200
 MAX_OBJECT = 600
+MAX_QUOTE = 10_000
+_MAX_SHOWN = 60  # characters of a wrong value that a reason repeats
 
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 _NOTHING = frozenset({"", "null", "none", "n/a", "-"})
@@ -22,7 +26,13 @@ _NOTHING = frozenset({"", "null", "none", "n/a", "-"})
 
 def one_line(value: object) -> str:
     """The value as text with no control characters, fit to store and to print."""
-    return " ".join(_INVISIBLE.sub(" ", unicodedata.normalize("NFC", str(value))).split())
+    return " ".join(_INVISIBLE.sub(" ", unicode_form("NFC", str(value))).split())
+
+
+def shown(value: object) -> str:
+    """A wrong value, as a reason repeats it. It is redacted before it is cut, since half a secret goes unnoticed."""
+    text = redact(one_line(value))
+    return repr(text if len(text) <= _MAX_SHOWN else f"{text[:_MAX_SHOWN]}…")
 
 
 def _text(value: object) -> str:
@@ -31,7 +41,7 @@ def _text(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if not isinstance(value, str | int | float):
-        raise ValueError("must be text")
+        raise ValueError("must be text or a number")
     return one_line(value)
 
 
@@ -43,16 +53,13 @@ def _part(value: object) -> str:
 
 
 def _confidence(value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise ValueError("must be a number from 0 to 1")
-    text = str(value).strip().replace(",", ".")
-    try:
-        number = float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
-        raise ValueError("must be a number from 0 to 1") from None
-    if not 0 <= number <= 1:
-        raise ValueError("must be a number from 0 to 1")
-    return number
+    """A bare 90 is refused, since a bare 9 could be out of 10 or out of 100."""
+    text = one_line(value).replace(",", ".")
+    with suppress(ValueError):
+        number = round(float(text[:-1]) / 100, 6) if text.endswith("%") else float(text)
+        if 0 <= number <= 1:
+            return number
+    raise ValueError(f'is {shown(value)}, but must be a number from 0 to 1, like 0.9 or "90%"')
 
 
 def _date(value: object) -> dt.date | None:
@@ -64,7 +71,9 @@ def _date(value: object) -> dt.date | None:
     try:
         return clock.read_date(text)
     except ValueError as error:
-        raise ValueError(f"is not a real date ({error}); write it as YYYY-MM-DD") from None
+        raise ValueError(
+            f"is {shown(text)}, which cannot be read as a date ({error}); write it as YYYY-MM-DD"
+        ) from None
 
 
 def _kind(value: object) -> Kind | None:
@@ -73,7 +82,7 @@ def _kind(value: object) -> Kind | None:
     return next((kind for kind in KINDS if written.startswith(kind)), None)
 
 
-def _switch(value: object) -> bool:
+def _yes_or_no(value: object) -> bool:
     return str(value).strip().lower() in ("true", "yes", "1")
 
 
@@ -93,11 +102,11 @@ class Draft(BaseModel, frozen=True):
     date: _Date = None
     kind: Annotated[Kind | None, BeforeValidator(_kind)] = None
     because: _Text = Field(None, max_length=MAX_OBJECT)
-    quote: _Text = None
+    quote: _Text = Field(None, max_length=MAX_QUOTE)
     until: _Date = None
     repeats: _Text = None
     replaces: _Text = None
-    unsure: Annotated[bool, BeforeValidator(_switch)] = False
+    unsure: Annotated[bool, BeforeValidator(_yes_or_no)] = False
 
 
 def given_fields(raw: object) -> dict[str, Any]:
@@ -131,5 +140,5 @@ def _describe(error: Mapping[str, Any]) -> str:
     if error["type"] == "missing":
         return f"`{key}` is missing"
     if "max_length" in details:
-        return f"`{key}` is longer than {details['max_length']} characters"
+        return f"`{key}` is longer than {details['max_length']} characters; shorten it"
     return f"`{key}` {details.get('error', error['msg'])}"

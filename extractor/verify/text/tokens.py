@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 # Scripts whose words are not set apart by spaces, or run into their endings: Thai, Lao, Khmer, kana, Han, Hangul.
 UNSPACED = r"\u0e00-\u0eff\u1780-\u17ff\u3040-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
@@ -17,6 +17,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+_PIECE = re.compile(r".{1,500}\S{0,500}", re.DOTALL)  # ends where a word does
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "„": '"', "«": '"', "»": '"', "‑": "-", "−": "-"})
 
 
@@ -29,7 +30,12 @@ class Token(NamedTuple):
 
 def normalize(text: str) -> str:
     """One spelling for full-width signs, ligatures and typographic quotes. Offsets refer to this form."""
-    return unicodedata.normalize("NFKC", text).translate(_PLAIN)
+    return unicode_form("NFKC", text).translate(_PLAIN)
+
+
+def unicode_form(form: Literal["NFC", "NFKC"], text: str) -> str:
+    """Piece by piece, because `unicodedata` takes quadratic time to order a long run of combining marks."""
+    return "".join(unicodedata.normalize(form, piece) for piece in _PIECE.findall(text))
 
 
 @lru_cache(maxsize=100_000)
