@@ -1,4 +1,4 @@
-"""The `[dream]` table of extractor.toml. docs/dream.md explains each key."""
+"""The `[dream]` table of extractor.toml. docs/settings.md explains each key."""
 
 from dataclasses import dataclass
 

@@ -1,6 +1,6 @@
 """A labelled set: conversations with the facts that they hold and the traps that they set.
 
-docs/evaluation.md describes the file. In it, turns count from 0; here they are lines, which count from 1.
+docs/formats.md describes the file. In it, turns count from 0; here they are lines, which count from 1.
 """
 
 import datetime as dt
@@ -156,7 +156,7 @@ def load(path: Path | None = None) -> LabelledSet:
         _check_ids(sessions)
     except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
         cause = f"the key {error} is missing" if isinstance(error, KeyError) else error
-        raise UsageError(f"{path} is not a labelled set: in {place}, {cause}. See docs/evaluation.md.") from error
+        raise UsageError(f"{path} is not a labelled set: in {place}, {cause}. See docs/formats.md.") from error
     return LabelledSet(path.name, sorted(sessions, key=lambda session: session.messages[0].at), questions)
 
 

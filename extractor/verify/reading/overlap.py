@@ -1,4 +1,4 @@
-"""How much of a claim's wording the cited turns hold. docs/gates.md says how these figures were chosen."""
+"""How much of a claim's wording the cited turns hold. docs/figures.md says how these figures were chosen."""
 
 from collections.abc import Sequence
 from itertools import groupby
