@@ -3,7 +3,7 @@
 from extractor.verify.reading import diagnosis
 from extractor.verify.reading.overlap import overlap
 from extractor.verify.reading.support import MOSTLY, Support
-from extractor.verify.reading.vouching import is_confirmed_by_tool, is_confirmed_by_user, is_word_of
+from extractor.verify.reading.vouching import is_confirmed_by_tool, is_confirmed_by_user, is_owners_word
 
 # The top of each band.
 STATED = 1.0
@@ -17,7 +17,7 @@ def ceiling(support: Support) -> float:
         return STATED if diagnosis.is_confirmed(support) else INFERRED
     if not support.foreign and overlap(support).share < MOSTLY:  # more its author's words than anybody's
         return IMPLIED
-    if is_word_of(support, "user") or is_confirmed_by_tool(support) or is_confirmed_by_user(support):
+    if is_owners_word(support) or is_confirmed_by_tool(support) or is_confirmed_by_user(support):
         return STATED
     hedged = any("hedge" in remark.clause.cues for remark in support.best_sentence)
     return INFERRED if hedged else IMPLIED

@@ -6,6 +6,7 @@ import re
 from extractor.verify.reading.support import MOSTLY, Support
 from extractor.verify.text import dates
 
+_NOT_WHEN_IT_HAPPENED = re.compile(r"(?i)\b(?:since|until|than|yesterday's)\b")
 _TIME_TERMS = 2  # a clause with no more than these only says when: "Yesterday, ..."
 
 
@@ -14,20 +15,18 @@ def date_of(support: Support) -> dt.date:
     given, own_days = support.claim.draft.date, {turn.day for turn in support.turns}
     if given and given not in own_days and _is_mentioned(support, given):
         return given
-    return _day_spoken_of(support) or (given if given in own_days and given else support.turns[-1].day)
+    return _day_spoken_of(support) or (given if given and given in own_days else support.turns[-1].day)
 
 
 def until_of(support: Support) -> dt.date | None:
     """An end date must not be made up, since it takes the fact out of use."""
     given = support.claim.draft.until
-    values = [mention.term.value for passage in support.passages for mention in passage.values if mention.term.value]
-    timed = any(value.kind in ("date", "weekday", "month") or value.unit == "seconds" for value in values)
+    timed = any(value.kind in ("date", "weekday", "month") or value.unit == "seconds" for value in support.values)
     return given if given and timed and given >= support.turns[0].day else None
 
 
 def _is_mentioned(support: Support, day: dt.date) -> bool:
-    values = [mention.term.value for passage in support.passages for mention in passage.values if mention.term.value]
-    named = any(("date", day) in value.means | value.implies for value in values)
+    named = any(("date", day) in value.means | value.implies for value in support.values)
     return named or any(("date", day) in passage.passing_dates for passage in support.passages)
 
 
@@ -36,7 +35,7 @@ def _day_spoken_of(support: Support) -> dt.date | None:
     for remark in support.remarks:
         clause = remark.clause
         day = dates.past_day(clause.text, [term.value for term in clause.terms if term.value], remark.turn.day)
-        if day and not re.search(r"(?i)\b(?:since|until|than|yesterday's)\b", clause.text):
+        if day and not _NOT_WHEN_IT_HAPPENED.search(clause.text):
             alone = sum(not term.inner for term in clause.terms) <= _TIME_TERMS
             if support.held_by(*(support.sentence_of(remark) if alone else [remark])) >= MOSTLY:
                 return day

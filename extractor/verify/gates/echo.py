@@ -9,10 +9,8 @@ _RECALLED = 0.7  # of what the cited turns bear out, also in what was recalled
 
 def echo(support: Support) -> str | None:
     claim = support.claim
-    if (
-        support.rests_on(lambda remark: remark.by_person and remark.mood == "stated" and not remark.clause.asks)
-        >= _OWN_WORDS
-    ):
+    own_words = support.rests_on(lambda remark: remark.by_person and remark.mood == "stated" and not remark.clause.asks)
+    if own_words >= _OWN_WORDS:
         return None
     if support.rests_on(lambda remark: remark.mood == "recalled") > _OWN_WORDS:
         return "the assistant says that it has this from its memory"

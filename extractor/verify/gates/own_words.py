@@ -19,11 +19,9 @@ _SPEAKERS = frozenset({"i", "we"})
 
 
 def confidence(draft: Draft) -> str | None:
-    return (
-        f"its confidence, {draft.confidence:g}, is below {MIN_CONFIDENCE}"
-        if draft.confidence < MIN_CONFIDENCE
-        else None
-    )
+    if draft.confidence < MIN_CONFIDENCE:
+        return f"its confidence, {draft.confidence:g}, is below {MIN_CONFIDENCE}"
+    return None
 
 
 def concrete(draft: Draft) -> str | None:
@@ -31,7 +29,9 @@ def concrete(draft: Draft) -> str | None:
     subject, predicate, object_ = (_content_words(part) for part in (draft.subject, draft.predicate, draft.object))
     if all(words.stem(word) in words.listed("empty") for word in subject) and fold(draft.subject) not in _SPEAKERS:
         return f"its subject, {draft.subject!r}, names nothing in particular"
-    said = [word for word in object_ if not words.is_vague(word)] or [draft.object] * _is_literal(draft.object)
+    said = [word for word in object_ if not words.is_vague(word)]
+    if not said and _is_literal(draft.object):
+        said = [draft.object]
     said += [word for word in predicate if not words.is_vague(word) and (said or not _is_framing(word))]
     if not said or 1 + len({*subject, *said}) < MIN_CONCRETE_TOKENS:
         return "it says nothing concrete of its subject"

@@ -20,6 +20,11 @@ _PERMITTING = frozenset({"may", "can", "allowed", "allows", "permitted", "permit
 
 
 class Claim:
+    """The `reports` are labels from the lexicon's [reports]: what the wording is about, such as a greeting or a cure.
+
+    Offsets of the subject's terms count from the subject; those of `main` and `aside` from the predicate.
+    """
+
     def __init__(self, draft: Draft, day: dt.date, source_language: str) -> None:
         """`day` and `source_language` are those of its last cited turn."""
         self.draft = draft
@@ -57,15 +62,24 @@ class Claim:
     def point(self) -> list[Term]:
         """What it says of its subject: the terms that a source must bear out."""
         known = {term.key for term in self.subject}
-        cued = {start for clause in self.main_clauses for start in clause.marked}
-        news = [term for term in self.main if term.key not in known and term.start not in cued]
+        denying = {start for clause in self.main_clauses for start in clause.denying_words}
+        news = [term for term in self.main if term.key not in known and term.start not in denying]
         return [term for term in news if term.telling] or [term for term in self.aside if term.telling] or news
 
     @cached_property
     def marks(self) -> frozenset[str]:
         return frozenset(mark for clause in self.main_clauses for mark in clause.marks)
 
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Those of its main clauses, folded, function words too."""
+        return frozenset(word for clause in self.main_clauses for word in clause.words)
+
     @property
+    def negative(self) -> bool:
+        return any(clause.negative for clause in self.main_clauses)
+
+    @cached_property
     def denies(self) -> bool:
         """Whether its main statement is a denial, as opposed to holding one in passing."""
         first = self.main_clauses[:1]
@@ -76,8 +90,7 @@ class Claim:
     @property
     def permits(self) -> bool:
         """Whether it gives leave, and not "only" under some condition."""
-        said = {token.word for clause in self.main_clauses for token in clause.tokens}
-        return not said.isdisjoint(_PERMITTING) and "only" not in said
+        return not self.words.isdisjoint(_PERMITTING) and "only" not in self.words
 
     def is_name(self, term: Term) -> bool:
         """Whether it names one particular thing, so that no paraphrase could have brought it in."""

@@ -10,9 +10,7 @@ def is_diagnosis(support: Support) -> bool:
     """Whether the claim names a cause or a cure that the owner did not state."""
     claim = support.claim
     explains = claim.draft.kind == "solution" or "cure" in claim.reports | claim.subject_reports
-    stated = support.rests_on(
-        lambda remark: remark.by_person and remark.turn.role == "user" and remark.mood == "stated"
-    )
+    stated = support.rests_on(lambda remark: remark.by_owner and remark.mood == "stated")
     return explains and stated < MOSTLY
 
 

@@ -41,10 +41,9 @@ class Overlap(NamedTuple):
 def overlap(support: Support) -> Overlap:
     """Of the predicate and the object. The subject may come from anywhere in the session."""
     claim = support.claim
-    before = [support.session.passage(turn) for turn in support.session.before(support.turns[0], 1)]
     held = lacking = 0.0
     for term in _once_each([*claim.main, *claim.aside]):
-        if is_person(support, term):
+        if _is_person(support, term):
             continue
         worth, turns = _worth(support, term), support.session.turns_with[term.key]
         if worth and not term.telling:
@@ -52,13 +51,21 @@ def overlap(support: Support) -> Overlap:
         elif worth:
             held += weight(term) * worth * (_TOPIC_HELD if turns > _TOPIC_TURNS and not term.value else 1)
         elif term in claim.point or (term.telling and term in claim.aside):
-            given = turns >= _TOPIC_TURNS or (term.capital and turns) or any(each.mentions(term) for each in before)
-            lacking += weight(term) * (_TOPIC_LACKING if given else _REASON_LACKING if term in claim.aside else 1)
+            lacking += _cost_of_lacking(support, term)
     if claim.denies:  # "X stays off": the denial is the point, and the grounding gate checks that
-        held += sum(weight(term) * _worth(support, term) for term in claim.subject if term.telling) * (not held)
+        held = held or sum(weight(term) * _worth(support, term) for term in claim.subject if term.telling)
         if held and lacking <= 1:
             return Overlap(held, lacking, object_held=True)
     return Overlap(held, lacking, _holds_the_object(support), _is_hearsay(support))
+
+
+def _cost_of_lacking(support: Support, term: Term) -> float:
+    session = support.session
+    turns = session.turns_with[term.key]
+    just_before = any(session.passage(turn).mentions(term) for turn in session.before(support.turns[0], 1))
+    if turns >= _TOPIC_TURNS or (term.capital and turns) or just_before:
+        return weight(term) * _TOPIC_LACKING
+    return weight(term) * (_REASON_LACKING if term in support.claim.aside else 1)
 
 
 def _once_each(terms: Sequence[Term]) -> list[Term]:
@@ -68,19 +75,20 @@ def _once_each(terms: Sequence[Term]) -> list[Term]:
 
 def _holds_the_object(support: Support) -> bool:
     claim = support.claim
-    point = [term for term in claim.point if not is_person(support, term)] or claim.point
+    point = [term for term in claim.point if not _is_person(support, term)] or claim.point
     object_ = [term for term in point if term in claim.main and term.start >= claim.object_start]
     # In "files over 2 GB are skipped by the job" the subject and the verb say it all.
     precise = any(term.value and term.telling and support.mentions(term) for term in claim.subject)
     only_rounds_off = precise and len(object_) == 1 and not (object_[0].value or claim.is_name(object_[0]))
-    if all(_worth(support, term) < 1 for term in (*claim.main, *claim.aside) if not is_person(support, term)):
+    if all(_worth(support, term) < 1 for term in (*claim.main, *claim.aside) if not _is_person(support, term)):
         return not support.claim.main or _is_only_renamed(support)
-    return any(_worth(support, term) for term in (point if only_rounds_off else object_ or point or claim.subject))
+    needed = point if only_rounds_off else object_ or point or claim.subject
+    return any(_worth(support, term) for term in needed)
 
 
 def _is_only_renamed(support: Support) -> bool:
     """Synonyms alone prove little, unless they stand in one sentence with the subject."""
-    subject = [term for term in support.claim.subject if term.telling and not is_person(support, term)]
+    subject = [term for term in support.claim.subject if term.telling and not _is_person(support, term)]
     sentences = {(m.remark.turn.key, m.remark.sentence) for term in subject for m in support.mentions(term)}
     point = (mention.remark for term in support.claim.point or subject for mention in support.mentions(term))
     return any((remark.turn.key, remark.sentence) in sentences for remark in point)
@@ -97,7 +105,7 @@ def _worth(support: Support, term: Term) -> float:
     return max((1.0 if mention.exact else _SYNONYM for mention in mentions), default=0.0)
 
 
-def is_person(support: Support, term: Term) -> bool:
+def _is_person(support: Support, term: Term) -> bool:
     """Speakers call each other by name all the time, so finding such a name proves nothing."""
     return term.text[0].isupper() and (term.text.endswith("'s") or term.key in support.session.addressed)
 
@@ -105,7 +113,7 @@ def is_person(support: Support, term: Term) -> bool:
 def embellishment(support: Support) -> Sequence[Term]:
     """In a precise fact, a stretch of words from nowhere. One true value must not carry an invention along."""
     claim = support.claim
-    if not any(term.value and term.value.kind in ("number", "identifier") and term.telling for term in claim.main):
+    if not any(term.kind in ("number", "identifier") and term.telling for term in claim.main):
         return ()
 
     def unknown(term: Term) -> bool:

@@ -21,8 +21,8 @@ from extractor.verify.text.value import Reading, Value
 _LIST_ITEM = re.compile(r"\s{0,8}(?:[-*•+]|\d\d?[.)]|[A-Ca-c]\))\s+")
 _OFFERS_A_CHOICE = re.compile(r"(?i)\b(?:which|one of|either|any of|prefer|pick)\b[^?\n]{0,80}\?")
 _MAX_LINE = 2000  # characters read as one piece, so that a line of any length takes linear time
-_FEW = 12
-_MIN_WORDS = 4
+_FEW = 12  # mentions of one term that are kept from each end of a passage
+_MIN_WORDS = 4  # fewer show no language
 _FOREIGN_SHARE = 0.6  # of its words, unknown in English
 _SAMPLE = 600  # characters from which a text's language is told
 
@@ -47,6 +47,10 @@ class Remark:
     def by_person(self) -> bool:
         """In a person's own words."""
         return self.turn.role != "assistant" and not self.pasted
+
+    @property
+    def by_owner(self) -> bool:
+        return self.turn.role == "user" and not self.pasted
 
 
 class Mention(NamedTuple):

@@ -10,6 +10,7 @@ from extractor.verify.reading.passages import Mention, Passage, Remark
 from extractor.verify.reading.proposals import Reception, answer_to
 from extractor.verify.reading.session import Session
 from extractor.verify.text.terms import Term
+from extractor.verify.text.value import Value
 
 MOSTLY = 0.5  # a claim rests on the remarks that hold at least this share of its point
 _SYNONYM = 0.75  # the worth of a synonym, against 1 for the word itself
@@ -42,7 +43,7 @@ class Support:
 
     def held_by(self, *remarks: Remark) -> float:
         """`rests_on` for given remarks."""
-        return self.rests_on(remarks.__contains__)
+        return self.rests_on(set(remarks).__contains__)
 
     def rests_on(self, where: Callable[[Remark], bool]) -> float:
         """Of all that bears out the claim's point, the share that the chosen remarks hold."""
@@ -89,9 +90,23 @@ class Support:
     def sentence_of(self, remark: Remark) -> Sequence[Remark]:
         return self.session.passage(remark.turn).sentence_of(remark)
 
-    @property
+    def remarks_after(self, remark: Remark, count: int) -> Sequence[Remark]:
+        """Within its turn."""
+        return self.session.passage(remark.turn).remarks[remark.position + 1 : remark.position + 1 + count]
+
+    @cached_property
     def remarks(self) -> list[Remark]:
         return [remark for passage in self.passages for remark in passage.remarks]
+
+    @cached_property
+    def first_raised(self) -> dict[str, Remark]:
+        """For each key of a topic, the first remark that has it."""
+        return {key: remark for remark in reversed(self.remarks) for key in remark.clause.topic}
+
+    @cached_property
+    def values(self) -> list[Value]:
+        """All those in the cited turns."""
+        return [mention.term.value for passage in self.passages for mention in passage.values if mention.term.value]
 
     @cached_property
     def cues(self) -> frozenset[str]:

@@ -7,24 +7,23 @@ from extractor.verify.reading.support import MOSTLY, Support, share_in
 _CONFIRMED_BY_TOOL = 0.6
 
 
-def is_word_of(support: Support, role: str) -> bool:
-    """Whether somebody in that role stated it, or accepted it."""
+def is_owners_word(support: Support) -> bool:
+    """Whether the owner stated it, or accepted it."""
 
     def vouched(remark: Remark) -> bool:
         verdict, turn = support.reception(remark)
-        if remark.turn.role == role and remark.by_person:
+        if remark.by_owner:
             return remark.mood == "stated" or verdict == "done"
-        return verdict == "accepted" and turn is not None and turn.role == role
+        return verdict == "accepted" and turn is not None and turn.role == "user"
 
     return support.rests_on(vouched) >= MOSTLY
 
 
 def is_confirmed_by_user(support: Support) -> bool:
-    for turn in support.replies(0)[:1]:
-        opening = support.session.passage(turn).remarks[:2]
-        cues = {cue for remark in opening if not remark.pasted for cue in remark.clause.cues}
-        return bool(cues & {"accept", "confirm"}) and not cues & {"refuse", "defer", "disprove"}
-    return False
+    """Whether the owner's first cited reply opens with a yes."""
+    opening = [remark for turn in support.replies(0)[:1] for remark in support.session.passage(turn).remarks[:2]]
+    cues = {cue for remark in opening if not remark.pasted for cue in remark.clause.cues}
+    return bool(cues & {"accept", "confirm"}) and not cues & {"refuse", "defer", "disprove"}
 
 
 def is_confirmed_by_tool(support: Support) -> bool:
@@ -40,4 +39,5 @@ def acceptances(support: Support) -> list[Turn]:
 
 
 def is_by_person(support: Support) -> bool:
+    """Whether the owner or a guest stated it in their own words."""
     return support.rests_on(lambda remark: remark.by_person and remark.mood == "stated") >= MOSTLY

@@ -9,18 +9,8 @@ from extractor.verify.text.language import Phrases
 from extractor.verify.text.tokens import normalize, tokenize
 from extractor.verify.text.words import stem
 
-_ASIDE_OPENERS = (
-    "so",
-    "since",
-    "when",
-    "which",
-    "but",
-    "due",
-    "now",
-    "given",
-    "while",
-    "per",
-)  # after a comma, as any preposition is
+# After a comma, these open an aside, as any preposition does.
+_ASIDE_OPENERS = ("so", "since", "when", "which", "but", "due", "now", "given", "while", "per")
 _MOST_FORMER_TOKENS = 8
 _RESPELLINGS = (
     (re.compile(r"(?i)\b(time)[sd]? (out|zone)\b"), r"\1\2"),

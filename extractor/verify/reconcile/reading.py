@@ -54,9 +54,8 @@ class _Reader:
         layout = self._layout
         relation = "cause" if "cause" in layout.words[: layout.verb] else ""
         for span, labels in layout.search(lexicon().relations):
-            is_the_object = (
-                labels == {"fixed"} and span.stop == len(layout.words) <= layout.object + 2
-            )  # "is | not fixed"
+            # As in "the leak | is | not fixed".
+            is_the_object = labels == {"fixed"} and span.stop == len(layout.words) <= layout.object + 2
             if span.start < layout.object or is_the_object:
                 layout.spent.update(span)
                 relation = min(labels)
@@ -84,7 +83,8 @@ class _Reader:
                 span for span in layout.find(label) if span.start <= layout.object or span.stop == len(layout.words)
             ]
             layout.spent.update(index for span in verbs for index in span)
-            marks -= set() if verbs else {label}
+            if not verbs:
+                marks.discard(label)
         return frozenset(marks)
 
     def _is_event(self, marks: frozenset[str]) -> bool:
@@ -124,11 +124,7 @@ class _Reader:
     def _amount(self, index: int, value: Value | None) -> Term | None:
         layout, word = self._layout, self._layout.words[index]
         part = Part.VALUE if layout.parts[index] is Part.VERB else layout.parts[index]
-        if (
-            value
-            and value.kind != "identifier"
-            and (value.kind != "number" or not value.loose or _COUNTS.match(value.text))
-        ):
+        if value and _is_amount(value):
             return Term(value.text, value.text, part, amount=value)
         if word in _HOURS and layout.words[layout.object :] in ((word,), ("every", word)):
             period = Value("number", word, 0, 0, frozenset({("seconds", _HOURS[word] * 3600)}), unit="seconds")
@@ -146,6 +142,12 @@ class _Reader:
         if index in layout.spent or not token.word[0].isalnum() or (is_empty and not (is_code or is_label)):
             return None
         return Term(lexicon().key(token.word), token.text, layout.parts[index], is_name=is_name)
+
+
+def _is_amount(value: Value) -> bool:
+    if value.kind == "number" and value.loose:
+        return bool(_COUNTS.match(value.text))
+    return value.kind != "identifier"
 
 
 def _turned(term: Term) -> Term:

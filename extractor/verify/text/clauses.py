@@ -3,11 +3,12 @@
 import datetime as dt
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
 
 from extractor.verify.text import polarity
-from extractor.verify.text.language import Language
+from extractor.verify.text.language import Found, Language
 from extractor.verify.text.terms import Term, read_terms
 from extractor.verify.text.tokens import Token, tokenize
 from extractor.verify.text.value import Value
@@ -22,6 +23,14 @@ _BOUNDARY = re.compile(
 _NEGATIVE = polarity.DENYING | {"negative"}
 _OPENERS = frozenset({"and", "but", "then"})
 
+_Placed = TypeVar("_Placed", Token, Value)
+
+
+class _Span(NamedTuple):
+    start: int
+    end: int
+    sentence: int
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Clause:
@@ -35,7 +44,7 @@ class Clause:
     denials: tuple[polarity.Denial, ...]
     marks: frozenset[str]  # labels from the lexicon's [polarity]
     cues: frozenset[str]  # labels from the lexicon's [cues]
-    marked: frozenset[int]  # where the tokens that deny something start
+    denying_words: frozenset[int]  # where the tokens that deny something start
     negative_from: int  # where its first denial or negative word starts; past its end if it has none
     topic: frozenset[str]  # the keys of the telling terms that are part of no cue
 
@@ -43,66 +52,82 @@ class Clause:
     def negative(self) -> bool:
         return bool(self.denials) or not self.marks.isdisjoint(("negative", "instead"))
 
+    @property
+    def words(self) -> list[str]:
+        """Folded, function words too."""
+        return [token.word for token in self.tokens]
+
+    @property
+    def says_not(self) -> bool:
+        """With a plain "not" or "never", as opposed to a word such as "avoid" or "without"."""
+        return any(denial.label == "not" for denial in self.denials)
+
 
 def read_clauses(line: str, language: Language, day: dt.date) -> list[Clause]:
     """`line` is normalized, and was said on `day`."""
     tokens = tokenize(line)
     values = read_values(line, tokens, language, day)
     spans = list(_spans(line, tokens, values, language))
-    asking = {sentence for _, end, sentence in spans if line[end : end + 1] == "?"}
-    token_starts, value_starts = [token.start for token in tokens], [value.start for value in values]
+    asking = {span.sentence for span in spans if line[span.end : span.end + 1] == "?"}
     clauses: list[Clause] = []
-    for start, end, sentence in spans:
-        own = tokens[bisect_left(token_starts, start) : bisect_left(token_starts, end)]
-        if own := own[1:] if own and own[0].word in _OPENERS else own:
-            inside = values[bisect_left(value_starts, start) : bisect_left(value_starts, end)]
-            opens = not clauses or clauses[-1].sentence != sentence or line[start - 1 : start] in (":", "|")
-            terms = read_terms(own, inside, language, opens=opens)
-            carried = not opens and _continues_denial(clauses[-1], own)
-            marks = language.polarity.find(own)
-            denials = polarity.mark(own, terms, marks, language, carried=carried)
-            cues = language.cues.find(own)
-            cued = {token.start for cue in cues for token in own[cue.first : cue.last]}
-            clauses.append(
-                Clause(
-                    text=line[start:end].strip(),
-                    start=start,
-                    sentence=sentence,
-                    adds=line[max(0, start - 2) : start + 4] == ", and ",
-                    asks=sentence in asking,
-                    tokens=tuple(own),
-                    terms=tuple(terms),
-                    denials=tuple(denials),
-                    marks=frozenset(label for mark in marks for label in mark.labels),
-                    cues=frozenset(label for cue in cues for label in cue.labels),
-                    marked=frozenset(
-                        token.start
-                        for mark in marks
-                        if mark.labels & polarity.DENYING
-                        for token in own[mark.first : mark.last]
-                    ),
-                    negative_from=min(
-                        (own[mark.first].start for mark in marks if mark.labels & _NEGATIVE), default=len(line) + 1
-                    ),
-                    topic=frozenset(term.key for term in terms if term.telling and term.start not in cued),
-                )
-            )
+    for span in spans:
+        own = _within(tokens, span)
+        if own and own[0].word in _OPENERS:
+            own = own[1:]
+        if not own:
+            continue
+        after_label = line[span.start - 1 : span.start] in (":", "|")
+        opens = not clauses or clauses[-1].sentence != span.sentence or after_label
+        terms = read_terms(own, _within(values, span), language, opens=opens)
+        if not opens and _continues_denial(clauses[-1], own):
+            polarity.set_standing(terms, "denied")
+        clauses.append(_clause(line, span, own, terms, language, asks=span.sentence in asking))
     return clauses
 
 
-def _spans(
-    line: str, tokens: Sequence[Token], values: Sequence[Value], language: Language
-) -> Iterator[tuple[int, int, int]]:
-    """Each clause's start, end and sentence. No value is cut in two."""
+def _within(items: Sequence[_Placed], span: _Span) -> Sequence[_Placed]:
+    first, last = (bisect_left(items, edge, key=lambda item: item.start) for edge in (span.start, span.end))
+    return items[first:last]
+
+
+def _clause(
+    line: str, span: _Span, tokens: Sequence[Token], terms: Sequence[Term], language: Language, *, asks: bool
+) -> Clause:
+    marks, cues = language.polarity.find(tokens), language.cues.find(tokens)
+    denials = polarity.mark(tokens, terms, marks, language)
+    in_cues = _starts(tokens, cues)
+    return Clause(
+        text=line[span.start : span.end].strip(),
+        start=span.start,
+        sentence=span.sentence,
+        adds=line[max(0, span.start - 2) : span.start + 4] == ", and ",
+        asks=asks,
+        tokens=tuple(tokens),
+        terms=tuple(terms),
+        denials=tuple(denials),
+        marks=frozenset(label for mark in marks for label in mark.labels),
+        cues=frozenset(label for cue in cues for label in cue.labels),
+        denying_words=_starts(tokens, (mark for mark in marks if mark.labels & polarity.DENYING)),
+        negative_from=min(_starts(tokens, (mark for mark in marks if mark.labels & _NEGATIVE)), default=len(line) + 1),
+        topic=frozenset(term.key for term in terms if term.telling and term.start not in in_cues),
+    )
+
+
+def _starts(tokens: Sequence[Token], phrases: Iterable[Found]) -> frozenset[int]:
+    return frozenset(token.start for phrase in phrases for token in tokens[phrase.first : phrase.last])
+
+
+def _spans(line: str, tokens: Sequence[Token], values: Sequence[Value], language: Language) -> Iterator[_Span]:
+    """Where each clause lies. No value is cut in two."""
     whole = {place for value in values for place in range(value.start, value.end)}
     cuts = [(match.start(), match.end(), bool(match["stop"])) for match in _BOUNDARY.finditer(line)]
     cuts += [(tokens[joint.first].start, tokens[joint.first].start, False) for joint in language.joints.find(tokens)]
     start = sentence = 0
     for end, resume, stops in sorted(cuts):
         if end not in whole:
-            yield start, end, sentence
+            yield _Span(start, end, sentence)
             start, sentence = resume, sentence + stops
-    yield start, len(line), sentence
+    yield _Span(start, len(line), sentence)
 
 
 def _continues_denial(previous: Clause, tokens: Sequence[Token]) -> bool:

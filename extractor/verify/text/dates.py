@@ -22,13 +22,17 @@ _TIME = re.compile(
     re.IGNORECASE,
 )
 _DAY_BEFORE = re.compile(r"(?<![\d.:])(?:(\d\d?) ?(?:-|–|to|and) ?)?(\d\d?)(?:st|nd|rd|th|er|\.)? ?(?:of |de )?$")
-_DAY_AFTER = re.compile(r"\.? (?:the )?(\d\d?)(?:st|nd|rd|th)?(?![\d:])(?: ?(?:-|–|to) ?(\d\d?)(?![\d:]))?")
+_DAY_AFTER = re.compile(
+    r"\.? (?:the )?(?P<day>(?P<number>\d\d?)(?:st|nd|rd|th)?)(?![\d:])"
+    r"(?: ?(?:-|–|to) ?(?P<other>\d\d?)(?![\d:]))?"
+)
 _YEAR_AFTER = re.compile(r"\.?,? (?:de |of )?((?:19|20)\d\d)(?!\d)")
 _RELATIVE_YEAR = re.compile(r",? (?:of )?(next|last) year")
 _SPAN = re.compile(r"(?i)\b(in )?(\d{1,3}|an?|one|two|three|four|five|six|ten) (day|week|month|year)s?( ago)?")
 _SPAN_COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "ten": 10}
 _SPAN_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _BEFORE_A_MONTH = frozenset({"in", "of", "by", "until", "since", "from", "to", "early", "late", "mid", "last", "next"})
+_NEAR_DAYS = 300  # a date with no year lies no further off
 _LOOK_BACK = 20  # characters before a month's name in which its day may stand
 
 
@@ -118,7 +122,7 @@ def _days(today: dt.date, year: str | None, month: str | int, day: str) -> list[
     for each in [int(year)] if year else range(today.year - 1, today.year + 2):
         with suppress(ValueError):
             days.append(dt.date(each, int(month), int(day)))
-    return days if year else [each for each in days if abs((each - today).days) < 300]
+    return days if year else [each for each in days if abs((each - today).days) < _NEAR_DAYS]
 
 
 def _implied_by(days: Sequence[dt.date]) -> frozenset[Reading]:
@@ -148,7 +152,7 @@ def _named_month(text: str, span: tuple[int, int], month: int, today: dt.date) -
     if before:
         start, number, other = before.start(2), before[2], before[1]
     elif after:
-        end, number, other = after.end(1) + 2 * text[after.end(1) : after.end()][:1].isalpha(), after[1], after[2]
+        end, number, other = after.end("day"), after["number"], after["other"]
     written_year = _YEAR_AFTER.match(text, end)
     year, end = (written_year[1], written_year.end()) if written_year else (None, end)
     if relative := _RELATIVE_YEAR.match(text, end):

@@ -21,12 +21,8 @@ class Denial(NamedTuple):
     terms: tuple[Term, ...]
 
 
-def mark(
-    tokens: Sequence[Token], terms: Sequence[Term], marks: Sequence[Found], language: Language, *, carried: bool
-) -> list[Denial]:
-    """Set each term's standing, and return the denials. `carried`: the clause goes on with a denied list."""
-    if carried:
-        _set(terms, "denied")
+def mark(tokens: Sequence[Token], terms: Sequence[Term], marks: Sequence[Found], language: Language) -> list[Denial]:
+    """Set each term's standing, and return the denials."""
     if not marks:
         return []
     clause = _Clause(tokens, terms, marks)
@@ -36,7 +32,7 @@ def mark(
         for found in _denying(clause, language)
     ]
     for denial in denials:
-        _set(denial.terms, "denied")
+        set_standing(denial.terms, "denied")
     return denials
 
 
@@ -59,7 +55,7 @@ class _Clause(NamedTuple):
         return any(label in found.labels for found in self.marks)
 
 
-def _set(terms: Sequence[Term], standing: Standing) -> None:
+def set_standing(terms: Sequence[Term], standing: Standing) -> None:
     for term in terms:
         term.standing = standing
 
@@ -86,6 +82,7 @@ def _is_interjection(clause: _Clause, found: Found, language: Language) -> bool:
 
 
 def _denied(clause: _Clause, found: Found) -> list[Term]:
+    """The terms that the mark governs: those after it, or those before it if it looks back or ends the clause."""
     if "after" not in found.labels:
         end = clause.next_mark(_ENDS_A_SCOPE, found.last)
         end = next((i for i in range(found.last, end) if clause.tokens[i].word in _SUBORDINATING), end)
@@ -102,15 +99,15 @@ def _mark_what_is_left(clause: _Clause) -> None:
     end = len(clause.tokens)
     for found in clause.marks:
         if "instead" in found.labels or ("over" in found.labels and clause.has("prefer")):
-            _set(clause.between(found.last, clause.next_mark({"to", "with"}, found.last + 1)), "left")
+            set_standing(clause.between(found.last, clause.next_mark({"to", "with"}, found.last + 1)), "left")
         elif "replace" in found.labels:
-            _set(clause.between(found.last, clause.next_mark({"with"}, found.last)), "left")
+            set_standing(clause.between(found.last, clause.next_mark({"with"}, found.last)), "left")
         elif "replaced" in found.labels:
-            _set(clause.between(0, found.first), "left")
+            set_standing(clause.between(0, found.first), "left")
         elif "from" in found.labels or clause.tokens[found.last - 1].word == "from":  # "dropped from" is one phrase
             _mark_origin(clause, found)
         elif "former" in found.labels and not found.first and end <= found.last + 2:  # "(was 30)"
-            _set(clause.between(found.last, end), "left")
+            set_standing(clause.between(found.last, end), "left")
 
 
 def _mark_origin(clause: _Clause, found: Found) -> None:
@@ -119,9 +116,9 @@ def _mark_origin(clause: _Clause, found: Found) -> None:
     terms = clause.between(found.last, to)
     if clause.next_mark({"from"}, found.last) < to or len([t for t in terms if not t.inner]) > _REACH_OF_NO:
         return
-    dated = any(term.value and term.value.kind in ("date", "month", "weekday") for term in terms)
+    dated = any(term.kind in ("date", "month", "weekday") for term in terms)
     changes = clause.has("change")
     if to < len(clause.tokens):
-        _set(terms, "left" if changes else "origin")
+        set_standing(terms, "left" if changes else "origin")
     elif not dated and (changes or not found.first):
-        _set(terms, "left" if clause.has("to") else "origin")
+        set_standing(terms, "left" if clause.has("to") else "origin")

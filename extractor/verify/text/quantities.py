@@ -110,7 +110,7 @@ def _amounts(text: str, words: Sequence[_Word], first: int) -> tuple[set[Decimal
 
 
 def _written_amounts(digits: str) -> set[Decimal]:
-    """ "1,900" may be nineteen hundred or 1.9. A version such as 1.2.3 is no amount."""
+    """Both readings: "1,900" may be nineteen hundred or 1.9. A version such as 1.2.3 is no amount."""
     amounts = set()
     if len(digits) > _MAX_DIGITS:
         return set()

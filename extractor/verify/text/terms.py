@@ -8,7 +8,7 @@ from typing import Literal
 from extractor.verify.text import words
 from extractor.verify.text.language import Language
 from extractor.verify.text.tokens import Token, is_unspaced
-from extractor.verify.text.value import Value
+from extractor.verify.text.value import Value, ValueKind
 
 # "left": given up for something else ("instead of X", "moved from X"). "origin": after a plain "from".
 Standing = Literal["affirmed", "denied", "left", "origin"]
@@ -23,6 +23,11 @@ class Term:
     capital: bool = False  # capitalised where the sentence does not call for it
     inner: bool = False  # a word inside a value: the "pool" of `pool_size`
     standing: Standing = "affirmed"
+
+    @property
+    def kind(self) -> ValueKind | None:
+        """That of its value; None for a word."""
+        return self.value.kind if self.value else None
 
     @property
     def telling(self) -> bool:
@@ -78,3 +83,8 @@ def word_after(terms: Sequence[Term], term: Term) -> Term | None:
     """The telling word among the terms that stands right after this one."""
     end = term.start + len(term.text)
     return next((t for t in terms if end <= t.start <= end + 1 and not t.value and t.telling), None)
+
+
+def term_before(terms: Sequence[Term], word: Term) -> Term | None:
+    """The term, word or value, that stands right before this word."""
+    return next((term for term in terms if 0 <= word.start - (term.start + len(term.text)) <= 1), None)

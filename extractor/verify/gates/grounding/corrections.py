@@ -1,6 +1,7 @@
 """The source says what the claim says, and then takes it back: "7 days. Wait, make it 30"."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from extractor.verify.gates.grounding.wrong_names import looks_like_a_name
 from extractor.verify.gates.grounding.wrong_values import rival_values
@@ -8,6 +9,7 @@ from extractor.verify.reading.passages import Mention, Passage, Remark
 from extractor.verify.reading.support import Support
 from extractor.verify.text.terms import Term
 
+_MOST_RIVALS = 50  # later values or names that are looked at; a correction follows soon
 _CORRECTION_REACH = 2  # clauses after "wait, no" in which the new value may stand
 
 
@@ -18,8 +20,9 @@ def corrected(support: Support) -> str | None:
         if not own or term.standing != "affirmed" or "former" in support.claim.marks or support.claim.denies:
             continue
         last = max(mention.remark.order for mention in own)
-        for rival in rival_values(support, term) if term.value else _rival_names(support, term):
-            if rival.remark.order > last and _takes_back(support, rival) and not _is_about_other(support, rival.remark):
+        rivals = rival_values(support, term) if term.value else _rival_names(support, term)
+        for rival in islice((each for each in rivals if each.remark.order > last), _MOST_RIVALS):
+            if _takes_back(support, rival) and not _is_about_other(support, rival.remark):
                 return f"the cited turns correct {term.text!r} to {rival.term.text!r}"
     return None
 
@@ -51,18 +54,19 @@ def _takes_back(support: Support, rival: Mention) -> bool:
     remark = rival.remark
     if remark.mood != "stated" or remark.pasted:
         return False
-    nearby = support.session.passage(remark.turn).remarks[max(0, remark.position - _CORRECTION_REACH) :]
-    cued = any("correct" in each.clause.cues for each in nearby if each.position <= remark.position)
-    changes = "change" in remark.clause.marks or any(token.word == "now" for token in remark.clause.tokens)
+    first = max(0, remark.position - _CORRECTION_REACH)
+    nearby = support.session.passage(remark.turn).remarks[first : remark.position + 1]
+    cued = any("correct" in each.clause.cues for each in nearby)
+    changes = "change" in remark.clause.marks or "now" in remark.clause.words
     return cued or (bool(rival.term.value) and changes)
 
 
 def _is_about_other(support: Support, remark: Remark) -> bool:
     """Whether it names a thing that the claim does not. A bare "make it 60" names nothing."""
     named = [t for t in remark.clause.terms if t.key in remark.clause.topic and not t.value and not t.inner]
-    earlier = {key for each in support.remarks if each.order < remark.order for key in each.clause.topic}
     unclaimed = [term for term in named if term not in support.claimed]
-    return any(term.key in earlier for term in unclaimed) or (len(unclaimed) > 1 and len(unclaimed) == len(named))
+    came_up_before = any(support.first_raised[term.key].order < remark.order for term in unclaimed)
+    return came_up_before or (len(unclaimed) > 1 and len(unclaimed) == len(named))
 
 
 def _rival_names(support: Support, name: Term) -> Iterator[Mention]:

@@ -40,6 +40,7 @@ _CONTRADICTIONS: tuple[Callable[[Support], str | None], ...] = (
 
 class Grounding:
     def __init__(self, everywhere: Vocabulary, translation: Translation) -> None:
+        """`everywhere`: the words of all the sessions that were read."""
         self._everywhere = everywhere
         self._translation = translation
 
@@ -48,7 +49,7 @@ class Grounding:
         support = cited
         if lacking := self._lacking(cited):
             wider = (Support(cited.claim, cited.session, turns) for turns in _wider_citations(cited))
-            mended = next((each for each in wider if _is_plain(each) and not self._lacking(each)), None)
+            mended = next((each for each in wider if _is_plainly_supported(each) and not self._lacking(each)), None)
             if mended is None:
                 return cited, lacking
             support = mended
@@ -64,28 +65,25 @@ class Grounding:
         if lacking := missing_quote(support) or missing_value(support):
             return lacking
         lacking = missing_point(support) or missing_name(support, self._everywhere) or missing_reason(support)
-        if lacking and support.foreign:
-            return missing_name(support, self._everywhere, translated=True) or self._translation.missing(support)
-        return lacking
+        if not (lacking and support.foreign):
+            return lacking
+        return missing_name(support, self._everywhere, translated=True) or self._translation.missing(support)
 
 
-def _is_plain(mended: Support) -> bool:
+def _is_plainly_supported(mended: Support) -> bool:
     found = overlap(mended)
     return found.share >= _PLAINLY_THERE and (found.held >= _MORE_THAN_A_WORD or not found.lacking)
 
 
 def _wider_citations(cited: Support) -> Iterator[Sequence[Turn]]:
     """The cited turns with one neighbour, nearest first. A citation that has no bearing on the claim is not mended."""
-    bare = all(len(remark.clause.topic) <= 1 for remark in cited.remarks) and bool(cited.cues & {"accept", "done"})
-    if len(cited.turns) >= MAX_CITED or not (
-        bare or any(term.telling and term.key not in cited.session.addressed for term in cited.claimed)
-    ):
-        return
-    if wrong_values.gives_another_value(cited):
+    bare_yes = bool(cited.cues & {"accept", "done"}) and all(len(each.clause.topic) <= 1 for each in cited.remarks)
+    has_bearing = bare_yes or any(term.telling and term.key not in cited.session.addressed for term in cited.claimed)
+    if len(cited.turns) >= MAX_CITED or not has_bearing or wrong_values.gives_another_value(cited):
         return
     session, first, last = cited.session, cited.turns[0], cited.turns[-1]
     reach = _MEND_REACH if overlap(cited).share >= _HALF_THERE else 1
-    before = session.before(first, _PROPOSAL_REACH if bare else reach)[::-1]
+    before = session.before(first, _PROPOSAL_REACH if bare_yes else reach)[::-1]
     after = session.after(last, reach)
     between = [turn for turn in session.after(first, MAX_CITED) if turn.line < last.line and turn not in cited.turns]
     nearest = sorted([*enumerate(before), *enumerate(after)], key=lambda pair: pair[0])

@@ -1,8 +1,10 @@
 """What the claim has and the cited turns lack: a quote, a value, a name, its point or its reason."""
 
+import datetime as dt
 import re
 from collections.abc import Sequence
 
+from extractor.core.records import REDACTED
 from extractor.verify.reading.overlap import embellishment, overlap
 from extractor.verify.reading.passages import Passage
 from extractor.verify.reading.session import Vocabulary
@@ -10,6 +12,7 @@ from extractor.verify.reading.support import Support, share_in
 from extractor.verify.text import words
 from extractor.verify.text.terms import Term
 from extractor.verify.text.tokens import fold, normalize, squash
+from extractor.verify.text.value import Value
 
 _MIN_REASON_SHARE = 0.3  # of a reason's weight, which the cited turns must hold
 _CONTEXT = 4  # turns before the cited ones in which a subject or a reason may have been given
@@ -18,49 +21,46 @@ _QUOTE_GAPS = re.compile(r"\.{3}|\[\d+\] (?:user|assistant|guest):|\b(?:user|ass
 
 
 def missing_quote(support: Support) -> str | None:
+    if not support.claim.draft.quote:
+        return None
     said = squash(" ".join(passage.text for passage in support.passages))
-    pieces = _QUOTE_GAPS.split(normalize(support.claim.draft.quote or "").replace("[REDACTED]", "..."))
+    pieces = _QUOTE_GAPS.split(normalize(support.claim.draft.quote).replace(REDACTED, "..."))
     return None if all(squash(piece) in said for piece in pieces) else "its quote is not in the cited turns"
 
 
 def missing_value(support: Support) -> str | None:
     for term in support.claim.terms:
-        if term.value and not term.value.loose and not _has_value(support, term):
+        if term.value and not term.value.loose and not _has_value(support, term, term.value):
             return f"{term.text!r} is not in the cited turns"
     return None
 
 
-def _has_value(support: Support, term: Term) -> bool:
-    assert term.value
+def _has_value(support: Support, term: Term, value: Value) -> bool:
     if mentions := support.mentions(term):
-        by_weekday = term.value.kind == "date" and all(
-            m.term.value and m.term.value.kind == "weekday" for m in mentions
-        )
-        dates = (m.term for p in support.passages for m in p.values if m.term.value and m.term.value.kind == "date")
-        return not by_weekday or all(not date.telling or _is_claimed_date(support, date) for date in dates)
+        only_by_weekday = value.kind == "date" and all(mention.term.kind == "weekday" for mention in mentions)
+        return not (only_by_weekday and _gives_another_date(support))
     if any(tool.mentions(term) for tool in support.tools):
         return True
-    in_point = term in support.claim.main
-    if term.value.kind == "identifier":  # a name, which may have been given earlier
+    if value.kind == "identifier":  # a name, which may have been given earlier
         return support.session.vocabulary.spells(term.text)
-    if any(not term.value.means.isdisjoint(passage.passing_dates) for passage in support.passages):
+    if any(not value.means.isdisjoint(passage.passing_dates) for passage in support.passages):
         return True
-    if term.value.kind in ("date", "month") or term.text == str(support.turns[-1].day.year):
-        dated = any(m.term.value and m.term.value.kind == term.value.kind for p in support.passages for m in p.values)
-        return not dated and any(_is_own_day(term, passage) for passage in support.passages)
-    return not in_point and any(passage.mentions(term) for passage in _context(support))
+    if value.kind in ("date", "month") or term.text == str(support.turns[-1].day.year):
+        gives_its_own = any(each.kind == value.kind for each in support.values)
+        return not gives_its_own and any(_is_said_on(value, turn.day) for turn in support.turns)
+    return term not in support.claim.main and any(passage.mentions(term) for passage in _context(support))
 
 
-def _is_claimed_date(support: Support, date: Term) -> bool:
-    claimed = (term for term in support.claim.terms if term.value and term.value.kind == "date")
-    return any(mention.term is date for term in claimed for mention in support.mentions(term))
+def _gives_another_date(support: Support) -> bool:
+    """Whether the cited turns spell out a date that the claim does not use."""
+    used = {mention.term for term in support.claim.terms if term.kind == "date" for mention in support.mentions(term)}
+    given = (mention.term for passage in support.passages for mention in passage.values)
+    return any(term.kind == "date" and term.telling and term not in used for term in given)
 
 
-def _is_own_day(term: Term, passage: Passage) -> bool:
-    """A fact may say when it was said."""
-    day = passage.turn.day
-    readings = {("date", day), ("month", (day.year, day.month)), ("number", day.year)}
-    return bool(term.value and not term.value.means.isdisjoint(readings))
+def _is_said_on(value: Value, day: dt.date) -> bool:
+    """A fact may give the day, the month or the year in which it was said."""
+    return not value.means.isdisjoint({("date", day), ("month", (day.year, day.month)), ("number", day.year)})
 
 
 def _context(support: Support) -> list[Passage]:

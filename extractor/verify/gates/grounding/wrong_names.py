@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from extractor.verify.reading.passages import Remark
 from extractor.verify.reading.support import Support
 from extractor.verify.text import words
-from extractor.verify.text.terms import Term, word_after
+from extractor.verify.text.terms import Term, term_before, word_after
 from extractor.verify.text.tokens import fold, is_unspaced
 
 _LINKING = frozenset({"is", "are", "was", "were", "has", "have", "will", "now"})
@@ -15,18 +15,18 @@ _SHORT_SUBJECT = 2  # terms; a longer subject is a description, which a source m
 def swapped_name(support: Support) -> str | None:
     """The claim has a name that the cited turns lack, just where they have another."""
     claim = support.claim
-    for part in (claim.subject, claim.main):
+    for part in () if support.foreign else (claim.subject, claim.main):
         for term in part:
-            named = (
-                term.value.kind == "identifier" if term.value else not support.mentions(term) and claim.is_name(term)
-            )
-            if not named or support.mentions(term) or any(tool.mentions(term) for tool in support.tools):
-                continue
-            if _completes_a_name(support, part, term):
-                continue
-            if not support.foreign and (rival := _name_in_its_place(support, part, term)):
+            if _is_lacking_name(support, part, term) and (rival := _name_in_its_place(support, part, term)):
                 return f"the cited turns say this of {rival.text!r}, not of {term.text!r}"
     return None
+
+
+def _is_lacking_name(support: Support, part: Sequence[Term], term: Term) -> bool:
+    if support.mentions(term) or any(tool.mentions(term) for tool in support.tools):
+        return False
+    named = term.kind == "identifier" if term.value else support.claim.is_name(term)
+    return named and not _completes_a_name(support, part, term)
 
 
 def _completes_a_name(support: Support, part: Sequence[Term], term: Term) -> bool:
@@ -38,10 +38,9 @@ def _completes_a_name(support: Support, part: Sequence[Term], term: Term) -> boo
 def _name_in_its_place(support: Support, part: Sequence[Term], term: Term) -> Term | None:
     if head := word_after(part, term):
         for mention in support.mentions(head):
-            for other in mention.remark.clause.terms:
-                before = word_after(mention.remark.clause.terms, other) is mention.term
-                if before and other not in support.claimed and looks_like_a_name(other):
-                    return other
+            other = term_before(mention.remark.clause.terms, mention.term)
+            if other and other not in support.claimed and looks_like_a_name(other):
+                return other
     if part is support.claim.main and term in support.claim.point and not term.text.endswith("'s"):
         others = (t for remark in support.best_sentence for t in remark.clause.terms if t not in support.claimed)
         return next((t for t in others if looks_like_a_name(t) and bool(t.value) == bool(term.value)), None)
@@ -85,10 +84,9 @@ def _subject_of(support: Support, remark: Remark) -> Term | None:
 
 
 def looks_like_a_name(term: Term) -> bool:
+    """For a term of the source. Unlike a claim's, it may owe its capital to opening a sentence."""
     if term.value or term.inner or is_unspaced(term.key):
-        return bool(term.value and term.value.kind == "identifier")
+        return term.kind == "identifier"
     if term.text.istitle() and term.text.isascii() and not words.is_common(fold(term.text)):
-        return (
-            not term.text.endswith(("ed", "ing", "ly")) and len(term.text) > 2
-        )  # it opens a sentence, so the capital says little
+        return not term.text.endswith(("ed", "ing", "ly")) and len(term.text) > 2
     return term.capital or (len(term.key) > 2 and term.key.isascii() and not words.is_ordinary(fold(term.text)))

@@ -1,36 +1,39 @@
 """The claim's value is in the source, but belongs to something else."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import groupby
 
 from extractor.verify.reading.passages import Mention, Remark
 from extractor.verify.reading.support import Support
 from extractor.verify.text import words
-from extractor.verify.text.terms import Term, word_after
+from extractor.verify.text.terms import Term, term_before, word_after
 
 
 def misplaced_value(support: Support) -> str | None:
     """The source gives the claim's subject one value, and the claimed value to another thing."""
     for term in _affirmed_values(support):
-        for rival in rival_values(support, term):
-            if _fits_better(support, rival, support.mentions(term)):
-                return f"the cited turns give {rival.term.text!r} for this; {term.text!r} belongs to something else"
+        if rival := _better_fit(support, term):
+            return f"the cited turns give {rival.text!r} for this; {term.text!r} belongs to something else"
         if (noun := word_after(support.claim.main, term)) and _counts_another_noun(support, term, noun):
             return f"in the cited turns, {term.text!r} does not go with {noun.text!r}"
     return None
 
 
-def _fits_better(support: Support, rival: Mention, own: Sequence[Mention]) -> bool:
-    """Whether the rival, in the same turn, stands with the claim's subject while the claimed value has another."""
-    if not any(mention.remark.turn is rival.remark.turn for mention in own):
-        return False
-    subject = {mention.term.key for term in support.claim.subject for mention in support.mentions(term)}
-    labels = {key for mention in own for key in _claimed_words(support, mention.remark)}
-    theirs = _claimed_words(support, rival.remark)
-    only_theirs = (theirs - labels) & subject
-    opposites = {other for key in only_theirs for _, others in words.rivals(key) for other in others}
-    opposed = all(mention.remark.clause.topic & opposites for mention in own)
-    apart = all(_has_own_label(support, mention.remark, rival.remark) for mention in own)
-    return bool(only_theirs) and apart and (theirs > labels or opposed)
+def _better_fit(support: Support, term: Term) -> Term | None:
+    """A rival in the same turn that stands with the claim's subject, while the claimed value stands with another."""
+    own = {mention.remark for mention in support.mentions(term)}
+    labels = {key for remark in own for key in _claimed_words(support, remark)}
+    subject = {mention.term.key for each in support.claim.subject for mention in support.mentions(each)}
+    for remark, rivals in groupby(rival_values(support, term), lambda rival: rival.remark):
+        theirs = _claimed_words(support, remark)
+        only_theirs = (theirs - labels) & subject
+        if not only_theirs or all(each.turn is not remark.turn for each in own):
+            continue
+        opposites = {other for key in only_theirs for _, others in words.rivals(key) for other in others}
+        opposed = all(each.clause.topic & opposites for each in own)
+        if (theirs > labels or opposed) and all(_has_own_label(support, each, remark) for each in own):
+            return next(rivals).term
+    return None
 
 
 def gives_another_value(support: Support) -> bool:
@@ -66,8 +69,9 @@ def _has_own_label(support: Support, remark: Remark, rival: Remark) -> bool:
 
 def _counts_another_noun(support: Support, term: Term, noun: Term) -> bool:
     """Whether "3 adults" comes from "2 adults and 3 children"."""
-    nouns = {mention.term for mention in support.mentions(noun)}
-    counted = [word_after(mention.remark.clause.terms, mention.term) for mention in support.mentions(term)]
-    others = (m for passage in support.passages for m in passage.values if m not in support.mentions(term))
-    taken = any(word_after(m.remark.clause.terms, m.term) in nouns and m.term.telling for m in others)
-    return taken and bool(counted) and all(each and each not in nouns for each in counted)
+    own, nouns = support.mentions(term), support.mentions(noun)
+    counted = [word_after(mention.remark.clause.terms, mention.term) for mention in own]
+    if not counted or any(each is None or any(each is mention.term for mention in nouns) for each in counted):
+        return False
+    numbers = (term_before(mention.remark.clause.terms, mention.term) for mention in nouns)
+    return any(each and each.value and each.telling for each in numbers)

@@ -5,6 +5,8 @@ from extractor.verify.reading.support import MOSTLY, Support, share_in
 from extractor.verify.reading.vouching import is_by_person
 from extractor.verify.text import words
 
+_FEW_TERMS = 2  # a report of a failure with no more than these gives no detail
+
 
 def is_standing_wish(support: Support) -> bool:
     """A person's standing wish may well be about greetings, progress reports or tokens."""
@@ -19,7 +21,7 @@ def is_standing_wish(support: Support) -> bool:
 def is_explained(support: Support) -> bool:
     """With a cause, a version or a way round it, a passing event becomes knowledge."""
     claim = support.claim
-    versioned = any(term.value and term.value.kind == "number" and "." in term.text for term in claim.subject)
+    versioned = any(term.kind == "number" and "." in term.text for term in claim.subject)
     return bool(claim.because or claim.aside or versioned or claim.reports & {"explained", "cure"})
 
 
@@ -37,11 +39,8 @@ def greeting(support: Support) -> str | None:
 def progress(support: Support) -> str | None:
     claim = support.claim
     ongoing = claim.draft.predicate.startswith(("is ", "was ")) and "ing " in f"{claim.draft.predicate} "
-    busy = (
-        (ongoing or "activity" in claim.predicate_reports)
-        and "agent" in claim.subject_reports
-        and _about_the_speakers(support)
-    )
+    of_the_agent = "agent" in claim.subject_reports and _about_the_speakers(support)
+    busy = of_the_agent and (ongoing or "activity" in claim.predicate_reports)
     if ("progress" in claim.reports or busy) and not is_by_person(support) and "cure" not in claim.reports:
         return "a progress update"
     return None
@@ -51,7 +50,7 @@ def tool_result(support: Support) -> str | None:
     claim = support.claim
     if support.tools and share_in(support.passages, claim.point) < MOSTLY * share_in(support.tools, claim.point):
         return "a tool result that nobody spoke of"
-    counted = any(term.value and term.value.kind == "number" for term in claim.main) or "tool" in claim.subject_reports
+    counted = any(term.kind == "number" for term in claim.main) or "tool" in claim.subject_reports
     counted = counted or bool(support.tools)
     reading = "output" in claim.predicate_reports or "reading" in claim.reports
     if (_is_status(support) or (reading and counted)) and not is_explained(support) and not is_by_person(support):
@@ -62,7 +61,7 @@ def tool_result(support: Support) -> str | None:
 def _is_status(support: Support) -> bool:
     """A figure that holds for the moment, or that a tool gave in answer to a mere "how is it going?"."""
     claim = support.claim
-    figures = [term for term in claim.main if term.value and term.value.kind == "number" and term.telling]
+    figures = [term for term in claim.main if term.kind == "number" and term.telling]
     remarks = [each for term in figures for m in support.mentions(term) for each in support.sentence_of(m.remark)]
     changed = any("change" in remark.clause.marks or "done" in remark.clause.cues for remark in remarks)
     if not remarks or changed or any(remark.by_person or remark.mood != "stated" for remark in remarks):
@@ -90,14 +89,13 @@ def talk(support: Support) -> str | None:
     claim = support.claim
     if is_standing_wish(support):
         return None
-    about = "talk" in claim.reports and _about_the_speakers(support)
-    about = about or support.rests_on(lambda remark: _is_self_talk(support, remark)) > MOSTLY
-    about = about or claim.draft.subject.casefold().removeprefix("the ") in ("conversation", "chat", "discussion")
-    return (
-        "talk about the conversation"
-        if about or "talk" in claim.subject_reports | (claim.predicate_reports & {"talk"})
-        else None
+    is_talk = (
+        "talk" in claim.subject_reports | claim.predicate_reports
+        or ("talk" in claim.reports and _about_the_speakers(support))
+        or claim.draft.subject.casefold().removeprefix("the ") in ("conversation", "chat", "discussion")
+        or support.rests_on(lambda remark: _is_self_talk(support, remark)) > MOSTLY
     )
+    return "talk about the conversation" if is_talk else None
 
 
 def _is_self_talk(support: Support, remark: Remark) -> bool:
@@ -127,15 +125,12 @@ def bare_failure(support: Support) -> str | None:
     if "failure" not in claim.reports or is_explained(support):
         return None
     bare = "tool" in claim.subject_reports or "agent" in claim.subject_reports
-    short = (
-        len([term for term in claim.point if term.telling]) <= 2
-        and "failure" in claim.predicate_reports | claim.reports
-    )
+    short = sum(term.telling for term in claim.point) <= _FEW_TERMS
     return "a bare report that something does not work" if bare or (short and not is_by_person(support)) else None
 
 
 def _is_recovery(remark: Remark) -> bool:
-    """ "..., but it is up again"."""
+    """As in "it went down, but it is up again"."""
     clause = remark.clause
     return clause.text.startswith("but ") and clause.tokens[-1].word in ("again", "now") and not clause.negative
 
@@ -146,20 +141,17 @@ def errand(support: Support) -> str | None:
         return None
     if "errand" in claim.reports and (_about_the_speakers(support) or not is_by_person(support)):
         return "the story of a one-off task"
-    asked = [r.turn for r in support.remarks if r.by_person and "errand" in r.clause.cues]
-    asked += [
-        t
-        for t in support.session.before(support.turns[0], 1)
-        if t.role != "assistant" and "errand" in support.session.passage(t).cues
-    ]
-    answers = {answer.key for turn in asked for answer in support.session.after(turn, 1)}
+    session = support.session
+    nearby = (*session.before(support.turns[0], 1), *support.turns)
+    asked = [turn for turn in nearby if turn.role != "assistant" and "errand" in session.passage(turn).cues]
+    answers = {answer.key for turn in asked for answer in session.after(turn, 1)}
 
     def in_errand(remark: Remark) -> bool:
         return remark.turn.key in answers or (
             remark.turn in asked and (remark.pasted or "errand" in remark.clause.cues)
         )
 
-    if asked and support.rests_on(lambda remark: not in_errand(remark)) < MOSTLY and not claim.reports & {"lasting"}:
+    if asked and support.rests_on(lambda remark: not in_errand(remark)) < MOSTLY and "lasting" not in claim.reports:
         return "the story of a one-off task"
     return None
 

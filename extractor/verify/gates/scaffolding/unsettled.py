@@ -48,7 +48,8 @@ def unasserted(support: Support) -> str | None:
     doubtful = [remark for remark in _supporting(support) if not counts(remark)]
     if doubtful and support.rests_on(counts) < MOSTLY:
         return _UNSETTLED[max(doubtful, key=support.held_by).mood]
-    for term in (*claim.point, *claim.subject[: len(claim.subject) == 1]):
+    one_word_subject = claim.subject if len(claim.subject) == 1 else []
+    for term in (*claim.point, *one_word_subject):
         remarks = [mention.remark for mention in support.mentions(term)]
         if remarks and term.standing == "affirmed" and not any(map(counts, remarks)):
             presupposed = term in claim.subject and any(remark.mood in ("asked", "progress") for remark in remarks)
