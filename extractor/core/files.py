@@ -2,6 +2,10 @@
 
 import codecs
 import os
+import re
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from extractor.core.errors import UsageError
@@ -13,11 +17,17 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_DRAFT_ENDING = re.compile(r"\.(?P<pid>[0-9]{1,9})\.extractor\.tmp$")
 
 
 def user_path(written: str | Path) -> Path:
     """With `~` expanded as a shell does it: one that names no user stays, where `Path.expanduser` would raise."""
     return Path(os.path.expanduser(written))  # noqa: PTH111
+
+
+def followed(path: Path) -> Path:
+    """Where its links lead. A loop of them is left to fail on opening, where `Path.resolve` raises RuntimeError."""
+    return Path(os.path.realpath(path))
 
 
 def sniff_encoding(head: bytes) -> tuple[str, bytes]:
@@ -38,7 +48,7 @@ def decode(data: bytes, name: str) -> str:
     try:
         text = data[len(mark) :].decode(encoding)
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object[: error.start].decode(encoding).count("\n") + 1
         raise UsageError(f"{name}, line {line}: the text is not valid {encoding}. Save the file as UTF-8.") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -50,28 +60,79 @@ def read_text(path: Path) -> str:
         raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.") from error
 
 
-def replace_file(path: Path, data: bytes, *, mode: int = 0o666) -> None:
-    """Replace a file atomically, following links and keeping its mode. `mode` is for a new file."""
-    target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+def read_if_present(path: Path) -> bytes | None:
     try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def replace_file(path: Path, data: bytes | Iterable[bytes], *, mode: int = 0o666) -> None:
+    """Replace a file atomically, following links and keeping its mode. `mode` is for a new file."""
+    with drafted(path, data, mode=mode) as (draft, target):
+        draft.replace(target)
+
+
+@contextmanager
+def drafted(path: Path, data: bytes | Iterable[bytes], *, mode: int = 0o666) -> Iterator[tuple[Path, Path]]:
+    """Yields a finished draft, and the file beside it that `path` leads to. A draft that is not moved is deleted."""
+    target = followed(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    clear_abandoned_drafts(target.parent)
+    draft = draft_name(target)
+    try:
+        draft.unlink(missing_ok=True)  # of a killed process that had the same number, as in a container
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             if target.exists():
-                draft.chmod(target.stat().st_mode & 0o7777)
-            file.write(data)
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        yield draft, target
+        _sync_folder(target.parent)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def draft_name(target: Path) -> Path:
+    """A name by which a later run knows the file for ours, and clears it away if this process has died."""
+    return target.with_name(f".{target.name}.{os.getpid()}.extractor.tmp")
 
 
 def make_private_folder(folder: Path) -> Path:
     """A folder that other users and git both stay out of."""
     ignore = folder / ".gitignore"
-    if not ignore.exists():
+    if not ignore.exists() or not ignore.stat().st_size:  # a kill or a full disk leaves it empty
         folder.mkdir(parents=True, exist_ok=True)
         folder.chmod(0o700)
         ignore.write_text("*\n", encoding="utf-8")
+    clear_abandoned_drafts(folder)
     return folder
+
+
+def clear_abandoned_drafts(folder: Path) -> None:
+    """Delete the drafts of processes that were killed. They may hold text that has been forgotten since."""
+    for path in folder.glob(".*.tmp"):
+        if (draft := _DRAFT_ENDING.search(path.name)) and not _is_running(int(draft["pid"])):
+            with suppress(OSError):  # not ours to delete, or another run was quicker
+                path.unlink()
+
+
+def _is_running(pid: int) -> bool:
+    if os.name == "nt":
+        return False  # there `kill` would end the process, and a draft that is open cannot be deleted anyway
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True
+
+
+def _sync_folder(folder: Path) -> None:
+    """Or a power cut could lose a rename and keep our record of it."""
+    with suppress(OSError):  # Windows and some network drives cannot
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
