@@ -39,8 +39,8 @@ def read_signals(db: sqlite3.Connection, zone: tzinfo, today: date) -> Signals:
     changed = db.execute(
         """SELECT facts.id FROM facts WHERE status IN ('active', 'superseded') AND origin != 'synthesis' AND id IN (
                SELECT changes.id FROM changes JOIN runs ON runs.id = run
-               WHERE number > ? AND target = 'facts' AND command != ?) ORDER BY number DESC""",
-        (last["cursor"] if last else 0, COMMAND),
+               WHERE number > ? AND target = 'facts' AND command != ? AND action != ?) ORDER BY number DESC""",
+        (last["cursor"] if last else 0, COMMAND, changes.RESTYLE),
     )
     journals = db.execute(
         """SELECT DISTINCT key FROM copies CROSS JOIN turns ON copy = copies.id LEFT JOIN progress USING (key)

@@ -18,6 +18,8 @@ Target = Literal["facts", "evidence", "review"]
 
 # The commands of the runs that take in what the user did to learned.md.
 BY_HAND = ADOPT, EDIT, RETIRE = "adopt", "edit", "retire"
+UNDO, FORGET = "undo", "forget"  # each is both a command and the action that it logs
+RESTYLE = "restyle"  # the action of an edit that changed only how a line looks
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,12 +5,21 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from extractor.memory import changes, lines, pairing, places, store
-from extractor.memory.document import Document, Outline
-from extractor.memory.escaping import storable
+from extractor.memory.document import Document
+from extractor.memory.escaping import has_stray_bytes, storable
+from extractor.memory.outline import Outline, is_unclear_day_heading
 from extractor.memory.pairing import Entry
 from extractor.memory.places import Place
+
+LONGEST_LINE = 50_000  # characters; a fact has a few hundred
+
+
+class Problem(NamedTuple):
+    line_index: int
+    text: str
 
 
 class Version:
@@ -44,7 +53,7 @@ class Difference:
     added: list[Entry]
     moved: list[tuple[str, date]]  # a fact's id and its new heading
     gone: list[Entry]
-    problems: list[str]
+    problems: list[Problem]
 
 
 def compare(db: sqlite3.Connection, before: Document, after: Document, today: date) -> Difference:
@@ -52,9 +61,7 @@ def compare(db: sqlite3.Connection, before: Document, after: Document, today: da
     old, new = Version(before, cursor), Version(after, cursor)
     awaited = _settle_written(db, new)
     shown = _shown(db)
-    known = set(shown.values())
-    problems: list[str] = []
-    fresh = list(_fresh_entries(old, new, known, today, problems))
+    fresh, problems = _read_fresh(old, new, set(shown.values()), today)
     gone = _entries(db, {id: line for id, line in shown.items() if line not in new.where}, old)
     # A line that we wrote just before a crash, or that was lost, may also turn up edited.
     pairs = pairing.pair(gone + _entries(db, awaited, old), fresh) if fresh else {}
@@ -99,20 +106,30 @@ def _shown(db: sqlite3.Connection) -> dict[str, str]:
     return {id: json.loads(line) for id, line in rows}
 
 
-def _fresh_entries(old: Version, new: Version, known: set[str], today: date, problems: list[str]) -> Iterator[Entry]:
+def _read_fresh(old: Version, new: Version, known: set[str], today: date) -> tuple[list[Entry], list[Problem]]:
+    """The facts on lines that the store does not know, and what could not be read."""
+    entries, problems = [], []
     for line, (index, *_) in new.where.items():
         if line in known or not line.strip():
             continue
-        heading = new.outline.day_at(index)
-        if reading := lines.read(line, heading, today):
-            problems.extend(f"line {index + 1}: ignored {problem}" for problem in reading.problems)
-            yield Entry(reading.fact, line, new.above(line))
-        elif line not in old.where and heading is None and _names_a_day(line):
-            problems.append(f"line {index + 1}: the date in `{storable(line)}` is unclear. Write it as YYYY-MM-DD")
+        reading = lines.read(line, new.outline.day_at(index), today) if len(line) <= LONGEST_LINE else None
+        if reading:
+            entries.append(Entry(reading.fact, line, new.above(line)))
+            problems += [Problem(index, problem) for problem in reading.problems.values()]
+        elif line not in old.where and (problem := _why_unread(line)):
+            problems.append(Problem(index, problem))
+    if stray := next((entry for entry in entries if has_stray_bytes(entry.line)), None):
+        advice = "the text is not UTF-8, and was read as Windows-1252. If it is something else, save the file as UTF-8"
+        problems.insert(0, Problem(new.where[stray.line][0], advice))
+    return entries, problems
 
 
-def _names_a_day(line: str) -> bool:
-    return line.startswith("#") and "learned" in line.lower() and any(map(str.isdigit, line))
+def _why_unread(line: str) -> str | None:
+    if len(line) > LONGEST_LINE:
+        return f"it has over {LONGEST_LINE:,} characters, so it is kept but not read. Split or shorten it"
+    if is_unclear_day_heading(line):
+        return f"the date in `{storable(line)}` is unclear. Write the line as `## Learned — YYYY-MM-DD`"
+    return None
 
 
 def _entries(db: sqlite3.Connection, by_id: dict[str, str], old: Version) -> list[Entry]:

@@ -90,6 +90,10 @@ class Editor:
     def _add(self, fact: Fact, evidence: Sequence[Evidence]) -> Fact | None:
         if self._refused(fact, evidence):
             return None
+        if heir := self._merged_into(fact):
+            if fact.status != "pending":  # a guest's word confirms nothing
+                self.add_evidence(heir.id, evidence)
+            return None
         known = store.get(self.db, fact.id)
         if known is None:
             added = self.insert(fact)
@@ -97,8 +101,16 @@ class Editor:
             return added
         is_news = self.add_evidence(fact.id, evidence) > 0
         if known.status == "archived" and is_news:
-            return self.revise("add", fact.id, _fields(fact))
+            return self.revise("add", fact.id, store.fields_of(fact))
         return None
+
+    def _merged_into(self, fact: Fact) -> Fact | None:
+        """The current fact that took in this statement, if a dream has merged it away."""
+        rows = self.db.execute("SELECT id FROM facts WHERE claim = ? AND status = 'archived'", (_claim(fact),))
+        archived = [id for (id,) in rows]
+        merged = store.merged(self.db) if archived else {}
+        heirs = (store.get(self.db, store.last_heir(id, merged)) for id in archived)
+        return next((heir for heir in heirs if heir and heir.status == "active"), None)
 
     def _refused(self, fact: Fact, evidence: Sequence[Evidence]) -> bool:
         """Whether the user threw out or reworded this statement when it rested on any of these turns."""
@@ -116,12 +128,8 @@ class Editor:
         return not _overlap(old.source, fact.source)  # a fact that was read from the file has only its citation
 
     def _put(self, action: str, fact: Fact, line: str, **more: str) -> None:
-        columns = store.to_columns(_fields(fact)) | {"line": json.dumps(line)} | more
+        columns = store.to_columns(store.fields_of(fact)) | {"line": json.dumps(line)} | more
         changes.apply(self.db, self.run, action, "facts", fact.id, columns)
-
-
-def _fields(fact: Fact) -> dict[str, Any]:
-    return {name: getattr(fact, name) for name in store.FIELDS if name != "id"}
 
 
 def _claim(fact: Fact) -> str:

@@ -4,6 +4,8 @@ Only what would be misread is escaped, so that paths, globs and identifiers can 
 """
 
 import re
+import sys
+import unicodedata
 
 _UNSAFE = re.compile(
     r"""
@@ -16,7 +18,8 @@ _UNSAFE = re.compile(
     """,
     re.VERBOSE,
 )
-_ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])|&#([0-9]{1,6});|&(lt|gt|amp);")
+# A backslash before a numbered entity stood before the letter that the entity has replaced.
+_ESCAPED = re.compile(r"\\(?!&#\d)([!-/:-@\[-`{-~])|&#([0-9]{1,7});|&(lt|gt|amp);")
 _SPELLINGS = {"[": r"\[", "]": r"\]", "|": r"\|", "\\": r"\\", "<": "&lt;", "&": "&amp;"}
 _ENTITIES = {"lt": "<", "gt": ">", "amp": "&"}
 _STRAY_BYTES = re.compile("[\udc80-\udcff]")
@@ -24,13 +27,20 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 def escape(text: str) -> str:
-    return _UNSAFE.sub(lambda match: _SPELLINGS.get(match[0]) or f"&#{ord(match[0])};", text)
+    text = _UNSAFE.sub(lambda match: _SPELLINGS.get(match[0]) or f"&#{ord(match[0])};", text)
+    # Lines are read in composed form, which would alter such text.
+    return text if unicodedata.is_normalized("NFC", text) else text.encode("ascii", "xmlcharrefreplace").decode()
 
 
 def unescape(text: str) -> str:
     if "\\" not in text and "&" not in text:
         return text
-    return storable(_ESCAPED.sub(lambda match: match[1] or _ENTITIES.get(match[3]) or chr(int(match[2])), text))
+    return storable(_ESCAPED.sub(_unescaped, text))
+
+
+def has_stray_bytes(text: str) -> bool:
+    """Whether it was decoded from bytes that are not all UTF-8."""
+    return not text.isascii() and _STRAY_BYTES.search(text) is not None
 
 
 def storable(text: str) -> str:
@@ -39,3 +49,10 @@ def storable(text: str) -> str:
         return text
     text = _STRAY_BYTES.sub(lambda match: bytes([ord(match[0]) & 0xFF]).decode("cp1252", "replace"), text)
     return _SURROGATES.sub("\ufffd", text)
+
+
+def _unescaped(match: re.Match[str]) -> str:
+    punctuation, number, name = match.groups()
+    if number:
+        return chr(int(number)) if int(number) <= sys.maxunicode else match[0]
+    return punctuation or _ENTITIES[name]

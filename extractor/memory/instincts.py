@@ -5,7 +5,7 @@ from pathlib import Path
 
 from extractor.core import files
 from extractor.core.records import MAIN_SCOPE, Fact
-from extractor.memory import learned_file, store
+from extractor.memory import store
 from extractor.memory.escaping import escape
 
 _NOTICE = "Generated from the lines of learned.md that say `rule: yes`. Make your changes there."
@@ -14,13 +14,13 @@ _MOST_CHARACTERS = 4000
 
 
 def is_current(db: sqlite3.Connection, path: Path) -> bool:
-    found = learned_file.read(path)
+    found = files.read_if_present(path)
     return found == _render(db) or _is_foreign(found)
 
 
 def write(db: sqlite3.Connection, path: Path) -> bool:
     """Returns False if there are rules, but the path holds a file of someone else's, which is left alone."""
-    found, wanted = learned_file.read(path), _render(db)
+    found, wanted = files.read_if_present(path), _render(db)
     if _is_foreign(found):
         return wanted is None
     if wanted == found:

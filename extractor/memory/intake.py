@@ -1,7 +1,7 @@
 """Takes what the user changed in learned.md into the store, as runs that can be undone."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
@@ -12,13 +12,16 @@ from extractor.core.records import Fact
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.memory import accidents, difference, learned_file, lines, places, store, writer
-from extractor.memory.changes import ADOPT, EDIT, RETIRE
-from extractor.memory.difference import Difference
+from extractor.memory.changes import ADOPT, EDIT, RESTYLE, RETIRE
+from extractor.memory.difference import Difference, Problem
+from extractor.memory.document import Document
 from extractor.memory.editor import Editor
-from extractor.memory.layout import HEADER
+from extractor.memory.layout import has_our_header
 from extractor.memory.pairing import Entry
 
 _MOST_LISTED = 10
+_UNCHANGED = "restyled, and unchanged"
+_PLACE_AND_MARK = ("day", "status", "superseded_on")  # the user may change these without making a fact their own
 
 
 class Intake:
@@ -34,7 +37,7 @@ class Intake:
     def take(self, seen: bytes | None, content: bytes | None) -> None:
         db, path = self._db, self._path
         found = difference.compare(db, learned_file.parse(path, seen), learned_file.parse(path, content), self._today)
-        self.warnings += [f"{path}, {problem}." for problem in found.problems[:_MOST_LISTED]]
+        self._warn_of(found.problems, found.new.document)
         is_empty = not any(map(str.strip, found.new.document.lines))
         if cause := accidents.diagnose(db, {each.fact.id for each in found.gone}, found.shown, is_empty=is_empty):
             found = self._hold_losses(found)
@@ -48,6 +51,12 @@ class Intake:
         if not writer.is_behind(db):
             accidents.close_if_settled(db)
         learned_file.remember(db, content)
+
+    def _warn_of(self, problems: Sequence[Problem], document: Document) -> None:
+        numbers = document.line_numbers() if problems else []
+        self.warnings += [f"{self._path}, line {numbers[index]}: {text}." for index, text in problems[:_MOST_LISTED]]
+        if len(problems) > _MOST_LISTED:
+            self.warnings.append(f"{self._path} has {count(len(problems) - _MOST_LISTED, 'more such problem')}.")
 
     def _hold_losses(self, found: Difference) -> Difference:
         """Returns what is left to take in."""
@@ -65,12 +74,12 @@ class Intake:
         return replace(found, gone=[], edited=[(was, now) for was, now in found.edited if was not in unmarked])
 
     def _adopt(self, found: Difference) -> None:
-        # Under our own header, a cited line in our exact style is one that a store now lost had extracted.
-        is_ours = tuple(found.new.document.lines[: len(HEADER)]) == HEADER
+        # Under our own header, a cited line in our form is one that a store now lost had extracted.
+        is_ours = has_our_header(found.new.document)
         with self._run(ADOPT) as editor:
             for entry in found.added:
                 fact = entry.fact
-                if is_ours and fact.origin == "user" and fact.source and lines.render(fact) == entry.line:
+                if is_ours and fact.origin == "user" and fact.source and lines.has_our_form(entry.line):
                     fact = replace(fact, origin="extracted")
                 self._add(editor, fact, entry.line)
         self.notes.append(f"Adopted {count(len(found.added), 'fact')} from {self._path}.")
@@ -80,6 +89,7 @@ class Intake:
             told = [self._edit(editor, was, now, found) for was, now in found.edited]
             told += [self._move(editor, id, day, found) for id, day in found.moved]
             told += [_tell("added", self._add(editor, entry.fact, entry.line)) for entry in found.added]
+        told.sort(key=lambda entry: _UNCHANGED in entry)  # a formatter's many lines must not hide a real edit
         self.notes.append(_listing(f"Took in your changes to {self._path} (run {editor.run}):", told))
 
     def _retire(self, found: Difference) -> None:
@@ -96,28 +106,27 @@ class Intake:
 
     def _add(self, editor: Editor, fact: Fact, line: str) -> Fact:
         while (known := store.get(self._db, fact.id)) and known.status in store.IN_FILE:
-            fact = replace(fact, id=store.short_hash(fact.id))  # the same statement and source on another line
+            fact = replace(fact, id=store.short_hash(fact.id, line))  # the same statement and source on another line
         if known:
-            mark = {"status": fact.status, "superseded_on": fact.superseded_on}
-            fact = editor.revise("add", fact.id, _own_words(known, fact) | mark | {"day": fact.day}, line)
+            fact = editor.revise("add", fact.id, _own_words(known, fact) | _values(fact, _PLACE_AND_MARK), line)
         else:
             editor.insert(fact, line)
         self._mark_written(fact.id)
         return fact
 
     def _edit(self, editor: Editor, was: Entry, now: Entry, found: Difference) -> str:
-        old, heading = was.fact, found.new.days(now.line)[0]
-        reading = lines.read(now.line, heading or old.day, old.superseded_on or self._today)
-        new = reading.fact if reading else now.fact
-        fields = _own_words(old, new) | {"day": new.day, "status": new.status, "superseded_on": new.superseded_on}
-        editor.revise("edit", old.id, fields, now.line)
+        old = was.fact
+        new = _as_edited(old, now, found.new.days(now.line)[0] or old.day, self._today)
+        is_restyled = new == old and lines.extras(now.line) == lines.extras(was.line)
+        editor.revise(RESTYLE if is_restyled else "edit", old.id, store.fields_of(new), now.line)
         self._mark_written(old.id)
         if old.superseded_on and not new.superseded_on:
             if was.line != lines.amend(was.line, old, replace(old, superseded_on=None)):
-                return _tell("current again", replace(new, id=old.id))
+                return _tell("current again", new)
             editor.supersede(old.id, by=old.superseded_by, on=old.superseded_on)  # the user never saw this mark
-        is_marked = new.superseded_on and not old.superseded_on
-        return _tell("superseded" if is_marked else "edited", replace(new, id=old.id))
+        if new.superseded_on and not old.superseded_on:
+            return _tell("superseded", new)
+        return _tell(_UNCHANGED if is_restyled else "edited", new)
 
     def _move(self, editor: Editor, id: str, day: date, found: Difference) -> str:
         line = found.shown[id]
@@ -142,12 +151,28 @@ class Intake:
         runs.finish(self._db, run, "complete")
 
 
+def _as_edited(old: Fact, now: Entry, day: date, today: date) -> Fact:
+    """The fact as its edited line has it. A field that cannot be read keeps its value."""
+    reading = lines.read(now.line, day, old.superseded_on or today)
+    stated = replace(reading.fact, **_values(old, reading.problems)) if reading else now.fact
+    return replace(old, **_own_words(old, stated) | _values(stated, _PLACE_AND_MARK))
+
+
 def _own_words(old: Fact, new: Fact) -> dict[str, Any]:
     """The fields that the user's line states differently. Any such field makes the fact theirs."""
-    fields = {name: getattr(new, name) for name in lines.STATED if getattr(new, name) != getattr(old, name)}
+    differing = [name for name in lines.STATED if _unstyled(getattr(new, name)) != _unstyled(getattr(old, name))]
     if new.kind and new.kind != old.kind:
-        fields["kind"] = new.kind
-    return fields | {"origin": "user"} if fields else {}
+        differing.append("kind")
+    return _values(new, differing) | {"origin": "user"} if differing else {}
+
+
+def _unstyled(value: object) -> object:
+    """Formatters take `__init__` for emphasis and write `**init**`, and they close up runs of spaces."""
+    return " ".join(value.replace("*", "_").split()) if isinstance(value, str) else value
+
+
+def _values(fact: Fact, names: Collection[str]) -> dict[str, Any]:
+    return {name: getattr(fact, name) for name in names if name in store.FIELDS}
 
 
 def _tell(what: str, fact: Fact) -> str:

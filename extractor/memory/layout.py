@@ -1,11 +1,14 @@
 """Carries the store's changes into the text of learned.md, and touches no other line."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import accumulate
 
 from extractor.memory import places
-from extractor.memory.document import Document, Outline, day_heading, heading_day
+from extractor.memory.document import Document
+from extractor.memory.outline import Outline, day_heading, heading_day
 from extractor.memory.places import Place
 
 HEADER = (
@@ -15,6 +18,7 @@ HEADER = (
     "a line that you edit or add becomes your own fact, and one that you delete is not learned again.",
 )
 _FILE = "file"
+_KEPT_FOR = " kept for "
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,14 +36,15 @@ class LineEdit:
 class Layout:
     """Each step is the mirror of another, so that reversing the edits gives back the same bytes.
 
-    `frame` names what we added around the facts, and only that is ever taken away.
+    `frame` names what we added around the facts, and only that is ever taken away. Its parts are "file", the day of
+    a heading, "DAY kept for ID" (an empty heading that waits for a fact's return) and "newline after CHECKSUM".
     """
 
-    def __init__(self, data: bytes | None, frame: Collection[str], cursor: int) -> None:
+    def __init__(self, document: Document | None, frame: Collection[str], cursor: int) -> None:
         self.frame = set(frame)
         self.vacated: dict[str, list[Place]] = {}  # by fact id
-        self._document = Document(data or b"")
-        self._is_new = data is None
+        self._document = document or Document(b"")
+        self._is_new = document is None
         self._cursor = cursor
 
     def rewrite(
@@ -127,19 +132,20 @@ class Layout:
         document, outline = self._document, Outline(self._document)
         dated = [heading for heading in outline.headings if heading.dated]
         sections = {heading.day: heading for heading in dated}
+        latest_so_far = list(accumulate((heading.day for heading in dated if heading.day), max))
+        starts = [*(heading.index for heading in dated), len(document.lines)]
         spots = []
         for day in by_day:
             if day in sections:
                 spots.append((outline.end_of(sections[day]), False, day))
-            else:
-                later = (heading.index for heading in dated if heading.day and heading.day > day)
-                spots.append((next(later, len(document.lines)), True, day))
+            else:  # above the first heading that is later
+                spots.append((starts[bisect_right(latest_so_far, day)], True, day))
         for index, needs_heading, day in sorted(spots, reverse=True):  # from the bottom, so that indexes hold
             document.insert(index, self._section(index, day, by_day[day]) if needs_heading else by_day[day])
 
     def _section(self, index: int, day: date, lines: Sequence[str]) -> list[str]:
         self.frame.add(day.isoformat())
-        section = [day_heading(day), *lines]
+        section = [self._document.spell(day_heading(day)), *lines]
         if not self._document.lines:
             return section
         return [*section, ""] if index == 0 or self._document.is_blank(index - 1) else ["", *section]
@@ -152,10 +158,12 @@ class Layout:
             if (day := heading.day) and heading.dated and day in emptied and day.isoformat() in self.frame
             if outline.is_empty(heading)
         ]
+        awaited = {part.partition(_KEPT_FOR)[0] for part in self.frame if _KEPT_FOR in part}
         for index, day in reversed(empty):
             if emptied[day] and not self._would_return_to(index):
                 self.frame.add(_kept_for(day, emptied[day]))
-            elif not any(part.startswith(_kept_for(day, "")) for part in self.frame):
+                awaited.add(day.isoformat())
+            elif day.isoformat() not in awaited:
                 blank = [each for each in (index - 1, index + 1) if document.is_blank(each)]
                 document.delete([index, *blank[:1]])
                 self.frame.discard(day.isoformat())
@@ -188,12 +196,18 @@ class Layout:
         self._document.open_ended = bool(lines) and _newline_after(lines[-1]) in self.frame
 
 
+def has_our_header(document: Document) -> bool:
+    """However it has been wrapped or spaced since."""
+    ours = " ".join(HEADER).split()
+    return " ".join(document.lines[: len(ours)]).split()[: len(ours)] == ours
+
+
 def _places_in_its_day(edit: LineEdit) -> list[Place]:
     return [place for place in edit.places if place.heading in (None, edit.day)]
 
 
 def _kept_for(day: date | None, id: str) -> str:
-    return f"{day} kept for {id}"
+    return f"{day}{_KEPT_FOR}{id}"
 
 
 def _newline_after(line: str) -> str:

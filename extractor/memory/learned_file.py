@@ -1,27 +1,40 @@
 """The bytes of learned.md on disk, and our copy of them as last seen."""
 
+import errno
 import os
 import sqlite3
 import stat
 from pathlib import Path
 
+from extractor.core import files
 from extractor.core.errors import ExtractorError
+from extractor.core.workspace import Workspace
+from extractor.memory import late_writes
 from extractor.memory.document import Document
+from extractor.memory.exchange import exchange
 
+# 100,000 facts take about 13 MB.
+LARGEST_BYTES = 64_000_000
+MOST_LINES = 1_000_000
 _ANYONE_WRITES = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 def read(path: Path) -> bytes | None:
     """None if there is no file."""
     try:
+        if path.stat().st_size > LARGEST_BYTES:
+            raise _too_large(path, f"{LARGEST_BYTES // 1_000_000} MB")
         return path.read_bytes()
     except FileNotFoundError:
         return None
 
 
 def parse(path: Path, data: bytes | None) -> Document:
+    data = data or b""
+    if len(data) > MOST_LINES and max(data.count(b"\n"), data.count(b"\r")) > MOST_LINES:
+        raise _too_large(path, f"{MOST_LINES:,} lines")
     try:
-        return Document(data or b"")
+        return Document(data)
     except UnicodeDecodeError as error:
         raise ExtractorError(f"{path} is not valid {error.encoding}. Save it as UTF-8. Nothing was changed.") from error
 
@@ -39,68 +52,41 @@ def remember(db: sqlite3.Connection, data: bytes | None) -> None:
     db.execute("INSERT OR REPLACE INTO last_seen VALUES (1, ?)", (data,))
 
 
-def swap(path: Path, old: bytes | None, new: bytes | None) -> bool:
-    """Atomically put `new` (None: no file) in place of `old`. Returns False, and does nothing, if the file has changed.
+def swap(workspace: Workspace, old: bytes | None, new: bytes | None) -> bool:
+    """Atomically put `new` in place of `old`; None is no file. Returns False if another program has saved meanwhile.
 
-    Unlike `files.replace_file`, this looks again after the slow part, just before the rename, because editors and
-    agents write the file without our lock. Our own writers hold it, so one draft name does for all of them.
+    Editors and agents write without our lock, so no look before the rename is late enough. The file that the rename
+    displaced is therefore looked at again, and goes back if it was saved over.
     """
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.draft")
-    try:
-        _write_draft(draft, new or b"", _writable_mode(target))
-        return _move_into_place(draft, target, old, keep=new is not None)
-    finally:
-        if draft.exists():
+    _check_writable(workspace.learned)
+    with files.drafted(workspace.learned, new or b"") as (draft, target):
+        if new is None:
             draft.unlink()
-
-
-def _writable_mode(target: Path) -> int | None:
-    if not target.exists():
-        return None
-    mode = stat.S_IMODE(target.stat().st_mode)
-    if not mode & _ANYONE_WRITES or not os.access(target, os.W_OK):  # a rename would get round this
-        raise PermissionError(13, "the file is read-only", str(target))
-    return mode
-
-
-def _write_draft(draft: Path, data: bytes, mode: int | None) -> None:
-    draft.parent.mkdir(parents=True, exist_ok=True)
-    with draft.open("wb") as file:
-        if mode is not None:
-            draft.chmod(mode)
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _move_into_place(draft: Path, target: Path, old: bytes | None, *, keep: bool) -> bool:
-    if old is None or not target.exists():
-        if old is not None or target.exists():
+        if read(target) != old:
             return False
-        if keep:
-            draft.replace(target)
-        return True
-    with target.open("rb") as previous:
-        if previous.read() != old or not os.path.samestat(os.fstat(previous.fileno()), target.stat()):
-            return False
-        if os.name == "nt":
-            previous.close()  # Windows does not replace an open file
-        draft.replace(target) if keep else target.unlink()
-        _sync_folder(target.parent)
-        late = b"" if previous.closed else previous.read()
-    if late:  # appended to the old file in the instant before the rename
-        with target.open("ab") as file:
-            file.write(late)
-    return True
+        exchange(draft, target)
+        is_swapped = _is_as_expected(files.read_if_present(draft), old)
+        if not is_swapped:
+            exchange(draft, target)
+        if draft.exists():
+            late_writes.watch(workspace, draft, (old if is_swapped else new) or b"")
+    late_writes.carry_over(workspace)
+    return is_swapped
 
 
-def _sync_folder(folder: Path) -> None:
-    """Were a power cut to lose the rename but keep our record of it, the new lines would look deleted."""
-    if os.name == "nt":
-        return
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def _is_as_expected(displaced: bytes | None, old: bytes | None) -> bool:
+    """Lines that were only appended need no second try: they are carried over."""
+    return displaced == old if displaced is None or old is None else displaced.startswith(old)
+
+
+def _check_writable(path: Path) -> None:
+    """A rename would get round the file's own permissions."""
+    if path.exists() and not (path.stat().st_mode & _ANYONE_WRITES and os.access(path, os.W_OK)):
+        raise PermissionError(errno.EACCES, "the file is read-only", str(path))
+
+
+def _too_large(path: Path, limit: str) -> ExtractorError:
+    return ExtractorError(
+        f"{path} is past the limit of {limit}. Move what is not facts, or the oldest days, to another file. "
+        "Nothing was changed."
+    )

@@ -1,7 +1,9 @@
 """One fact as one line of learned.md: written in one style, read in several."""
 
+import math
 import re
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -13,26 +15,39 @@ from extractor.memory.escaping import escape, storable, unescape
 
 OWN_WORD = 1.0  # the confidence of a line that states none
 STATED = ("subject", "predicate", "object", "confidence", "source", "scope", "date", "until", "because", "rule")
+_YEARS = range(1970, 9000)  # sums of days must stay within the calendar
 
-_BULLET = re.compile(r"(?P<mark>(?:[-*+•]|\d{1,6}[.)])\s++)(?P<checkbox>\[[ xX]\]\s++)?")
+BULLET = r"(?:[-*+•]|\d{1,6}[.)])[ \t\u00a0]++"
+# We escape the brackets inside a part. A formatter may escape those around it instead.
+_AS_WE_WRITE = r"\[(?:\\[\s\S]|[^\[\]\\]|\[(?:\\[\s\S]|[^\[\]\\])*+\])*+\]"
+_AS_FORMATTED = r"\\\[(?:\\[^\[\]]|[^\[\]\\]|\\?\[[^\[\]]*+\])*+\\?\]"
+BRACKETED = rf"(?:{_AS_WE_WRITE}|{_AS_FORMATTED})"
+
+_LIST_ITEM = re.compile(rf"(?P<mark>{BULLET})(?P<checkbox>\[[ xX]\]\s++)?")
 _WORD = re.compile(r"\w")
 _TEMPLATE = ["subject", "predicate", "object"]  # a line that explains the format
 _COMMENT = re.compile(r"<!--[^<>]*+(?<=--)>")
-_PASTED = re.compile(r"\x1b\[[\d;]*+m|\ufeff")  # a terminal's colours; the BOM of a file that was joined on
-_BRACKETED = r"\[((?:\\.|[^\[\]\\]|\[[^\[\]]*+\])*+)\]"
-_TRIPLE = re.compile(rf"{_BRACKETED}\s*+{_BRACKETED}\s*+{_BRACKETED}(?!\()")
+_PASTED = re.compile(r"\x1b\[[\d;]*+m|[\0\ufeff]")  # a terminal's colours; the BOM and NULs of appended UTF-16
+_HARD_BREAK = re.compile(r"(?:(?<!\\)\\|<br ?/?>)$")
+_PART = re.compile(BRACKETED)
+_TRIPLE = re.compile(rf"({BRACKETED})\s*+({BRACKETED})\s*+({BRACKETED})(?!\()")
 _CELL = re.compile(r"(?:\\.?|[^|\\])++")
 _FIELD = re.compile(r"\s*+\**+([^\W\d][\w -]{0,30}+)\**+[:=](?:\*\*)?(.*)")
 _SOURCE_ASIDE = re.compile(r"\(source:([^()|]*+)\)", re.IGNORECASE)
-_MARK = re.compile(r" ?(?<!\\)\|\s*+\**+superseded\**+(?:\s*+[:=](?:(?! ?(?:\||<!--)).)*+|(?=\s*+(?:\||$)))", re.I)
+_MARK = re.compile(
+    r"""(?:(?:\r\n?|\n)[ \t]*+|[ ])?(?<!\\)\|\s*+\**+superseded\**+
+        (?:\s*+[:=](?:(?![ ]?(?:\||<!--)).)*+|(?=\s*+(?:\||$)))""",
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
+)
 _CONFIDENCE_WORDS = {"high": 0.9, "medium": 0.7, "low": 0.5}
+_YES, _NO = ("yes", "true"), ("no", "false")
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
     fact: Fact
-    unknown: tuple[str, ...]  # the fields that `render` would not write, as they stand
-    problems: tuple[str, ...]  # our fields whose values could not be read
+    extras: tuple[str, ...]  # the fields and comments that `render` would not write, as they stand
+    problems: Mapping[str, str]  # by the name of a field of ours, why its value could not be read
 
 
 def render(fact: Fact) -> str:
@@ -47,44 +62,98 @@ def render(fact: Fact) -> str:
         "origin": fact.origin == "synthesis" and fact.origin,
         "superseded": fact.superseded_on,
     }
-    triple = " ".join(f"[{escape(part)}]" for part in (fact.subject, fact.predicate, fact.object))
-    return " | ".join([triple, *(f"{key}: {value}" for key, value in fields.items() if value)])
+    return " | ".join([render_triple(fact), *(f"{key}: {value}" for key, value in fields.items() if value)])
+
+
+def render_triple(fact: Fact) -> str:
+    return " ".join(f"[{escape(part)}]" for part in (fact.subject, fact.predicate, fact.object))
 
 
 def amend(line: str, old: Fact, new: Fact) -> str:
     """The line of `old`, changed as little as possible to state `new`."""
     unmarked = render(replace(new, superseded_on=None))
     if unmarked != render(replace(old, superseded_on=None)):
-        reading = read(line, old.day, old.day)
-        line = " | ".join([unmarked, *(reading.unknown if reading else ()), *_COMMENT.findall(line)])
+        line = " | ".join([unmarked, *extras(line)])
     elif new.superseded_on == old.superseded_on:
         return line
     line = _MARK.sub("", line)
     return f"{line} | superseded: {new.superseded_on}" if new.superseded_on else line
 
 
+def extras(line: str) -> tuple[str, ...]:
+    """What the user has put on a fact's line besides the fact."""
+    reading = read(line, date.min, date.min)
+    return reading.extras if reading else ()
+
+
+def has_our_form(line: str) -> bool:
+    """Whether it could be a line of ours that was only saved or formatted since."""
+    return bool(_TRIPLE.match(_without_bullet(visible_text(line)))) and not extras(line)
+
+
 def read(line: str, heading: date | None, undated: date) -> Reading | None:
     """The fact that a line states, or None for prose. `undated` is the day of one that no heading or field dates."""
-    text = _COMMENT.sub("", _PASTED.sub("", storable(line))).replace("\u00a0", " ").strip()
-    if bullet := _BULLET.match(text):
-        text = text[bullet.end() :] if _TRIPLE.match(text, bullet.end()) else text[bullet.end("mark") :]
+    whole = visible_text(line)
+    text = _without_bullet(whole)
     if not text or text.startswith(("#", "|", ">", "<!--")):
         return None
-    triple = _TRIPLE.match(text)
-    parts, cells = (list(triple.groups()), _cells(text[triple.end() :])) if triple else _split_plain(_cells(text))
+    if triple := _TRIPLE.match(text):
+        parts, cells = [_inside(part) for part in triple.groups()], _cells(text[triple.end() :])
+    else:
+        parts, cells = _split_plain(_cells(text))
     values, unknown, problems = _read_fields(cells)
-    # Without brackets, a line needs some other sign that it is more than prose.
-    signs = (bullet is not None and not bullet["checkbox"], heading is not None, len(parts) == 3)
-    is_fact = triple or (_WORD.search("".join(parts)) and (values or problems or sum(signs) >= 2))
-    if not is_fact or not "".join(parts).strip() or [part.lower() for part in parts] == _TEMPLATE:
+    is_marked_as_fact = triple or values or problems or _looks_like_a_fact(whole, heading, parts)
+    has_words = "".join(parts).strip() if triple else _WORD.search("".join(parts))
+    if not is_marked_as_fact or not has_words or [part.lower() for part in parts] == _TEMPLATE:
         return None
+    comments = (" ".join(comment.split()) for comment in _COMMENT.findall(storable(line)))
+    return Reading(_fact(parts, values, heading, undated), (*unknown, *comments), problems)
+
+
+def visible_text(line: str) -> str:
+    """Without comments, and without what saving, pasting or wrapping adds."""
+    text = _COMMENT.sub("", _PASTED.sub("", storable(line))).replace("\u00a0", " ")
+    text = " ".join(piece.strip() for piece in text.replace("\r", "\n").split("\n") if piece)
+    return unicodedata.normalize("NFC", _HARD_BREAK.sub("", text)).strip()
+
+
+def read_day(text: str) -> date:
+    """Raises ValueError with the cause."""
+    day = clock.read_date(text)
+    if day.year not in _YEARS:
+        raise ValueError(f"its year is not from {_YEARS[0]} to {_YEARS[-1]}")
+    return day
+
+
+def _without_bullet(text: str) -> str:
+    """A checkbox goes too if a triple follows it."""
+    if item := _LIST_ITEM.match(text):
+        return text[item.end() :] if _TRIPLE.match(text, item.end()) else text[item.end("mark") :]
+    return text
+
+
+def _looks_like_a_fact(text: str, heading: date | None, parts: list[str]) -> bool:
+    """With neither brackets nor fields, it takes two signs that a line is more than prose."""
+    item = _LIST_ITEM.match(text)
+    return sum([item is not None and not item["checkbox"], heading is not None, len(parts) == 3]) >= 2
+
+
+def _fact(parts: list[str], values: dict[str, Any], heading: date | None, undated: date) -> Fact:
     subject, predicate, object = (unescape(part.strip()) for part in [*parts, "", ""][:3])
     day = heading or values.get("date") or undated
     values = {"date": day, "confidence": OWN_WORD, "source": "", "scope": MAIN_SCOPE, "origin": "user"} | values
-    if "superseded" in values:
-        values |= {"status": "superseded", "superseded_on": values.pop("superseded") or undated}
+    if mark := values.pop("superseded", False):
+        values |= {"status": "superseded", "superseded_on": undated if mark is True else mark}
     id = store.fact_id(values["scope"], subject, predicate, object, values["source"])
-    return Reading(Fact(id, subject, predicate, object, day=day, **values), unknown, problems)
+    return Fact(id, subject, predicate, object, day=day, **values)
+
+
+def _inside(bracketed: str) -> str:
+    if bracketed.startswith("["):
+        return bracketed[1:-1]
+    text = bracketed[2:-1]
+    backslashes = len(text) - len(text.rstrip("\\"))
+    return text[:-1] if backslashes % 2 else text  # the odd one escaped the closing bracket
 
 
 def _two_places_or_exact(number: float) -> str:
@@ -114,50 +183,51 @@ def _split_plain(cells: list[str]) -> tuple[list[str], list[str]]:
     return cells[:end], cells[end:]
 
 
-def _key(cell: str) -> str | None:
+def _key(cell: str) -> str:
     if field := _FIELD.match(cell):
         return field[1].strip().lower()
-    return "superseded" if cell.lower() == "superseded" else None
+    return "superseded" if cell.lower() == "superseded" else ""
 
 
-def _read_fields(cells: list[str]) -> tuple[dict[str, Any], tuple[str, ...], tuple[str, ...]]:
+def _read_fields(cells: list[str]) -> tuple[dict[str, Any], list[str], dict[str, str]]:
+    """The values of our fields, the cells that `render` would not write, and the problems by field."""
     values: dict[str, Any] = {}
-    unknown, problems = [], []
+    unknown, problems = [], {}
     for cell in cells:
         key, field = _key(cell), _FIELD.match(cell)
-        if key is None or key not in _READERS:
+        if key not in _READERS or key == "kind":
             unknown.append(cell)
-            continue
-        if key == "kind":
-            unknown.append(cell)
-        try:
-            values[key] = _READERS[key](field[2].strip() if field else "")
-        except ValueError as error:
-            problems.append(f"`{cell}`: {error}")
-    return values, tuple(unknown), tuple(problems)
+        if key in _READERS:
+            try:
+                values[key] = _READERS[key](field[2].strip() if field else "")
+            except ValueError as error:
+                problems[key] = f"ignored `{cell}`: {error}"
+                if key == "superseded":
+                    values[key], problems[key] = True, f"ignored the date in `{cell}`: {error}"
+    return values, unknown, problems
 
 
 def _confidence(text: str) -> float:
     try:
         number = _CONFIDENCE_WORDS.get(text.lower()) or float(text.replace(",", ".").removesuffix("%"))
     except ValueError:
-        number = -1
-    number /= 100 if text.endswith("%") else 1
+        number = math.nan
+    if text.endswith("%"):
+        number = round(number / 100, 12)
     if not 0 <= number <= 1:
         raise ValueError("it is not a number from 0 to 1")
     return number
 
 
 def _source(text: str) -> str:
-    return unescape(text[1:-1] if text.startswith("[") and text.endswith("]") else text)
+    return unescape(_inside(text) if _PART.fullmatch(text) else text)
 
 
-def _superseded(text: str) -> date | None:
+def _superseded(text: str) -> date | bool:
     """The mark counts with or without a date."""
-    try:
-        return clock.read_date(text)
-    except ValueError:
-        return None
+    if text.lower() in ("", *_YES, *_NO):
+        return text.lower() not in _NO
+    return read_day(text)
 
 
 def _one_of(*choices: str) -> Callable[[str], str]:
@@ -173,11 +243,11 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "confidence": _confidence,
     "source": _source,
     "scope": lambda text: unescape(text) or MAIN_SCOPE,
-    "date": clock.read_date,
+    "date": read_day,
     "until": clock.read_date,
     "because": lambda text: unescape(text) or None,
     "kind": _one_of(*KINDS),
-    "rule": lambda text: _one_of("yes", "true", "no", "false")(text) in ("yes", "true"),
+    "rule": lambda text: _one_of(*_YES, *_NO)(text) in _YES,
     "origin": _one_of("extracted", "user", "synthesis"),
     "superseded": _superseded,
 }

@@ -5,13 +5,14 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 
-from extractor.core import locks
+from extractor.core import files, locks
 from extractor.core.database import transaction
 from extractor.core.errors import ExtractorError
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.memory import accidents, guard, instincts, learned_file, writer
+from extractor.memory import accidents, guard, instincts, late_writes, learned_file, writer
 from extractor.memory.editor import Editor
 from extractor.memory.intake import Intake
 
@@ -71,7 +72,7 @@ class Memory:
         return nullcontext() if self._dry_run else locks.named_lock(self.workspace, "write").acquire(timeout)
 
     def _is_in_step(self) -> bool:
-        if writer.is_behind(self.db):
+        if writer.is_behind(self.db) or late_writes.have_arrived(self.workspace):
             return False
         stamp = self._stamp()
         if stamp is not None and stamp == self._unchanged_stamp:
@@ -92,11 +93,13 @@ class Memory:
         return info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns
 
     def _catch_up(self) -> None:
+        if not self._dry_run:
+            with self._warning_if_not_written(), _writing(self.workspace.learned):
+                files.clear_abandoned_drafts(files.followed(self.workspace.learned).parent)
+                late_writes.carry_over(self.workspace)
         self._take_in()
-        try:
+        with self._warning_if_not_written():
             self._write()
-        except NotWritten as error:
-            self._warn_once(str(error))
 
     def _take_in(self) -> bytes | None:
         """Returns the file's content, which the store then accounts for."""
@@ -114,21 +117,15 @@ class Memory:
     def _write(self) -> None:
         if self._dry_run:
             return
-        path = self.workspace.learned
-        try:
+        with _writing(self.workspace.learned):
             self._write_learned()
-            path = self.workspace.instincts
+        with _writing(path := self.workspace.instincts):
             if not instincts.write(self.db, path):
                 self._warn_once(f"{path} is not ours, so the rules were not written to it. Rename it to get them.")
-        except OSError as error:
-            raise NotWritten(
-                f"Cannot write {path}: {error.strerror or error}. Check its permissions, its folder's, and the free "
-                "disk space. The changes are kept, and the next command will write them."
-            ) from error
 
     def _write_learned(self) -> None:
         for _ in range(_WRITE_ATTEMPTS):
-            if not writer.is_behind(self.db) or writer.write(self.db, self.workspace.learned, self._take_in()):
+            if not writer.is_behind(self.db) or writer.write(self.db, self.workspace, self._take_in()):
                 return
         raise NotWritten(
             f"Another program keeps changing {self.workspace.learned}. "
@@ -143,7 +140,25 @@ class Memory:
                 f"\n  If you meant it: extractor review reject {accidents.ITEM}"
             )
 
+    @contextmanager
+    def _warning_if_not_written(self) -> Iterator[None]:
+        try:
+            yield
+        except NotWritten as error:
+            self._warn_once(str(error))
+
     def _warn_once(self, message: str) -> None:
         if message not in self._warned:
             self._warned.add(message)
             log.warning("%s", message)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise NotWritten(
+            f"Cannot write {path}: {error.strerror or error}. Check its permissions, its folder's, and the free "
+            "disk space. The changes are kept, and the next command will write them."
+        ) from error

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
-from extractor.memory.document import Document, Outline
+from extractor.memory.document import Document
+from extractor.memory.outline import Outline
 
 
 class Place(NamedTuple):

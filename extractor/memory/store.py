@@ -77,6 +77,11 @@ def last_heir(id: str, merged: Mapping[str, str]) -> str:
     return id
 
 
+def fields_of(fact: Fact) -> dict[str, Any]:
+    """All but its id."""
+    return {name: getattr(fact, name) for name in FIELDS if name != "id"}
+
+
 def fact_from_row(row: sqlite3.Row) -> Fact:
     return Fact(**from_columns({name: row[name] for name in FIELDS}))
 

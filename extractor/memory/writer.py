@@ -7,10 +7,11 @@ the file and marks them done.
 import json
 import sqlite3
 from datetime import date
-from pathlib import Path
 
 from extractor.core.database import transaction
-from extractor.memory import accidents, changes, learned_file, places, store
+from extractor.core.workspace import Workspace
+from extractor.memory import accidents, changes, late_writes, learned_file, places, store
+from extractor.memory.document import Document
 from extractor.memory.layout import Layout, LineEdit
 
 
@@ -18,18 +19,25 @@ def is_behind(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM unwritten WHERE NOT held").fetchone() is not None
 
 
-def write(db: sqlite3.Connection, path: Path, seen: bytes | None) -> bool:
+def write(db: sqlite3.Connection, workspace: Workspace, seen: bytes | None) -> bool:
     """Returns False, with nothing written, if the file no longer holds `seen`."""
-    edits, prose = _edits(db), accidents.prose_to_restore(db)
+    document = None if seen is None else Document(seen)
+    if document:
+        _respell(db, document)
+    edits, prose, erases = _edits(db), accidents.prose_to_restore(db), _erases_a_line(db)
     frame = {row[0] for row in db.execute("SELECT part FROM frame")}
-    layout = Layout(seen, frame, changes.latest(db))
-    content = layout.rewrite(edits, prose, keep_file=seen is not None and _only_empties(db)) if edits else seen
+    layout = Layout(document, frame, changes.latest(db))
+    # An undo takes away the file that its run made. To archive or forget the last fact does not.
+    keep_file = seen is not None and (erases or _archives_a_line(db))
+    content = layout.rewrite(edits, prose, keep_file=keep_file) if edits else seen
     with transaction(db):
         db.executemany("INSERT INTO frame VALUES (?)", [(part,) for part in layout.frame - frame])
         for id, vacated in layout.vacated.items():
             places.save(db, id, vacated)
-    if content != seen and not learned_file.swap(path, seen, content):
+    if content != seen and not learned_file.swap(workspace, seen, content):
         return False
+    if erases:
+        late_writes.discard(workspace)
     with transaction(db):
         db.executemany("DELETE FROM frame WHERE part = ?", [(part,) for part in frame - layout.frame])
         db.executemany("DELETE FROM places WHERE fact_id = ?", [(each.id,) for each in edits if not each.day])
@@ -39,11 +47,22 @@ def write(db: sqlite3.Connection, path: Path, seen: bytes | None) -> bool:
     return True
 
 
-def _only_empties(db: sqlite3.Connection) -> bool:
-    """An undo takes away the file that its run made. To archive or forget the last fact does not."""
-    query = """SELECT 1 FROM unwritten LEFT JOIN facts ON facts.id = fact_id WHERE status = 'archived'
-               OR EXISTS (SELECT 1 FROM changes WHERE changes.id = fact_id AND action = 'forget')"""
+def _respell(db: sqlite3.Connection, document: Document) -> None:
+    """A fact's line is found again by its exact text, so the store must have it as the file's encoding will."""
+    rows = db.execute("SELECT id, facts.line FROM unwritten JOIN facts ON id = fact_id WHERE NOT held").fetchall()
+    spelled = [(json.dumps(document.spell(json.loads(line))), id) for id, line in rows]
+    with transaction(db):
+        db.executemany("UPDATE facts SET line = ?1 WHERE id = ?2 AND line != ?1", spelled)
+
+
+def _archives_a_line(db: sqlite3.Connection) -> bool:
+    query = "SELECT 1 FROM unwritten JOIN facts ON id = fact_id WHERE status = 'archived'"
     return db.execute(query).fetchone() is not None
+
+
+def _erases_a_line(db: sqlite3.Connection) -> bool:
+    query = "SELECT 1 FROM unwritten CROSS JOIN changes ON id = fact_id WHERE action = ?"
+    return db.execute(query, (changes.FORGET,)).fetchone() is not None
 
 
 def _edits(db: sqlite3.Connection) -> list[LineEdit]:

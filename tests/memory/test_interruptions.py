@@ -16,7 +16,7 @@ OLD, OTHER, NEW = fact("api/listens on/8080"), fact("ci/runs on/Jenkins", 14, 2)
 PRELUDE = """
 import os, pathlib, signal, sys
 from extractor.core import database, workspace
-from extractor.memory import instincts, learned_file, writer
+from extractor.memory import instincts, late_writes, learned_file, writer
 from extractor.memory.memory import Memory
 from tests.memory.support import fact, learn
 folder = workspace.Workspace.open(sys.argv[1])
@@ -31,7 +31,16 @@ def start(memory, script):
 
 
 @pytest.mark.parametrize(
-    "step", ["writer.write", "os.fsync", "pathlib.Path.replace", "learned_file.remember", "instincts.write"]
+    "step",
+    [
+        "writer.write",
+        "os.fsync",
+        "learned_file.exchange",
+        "late_writes.watch",
+        "learned_file.remember",
+        "instincts.write",
+        "pathlib.Path.replace",
+    ],
 )
 def test_the_next_command_finishes_what_a_kill_left(memory, step):
     save(memory, "Notes")
@@ -99,21 +108,6 @@ def test_an_edit_made_during_a_change_keeps_its_words_and_gets_the_mark(memory):
         editor.supersede(OLD.id, by=None, on=NEW.day)
         change_text(memory, "[8080]", "[TCP 8080]")
     assert text(memory).endswith("[TCP 8080] | confidence: 0.90 | source: [s14:1] | superseded: 2026-04-16\n")
-
-
-def test_a_save_while_the_draft_is_written_is_read_again(memory, monkeypatch):
-    learn(memory, OLD)
-    write_draft, saves = learned_file._write_draft, ["[Dana] [likes] [tea]\n"]
-
-    def write_slowly(*args):
-        write_draft(*args)
-        if saves:
-            save(memory, text(memory) + saves.pop())
-
-    monkeypatch.setattr(learned_file, "_write_draft", write_slowly)
-    learn(memory, NEW)
-    assert "[Dana] [likes] [tea]\n" in text(memory) and "8443" in text(memory)
-    assert statements(memory) == [OLD.statement, NEW.statement, "Dana likes tea"]
 
 
 def test_parallel_writers_lose_nothing(memory):

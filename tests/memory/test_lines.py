@@ -34,7 +34,7 @@ def test_any_fact_is_one_line_that_reads_back_the_same(words, confidence, date, 
     marked = replace(plain, rule=rule, until=later, superseded_on=later, status="superseded" if later else "active")
     line = lines.render(marked)
     assert line.splitlines() == [line]
-    assert lines.read(line, day(14), day(1)) == lines.Reading(marked, (), ())
+    assert lines.read(line, day(14), day(1)) == lines.Reading(marked, (), {})
     current = replace(marked, superseded_on=None, status="active")
     assert lines.amend(line, marked, current) == lines.render(current)
 

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from extractor.memory import accidents, lines, review, store
-from extractor.memory.document import Document, Outline
+from extractor.memory.document import Document
+from extractor.memory.outline import Outline
 from extractor.memory.undo import undo
 from tests.memory.support import archive, day, fact, learn, save
 

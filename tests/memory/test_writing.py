@@ -66,7 +66,7 @@ def test_invalid_bytes_prose_fences_and_comments_are_left_alone(memory):
     first = b"caf\xe9 \xff\n```md\n## Learned - 2026-04-16\n[an] [example] [line]\n```\n<!--\n[put] [to] [sleep]\n-->\n"
     save(memory, first)
     learn(memory, NEW)
-    assert memory.workspace.learned.read_bytes() == first + f"\n{NEW_SECTION}".encode()
+    assert memory.workspace.learned.read_bytes() == first + f"\n{NEW_SECTION}".encode("cp1252")
     assert statements(memory) == [NEW.statement]
 
 
