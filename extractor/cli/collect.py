@@ -33,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Output:
     workspace = open_workspace(args)
     day = clock.parse_day(args.date, workspace.settings.timezone)
-    collected = collect_day(workspace, day)
-    scan, path = collected.scan, collected.path and str(collected.path)
+    collected = collect_day(workspace, day, only_named=bool(args.sessions))
+    scan, path = collected.scan, str(collected.path) if collected.path else None
     for warning in scan.warnings:
         log.warning("%s", warning)
     if scan.skipped or not path:

@@ -1,6 +1,5 @@
 """A day's turns as the text that a model, or a host agent, reads."""
 
-import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -21,20 +20,14 @@ def render(turns: Iterable[Turn]) -> str:
 def write(workspace: Workspace, db: sqlite3.Connection, day: date, turns: Iterable[Turn]) -> Path:
     """Write the day's file, a turn at a time, and remember which turns it holds."""
     path = files.make_private_folder(workspace.clean_text_folder) / f"{day}.txt"
-    draft, keys = path.with_name(f".{path.name}.{os.getpid()}.tmp"), bytearray()
+    keys = bytearray()  # a list of strings would take three times the memory
 
-    def noted() -> Iterator[Turn]:
+    def noting_keys() -> Iterator[Turn]:
         for turn in turns:
             keys.extend(f"{turn.key} ".encode())
             yield turn
 
-    try:
-        draft.touch(mode=0o600)
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(_pieces(noted()))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    files.replace_file(path, (piece.encode() for piece in _pieces(noting_keys())), mode=0o600)
     db.execute(
         "INSERT INTO clean_texts (day, written_at, keys) VALUES (?1, ?2, ?3) "
         "ON CONFLICT (day) DO UPDATE SET written_at = ?2, keys = ?3",
@@ -44,17 +37,18 @@ def write(workspace: Workspace, db: sqlite3.Connection, day: date, turns: Iterab
 
 
 def last_written(db: sqlite3.Connection, day: date) -> list[str]:
+    """The keys of the turns in the day's file."""
     row = db.execute("SELECT keys FROM clean_texts WHERE day = ?", (day.isoformat(),)).fetchone()
     return row[0].split() if row else []
 
 
 def mark_shown(db: sqlite3.Connection, day: date) -> None:
     """A host agent reads the file as it is now. An extraction may write more into it before that agent answers."""
-    db.execute("UPDATE clean_texts SET shown = keys WHERE day = ?", (day.isoformat(),))
+    db.execute("UPDATE clean_texts SET shown_keys = keys WHERE day = ?", (day.isoformat(),))
 
 
 def last_shown(db: sqlite3.Connection, day: date) -> list[str]:
-    row = db.execute("SELECT shown FROM clean_texts WHERE day = ?", (day.isoformat(),)).fetchone()
+    row = db.execute("SELECT shown_keys FROM clean_texts WHERE day = ?", (day.isoformat(),)).fetchone()
     return row[0].split() if row else []
 
 
@@ -64,7 +58,7 @@ def remove(workspace: Workspace, db: sqlite3.Connection, day: date) -> None:
 
 
 def prune(workspace: Workspace, db: sqlite3.Connection, cutoff: datetime) -> None:
-    """A file that the store does not know, such as a killed run's draft, goes by its own time."""
+    """A file that the store does not know, as after a rebuild, goes by its own time."""
     written = dict(db.execute("SELECT day, written_at FROM clean_texts").fetchall())
     for day, at in written.items():
         if at <= clock.stamp(cutoff):
@@ -79,6 +73,7 @@ def _pieces(turns: Iterable[Turn]) -> Iterator[str]:
     session = None
     for turn in turns:
         if turn.session != session:
-            gap, session = "" if session is None else "\n", turn.session
+            gap = "" if session is None else "\n"
+            session = turn.session
             yield f"{gap}# session {session} ({turn.program}, {turn.agent})\n"
         yield f"[{turn.line}] {turn.role}: {_INDENT.join(turn.text.splitlines())}\n"

@@ -1,80 +1,98 @@
-"""What is asked of a reader, which may be in another process, and what it sends back."""
+"""The task of reading one source, and the messages that come of it. Both may pass between processes.
+
+A source is a file. It holds one copy of a session, or many if it is OpenClaw's store, where each has a name.
+As in the store, a day is a date's ordinal and an instant is microseconds since 1970.
+"""
 
 from datetime import tzinfo
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-UNDATED = 0  # days are ordinals here
-TOO_LONG = "line over 16 MiB"
-BROKEN = "broken line"
-UNKNOWN_RECORD = "record of unknown type"
-BAD_TIME = "unreadable timestamp"
+from extractor.collect.skips import SkipsByDay
 
-Skips = dict[str, tuple[int, int]]  # reason: how many, and the line of the first
+ONLY_COPY = ""  # the name of the copy in a file that holds one
+
 TurnRow = tuple[str, int, int, int, str, str, str | None]  # key, line, at, day, role, text, excerpts
+Verdict = Literal["file", "recirculate", "skip", "unreadable"]  # take a journal now, look again later, or neither
 
 
 class Place(NamedTuple):
-    """What a transcript's folder says about it."""
+    """How the transcripts in one folder are to be read."""
 
-    agent: str = "main"
-    owners: frozenset[str] = frozenset()
+    agent: str
+    owners: frozenset[str]
+    rules: int  # a checksum of everything that would give other turns from the same bytes
 
 
-class Known(NamedTuple):
-    """A copy of a session that was read before."""
-
+class EarlierReading(NamedTuple):
     bookmark: bytes | None  # None: start again, for a day that was not kept
-    whole_days: frozenset[int]
+    whole_days: frozenset[int]  # those whose turns are all in the store
 
 
-class Job(NamedTuple):
+class Task(NamedTuple):
     path: str
+    source: int  # its row in `sources`
+    stamp: int
     size: int
     place: Place
-    first_seen: int
-    known: dict[str, Known]
+    first_seen: int  # dates the turns that have no time
+    earlier: dict[str, EarlierReading]  # by the copy's name
     days: range  # whose turns to keep
     zone: tzinfo
     deleted_sessions: bool
-    rules: int  # changes with anything that would give other turns from the same bytes
 
 
-class Heading(NamedTuple):
+class SessionInfo(NamedTuple):
+    """The columns of `copies` that a reading finds out."""
+
     session: str
     program: str
     agent: str
     cwd: str
     remote: str
-    started: int
-    opening: str
+    started_at: int
+    first_key: str
 
 
 class Ending(NamedTuple):
     first_line: int  # where this reading began
     bookmark: bytes
-    days: dict[int, tuple[bool, Skips]]  # whether all the day's turns were kept, and what was skipped
+    skips: SkipsByDay
+    partial_days: set[int]  # those with turns that were not kept
 
 
 class Portion(NamedTuple):
     """Some turns of one copy. The last portion has the ending."""
 
-    path: str
+    source: int
     name: str
-    heading: Heading
+    info: SessionInfo
     rows: list[TurnRow]
     withdrawn: list[str]  # keys of turns that later lines took back
     ending: Ending | None
 
 
-class Outcome(NamedTuple):
-    """A source's last message."""
+class Assessment(NamedTuple):
+    """What was made of a journal: a row of the table `journals`."""
 
-    path: str
+    source: int
+    session: str
+    at: int
+    is_scan: bool
+    score: int
+    verdict: Verdict
+    words: str
+    entities: str
+
+
+class Outcome(NamedTuple):
+    """A source's last message. After a warning or an error it is read again next time."""
+
+    source: int
     names: tuple[str, ...] = ()  # every copy that it holds now
     forgotten: tuple[str, ...] = ()  # sessions that its agent was told to forget
     unknown: str | None = None  # why it is not a transcript
-    warnings: tuple[str, ...] = ()  # after either of these it is read again next time
+    warnings: tuple[str, ...] = ()
     error: str | None = None
 
 
-Message = Portion | Outcome
+Message = Portion | Assessment | Outcome

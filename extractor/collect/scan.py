@@ -4,22 +4,23 @@ Both come from the store, so they are the same whether or not a file had to be r
 """
 
 import json
+import os
 import sqlite3
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from extractor.collect.messages import BAD_TIME, BROKEN, TOO_LONG, UNDATED, UNKNOWN_RECORD, Skips
+from extractor.collect.skips import BAD_TIME, BROKEN, LARGE_JOURNAL, TOO_LONG, UNDATED, UNKNOWN_RECORD, Skips, add_skips
 from extractor.collect.sources.listing import Listing
-from extractor.collect.store.catalog import path_of
 from extractor.collect.store.copies import Copies
 from extractor.core.terminal import count
 
-_NAMED_FILES = 10
-_TROUBLES = {
+_MOST_FILES_NAMED = 10
+_PROBLEMS = {
     BROKEN: ("line", "not valid JSON, and skipped. Mend or remove such lines; the rest was read."),
-    TOO_LONG: ("line", "over the limit of 16 MiB, and skipped. The rest was read."),
+    TOO_LONG: ("line", "over the limit of 16 MiB, and skipped. Shorten such lines; the rest was read."),
+    LARGE_JOURNAL: ("journal", "over the limit of 1 MiB, and skipped. Shorten it or split it."),
     BAD_TIME: ("timestamp", "unreadable or ambiguous, so the time before is used. Write 2026-04-14T09:00:00Z."),
     UNKNOWN_RECORD: ("record", "of an unknown type or shape, left unread. Upgrade Dreaming Extractor."),
 }
@@ -35,11 +36,15 @@ class Scan:
     errors: list[str] = field(default_factory=list)
     days: list[date] = field(default_factory=list)  # those in range that have turns
     unfinished_days: set[date] = field(default_factory=set)  # those with records that a later version may read
+    nearest_day: date | None = None  # with any record, if no day in range has one
 
     def describe(self) -> str:
-        looked = f"Looked in {', '.join(map(str, self.looked_in))}."
+        sentences = [f"Looked in {', '.join(map(str, self.looked_in))}."]
         skipped = ", ".join(f"{reason} ({number:,})" for reason, number in self.skipped.most_common() if number)
-        return f"{looked} Skipped: {skipped}." if skipped else f"{looked} Nothing was skipped."
+        sentences.append(f"Skipped: {skipped}." if skipped else "Nothing was skipped.")
+        if self.nearest_day:
+            sentences.append(f"The nearest day with records is {self.nearest_day}.")
+        return " ".join(sentences)
 
 
 def report_skips(scan: Scan, db: sqlite3.Connection, copies: Copies, first: date, last: date) -> None:
@@ -47,16 +52,17 @@ def report_skips(scan: Scan, db: sqlite3.Connection, copies: Copies, first: date
     query = "SELECT copy, day, skipped FROM copy_days WHERE day BETWEEN ? AND ? OR day = ?"
     for number, day, skipped in db.execute(query, (first.toordinal(), last.toordinal(), UNDATED)).fetchall():
         copy = copies[number]
-        if copy.path and copy.left_out:
+        if not copy.path:
+            continue
+        if copy.left_out:
             scan.skipped[copy.left_out] += 1
-        elif copy.path:
-            for reason, (times, line) in json.loads(skipped).items():
-                scan.skipped[reason] += times
-                earlier, first_line = by_file.setdefault(copy.path, {}).get(reason, (0, line))
-                by_file[copy.path][reason] = earlier + times, min(line, first_line)
-                if reason == UNKNOWN_RECORD and day != UNDATED:
-                    scan.unfinished_days.add(date.fromordinal(day))
-    scan.warnings += _describe(by_file, BROKEN, TOO_LONG, BAD_TIME)
+            continue
+        for reason, (times, line) in json.loads(skipped).items():
+            scan.skipped[reason] += times
+            add_skips(by_file.setdefault(copy.path, {}), reason, times, line)
+            if reason == UNKNOWN_RECORD and day != UNDATED:
+                scan.unfinished_days.add(date.fromordinal(day))
+    scan.warnings += _describe(by_file, BROKEN, TOO_LONG, LARGE_JOURNAL, BAD_TIME)
     # A day is empty only if all that it holds was understood.
     (scan.warnings if scan.days else scan.errors).extend(_describe(by_file, UNKNOWN_RECORD))
 
@@ -64,15 +70,24 @@ def report_skips(scan: Scan, db: sqlite3.Connection, copies: Copies, first: date
 def report_sources(scan: Scan, db: sqlite3.Connection, listing: Listing, *, named: bool) -> None:
     """A missing or unknown source is a warning while others can be read, and an error when none can."""
     rows = db.execute("SELECT path, unknown FROM sources WHERE unknown IS NOT NULL ORDER BY path")
-    found = {path: what for stored, what in rows if (path := path_of(stored)) in listing.stamps}
-    scan.skipped += Counter({"file of unknown format": len(found)})
-    problems = _a_few([f"{path} is in an unknown format: {what}. {_FORMATS}" for path, what in found.items()])
+    unknown = {path: what for stored, what in rows if (path := os.fsdecode(stored)) in listing.stamps}
+    problems = _a_few([f"{path} is in an unknown format: {what}. {_FORMATS}" for path, what in unknown.items()])
     problems += [f"{root} does not exist. {_WHERE}" for root in listing.missing]
-    if found:
-        failed = len(found) == len(listing.stamps)
+    if unknown:
+        scan.skipped["file of unknown format"] = len(unknown)
+        failed = len(unknown) == len(listing.stamps)
     else:  # on a machine that never had OpenClaw there is just nothing to read yet
         failed = listing.missing == listing.roots and (named or _was_read(db, listing.roots[0]))
     (scan.errors if failed else scan.warnings).extend(problems)
+
+
+def report_nearest_day(scan: Scan, db: sqlite3.Connection, copies: Copies, first: date, last: date) -> None:
+    """It shows up a wrong date or zone, and timestamps under a key that we do not know."""
+    query = "SELECT copy, day FROM copy_days WHERE day != ?1 ORDER BY max(?2 - day, day - ?3), day"
+    rows = db.execute(query, (UNDATED, first.toordinal(), last.toordinal()))
+    nearest = next((date.fromordinal(day) for number, day in rows if copies[number].path), None)
+    if nearest and not first <= nearest <= last:
+        scan.nearest_day = nearest
 
 
 def _was_read(db: sqlite3.Connection, root: Path) -> bool:
@@ -82,12 +97,14 @@ def _was_read(db: sqlite3.Connection, root: Path) -> bool:
 def _describe(by_file: dict[str, Skips], *reasons: str) -> list[str]:
     messages = []
     for path, skips in sorted(by_file.items()):
-        for reason in filter(skips.__contains__, reasons):
-            (times, line), (noun, rest) = skips[reason], _TROUBLES[reason]
-            messages.append(f"{path}, line {line}: {count(times, noun)} {rest}")
+        for reason in reasons:
+            if reason in skips:
+                times, line = skips[reason]
+                noun, problem = _PROBLEMS[reason]
+                messages.append(f"{path}, line {line}: {count(times, noun)} {problem}")
     return _a_few(messages)
 
 
 def _a_few(messages: list[str]) -> list[str]:
-    more = len(messages) - _NAMED_FILES
-    return [*messages[:_NAMED_FILES], f"{more:,} more files have such problems."] if more > 1 else messages
+    more = len(messages) - _MOST_FILES_NAMED
+    return [*messages[:_MOST_FILES_NAMED], f"{more:,} more files have such problems."] if more > 1 else messages

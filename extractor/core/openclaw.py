@@ -6,7 +6,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from extractor.core.files import user_path
+from extractor.core.errors import UsageError
+from extractor.core.files import decode, user_path
 
 log = logging.getLogger(__name__)
 
@@ -22,27 +23,19 @@ def state_folder() -> Path:
 def config_file(state: Path) -> Path:
     """The variable speaks for this user's own OpenClaw, not for a copied folder of another."""
     moved = os.environ.get("OPENCLAW_CONFIG_PATH")
-    return (
-        user_path(moved).absolute()
-        if moved and state.resolve() == state_folder().resolve()
-        else state / "openclaw.json"
-    )
+    if moved and state.resolve() == state_folder().resolve():
+        return user_path(moved).absolute()
+    return state / "openclaw.json"
 
 
 def read_config(state: Path) -> dict[str, Any]:
-    """OpenClaw's settings, which are JSON5; empty if there are none."""
+    """OpenClaw's settings; empty if there are none."""
     path = config_file(state)
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        try:
-            config = json.loads(text)
-        except json.JSONDecodeError:
-            import json5
-
-            config = json5.loads(text)
+        config = _parse_json5(decode(path.read_bytes(), path.name))
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except (OSError, ValueError, RecursionError) as error:
+    except (OSError, ValueError, RecursionError, UsageError) as error:
         log.warning(
             "Cannot read %s (%s), so its owners and workspaces are not used. Run `openclaw doctor`.", path, error
         )
@@ -52,8 +45,38 @@ def read_config(state: Path) -> dict[str, Any]:
 
 def default_workspace(state: Path) -> Path:
     """The workspace of OpenClaw's main agent."""
-    agents = read_config(state).get("agents")
-    defaults = agents.get("defaults") if isinstance(agents, dict) else None
-    configured = defaults.get("workspace") if isinstance(defaults, dict) else None
+    configured = _setting(read_config(state), "agents", "defaults", "workspace")
     folder = os.environ.get("OPENCLAW_WORKSPACE_DIR") or configured
     return user_path(folder) if isinstance(folder, str) and folder else state / "workspace"
+
+
+def listed_agents(state: Path) -> dict[str, Path | None]:
+    """The agents in the settings, each with its workspace if it names one."""
+    config = read_config(state)
+    listed = _setting(config, "agents", "list") or _setting(config, "agents", "entries")
+    if isinstance(listed, list):
+        listed = {str(entry.get("id")): entry for entry in listed if isinstance(entry, dict)}
+    if not isinstance(listed, dict):
+        return {}
+    named = {name.lower(): _setting(entry, "workspace") for name, entry in listed.items()}
+    return {name: user_path(folder) if isinstance(folder, str) and folder else None for name, folder in named.items()}
+
+
+def owners(state: Path) -> list[str]:
+    allowed = _setting(read_config(state), "commands", "ownerAllowFrom")
+    return [str(owner) for owner in allowed] if isinstance(allowed, list) else []
+
+
+def _setting(value: object, *keys: str) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _parse_json5(text: str) -> object:
+    try:
+        return json.loads(text)  # which most are, and is far quicker
+    except json.JSONDecodeError:
+        import json5
+
+        return json5.loads(text)

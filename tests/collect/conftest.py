@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from extractor.collect import clean_text
-from extractor.collect.reading import session as reading
+from extractor.collect.reading.session import SessionReading
 from extractor.collect.transcripts import Transcripts
 from extractor.core.workspace import Workspace
 
@@ -45,11 +45,11 @@ def collector(tmp_path, workspace, db):
 @pytest.fixture
 def readings(monkeypatch):
     """The session name and first line of each reading that is made."""
-    made, read_copy = [], reading.read_copy
+    made, begin = [], SessionReading.__init__
 
-    def noting(job, name, reader, start, *rest, **more):
+    def noting(reading, task, name, reader, start):
         made.append((start.state.session, start.line))
-        return read_copy(job, name, reader, start, *rest, **more)
+        begin(reading, task, name, reader, start)
 
-    monkeypatch.setattr(reading, "read_copy", noting)
+    monkeypatch.setattr(SessionReading, "__init__", noting)
     return made

@@ -111,7 +111,8 @@ def test_collect_shows_the_journals_worth_reading_redacted(nights):
         "journal with a low score (1).\n"
     )
     assert Path(result.out.strip()).read_text() == (
-        "# session ocas-spot-2026-04-14-book_1 (ocas, main)\n[6] assistant: Booked it with [REDACTED] today.\n\n"
+        "# session ocas-spot-2026-04-14-book_1~3114558a (ocas, main)\n"
+        "[6] assistant: Booked it with [REDACTED] today.\n\n"
         "# session ocas-spot-undated (ocas, main)\n[6] assistant: Late.\n"
     )
 

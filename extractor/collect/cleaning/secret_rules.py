@@ -11,8 +11,10 @@ OPENERS, CLOSERS = "\"'`“", "\"'`”.,;:)]}*\\"
 _QUOTED = r"""(?:"[^"\n]{1,400}"|'[^'\n]{1,400}'|`[^`\n]{1,400}`|“[^”\n]{1,400}”)"""
 _VALUE = rf"""(?P<secret>{_QUOTED}|["']?[^\s"'`]++)"""
 _OF_SOMETHING = r"(?: (?:for|of|on|to) \S{1,60}+(?: \S{1,40}+){0,3}?)?"
-_FOREIGN = "contraseña|mot de passe|senha|wachtwoord|пароль"
-_PASSWORD = rf"pass(?:word|wd|phrase|code|wort)|\bpw\b|{_FOREIGN}"
+# Also after an escape that was left in the text (`\n`, `%20`), Markdown's underscore or a diff's minus.
+_START_OF_A_WORD = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=(?<![\w-])[_-]))"
+_FOREIGN_PASSWORD = "contraseña|mot de passe|senha|wachtwoord|пароль"
+_PASSWORD = rf"pass(?:word|wd|phrase|code|wort)|\bpw\b|{_FOREIGN_PASSWORD}"
 
 _SECRET_KEY = (
     r"(?i)(?:api|access|secret|private|signing|encryption|master|licen[sc]e|auth|account|app|client|service|my)[ _.-]?$"
@@ -40,7 +42,7 @@ class Rule(NamedTuple):
 
 def _looks_issued(value: str, _match: Match) -> bool:
     """Long, and with digits or mixed case, as a word is not."""
-    if len(value) < 8 or re.fullmatch(_VARIABLE_NAME, value) or re.fullmatch(_MEASURE, value[:40]):
+    if len(value) < 8 or re.fullmatch(_VARIABLE_NAME, value) or _is_a_measure(value):
         return False
     return any(map(str.isdigit, value)) or (len(value) >= 20 and sum(map(str.isupper, value)) >= 5)
 
@@ -50,10 +52,10 @@ def _is_not_a_description(value: str, _match: Match) -> bool:
 
 
 def _names_a_secret(match: Match) -> bool:
-    """Most keys are not secrets, and most passes are not passwords."""
-    before = match.string[max(match.start() - 12, 0) : match.start()]
+    """Most keys are not secrets: what stands before the word tells."""
     if match[0][:3].lower() != "key":
         return True
+    before = match.string[max(match.start() - 12, 0) : match.start()]
     in_variable = before.endswith("_") and match[0].startswith("KEY")
     return in_variable or before.endswith(("?", "&")) or re.search(_SECRET_KEY, before) is not None
 
@@ -78,19 +80,45 @@ def _is_spoken_password(value: str, match: Match) -> bool:
     if value.replace("-", "").isalpha():
         unwordlike = value.count("-") > 1 or not (value[1:].islower() or value.isupper())
         return (ends_clause or unwordlike) and _is_not_a_description(value, match)
-    return len(value) >= 4 and (ends_clause or not re.fullmatch(_MEASURE, value[:40]))
+    return len(value) >= 4 and (ends_clause or not _is_a_measure(value))
+
+
+def _is_not_a_word(value: str, _match: Match) -> bool:
+    return not (value.isalpha() and value.islower() and len(value) < 16)
+
+
+def _is_password_with_digits(value: str, _match: Match) -> bool:
+    """With no verb or sign before it, only digits tell a password from the sentence's next word."""
+    return len(value) > 5 and any(map(str.isdigit, value)) and not _is_a_measure(value)
+
+
+def _is_spoken_token(value: str, match: Match) -> bool:
+    return _looks_issued(value, match) and _names_a_secret(match)
+
+
+def _is_a_measure(value: str) -> bool:
+    """Such as `30s`, `v1.2` or `sha256`."""
+    return re.fullmatch(_MEASURE, value[:40]) is not None
 
 
 def _is_card(value: str, _match: Match) -> bool:
+    """Luhn's check."""
     digits = [int(digit) for digit in reversed(value) if digit.isdigit()]
     return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
 
 
 def _token(cues: str, pattern: str) -> Rule:
-    return Rule(cues, rf"(?a)(?:(?<![\w-])|(?<=\\n))(?P<secret>{pattern})")
+    """One whose prefix could also be the end of an ordinary word."""
+    return Rule(cues, rf"(?a){_START_OF_A_WORD}(?P<secret>{pattern})")
+
+
+def _unmistakable(cues: str, pattern: str) -> Rule:
+    """A token that goes even when it is joined to what stands before it."""
+    return Rule(cues, rf"(?a)(?P<secret>{pattern})")
 
 
 RULES = (
+    # Known by their own shape.
     Rule(
         "-----begin ",
         r"(?P<secret>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?:[^-]|-(?!----))*+"
@@ -98,9 +126,13 @@ RULES = (
     ),
     _token("sk-", r"sk-(?:ant-|proj-|or-)[\w-]{8,}+|sk-(?=[\w-]{0,60}[A-Z\d])[\w-]{16,}+"),
     _token("sk_|rk_|whsec_", r"(?:[sr]k_(?:live|test)_|whsec_)\w{8,}+|sk_[a-f0-9]{32,}+"),
-    _token("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"(?:gh[pousr]_|github_pat_)\w{16,}+"),
+    _token("ghp_|gho_|ghu_|ghs_|ghr_", r"gh[pousr]_\w{16,}+"),
+    _unmistakable("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"gh[pousr]_[A-Za-z0-9]{36}\w*+|github_pat_\w{16,}+"),
+    _unmistakable("sk-ant-|sk-proj-", r"(?:sk-ant-[a-z]{3,5}\d\d-|sk-proj-(?=[\w-]{0,30}[A-Z]))[\w-]{20,}+"),
+    _unmistakable("sk_live_|rk_live_|glpat-|xox", r"[sr]k_live_[A-Za-z0-9]{24,}+|(?:glpat-|xox[abpr]-\d)[\w-]{16,}+"),
+    _unmistakable("akia|aiza", r"AKIA[A-Z0-9]{16}|AIza[\w-]{30,}+"),
     _token("glpat-|xox|xapp-|pypi-ag|tskey-|gocspx-", r"(?:glpat|xox[a-z]|xapp|pypi|tskey|GOCSPX)-[\w-]{10,}+"),
-    _token("akia|asia|aiza|ya29.", r"(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{30,}+|ya29\.[\w.-]{20,}+"),
+    _token("asia|ya29.", r"ASIA[A-Z0-9]{16}(?![A-Za-z0-9])|ya29\.[\w.-]{20,}+"),
     _token("hf_|npm_|gsk_|r8_|dop_v1_|shpat_|shpss_|lin_api_", r"(?:[a-z18]{2,5}_){1,2}[A-Za-z0-9]{28,}+"),
     _token("xai-|pplx-|ntn_|sbp_|hvs.|dckr_pat_|tvly-", r"[a-z]{3,4}(?:_pat)?[-_.]\w{20}[\w=-]*+"),
     _token("sg.|age-secret|atatt", r"SG\.[\w-]{16,}+\.[\w-]{16,}+|(?:AGE-SECRET-KEY-1|ATATT)[\w=-]{20,}+"),
@@ -110,16 +142,18 @@ RULES = (
         "hooks.slack.com/|/api/webhooks/",
         r"(?:hooks\.slack\.com/\w{1,12}|/api/webhooks(?=/\d))/(?P<secret>[\w/-]{12,}+)",
     ),
+    # In URLs and headers.
     Rule("://", r"://[^\s:/]{0,100}+:(?!\d{1,5}[/?])(?P<secret>[^\s@]{1,200}+(?:@[^\s@,]{1,100}+(?=@)){0,4})@"),
     Rule("://", r"://(?P<secret>[\w-]{20,200}+)@", _looks_issued),
     Rule("sig=|signature=", r"(?i)(?<=[?&-])(?:signature|sig)=(?P<secret>[\w%+/=-]{16,}+)"),
     Rule(
         "authorization",
         r"""(?i)authorization["']? ?[:=] ?["']?(?:bearer|basic|token|bot|apikey) (?P<secret>[\w.~+/=-]{6,}+)""",
-        lambda value, _: not (value.isalpha() and value.islower() and len(value) < 16),
+        _is_not_a_word,
     ),
     Rule("bearer ", r"(?i)bearer (?P<secret>[\w.~+/=-]{8,}+)", _looks_issued),
     Rule("cookie:", r"(?i)cookie: ?(?P<secret>[\w.-]{1,60}=[^\n\"']{8,}+)"),
+    # In commands, code and settings.
     Rule("curl ", r"""curl (?:[^\n]{0,200}? )?(?:-u|--user)[ =]?["']?[^\s:"']{1,100}+:(?P<secret>[^\s"']++)"""),
     Rule("mysql|mariadb", rf"(?:mysql|mariadb)[^\n]{{0,160}}? -p(?=\S){_VALUE}"),
     Rule(
@@ -134,14 +168,15 @@ RULES = (
     Rule("password |identified by ", rf"(?i)(?:password|identified by) (?P<secret>{_QUOTED})"),
     Rule("<password>|<secret>|<token>|<apikey>", r"<\w++>(?P<secret>[^<\n]{1,400}+)</"),
     Rule(
-        f"pass|pw|secret|token|key|credential|{_FOREIGN}",
+        f"pass|pw|secret|token|key|credential|{_FOREIGN_PASSWORD}",
         rf"(?P<name>(?i:{_PASSWORD}|key(?:_base)?|secret|token|credentials?|(?<=[_.-])(?:pass|pwd)|\bpass(?==))|Pwd|pwd)"
         r"(?:_?\d|_(?:PROD|LIVE|DEV|STAGING|TEST))?"
         rf"""\\?["']?\*{{0,2}}[ \t]{{0,8}}(?P<sign>=>|:=|[:=])(?![=:])\*{{0,2}}[ \t]{{0,8}}\\?{_VALUE}""",
         _is_assigned,
     ),
+    # In prose.
     Rule(
-        f"passw|passp|passc|pw|pin |{_FOREIGN}",
+        f"passw|passp|passc|pw|pin |{_FOREIGN_PASSWORD}",
         rf"(?:(?i:{_PASSWORD})|\bPIN){_OF_SOMETHING}(?i:(?:'s| is| was| ist| lautet| es| est| é| will be)"
         rf"(?: now| still| set to| changed to| reset to)?| to):? {_VALUE}",
         _is_spoken_password,
@@ -149,12 +184,12 @@ RULES = (
     Rule(
         "password ",
         rf"(?i)password(?:{_OF_SOMETHING}:)? (?P<secret>[^\s\"'`]++)",
-        lambda value, _: len(value) > 5 and any(map(str.isdigit, value)) and not re.fullmatch(_MEASURE, value[:40]),
+        _is_password_with_digits,
     ),
     Rule(
         "token |key |secret ",
         rf"(?i)(?:key|token|secret){_OF_SOMETHING}(?: is| was| to|:)(?: now)?:? {_VALUE}",
-        lambda value, match: _looks_issued(value, match) and _names_a_secret(match),
+        _is_spoken_token,
     ),
     Rule("密码|密碼|パスワード", r"(?:密[码碼]|パスワード) ?(?:是|为|は|[:：]) ?(?P<secret>[!-~]{4,}+)"),
     Rule("card|visa|amex", r"[^\d\n]{4,40}+(?<![\w.-])(?P<secret>[3-6]\d{3}(?:[ -]?\d){11,12})(?![\w-])", _is_card),

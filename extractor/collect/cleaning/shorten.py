@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from extractor.core.terminal import count
+
 LONG_BLOCK_LINES = 20  # a settings file or a short function stays whole
 LONG_LINE = 1_000  # characters: minified code, encoded data
 _HEAD_LINES, _TAIL_LINES, _ERROR_LINES = 6, 4, 3
 _KEPT_CHARACTERS = 200
+_LONGEST_WORD = 40
 _PROSE_FENCES = ("", "text", "txt", "md", "markdown")
 
 _MACHINE_LINE = r"""(?x)\s*+(?:
@@ -17,7 +20,7 @@ _MACHINE_LINE = r"""(?x)\s*+(?:
       | at[ ]\S++(?:[ ]\(|$) | File[ ]" | Traceback | @@ | diff[ ]-- | \$[ ] | \#include | //
       | (?:def|class|import|return|const|let|var|function|fn|func|pub|elif|export)[ ]
       | [\w.\[\]"'-]++[ ]?[-+:]?=[ ]?\S | "[^"]*+": | [\w.-]++:[ ]\S++$
-      | [{}<\])] | \S++:\d+:
+      | [{}<\])] | [^\s:]++:\d+:
     )"""
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*+[.,;:!?]?")
 _LIST_MARK = re.compile(r"\s*+(?:[-*•>]|\d{1,3}[.)])\s")
@@ -30,7 +33,8 @@ def shorten(text: str) -> str:
         return text
     lines = text.split("\n")
     if len(lines) > LONG_BLOCK_LINES:
-        lines = [line for block, code in _fenced_blocks(lines) for line in (_cut(block) if code else _cut_runs(block))]
+        blocks = [_cut(block) if is_code else _cut_unfenced(block) for block, is_code in _fenced_blocks(lines)]
+        lines = [line for block in blocks for line in block]
     return "\n".join(line if len(line) <= LONG_LINE else _cut_line(line) for line in lines)
 
 
@@ -43,7 +47,8 @@ def _fenced_blocks(lines: list[str]) -> Iterator[tuple[list[str], bool]]:
         mark = line.strip()
         if fence and mark.startswith(fence) and not mark.strip(fence[0]):
             block = lines[start:number]
-            yield block, language not in _PROSE_FENCES or 2 * sum(map(_is_sentence, block)) < len(block)
+            is_prose = language in _PROSE_FENCES and 2 * sum(map(_is_sentence, block)) >= len(block)
+            yield block, not is_prose
             start, fence = number, ""
         elif not fence and mark.startswith(("```", "~~~")) and "`" not in (label := mark.lstrip(mark[0])):
             yield lines[start : number + 1], False
@@ -51,17 +56,17 @@ def _fenced_blocks(lines: list[str]) -> Iterator[tuple[list[str], bool]]:
     yield lines[start:], False
 
 
-def _cut_runs(lines: list[str]) -> list[str]:
+def _cut_unfenced(lines: list[str]) -> list[str]:
     if len(lines) <= LONG_BLOCK_LINES:
         return lines
     kept: list[str] = []
-    for machine, run in groupby(zip(lines, _machine_marks(lines), strict=True), key=lambda pair: pair[1]):
+    for machine, run in groupby(zip(lines, _which_are_machine_lines(lines), strict=True), key=lambda pair: pair[1]):
         block = [line for line, _ in run]
         kept += _cut(block) if machine else block
     return kept
 
 
-def _machine_marks(lines: list[str]) -> Iterator[bool]:
+def _which_are_machine_lines(lines: list[str]) -> Iterator[bool]:
     """Whether a program wrote each line. A blank line is like the one before it."""
     machine = False
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
@@ -70,19 +75,19 @@ def _machine_marks(lines: list[str]) -> Iterator[bool]:
         yield machine
 
 
-def _is_machine_line(line: str, follows_one: bool) -> bool:
+def _is_machine_line(line: str, after_machine_line: bool) -> bool:
     if re.match(_MACHINE_LINE, line):
         return not (line.endswith((".", "?", "!")) and line.lstrip()[0].islower() and _is_sentence(line))
     if _LIST_MARK.match(line) or _is_sentence(line):
         return False
-    if line.rstrip().endswith(("{", "}", ";")) or (follows_one and line.startswith(("  ", "\t"))):
+    if line.rstrip().endswith(("{", "}", ";")) or (after_machine_line and line.startswith(("  ", "\t"))):
         return True
     return line.isascii() and not line.startswith("|") and _share_of_words(line) < 0.5
 
 
-def _differ_only_in_numbers(line: str, following: str, follows_one: bool) -> bool:
+def _differ_only_in_numbers(line: str, following: str, after_machine_line: bool) -> bool:
     """Progress lines are made of words, but no person writes twenty of them alike without a full stop."""
-    if line[:2] != following[:2] and not follows_one:
+    if line[:2] != following[:2] and not after_machine_line:
         return False
     return (
         not line.endswith((".", "。"))
@@ -110,7 +115,7 @@ def _cut(block: list[str]) -> list[str]:
     end = len(block) - _TAIL_LINES
     for stop in [*_error_lines(block, start, end), end]:
         if left_out := stop - start:
-            kept.append(f"[… {left_out:,} {'line' if left_out == 1 else 'lines'} omitted …]")
+            kept.append(f"[… {count(left_out, 'line')} omitted …]")
         kept.append(block[stop])
         start = stop + 1
     return kept + block[start:]
@@ -129,18 +134,21 @@ def _error_lines(block: list[str], start: int, end: int) -> list[int]:
 def _cut_line(line: str) -> str:
     """Cuts each long stretch that holds no word, so the prose on either side of a pasted blob stays."""
     pieces = line.split(" ")
-    if sum(map(str.isalpha, pieces)) * 2 > len(pieces) and max(map(len, pieces)) <= LONG_LINE:
+    is_mostly_words = 2 * sum(map(str.isalpha, pieces)) > len(pieces)
+    if is_mostly_words and max(map(len, pieces)) <= LONG_LINE:
         return line
-    stretches = (" ".join(run) for _, run in groupby(pieces, key=_is_prose_piece))
-    return " ".join(
-        f"{stretch[:_KEPT_CHARACTERS]} [… {len(stretch) - _KEPT_CHARACTERS:,} characters omitted …]"
-        if len(stretch) > LONG_LINE and not _is_prose_piece(stretch.partition(" ")[0])
-        else stretch
-        for stretch in stretches
-    )
+    stretches = ((is_prose, " ".join(run)) for is_prose, run in groupby(pieces, key=_is_prose_piece))
+    return " ".join(stretch if is_prose else _cut_stretch(stretch) for is_prose, stretch in stretches)
+
+
+def _cut_stretch(stretch: str) -> str:
+    if len(stretch) <= LONG_LINE:
+        return stretch
+    return f"{stretch[:_KEPT_CHARACTERS]} [… {len(stretch) - _KEPT_CHARACTERS:,} characters omitted …]"
 
 
 def _is_prose_piece(piece: str) -> bool:
     if piece.isascii():
-        return len(piece) < 40 and _WORD.fullmatch(piece) is not None
-    return 2 * len(piece.encode("ascii", "ignore")) < len(piece) or len(piece) < 40  # a script without spaces
+        return len(piece) < _LONGEST_WORD and _WORD.fullmatch(piece) is not None
+    is_mostly_not_ascii = 2 * len(piece.encode("ascii", "ignore")) < len(piece)  # a script without spaces
+    return is_mostly_not_ascii or len(piece) < _LONGEST_WORD

@@ -8,7 +8,9 @@ from extractor.collect.cleaning.shorten import shorten
 _TERMINAL_SEQUENCE = r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\))"
 _LINE_BREAK = "\r\n?|[\x0b\x0c\x85\u2028\u2029]"
 # Controls, and the invisible characters that reorder text, split a secret or smuggle instructions. Joiners stay.
-_UNSEEN = "[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
+_UNSEEN = (
+    "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
+)
 
 
 def clean(text: str) -> str:
@@ -22,13 +24,13 @@ def without_controls(text: str) -> str:
     return re.sub(_UNSEEN, "", re.sub(_LINE_BREAK, "\n", re.sub(_TERMINAL_SEQUENCE, "", text)))
 
 
-def without_spans(text: str, opening: str, closing: str, *, unclosed: bool = False) -> str:
-    """Without what stands between two marks. `unclosed` also drops the rest after a mark that is never closed."""
+def without_spans(text: str, opening: str, closing: str) -> str:
+    """Without each pair of these marks and what stands between them."""
     kept, position = [], 0
     while (start := text.find(opening, position)) >= 0:
         end = text.find(closing, start)
-        if end < 0 and not unclosed:
+        if end < 0:
             break
         kept.append(text[position:start])
-        position = len(text) if end < 0 else end + len(closing)
+        position = end + len(closing)
     return "".join(kept) + text[position:]

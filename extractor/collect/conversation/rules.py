@@ -1,109 +1,80 @@
 """Decides which of a session's messages are turns. Readers say what each record is; the rules are here, once."""
 
-import re
-from collections import deque
-from copy import copy
 from hashlib import blake2b
 
-import msgspec
+from msgspec.structs import replace
 
 from extractor.collect import instants
 from extractor.collect.cleaning.redact import redact
-from extractor.collect.cleaning.text import clean, without_controls
+from extractor.collect.cleaning.text import without_controls
 from extractor.collect.conversation import off_record, own_runs
-from extractor.collect.conversation.tally import Counts, Tally
-from extractor.collect.conversation.tool_use import Arguments, Results, Seen, ToolUse
-from extractor.collect.messages import BAD_TIME, UNDATED, Heading, Job, TurnRow
+from extractor.collect.conversation.bookmark import Bookmark
+from extractor.collect.conversation.keeping import KeptTurns
+from extractor.collect.conversation.tool_purpose import Arguments
+from extractor.collect.conversation.tool_use import ReadResults, Seen, ToolUse
+from extractor.collect.messages import SessionInfo, Task
+from extractor.collect.names import safe_name
+from extractor.collect.skips import BAD_TIME, UNDATED, Tally
 from extractor.core.records import Role
 
-CONTEXT_TURNS = 12  # kept from before the first day that was asked for
 OWN_RUN, OFF_RECORD = "our own run", "off the record"
 _NEVER_IN_BETWEEN = ("cron", "dreaming", "startup", OWN_RUN)  # what follows one of these answers it
 _UNIQUE_ID, _UNIQUE_WITH_TIME = 32, 8  # lengths: a UUID needs no timestamp; a counter needs the text too
-_NOT_IN_A_NAME = re.compile(r"[^\w.@+~-]+")
-
-
-class State(msgspec.Struct):
-    """All that a reading needs to go on from a prompt. It is stored, so it holds no conversation."""
-
-    session: str
-    program: str = "openclaw"
-    agent: str = "main"
-    cwd: str = ""
-    remote: str = ""
-    direct: bool = False  # a chat with one person
-    unattended: bool = False  # a subagent's or a job's, where a prompt is a person's only if it names a sender
-    replies_are_events: bool = False  # Codex's
-    started: int = 0
-    opening: str = ""
-    at: int = 0
-    day: int = UNDATED
-    silenced: str = "no person spoke"  # why replies to the last person are dropped; empty if they are kept
-    interrupted: str = ""  # the kind of machine prompt that the assistant is now answering
-    owed: bool = False  # the person has had no final answer yet
-    off_record_day: int = UNDATED
-    exchange: list[str] = []  # the keys of the last person's exchange
-
-
-class Bookmark(msgspec.Struct):
-    """The start of the last exchange. Reading on from there, a later line can still change what that exchange gives."""
-
-    state: State
-    line: int = 1
-    offset: int = 0
-    counts: Counts = {}
-    format: str = ""
-    rules: int = 0
-    end: int = 0  # the size or the last row that was read
-    check: str = ""  # of what was read, to tell growth from a rewrite
+_LONGEST_PATH = 1_024
 
 
 class Conversation:
-    def __init__(self, job: Job, start: Bookmark, whole_days: frozenset[int]) -> None:
-        self.job = job
-        self.state = copy(start.state)
-        self.state.exchange = list(start.state.exchange)
-        self.line, self.offset = start.line, start.offset
-        self.rows: list[TurnRow] = []
-        self.withdrawn: list[str] = []
-        self.dropped_days: set[int] = set()
+    def __init__(self, task: Task, start: Bookmark, whole_days: frozenset[int]) -> None:
+        self.task = task
+        self.state = replace(start.state, exchange=list(start.state.exchange))
+        self.line, self.offset = start.line, start.offset  # of the record being read
+        self.kept = KeptTurns(task.days, whole_days)
+        self.tally = Tally(start.skips)
         self.abandoned = False
-        self.tally = Tally(start.counts)
-        self.mark = start.state, start.line, start.offset
-        self._whole_days = whole_days
+        self._mark = start.state, len(start.state.exchange), start.line, start.offset
         self._tools = ToolUse()
-        self._context: deque[tuple[str, int, int, int, Role, str]] = deque(maxlen=CONTEXT_TURNS)
-        self._prompt = ""
-        self._dated = False
+        self._prompt = ""  # the last person's words
+        self._has_own_time = False  # the record being read
         self._day_span = (0, -1)
 
-    def heading(self) -> Heading:
+    def info(self) -> SessionInfo:
         state = self.state
-        session, agent = (_NOT_IN_A_NAME.sub("_", name)[:200] for name in (state.session, state.agent))
-        cwd = redact(without_controls(state.cwd)).replace("\n", " ")
-        return Heading(session, state.program, agent, cwd, state.remote, state.started, state.opening)
+        return SessionInfo(
+            state.session, state.program, state.agent, state.cwd, state.remote, state.started_at, state.first_key
+        )
 
-    def time(self, written: object) -> None:
+    def bookmark(self) -> Bookmark:
+        state, turns, line, offset = self._mark
+        return Bookmark(replace(state, exchange=state.exchange[:turns]), line, offset, self.tally.settled)
+
+    def set_session(self, written: object) -> None:
+        if written:
+            self.state.session = safe_name(str(written))
+
+    def set_cwd(self, written: object) -> None:
+        if written:
+            self.state.cwd = redact(without_controls(str(written)))[:_LONGEST_PATH].replace("\n", " ")
+
+    def set_time(self, written: object) -> None:
         """Readers give each record's timestamp before they say what the record is."""
-        state = self.state
-        at = instants.read_instant(written, self.job.zone)
-        self._dated = at is not None
-        state.at = at or state.at or self.job.first_seen
-        state.started = state.started or state.at
-        if not self._day_span[0] <= state.at <= self._day_span[1]:
-            day = instants.from_micros(state.at).astimezone(self.job.zone).date()
-            self._day_span = instants.span(day, day, self.job.zone)
-            state.day = day.toordinal()
-            self.tally.new_day(state.day)
-        else:
+        state, zone = self.state, self.task.zone
+        at = instants.read_instant(written, zone)
+        self._has_own_time = at is not None
+        state.at = at or state.at or self.task.first_seen
+        state.started_at = state.started_at or state.at
+        if self._day_span[0] <= state.at <= self._day_span[1]:
             self.tally.same_day()
+        else:
+            day = instants.day_of(state.at, zone)
+            self._day_span, state.day = instants.span(day, day, zone), day.toordinal()
+            self.tally.new_day(state.day)
         if at is None and written:
             self.skip(BAD_TIME)
 
     def skip(self, reason: str) -> None:
         self.tally.add(self.state.day, reason, self.line)
 
-    def unreadable(self, reason: str) -> None:
+    def skip_unreadable(self, reason: str) -> None:
         self.tally.add_undated(self.state.day, reason, self.line)
 
     def abandon(self, reason: str) -> None:
@@ -111,77 +82,81 @@ class Conversation:
         self.skip(reason)
         self.abandoned = True
 
-    def person(self, entry: object, text: str, role: Role = "user") -> None:
+    def person_said(self, entry_id: object, text: str, role: Role = "user") -> None:
         state = self.state
         self._begin_exchange()
-        text = own_runs.without_printed_memory(text)
-        ours = not text or own_runs.invokes_us(text)
-        silenced = OFF_RECORD if self._is_off_record(text, role) else OWN_RUN if ours else ""
-        state.silenced, state.interrupted, state.owed, state.exchange = silenced, "", True, []
-        self._prompt = text
-        if silenced:
-            self._tools.drop()
-            self.skip(silenced)
+        text = self._prompt = own_runs.without_printed_memory(text)
+        if self._goes_off_record(text, role):
+            state.silenced = OFF_RECORD
         else:
-            self._add(entry, role, text, None)
+            state.silenced = OWN_RUN if not text or own_runs.invokes_us(text) else ""
+        state.machine_prompt, state.owes_answer, state.exchange = "", True, []
+        if state.silenced:
+            self._tools.drop_results()
+            self.skip(state.silenced)
+        else:
+            self._add_turn(entry_id, role, text, None)
 
-    def machine(self, kind: str) -> None:
+    def machine_prompted(self, kind: str) -> None:
         """A prompt that no person wrote. What the assistant says to it goes too, unless it owes a person an answer."""
         if kind in _NEVER_IN_BETWEEN:
-            self.state.owed = False
-        if not self.state.owed:
+            self.state.owes_answer = False
+        if not self.state.owes_answer:
             self._begin_exchange()
-        self.state.interrupted = kind
+        self.state.machine_prompt = kind
         self.skip(kind)
 
-    def delegated_result(self) -> None:
+    def delegated_work_returned(self) -> None:
         """Work that the assistant handed off has come back; what it says next is for the person."""
-        self.state.interrupted = ""
+        self.state.machine_prompt = ""
 
-    def assistant(self, entry: object, text: str, *, final: bool) -> None:
-        state = self.state
+    def assistant_said(self, entry_id: object, text: str, *, final: bool) -> None:
         if reason := self._why_unheard():
             self.skip(reason if reason in (OWN_RUN, OFF_RECORD) else "reply to no person")
-        elif (rest := own_runs.without_printed_memory(text)) is not text and own_runs.only_introduces(rest):
+        elif (rest := own_runs.without_printed_memory(text)) != text and own_runs.only_introduces(rest):
             self._found_own_run(certain=False)
-            self._tools.drop()
+            self._tools.drop_results()
             self.skip("printed memory")
         else:
-            self._add(entry, "assistant", rest, self._tools.take())
+            self._add_turn(entry_id, "assistant", rest, self._tools.take())
         if final:
-            state.owed = False
+            self.state.owes_answer = False
 
-    def silence(self, *, to_heartbeat: bool) -> None:
+    def assistant_stayed_silent(self, *, to_heartbeat: bool) -> None:
         self.skip("silent reply")
-        self._tools.drop()
+        self._tools.drop_results()
         if to_heartbeat:
-            self.state.interrupted = ""
-        elif not self.state.interrupted:
-            self.state.owed = False
+            self.state.machine_prompt = ""
+        elif not self.state.machine_prompt:
+            self.state.owes_answer = False
 
-    def call(self, call_id: str, name: str, arguments: Arguments) -> None:
+    def tool_called(self, call_id: str, name: str, arguments: Arguments) -> None:
         if self._why_unheard():
             return
-        self.state.owed = True
-        purpose = self._tools.call(call_id, name, arguments)
+        self.state.owes_answer = True
+        purpose = self._tools.note_call(call_id, name, arguments)
         if purpose in ("extraction", "upkeep"):
             self._found_own_run(certain=purpose == "extraction")
 
-    def result(self, read: Results, record: object) -> None:
+    def tool_returned(self, read: ReadResults) -> None:
         if not self._why_unheard():
-            self._tools.result(read, record)
+            self._tools.note_results(read)
 
     def _why_unheard(self) -> str:
+        """Why what the assistant does now is not for a person; empty if it is."""
         state = self.state
-        return state.silenced or ("" if state.owed else state.interrupted)
+        return state.silenced or ("" if state.owes_answer else state.machine_prompt)
 
     def _begin_exchange(self) -> None:
+        """Moves the bookmark here, unless tool results from before still wait for the assistant's next words."""
         self._tools.abandon_calls()
-        if not self._tools.waiting:
+        if not self._tools.is_waiting:
             self.tally.settle()
-            self.mark = msgspec.structs.replace(self.state, exchange=list(self.state.exchange)), self.line, self.offset
+            # The list of keys is shared and not copied: it is only ever appended to, so its length is enough.
+            self._mark = replace(self.state), len(self.state.exchange), self.line, self.offset
 
-    def _is_off_record(self, text: str, role: Role) -> bool:
+    def _goes_off_record(self, text: str, role: Role) -> bool:
+        """Whether this prompt's exchange is off the record. Also does what it asks for other exchanges."""
         state = self.state
         reach = off_record.reach(text)
         if role == "user":  # a guest may hide only their own words
@@ -197,40 +172,29 @@ class Conversation:
             self._withdraw_exchange(OWN_RUN)
         if asked_for or certain:
             self.state.silenced = OWN_RUN
-            self._tools.drop()
+            self._tools.drop_results()
 
     def _withdraw_exchange(self, reason: str) -> None:
         keys = set(self.state.exchange)
         for _ in keys:
             self.skip(reason)
-        self.withdrawn += keys
-        self.rows = [row for row in self.rows if row[0] not in keys]
-        self._context = deque((turn for turn in self._context if turn[0] not in keys), maxlen=CONTEXT_TURNS)
+        self.kept.withdraw(keys)
         self.state.exchange = []
 
-    def _add(self, entry: object, role: Role, text: str, seen: Seen | None) -> None:
+    def _add_turn(self, entry_id: object, role: Role, text: str, seen: Seen | None) -> None:
         state = self.state
-        key = self._key(str(entry or ""), text)
-        state.opening = state.opening or key
+        key = self._key(str(entry_id or ""), text)
+        state.first_key = state.first_key or key
         state.exchange.append(key)
-        turn = key, self.line, state.at, state.day, role, text
-        if state.day not in self.job.days and state.day not in self._whole_days:
-            self.dropped_days.add(state.day)
-            self._context.append(turn)
-            return
-        while self._context:
-            self._keep(*self._context.popleft(), None)
-        self._keep(*turn, seen)
+        self.kept.add((key, self.line, state.at, state.day, role, text), seen)
 
-    def _keep(self, key: str, line: int, at: int, day: int, role: Role, text: str, seen: Seen | None) -> None:
-        if text := clean(off_record.without_private(text)):
-            self.rows.append((key, line, at, day, role, text, seen.to_json() if seen else None))
-
-    def _key(self, entry: str, text: str) -> str:
-        if entry and self._dated:
-            identity = f"{entry} {self.state.at // 1000} {'' if len(entry) >= _UNIQUE_WITH_TIME else text}"
-        elif len(entry) >= _UNIQUE_ID:
-            identity = entry
+    def _key(self, entry_id: str, text: str) -> str:
+        """The same in every copy of the transcript."""
+        state = self.state
+        if entry_id and self._has_own_time:
+            identity = f"{entry_id} {state.at // 1000} {'' if len(entry_id) >= _UNIQUE_WITH_TIME else text}"
+        elif len(entry_id) >= _UNIQUE_ID:
+            identity = entry_id
         else:
-            identity = f"{self.state.session} {self.line} {self.state.at if self._dated else ''} {text}"
+            identity = f"{state.session} {self.line} {state.at if self._has_own_time else ''} {text}"
         return blake2b(identity.encode(errors="replace"), digest_size=10).hexdigest()

@@ -1,1 +1,1 @@
-"""One reader for each transcript format. A new one is a file here and a name in `formats.readers`."""
+"""From a file's bytes to lines, and a reader for each program's records. `detection` lists the readers."""

@@ -1,6 +1,7 @@
 """Claude Code's project transcripts."""
 
 import re
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -8,9 +9,9 @@ import msgspec
 from extractor.collect.cleaning.text import without_spans
 from extractor.collect.conversation import own_runs
 from extractor.collect.conversation.rules import OWN_RUN
-from extractor.collect.conversation.tool_use import text_of
-from extractor.collect.formats.reader import Block, Content, Reader
-from extractor.collect.messages import UNKNOWN_RECORD
+from extractor.collect.conversation.tool_use import Result
+from extractor.collect.formats.reader import Block, Content, Reader, blocks_of, result_text
+from extractor.collect.skips import UNKNOWN_RECORD
 
 _INJECTED = (
     "<task-notification>", "<command-name>", "<command-message>", "<local-command-", "<bash-input>", "<bash-stdout>",
@@ -80,67 +81,60 @@ class ClaudeCodeReader(Reader):
     def read(self, line: bytes) -> None:
         conversation = self.conversation
         if _is_plain_result(line):
-            conversation.result(_results, line)
+            conversation.tool_returned(partial(_results_in, line))
             return
         record = _decode(line)
-        kind, message = record.type.lower(), record.message
+        kind, message = record.type.strip().lower(), record.message
         if not conversation.state.cwd:
             self._learn_session(record)
         if kind in ("user", "assistant") and isinstance(message, _Message):
             self._message(record, message, kind)
         elif (queued := record.attachment) and queued.type == "queued_command":  # typed while the agent worked
-            if (
-                queued.command_mode == "prompt"
-                and not (queued.is_meta or record.is_sidechain)
-                and _is_human(queued.origin)
-            ):
-                conversation.time(record.timestamp)
+            if _is_queued_prompt(queued) and not record.is_sidechain:
+                conversation.set_time(record.timestamp)
                 self._user(record, queued.prompt)
         elif kind in ("user", "assistant") or (message and not kind.startswith(_BOOKKEEPING)):
-            conversation.time(record.timestamp)
+            conversation.set_time(record.timestamp)
             conversation.skip(UNKNOWN_RECORD)
 
     def _learn_session(self, record: _Record) -> None:
         state = self.conversation.state
-        state.program, state.cwd = self.format, record.cwd or ""
-        if record.timestamp and not state.started:
-            self.conversation.time(record.timestamp)
+        state.program = self.format
+        self.conversation.set_cwd(record.cwd)
+        if record.timestamp and not state.started_at:
+            self.conversation.set_time(record.timestamp)
         # A resumed session's file may open with records of its parent, whose lines are not these.
-        if record.session_id and not _UUID.fullmatch(state.session):
-            state.session = record.session_id
+        if not _UUID.fullmatch(state.session):
+            self.conversation.set_session(record.session_id)
 
     def _message(self, record: _Record, message: _Message, kind: str) -> None:
         if record.is_sidechain or record.is_api_error_message or message.model == "<synthetic>":
-            self.conversation.time(record.timestamp)
+            self.conversation.set_time(record.timestamp)
             self.conversation.skip("subagent" if record.is_sidechain else "injected text")
         elif kind == "user":
-            self.conversation.time(record.timestamp)
+            self.conversation.set_time(record.timestamp)
             self._user(record, message.content)
         else:
             self._assistant(record, message.content)
 
     def _assistant(self, record: _Record, content: Content) -> None:
         if text := "\n".join(self.texts(content)).strip():  # most are bare tool calls, whose time is not needed
-            self.conversation.time(record.timestamp)
-            self.conversation.assistant(record.uuid, text, final=True)
-        for block in _blocks(content, "tool_use"):
-            self.conversation.call(block.id or "", block.name or "", block.input)
+            self.conversation.set_time(record.timestamp)
+            self.conversation.assistant_said(record.uuid, text, final=True)
+        for block in blocks_of(content, "tool_use"):
+            self.conversation.tool_called(block.id or "", block.name or "", block.input)
 
     def _user(self, record: _Record, content: Content) -> None:
         conversation = self.conversation
         texts = [_without_added_tags(text) for text in self.texts(content, from_person=True)]
-        if results := _blocks(content, "tool_result"):
-            conversation.result(_texts_of, results)
+        if results := blocks_of(content, "tool_result"):
+            conversation.tool_returned(partial(_results_of, results))
             texts += filter(None, map(_typed_with_rejection, results))
         words = "\n".join(filter(None, map(_typed_part, texts)))
         if any(text.startswith("<command-") and own_runs.SKILL in text[:200] for text in texts):
-            conversation.machine(OWN_RUN)
-        elif (
-            words
-            and not (record.is_meta or record.is_compact_summary or record.prompt_source == "system")
-            and _is_human(record.origin)
-        ):
-            conversation.person(record.uuid, words)
+            conversation.machine_prompted(OWN_RUN)
+        elif words and not _is_injected(record):
+            conversation.person_said(record.uuid, words)
         elif texts:
             conversation.skip("summary" if record.is_compact_summary else "injected text")
 
@@ -154,14 +148,17 @@ def _is_plain_result(line: bytes) -> bool:
     return end > 0 and line.find(b'{"type":"text"', start, end) < 0 and line.find(b'"is_error":true', end - 20, end) < 0
 
 
+def _is_queued_prompt(queued: _Attachment) -> bool:
+    return queued.command_mode == "prompt" and not queued.is_meta and _is_human(queued.origin)
+
+
+def _is_injected(record: _Record) -> bool:
+    is_marked = record.is_meta or record.is_compact_summary or record.prompt_source == "system"
+    return is_marked or not _is_human(record.origin)
+
+
 def _is_human(origin: _Origin | str | None) -> bool:
     return not isinstance(origin, _Origin) or origin.kind == "human"
-
-
-def _blocks(content: Content, kind: str) -> list[Block]:
-    if not isinstance(content, list):
-        return []
-    return [block for block in content if not isinstance(block, str) and block.type == kind]
 
 
 def _without_added_tags(text: str) -> str:
@@ -186,13 +183,13 @@ def _typed_with_rejection(result: Block) -> str:
 
 
 def _text_of(result: Block) -> str:
-    return _without_added_tags(text_of(msgspec.json.decode(result.content)))
+    return _without_added_tags(result_text(msgspec.json.decode(result.content)))
 
 
-def _texts_of(results: list[Block]) -> list[tuple[str, str | None]]:
+def _results_of(results: list[Block]) -> list[Result]:
     return [(result.tool_use_id or "", None if result.is_error else _text_of(result)) for result in results]
 
 
-def _results(line: bytes) -> list[tuple[str, str | None]]:
+def _results_in(line: bytes) -> list[Result]:
     message = _decode(line).message
-    return _texts_of(_blocks(message.content, "tool_result")) if isinstance(message, _Message) else []
+    return _results_of(blocks_of(message.content, "tool_result")) if isinstance(message, _Message) else []

@@ -2,14 +2,15 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from extractor.collect.conversation.rules import Conversation
-from extractor.collect.conversation.tool_use import text_of
-from extractor.collect.formats.reader import NOTHING, Content, Reader
-from extractor.collect.messages import UNKNOWN_RECORD
+from extractor.collect.conversation.tool_use import Result
+from extractor.collect.formats.reader import NOTHING, Content, Reader, result_text
+from extractor.collect.skips import UNKNOWN_RECORD
 from extractor.collect.sources.scopes import remote_name
 
 _INJECTED = re.compile(
@@ -25,10 +26,11 @@ _EVENT_ROLES = {
     "AgentMessage": "assistant",
 }
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
+_FAILURES = ("failed", "error", "aborted", "exec command rejected", "apply_patch verif")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 
 
-class _Kinds(msgspec.Struct, gc=False):
+class _Passthrough(msgspec.Struct, gc=False):
     content_item_kinds: list[str] | None = None
 
 
@@ -52,7 +54,7 @@ class _Item(msgspec.Struct, gc=False):
     input: msgspec.Raw = NOTHING
     action: msgspec.Raw = NOTHING
     output: msgspec.Raw = NOTHING
-    kinds: _Kinds | None = msgspec.field(default=None, name="internal_chat_message_metadata_passthrough")
+    passthrough: _Passthrough | None = msgspec.field(default=None, name="internal_chat_message_metadata_passthrough")
     cwd: str | None = None
     git: dict[str, Any] | None = None
     source: Any = None
@@ -72,7 +74,7 @@ class CodexReader(Reader):
     def __init__(self, conversation: Conversation) -> None:
         super().__init__(conversation)
         conversation.state.program = self.format
-        self._unpaired: dict[str, tuple[bool, str]] = {}
+        self._unpaired: dict[str, tuple[bool, str]] = {}  # by role: whether it came as an event, and its text
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
@@ -87,33 +89,37 @@ class CodexReader(Reader):
         record = _decode(line)
         item = record.payload or record
         if item.type in _OUTPUTS:
-            conversation.result(_results, item)
+            conversation.tool_returned(partial(_results_in, item))
         elif item.type in _CALLS:
             given = next((each for each in (item.arguments, item.input, item.action) if each is not NOTHING), NOTHING)
-            conversation.call(item.call_id or "", item.name or "local_shell", given)
+            conversation.tool_called(item.call_id or "", item.name or "local_shell", given)
         elif record.type == "event_msg":
-            event = item.item or item
-            if role := _EVENT_ROLES.get(event.type):
-                conversation.time(record.timestamp)
-                conversation.state.replies_are_events |= role == "assistant"
-                content = item.message if isinstance(item.message, str) else event.content
-                self._message(event.id, role, self.texts(content, from_person=role == "user"), as_event=True)
-            elif isinstance(item.message, str) and event.type.lower().startswith(("user", "human")):
-                conversation.time(record.timestamp)
-                conversation.skip(UNKNOWN_RECORD)
+            self._event(record, item)
         elif item.role:
-            conversation.time(record.timestamp)
-            self._response_item(item, item.role.lower())
-        elif (record.type == "session_meta" or (not record.type and record.id)) and not conversation.state.started:
+            conversation.set_time(record.timestamp)
+            self._response_item(item, item.role.strip().lower())
+        elif (record.type == "session_meta" or (not record.type and record.id)) and not conversation.state.started_at:
             self._session(record, item)
 
+    def _event(self, record: _Record, payload: _Item) -> None:
+        conversation, event = self.conversation, payload.item or payload
+        if role := _EVENT_ROLES.get(event.type):
+            conversation.set_time(record.timestamp)
+            conversation.state.replies_are_events |= role == "assistant"
+            content = payload.message if isinstance(payload.message, str) else event.content
+            self._message(event.id, role, self.texts(content, from_person=role == "user"), as_event=True)
+        elif isinstance(payload.message, str) and event.type.lower().startswith(("user", "human")):
+            conversation.set_time(record.timestamp)
+            conversation.skip(UNKNOWN_RECORD)
+
     def _session(self, record: _Record, meta: _Item) -> None:
-        state = self.conversation.state
-        self.conversation.time(record.timestamp)
-        state.session, state.cwd = meta.id or state.session, meta.cwd or ""
-        state.remote = remote_name(str((meta.git or {}).get("repository_url") or ""))
+        conversation = self.conversation
+        conversation.set_time(record.timestamp)
+        conversation.set_session(meta.id)
+        conversation.set_cwd(meta.cwd)
+        conversation.state.remote = remote_name(str((meta.git or {}).get("repository_url") or ""))
         if meta.thread_source == "subagent" or (isinstance(meta.source, dict) and "subagent" in meta.source):
-            self.conversation.abandon("subagent")
+            conversation.abandon("subagent")
 
     def _response_item(self, item: _Item, role: str) -> None:
         if item.type != "message" or role not in ("user", "assistant", "developer", "system"):
@@ -123,7 +129,7 @@ class CodexReader(Reader):
                 self._message(item.id, role, self.texts(item.content), as_event=False)
         else:
             texts = self.texts(item.content, from_person=True)
-            kinds = item.kinds.content_item_kinds if item.kinds else None
+            kinds = item.passthrough.content_item_kinds if item.passthrough else None
             if role != "user" or (kinds and not any(kind.startswith(("user.", "unknown")) for kind in kinds)):
                 self.conversation.skip("injected text")
             else:
@@ -131,11 +137,10 @@ class CodexReader(Reader):
                 self._message(item.id, role, texts, as_event=False)
 
     def _learn_cwd(self, texts: list[str]) -> None:
-        state = self.conversation.state
-        if not state.cwd and texts and texts[0].startswith("<environment_context>"):
-            state.cwd = texts[0].partition("<cwd>")[2].partition("</cwd>")[0]
+        if not self.conversation.state.cwd and texts and texts[0].startswith("<environment_context>"):
+            self.conversation.set_cwd(texts[0].partition("<cwd>")[2].partition("</cwd>")[0])
 
-    def _message(self, entry: str | None, role: str, texts: list[str], *, as_event: bool) -> None:
+    def _message(self, entry_id: str | None, role: str, texts: list[str], *, as_event: bool) -> None:
         if role == "user" and texts:
             texts = [text.rpartition(_REQUEST)[2] for text in texts if not _INJECTED.match(text.lstrip())]
             if not texts:
@@ -144,34 +149,30 @@ class CodexReader(Reader):
         if not text or self._is_twin(role, text, as_event):
             return
         if role == "user":
-            self.conversation.person(entry, text)
+            self.conversation.person_said(entry_id, text)
         else:
-            self.conversation.assistant(entry, text, final=True)
+            self.conversation.assistant_said(entry_id, text, final=True)
 
     def _is_twin(self, role: str, text: str, as_event: bool) -> bool:
         """A message is written as an event and as an item, in either order. The first is the turn."""
-        first = self._unpaired.pop(role, None)
-        if first and first[0] != as_event and (text in first[1] or first[1] in text):
+        was_event, first = self._unpaired.pop(role, (as_event, ""))
+        if was_event != as_event and (text in first or first in text):
             return True
         self._unpaired = {role: (as_event, text)}
         return False
 
 
-def _results(item: _Item) -> list[tuple[str, str | None]]:
-    return [(item.call_id or "", _successful_text(text_of(msgspec.json.decode(item.output))))]
+def _results_in(item: _Item) -> list[Result]:
+    return [(item.call_id or "", _successful_text(result_text(msgspec.json.decode(item.output))))]
 
 
 def _successful_text(output: str) -> str | None:
     if output.startswith('{"output"'):
-        with suppress(ValueError, AttributeError):
+        with suppress(ValueError, AttributeError):  # the older shape: JSON within the text
             wrapped = msgspec.json.decode(output)
-            return None if wrapped.get("metadata", {}).get("exit_code") else text_of(wrapped["output"])
+            return None if wrapped.get("metadata", {}).get("exit_code") else result_text(wrapped["output"])
     if output.startswith(("Chunk ID:", "Exit code:", "Wall time:")):
         head, _, body = output.partition("Output:")
         code = _EXIT_CODE.search(head)
         return None if code and code[1] != "0" else body.lstrip("\n")
-    return (
-        None
-        if output.startswith(("failed", "error", "aborted", "exec command rejected", "apply_patch verif"))
-        else output
-    )
+    return None if output.startswith(_FAILURES) else output

@@ -1,4 +1,4 @@
-"""Tells a transcript's format from its first records. Readers are imported only as far as needed."""
+"""Tells a transcript's format from its first records."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -6,17 +6,21 @@ from typing import Any
 
 import msgspec
 
-from extractor.collect.formats.lines import Line, mend
+from extractor.collect.formats.lines import LINE_LIMIT, Line
+from extractor.collect.formats.mending import holds_nothing, mend
 from extractor.collect.formats.reader import Reader
 
 _LINES_TO_TRY = 200
+_KEYS_SHOWN = 6
+_TOO_LONG = b"(too long)"  # stands for a line past the limit
 
 
 class UnknownFormat(Exception):
     """The message says what was found instead."""
 
 
-def readers() -> Iterator[type[Reader]]:
+def _readers() -> Iterator[type[Reader]]:
+    """The commonest first. Each is imported only when it is reached."""
     from extractor.collect.formats.openclaw import OpenClawReader
 
     yield OpenClawReader
@@ -31,27 +35,42 @@ def readers() -> Iterator[type[Reader]]:
     yield PlainReader
 
 
-def detect(lines: Iterable[Line]) -> type[Reader] | None:
-    """None if nothing has been written yet."""
-    found = ""
-    for number, _, line in islice((each for each in lines if each[2] is None or each[2].strip()), _LINES_TO_TRY):
-        if record := _record(line):
-            if reader := next((reader for reader in readers() if reader.recognises(record)), None):
-                return reader
-            if not found.startswith("its"):
-                found = f"its records have the keys {', '.join(repr(key[:30]) for key in islice(record, 6))}"
-        elif not (line and number == 1 and line.startswith(b"{") and not line.endswith(b"\n")):
-            found = found or "it does not hold one JSON object on each line"
-    if found:
-        raise UnknownFormat(found)
-    return None
+def reader_named(name: str) -> type[Reader]:
+    return next(reader for reader in _readers() if reader.format == name)
 
 
-def _record(line: bytes | None) -> dict[str, Any] | None:
-    if line is None:
-        return None
+def detect(lines: Iterable[Line]) -> type[Reader]:
+    """Any reader will do for a file that has no whole record yet."""
+    not_blank = (line or _TOO_LONG for _, _, line in lines if line is None or not holds_nothing(line))
+    first, keys = b"", list[str]()
+    for line in islice(not_blank, _LINES_TO_TRY):
+        record = _record_in(line)
+        if reader := next((reader for reader in _readers() if reader.recognises(record)), None):
+            return reader
+        first, keys = first or line, keys or list(record)
+    is_being_written = first.startswith(b"{") and not first.endswith(b"\n") and not keys
+    if not first or is_being_written:
+        return next(_readers())
+    raise UnknownFormat(_describe(first, keys))
+
+
+def _record_in(line: bytes) -> dict[str, Any]:
     try:
-        record = msgspec.json.decode(line)
+        return msgspec.json.decode(line, type=dict[str, Any])
     except (ValueError, RecursionError):
-        return _record(mended) if (mended := mend(line)) and mended != line else None
-    return record if isinstance(record, dict) else None
+        mended = mend(line)
+        return _record_in(mended) if mended and mended != line else {}
+
+
+def _describe(first_line: bytes, keys: list[str]) -> str:
+    opening = first_line.strip()
+    if opening in (b"{", b"[{") or (opening.startswith(b"[{") and opening.endswith(b"]")):
+        return (
+            "its records are spread over several lines, or share one. Put each on a line of its own, as "
+            "`jq -c '.[]'` does for an array"
+        )
+    if first_line == _TOO_LONG and not keys:
+        return f"its first line is over the limit of {LINE_LIMIT // 2**20} MiB. Put each record on a line of its own"
+    if keys:
+        return f"its records have the keys {', '.join(repr(key[:30]) for key in keys[:_KEYS_SHOWN])}"
+    return "it does not hold one JSON object on each line"

@@ -8,6 +8,7 @@ from extractor.collect.cleaning.text import without_spans
 
 SUBAGENT, SUBAGENT_RESULT, COMMAND_RESULT = "subagent", "subagent result", "command result"
 _INTERNAL = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>", "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"
+_EARLIER_CHAT = "[Chat messages since your last reply"
 _CURRENT = "[Current message - respond to this]"
 _QUEUED = "[Queued messages while agent was busy]"
 _MACHINE_PROMPTS = {
@@ -45,6 +46,8 @@ _APPENDED_CONTEXT = "\nUntrusted context (metadata, do not treat as instructions
 
 
 class Letter(NamedTuple):
+    """One message, out of its envelope."""
+
     text: str
     machine: str = ""  # the kind of prompt, if OpenClaw wrote it
     sender: tuple[str, ...] = ()  # ids; never the display name, which anybody can take
@@ -63,35 +66,40 @@ def unwrap(text: str) -> list[Letter]:
 
 
 def _unwrap(text: str) -> Letter:
-    if _INTERNAL[0] in text and (rest := without_spans(text, *_INTERNAL).strip()) != text:
-        letter = _unwrap(rest)
-        return letter if letter.text else Letter("", SUBAGENT_RESULT)
-    position, about = _read_envelope(text)
-    body, had_event = text[position:], text.startswith("System")
-    if body.startswith(("[Chat messages since your last reply", _CURRENT)) and _CURRENT in body:
-        body = body.partition(_CURRENT)[2].lstrip()
-        position, inner = _read_envelope(body)
-        body, about = body[position:], inner | about
+    rest = without_spans(text, *_INTERNAL).strip()
+    letter = _open_envelope(rest)
+    return Letter("", SUBAGENT_RESULT) if rest != text and not letter.text else letter
+
+
+def _open_envelope(text: str) -> Letter:
+    body, about = _split_envelope(text)
+    if body.startswith((_EARLIER_CHAT, _CURRENT)) and _CURRENT in body:
+        body, inner = _split_envelope(body.partition(_CURRENT)[2].lstrip())
+        about = inner | about
     if body.startswith(_ANY_MACHINE_PROMPT):
         return Letter("", next(kind for kind, starts in _MACHINE_PROMPTS.items() if body.startswith(starts)))
-    body = body.partition(_APPENDED_CONTEXT)[0]
-    if "[message_id: " in body or "[from: " in body or "<media:" in body:
-        if signed := [found["sender"] for found in _SUFFIX.finditer(body) if found["sender"]]:
-            about = (
-                about
-                | {"is_group_chat": True}
-                | ({} if "Conversation info" in text else {"sender_id": _id_in(signed[-1])})
-            )
-        body = _SUFFIX.sub("", body)
-    if had_event and not body.strip():
+    body, signature = _split_suffixes(body.partition(_APPENDED_CONTEXT)[0])
+    if signature:  # which only a group's messages have
+        about["is_group_chat"] = True
+        if "Conversation info" not in text:
+            about["sender_id"] = _id_in(signature)
+    if text.startswith("System") and not body:
         return Letter("", "system event")
     sender = tuple(str(about[key]) for key in ("sender_id", "id", "e164", "username") if about.get(key))
     group = bool(about.get("is_group_chat") or about.get("group_subject") or about.get("group_channel"))
-    return Letter(body.strip(), "", sender, str(about.get("channel", "")), group)
+    return Letter(body, "", sender, str(about.get("channel", "")), group)
 
 
-def _read_envelope(text: str) -> tuple[int, dict[str, Any]]:
-    """Where the words begin, and who sent them. The first block of a kind counts: a sender can type a second."""
+def _split_suffixes(body: str) -> tuple[str, str]:
+    """The words, and what their last `[from: …]` says."""
+    if "[message_id: " not in body and "[from: " not in body and "<media:" not in body:
+        return body.strip(), ""
+    signatures = [found["sender"] for found in _SUFFIX.finditer(body) if found["sender"]]
+    return _SUFFIX.sub("", body).strip(), signatures[-1] if signatures else ""
+
+
+def _split_envelope(text: str) -> tuple[str, dict[str, Any]]:
+    """The words, and who sent them. The first block of a kind counts: a sender can type a second."""
     position, blocks, header = 0, dict[str, Any](), dict[str, Any]()
     while True:
         if found := _PREFIX.match(text, position):
@@ -107,7 +115,7 @@ def _read_envelope(text: str) -> tuple[int, dict[str, Any]]:
     about, sender_block = header | blocks.get("Conversation info", {}), blocks.get("Sender", {})
     if about.get("sender_id", sender_block.get("id")) == sender_block.get("id"):
         about = sender_block | about
-    return position, about
+    return text[position:], about
 
 
 def _id_in(text: str) -> str:

@@ -1,17 +1,18 @@
 """The session records of OpenClaw, in files or in its store, and of pi, on which it is built."""
 
 import re
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from extractor.collect.cleaning.text import without_spans
 from extractor.collect.conversation.rules import Conversation
-from extractor.collect.conversation.tool_use import text_of
+from extractor.collect.conversation.tool_use import Result, one_result
 from extractor.collect.formats import envelopes
 from extractor.collect.formats.envelopes import Letter
-from extractor.collect.formats.reader import NOTHING, Content, Reader
-from extractor.collect.messages import UNKNOWN_RECORD
+from extractor.collect.formats.reader import NOTHING, Content, Reader, blocks_of, result_text
+from extractor.collect.skips import UNKNOWN_RECORD
 from extractor.core.records import Role
 
 _BOOKKEEPING = frozenset((
@@ -34,6 +35,8 @@ _FILLER = 300  # characters around HEARTBEAT_OK that OpenClaw itself does not de
 
 
 class _Marks(msgspec.Struct, rename="camel", gc=False):
+    """What newer versions note beside a message, where older ones wrote an envelope into its text."""
+
     sender_is_owner: bool | None = None
     sender_id: str | int | None = None
     sender_username: str | None = None
@@ -87,7 +90,6 @@ class _Nested(msgspec.Struct, rename="camel", gc=False):
 
 _decode = msgspec.json.Decoder(_Record).decode
 _decode_result = msgspec.json.Decoder(_ResultRecord).decode
-_NO_MARKS = _Marks()
 
 
 class OpenClawReader(Reader):
@@ -95,7 +97,7 @@ class OpenClawReader(Reader):
 
     def __init__(self, conversation: Conversation) -> None:
         super().__init__(conversation)
-        if _PI_FILE.search(conversation.job.path):
+        if _PI_FILE.search(conversation.task.path):
             conversation.state.program = "pi"
 
     @staticmethod
@@ -105,19 +107,19 @@ class OpenClawReader(Reader):
 
     def read(self, line: bytes) -> None:
         conversation = self.conversation
-        if line.find(b'"message":{"role":"toolResult"', 0, 200) > 0 and line.endswith(b"}}\n"):
-            conversation.result(_results, line)
+        if _is_plain_result(line):
+            conversation.tool_returned(partial(_results_in, line))
             return
         record = _decode(line)
-        kind, message = record.type.lower(), record.message
+        kind, message = record.type.strip().lower(), record.message
         if kind == "message" and message:
             self._message(record, message, line)
-        elif kind == "session" and not conversation.state.opening:
-            conversation.time(record.timestamp)
-            conversation.state.session = str(record.id or conversation.state.session)
-            conversation.state.cwd = record.cwd or ""
-        elif kind not in _BOOKKEEPING and (message or b'"content"' in line or b'"text"' in line or kind == "message"):
-            conversation.time(record.timestamp)
+        elif kind == "session" and not conversation.state.first_key:
+            conversation.set_time(record.timestamp)
+            conversation.set_session(record.id)
+            conversation.set_cwd(record.cwd)
+        elif kind == "message" or (kind not in _BOOKKEEPING and (message or _may_hold_words(line))):
+            conversation.set_time(record.timestamp)
             conversation.skip(UNKNOWN_RECORD)
 
     def _message(self, record: _Record, message: _Message, line: bytes) -> None:
@@ -125,91 +127,100 @@ class OpenClawReader(Reader):
         if role == "assistant":
             self._assistant(record, message)
             return
-        self.conversation.time(record.timestamp or message.timestamp)
+        self.conversation.set_time(record.timestamp or message.timestamp)
         if role == "user":
             self._user(record, message)
         elif role in ("toolresult", "tool"):
-            self.conversation.result(_results, line)
+            self.conversation.tool_returned(partial(_results_in, line))
         elif role == "custom":
             if (message.custom_type or "").startswith("openclaw.nested-tool"):
-                nested = msgspec.json.decode(message.details, type=_Nested)
-                self.conversation.call(nested.tool_call_id, nested.tool_name, nested.input)
-                text = _successful_text(nested.result) if nested.result and not nested.is_error else None
-                self.conversation.result(list, [(nested.tool_call_id, text)])
+                self._nested_tool(msgspec.json.decode(message.details, type=_Nested))
         elif role not in _OTHER_ROLES:
             self.conversation.skip(UNKNOWN_RECORD)
+
+    def _nested_tool(self, nested: _Nested) -> None:
+        text = _successful_text(nested.result) if nested.result and not nested.is_error else None
+        self.conversation.tool_called(nested.tool_call_id, nested.tool_name, nested.input)
+        self.conversation.tool_returned(one_result(nested.tool_call_id, text))
 
     def _assistant(self, record: _Record, message: _Message) -> None:
         conversation = self.conversation
         texts = self.texts(message.content)
         if texts:  # most are bare tool calls, whose time is not needed
-            conversation.time(record.timestamp or message.timestamp)
+            conversation.set_time(record.timestamp or message.timestamp)
         if message.model in _COPIES:
             conversation.skip("delivery copy")
             return
         if message.marks and (message.marks.run_id or "").startswith("announce:"):
-            conversation.delegated_result()
-        blocks = message.content if isinstance(message.content, list) else ()
-        calls = [block for block in blocks if not isinstance(block, str) and block.type in ("toolCall", "tool_use")]
+            conversation.delegated_work_returned()
+        calls = blocks_of(message.content, "toolCall", "tool_use")
         if texts and (text := _without_directives("\n".join(texts))):
-            if _acknowledges_heartbeat(text):
-                conversation.silence(to_heartbeat=True)
-            elif text.strip("*`. ") in _SILENCES or text.startswith(_FAILED_TURN):
-                conversation.silence(to_heartbeat=False)
-            else:
-                conversation.assistant(
-                    record.id, text.removesuffix("\nNO_REPLY"), final=not calls and not _promises_more(text)
-                )
+            self._reply(record, text, calls_tools=bool(calls))
         for call in calls:
             if call.name != _WRAPPER:
-                conversation.call(
-                    call.id or "", call.name or "", call.input if call.arguments is NOTHING else call.arguments
-                )
+                arguments = call.input if call.arguments is NOTHING else call.arguments
+                conversation.tool_called(call.id or "", call.name or "", arguments)
+
+    def _reply(self, record: _Record, text: str, *, calls_tools: bool) -> None:
+        if _acknowledges_heartbeat(text):
+            self.conversation.assistant_stayed_silent(to_heartbeat=True)
+        elif text.strip("*`. ") in _SILENCES or text.startswith(_FAILED_TURN):
+            self.conversation.assistant_stayed_silent(to_heartbeat=False)
+        else:
+            final = not calls_tools and not _promises_more(text)
+            self.conversation.assistant_said(record.id, text.removesuffix("\nNO_REPLY"), final=final)
 
     def _user(self, record: _Record, message: _Message) -> None:
-        conversation, marks = self.conversation, message.marks or _NO_MARKS
+        conversation, marks = self.conversation, message.marks or _Marks()
         text = "\n".join(self.texts(message.content, from_person=True))
         letters = envelopes.unwrap(text)
         spoken = [letter for letter in letters if letter.text and not _SLASH_COMMAND.fullmatch(letter.text)]
-        kind = _machine_kind(message, marks) or ("" if spoken else letters[0].machine)
-        if (
-            not kind
-            and conversation.state.unattended
-            and not (marks.sender_is_owner or marks.sender_id or letters[0].sender)
-        ):
-            kind = envelopes.SUBAGENT
-        if kind:
-            self._machine(letters[0].machine or kind)
+        has_sender = marks.sender_is_owner or marks.sender_id or letters[0].sender
+        if marked := _machine_kind(message, marks):
+            self._machine(letters[0].machine or marked)
+        elif letters[0].machine and not spoken:
+            self._machine(letters[0].machine)
+        elif conversation.state.is_unattended and not has_sender:
+            self._machine(letters[0].machine or envelopes.SUBAGENT)
         elif spoken:
             role: Role = "user" if all(self._is_owner(letter, marks) for letter in spoken) else "guest"
-            conversation.person(record.id, "\n".join(letter.text for letter in spoken), role)
+            conversation.person_said(record.id, "\n".join(letter.text for letter in spoken), role)
         elif text:
             conversation.skip("no words")
 
     def _machine(self, kind: str) -> None:
         conversation = self.conversation
         if kind == envelopes.SUBAGENT_RESULT:
-            conversation.delegated_result()
+            conversation.delegated_work_returned()
         if kind in (envelopes.SUBAGENT_RESULT, envelopes.COMMAND_RESULT):
             conversation.skip(kind)
         else:
-            conversation.machine(kind)
-        if kind == envelopes.SUBAGENT and not conversation.state.opening:
-            conversation.state.unattended = True
+            conversation.machine_prompted(kind)
+        if kind == envelopes.SUBAGENT and not conversation.state.first_key:
+            conversation.state.is_unattended = True
 
     def _is_owner(self, letter: Letter, marks: _Marks) -> bool:
-        owners = self.conversation.job.place.owners
-        ids = [str(each) for each in (marks.sender_id, marks.sender_username) if each] if marks is not _NO_MARKS else []
-        ids = [each.lower().removeprefix("@") for each in ids or letter.sender]
+        owners = self.conversation.task.place.owners
+        marked_ids = [str(each) for each in (marks.sender_id, marks.sender_username) if each]
+        ids = [each.lower().removeprefix("@") for each in marked_ids or letter.sender]
         channel = str((marks.transport or {}).get("channel") or letter.channel).lower()
-        if marks.sender_is_owner or any(_names(owner, ids, channel) for owner in owners):
+        if marks.sender_is_owner or any(_is_named(owner, ids, channel) for owner in owners):
             return True
         if marks.sender_is_owner is False:
-            return not owners and self.conversation.state.direct
+            return not owners and self.conversation.state.is_direct
         return not letter.group and (not owners or not ids or ids[0] in _OWN_CLIENTS)
 
 
-def _names(owner: str, ids: list[str], channel: str) -> bool:
+def _is_plain_result(line: bytes) -> bool:
+    """A whole tool result in OpenClaw's own spelling is not decoded yet."""
+    return line.find(b'"message":{"role":"toolResult"', 0, 200) > 0 and line.endswith(b"}}\n")
+
+
+def _may_hold_words(line: bytes) -> bool:
+    return b'"content"' in line or b'"text"' in line
+
+
+def _is_named(owner: str, ids: list[str], channel: str) -> bool:
     """An owner is an id, or `channel:id`. Older transcripts do not say which channel a message came by."""
     prefix, _, rest = owner.partition(":")
     return owner.removeprefix("@") in ids or (
@@ -218,15 +229,12 @@ def _names(owner: str, ids: list[str], channel: str) -> bool:
 
 
 def _machine_kind(message: _Message, marks: _Marks) -> str:
+    """The kind of prompt, if the record itself says that no person wrote it."""
     if message.provenance and message.provenance.get("kind") in ("internal_system", "inter_session"):
         tool = str(message.provenance.get("sourceTool"))
-        return (
-            tool
-            if tool in ("heartbeat", "cron")
-            else envelopes.SUBAGENT_RESULT
-            if "announce" in tool
-            else "system event"
-        )
+        if tool in ("heartbeat", "cron"):
+            return tool
+        return envelopes.SUBAGENT_RESULT if "announce" in tool else "system event"
     return "another bot" if marks.sender_identity and marks.sender_identity.get("senderKind") == "bot" else ""
 
 
@@ -248,7 +256,7 @@ def _acknowledges_heartbeat(text: str) -> bool:
     return bare.startswith("HEARTBEAT_OK") or bare.endswith("HEARTBEAT_OK")
 
 
-def _results(line: bytes) -> list[tuple[str, str | None]]:
+def _results_in(line: bytes) -> list[Result]:
     result = _decode_result(line).message
     return [(result.tool_call_id, _successful_text(result))]
 
@@ -256,4 +264,4 @@ def _results(line: bytes) -> list[tuple[str, str | None]]:
 def _successful_text(result: _Result) -> str | None:
     details = result.details
     failed = isinstance(details, _Status) and (details.exit_code or details.status in ("error", "failed"))
-    return None if result.is_error or failed else text_of(result.content)
+    return None if result.is_error or failed else result_text(result.content)

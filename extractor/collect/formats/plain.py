@@ -5,12 +5,12 @@ from typing import Any
 import msgspec
 
 from extractor.collect.conversation.rules import Conversation
-from extractor.collect.conversation.tool_use import text_of
+from extractor.collect.conversation.tool_use import one_result
 from extractor.collect.formats import envelopes
-from extractor.collect.formats.reader import Content, Reader
-from extractor.collect.messages import UNKNOWN_RECORD
+from extractor.collect.formats.reader import Content, Reader, result_text
+from extractor.collect.skips import UNKNOWN_RECORD
 
-_TIME_KEYS = ("timestamp", "created_at", "createdat", "time", "ts", "date", "datetime")
+_TIME_KEYS = ("timestamp", "createdat", "created", "createtime", "sentat", "datetime", "ts")
 _ASSISTANTS = ("assistant", "ai", "model", "bot", "agent")
 _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
@@ -24,49 +24,67 @@ class PlainReader(Reader):
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
-        keys = {key.strip().lower() for key in record}
-        return "role" in keys and not keys.isdisjoint(("content", "text"))
+        fields = _with_plain_keys(record)
+        return "role" in fields and ("content" in fields or "text" in fields)
 
     def read(self, line: bytes) -> None:
-        conversation, state = self.conversation, self.conversation.state
-        record = {key.strip().lower(): value for key, value in _decode(line).items()}
+        conversation = self.conversation
+        record = _with_plain_keys(_decode(line))
         given = record.get("content", record.get("text"))
-        content: Content = (
-            given if isinstance(given, str) else msgspec.json.decode(msgspec.json.encode(given), type=Content)
-        )
+        content = _as_content(given)
         if "role" not in record and content is None:
             return
-        conversation.time(next((record[key] for key in _TIME_KEYS if record.get(key)), None))
-        if not state.opening:
-            state.session = str(record.get("session_id") or record.get("sessionid") or state.session)
-            state.cwd = str(record.get("cwd") or state.cwd)
+        conversation.set_time(_timestamp(record))
+        if not conversation.state.first_key:
+            conversation.set_session(record.get("sessionid"))
+            conversation.set_cwd(record.get("cwd"))
         role = str(record.get("role")).strip().lower()
         if role in ("user", "human", "guest"):
             self._person(record, content, guest=role == "guest")
         elif role in _ASSISTANTS:
             self._assistant(record, content)
         elif role in ("tool", "function", "toolresult"):
-            failed = record.get("is_error") or record.get("iserror")
-            conversation.result(list, [(str(record.get("tool_call_id")), None if failed else text_of(given))])
+            text = None if record.get("iserror") else result_text(given)
+            conversation.tool_returned(one_result(str(record.get("toolcallid")), text))
         else:
             conversation.skip("system prompt" if role in ("system", "developer") else UNKNOWN_RECORD)
 
     def _person(self, record: dict[str, Any], content: Content, *, guest: bool) -> None:
         letters = envelopes.unwrap("\n".join(self.texts(content, from_person=True)))
         if text := "\n".join(letter.text for letter in letters).strip():
-            self.conversation.person(record.get("id"), text, "guest" if guest or letters[0].group else "user")
+            self.conversation.person_said(record.get("id"), text, "guest" if guest or letters[0].group else "user")
         elif letters[0].machine:
-            self.conversation.machine(letters[0].machine)
+            self.conversation.machine_prompted(letters[0].machine)
 
     def _assistant(self, record: dict[str, Any], content: Content) -> None:
         text = "\n".join(self.texts(content)).strip()
-        listed = record.get("tool_calls")
+        listed = record.get("toolcalls")
         calls = [call for call in listed if isinstance(call, dict)] if isinstance(listed, list) else []
         if text in ("HEARTBEAT_OK", "NO_REPLY"):
-            self.conversation.silence(to_heartbeat=text == "HEARTBEAT_OK")
+            self.conversation.assistant_stayed_silent(to_heartbeat=text == "HEARTBEAT_OK")
         elif text:
-            self.conversation.assistant(record.get("id"), text, final=not calls)
+            self.conversation.assistant_said(record.get("id"), text, final=not calls)
         for call in calls:
             if isinstance(function := call.get("function"), dict):
                 arguments = msgspec.json.encode(function.get("arguments"))
-                self.conversation.call(str(call.get("id")), str(function.get("name")), arguments)
+                self.conversation.tool_called(str(call.get("id")), str(function.get("name")), arguments)
+
+
+def _with_plain_keys(record: dict[str, Any]) -> dict[str, Any]:
+    """`created_at`, `createdAt` and `Created At` are one key."""
+    return {key.lower().replace("_", "").replace("-", "").replace(" ", ""): value for key, value in record.items()}
+
+
+def _as_content(given: object) -> Content:
+    if isinstance(given, str):
+        return given
+    content: Content = msgspec.json.decode(msgspec.json.encode(given), type=Content)  # blocks have raw fields
+    return content
+
+
+def _timestamp(record: dict[str, Any]) -> object:
+    if key := next((key for key in _TIME_KEYS if record.get(key)), None):
+        return record[key]
+    day, time = record.get("date"), record.get("time")
+    is_only_a_time_of_day = isinstance(time, str) and ":" in time[:3]
+    return f"{day} {time}" if day and is_only_a_time_of_day else time or day

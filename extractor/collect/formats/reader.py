@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import msgspec
 
 from extractor.collect.conversation.rules import Conversation
-from extractor.collect.messages import UNKNOWN_RECORD
+from extractor.collect.skips import UNKNOWN_RECORD
 
 NOTHING = msgspec.Raw(b"null")
 _NO_WORDS = frozenset((
@@ -47,20 +47,42 @@ class Reader(ABC):
         """Whether this record, one of a file's first, could only be in this format."""
 
     @abstractmethod
-    def read(self, line: bytes) -> None: ...
+    def read(self, line: bytes) -> None:
+        """Called for every line, so it decodes as little as it can."""
 
     def texts(self, content: Content, *, from_person: bool = False) -> list[str]:
         """The words in a message. A person's message in blocks that are all unknown is counted, not lost quietly."""
         if isinstance(content, str):
             return [content]
         texts, unknown = [], content is None
-        for block in content if isinstance(content, list) else [content] if content else []:
+        for block in _as_list(content):
             if isinstance(block, str):
                 texts.append(block)
-            elif (kind := block.type.lower()) in _WORDS and block.text is not None:
+            elif (kind := block.type.strip().lower()) in _WORDS and block.text is not None:
                 texts.append(block.text)
             elif kind not in _NO_WORDS:
                 unknown = True
         if from_person and unknown and not texts:
             self.conversation.skip(UNKNOWN_RECORD)
         return texts
+
+
+def blocks_of(content: Content, *kinds: str) -> list[Block]:
+    if not isinstance(content, list):
+        return []
+    return [block for block in content if not isinstance(block, str) and block.type in kinds]
+
+
+def result_text(content: object) -> str:
+    """The text of a tool's result, which is a string or a list of blocks."""
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(result_text, content)))
+    if isinstance(content, dict):
+        return result_text(content.get("text") or content.get("content"))
+    return content if isinstance(content, str) else ""
+
+
+def _as_list(content: list[Block | str] | Block | None) -> list[Block | str]:
+    if content is None:
+        return []
+    return content if isinstance(content, list) else [content]

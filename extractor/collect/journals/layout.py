@@ -2,13 +2,16 @@
 
 import os
 import re
+import zlib
 from pathlib import Path
+
+from extractor.collect.names import composed, safe_name
 
 PROGRAM = "ocas"
 OWN_SKILL = "ocas-lucid"  # the name under which other skills expect this job's journals
 _NOT_JOURNALS = ("data", "skills")  # these also have a folder for each skill, with its state or its code
 _SKILL_FOLDER = r"(?:^|[/\\])ocas-[^/\\]+(?=(?:[/\\]\d{4}-\d\d-\d\d)?$)"
-_FIRST_TO_LAST = ("mentor", "vesper", "praxis", "taste", "dispatch", "spot", "forge", "custodian")
+_SKILLS_BY_PRIORITY = ("mentor", "vesper", "praxis", "taste", "dispatch", "spot", "forge", "custodian")
 _SCANS = {
     "ocas-forge": r"journal-scan-|r_\d[\d_-]*$",
     "ocas-finch": r"scan-|daily-|weekly-",
@@ -25,6 +28,7 @@ def skill_folder(folder: str) -> Path | None:
 
 
 def is_journal_name(name: str) -> bool:
+    name = name.lower()
     return name.endswith(".json") and name != "task-list.json" and not name.startswith(".")
 
 
@@ -36,15 +40,18 @@ def skill_of(path: str) -> Path | None:
 
 def session_of(skill: Path, path: Path) -> str:
     """Its path from the skill's folder on, since a run's name may come again on another day."""
-    parts = path.with_suffix("").relative_to(skill.parent).parts
-    return re.sub(r"[^\w.-]+", "_", "-".join(parts))
+    written = composed("-".join(path.with_suffix("").relative_to(skill.parent).parts))
+    name = safe_name(written)
+    # `a b.json` and `a_b.json` are two journals.
+    return name if name == written else f"{name}~{zlib.crc32(os.fsencode(written)):08x}"
 
 
 def is_scan(skill: str, run: str) -> bool:
-    """Some skills put their own name first: `forge-journal-scan-…`."""
+    """Whether this run is a routine scan. Some skills put their own name first: `forge-journal-scan-…`."""
     return skill in _SCANS and bool(re.match(f"(?:{skill.removeprefix('ocas-')}-)?(?:{_SCANS[skill]})", run))
 
 
 def priority(skill: str) -> int:
+    """The lowest is read first."""
     name = skill.removeprefix("ocas-")
-    return _FIRST_TO_LAST.index(name) if name in _FIRST_TO_LAST else len(_FIRST_TO_LAST)
+    return _SKILLS_BY_PRIORITY.index(name) if name in _SKILLS_BY_PRIORITY else len(_SKILLS_BY_PRIORITY)

@@ -7,22 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from extractor.collect.conversation.off_record import without_private
+from extractor.collect.formats.mending import decode_leniently
 from extractor.core import files
 
-_LARGEST_BYTES = 2**20
+LARGEST_BYTES = 2**20
+LONGEST_REPAIRED = 2**15  # characters; the repairing library's time grows with their square
+_MOST_PASSAGES_PLACED = 1_000  # each may cost a search of the whole file
+_OPENING = 60  # characters by which a passage is found again in the file
 _NARRATIVE = (
-    "summary",
-    "description",
-    "reasoning_summary",
-    "notes",
-    "diagnosis",
-    "analysis",
-    "report",
-    "text",
-    "content",
-)
+    "summary", "description", "reasoning_summary", "notes", "diagnosis", "analysis", "report", "text", "content"
+)  # fmt: skip
 _TIMES = ("timestamp_start", "started_at", "timestamp", "ts", "timestamp_end", "completed_at", "created_at", "date")
-_OPENING = 60  # characters by which a value is found again in the file
 
 
 class Entity(NamedTuple):
@@ -42,77 +37,100 @@ class Journal(NamedTuple):
 
 
 def read_journal(path: Path) -> Journal | None:
-    """None if it is beyond repair."""
+    """None if it is too large or beyond repair."""
     with path.open("rb") as file:
-        data = file.read(_LARGEST_BYTES + 1)
-    if len(data) > _LARGEST_BYTES:
+        data = file.read(LARGEST_BYTES + 1)
+    if len(data) > LARGEST_BYTES:
         return None
-    encoding, mark = files.sniff_encoding(data)
-    text = data[len(mark) :].decode(encoding, errors="replace")
+    text = _decode(data)
     try:
-        document = _parse(text)
-        values = list(_values(document, ""))
+        records = [_lower_keys(each) for each in _parse(text) if isinstance(each, dict)]
     except (ValueError, RecursionError):
         return None
-    records = [each for each in (document if isinstance(document, list) else [document]) if isinstance(each, dict)]
     if not records:
         return None
-    heads = [head for each in records for head in (each.get("run_identity"), each) if isinstance(head, dict)]
+    values = list(_values(records))
+    heads = [head for each in records for head in (_lower_keys(each.get("run_identity")), each)]
     return Journal(
-        _by_line([value for key, value in values if key in _NARRATIVE and isinstance(value, str)], text),
-        [str(head[key]).lower() for head in heads for key in ("journal_type", "type") if key in head],
-        [entity for key, value in values if key == "entities_observed" and (entity := _entity(value))],
-        [head[key] for key in _TIMES for head in heads if key in head],
+        narrative=_by_line([value for key, value in values if key in _NARRATIVE and isinstance(value, str)], text),
+        types=[_word(head[key]).lower() for head in heads for key in ("journal_type", "type") if key in head],
+        entities=[entity for key, value in values if key == "entities_observed" and (entity := _entity(value))],
+        times=[head[key] for key in _TIMES for head in heads if key in head],
     )
 
 
-def _parse(text: str) -> object:
+def _decode(data: bytes) -> str:
+    encoding, mark = files.sniff_encoding(data)
+    data = data[len(mark) :]
+    text = decode_leniently(data) if encoding == "utf-8" else data.decode(encoding, errors="replace")
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def _parse(text: str) -> list[object]:
+    """The one object, or an array's items, or objects that were appended to one another."""
     try:
-        return json.loads(text, strict=False, object_pairs_hook=_with_repeats)
+        documents = [json.loads(text, strict=False, object_pairs_hook=_with_repeats)]
     except ValueError:
+        if len(text) > LONGEST_REPAIRED:
+            raise
         import json_repair
 
-        # Given objects that were appended to one another, the library would keep only the last.
-        repaired = (json_repair.loads(part) for part in re.split(r"(?<=\})\s*\n(?=\{)", text))
-        return [record for each in repaired for record in (each if isinstance(each, list) else [each]) if record]
+        # Of appended objects the library would keep only the last.
+        documents = [json_repair.loads(part) for part in re.split(r"(?<=\})\s*\n(?=\{)", text)]
+        documents = [each for each in documents if each]
+    return [record for each in documents for record in (each if isinstance(each, list) else [each])]
 
 
 def _with_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     """A narrative key that is written twice keeps both values."""
     found: dict[str, object] = {}
-    for key, value in pairs:
-        found[key] = [found[key], value] if key in found and key.lower() in _NARRATIVE else value
+    for written, value in pairs:
+        key = written.lower()
+        found[key] = [found[key], value] if key in found and key in _NARRATIVE else value
     return found
 
 
-def _values(node: object, key: str) -> Iterator[tuple[str, object]]:
+def _lower_keys(value: object) -> dict[str, object]:
+    return {str(key).lower(): item for key, item in value.items()} if isinstance(value, dict) else {}
+
+
+def _values(document: object) -> Iterator[tuple[str, object]]:
     """Every value at any depth, in the file's order, with its key. A list's items have the list's key."""
-    if isinstance(node, list):
-        for item in node:
-            yield from _values(item, key)
-        return
-    yield key, node
-    if isinstance(node, dict):
-        for name, value in node.items():
-            yield from _values(value, str(name).lower())
+    unvisited: list[tuple[str, object]] = [("", document)]
+    while unvisited:
+        key, node = unvisited.pop()
+        if isinstance(node, list):
+            unvisited += [(key, item) for item in reversed(node)]
+        else:
+            yield key, node
+            unvisited += reversed(_lower_keys(node).items())
 
 
 def _entity(value: object) -> Entity | None:
     """Some skills give only names, and some a count in place of the list."""
-    given = value if isinstance(value, dict) else {"name": value}
-    name = next((given[key] for key in ("name", "label", "entity", "id") if given.get(key)), None)
-    return Entity(name.strip(), str(given.get("type", "unknown"))) if isinstance(name, str) and name.strip() else None
+    given = _lower_keys(value) or {"name": value}
+    name = next((_word(given[key]) for key in ("name", "label", "entity", "id") if given.get(key)), "")
+    return Entity(name, _word(given.get("type")) or "unknown") if name else None
 
 
-def _by_line(values: list[str], text: str) -> dict[int, str]:
-    """Values that share a line are joined, and so is one that repair has changed too much to be found."""
+def _word(value: object) -> str:
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _by_line(passages: list[str], text: str) -> dict[int, str]:
+    """Passages that share a line are joined, and so is one that repair has changed too much to be found."""
     found: dict[int, list[str]] = {}
     position, line = 0, 1
-    for value in dict.fromkeys(value.strip() for value in values):
-        opening = value.partition("\n")[0][:_OPENING]
-        spellings = (json.dumps(opening, ensure_ascii=False)[1:-1], json.dumps(opening)[1:-1], opening)
-        start = next((at for spelling in spellings if (at := text.find(spelling, position)) >= 0), position)
+    for number, passage in enumerate(dict.fromkeys(each.strip() for each in passages)):
+        start = _start_of(passage, text, position) if number < _MOST_PASSAGES_PLACED else position
         position, line = start, line + text.count("\n", position, start)
-        if said := without_private(value).strip():
+        if said := without_private(passage).strip():
             found.setdefault(line, []).append(said)
     return {line: "\n".join(said) for line, said in found.items()}
+
+
+def _start_of(passage: str, text: str, position: int) -> int:
+    """Where it is written, from `position` on; `position` if that cannot be told."""
+    opening = passage.partition("\n")[0][:_OPENING]
+    spellings = json.dumps(opening, ensure_ascii=False)[1:-1], json.dumps(opening)[1:-1], opening
+    return next((at for each in dict.fromkeys(spellings) if (at := text.find(each, position)) >= 0), position)

@@ -4,8 +4,8 @@ import re
 import zlib
 from typing import NamedTuple
 
-from extractor.collect.journals.assessment import Verdict
 from extractor.collect.journals.parsing import Journal
+from extractor.collect.messages import Verdict
 
 _FILE_FROM, _RECIRCULATE_FROM = 5, 3
 _LONG, _SHORT = 500, 300  # characters
@@ -52,7 +52,9 @@ def score(journal: Journal, skill: str, *, is_scan: bool) -> Score:
     points = sum(_POINTS[signal] for signal in signals)
     if is_scan:  # a type and a list of entities come with every one of them
         return Score(points, "file" if points >= _FILE_FROM and signals & {"lesson", "decision"} else "skip")
-    return Score(points, "file" if points >= _FILE_FROM else "recirculate" if points >= _RECIRCULATE_FROM else "skip")
+    if points >= _FILE_FROM:
+        return Score(points, "file")
+    return Score(points, "recirculate" if points >= _RECIRCULATE_FROM else "skip")
 
 
 def word_sums(text: str) -> list[int]:

@@ -4,74 +4,83 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from extractor.collect.conversation.rules import Bookmark, Conversation, State
-from extractor.collect.formats.lines import Line, mend
+from extractor.collect.conversation.bookmark import Bookmark, State
+from extractor.collect.conversation.rules import Conversation
+from extractor.collect.formats.lines import Line
+from extractor.collect.formats.mending import holds_nothing, mend
 from extractor.collect.formats.reader import Reader
-from extractor.collect.messages import BROKEN, TOO_LONG, UNKNOWN_RECORD, Ending, Job, Portion
+from extractor.collect.messages import Ending, Portion, Task
+from extractor.collect.names import safe_name
+from extractor.collect.skips import BROKEN, TOO_LONG, UNKNOWN_RECORD
 
-_PORTION_TURNS = 500  # bounds memory, and how long the store is locked
+_PORTION_TURNS = 500  # these bound memory, and how long the store is locked
 _PORTION_BYTES = 8 * 2**20
 
 
-def earlier_bookmark(job: Job, name: str) -> Bookmark | None:
+def earlier_bookmark(task: Task, name: str) -> Bookmark | None:
     """Where the last reading stopped, if it was made by today's rules and kept the days that are now wanted."""
-    known = job.known.get(name)
-    if known is None or known.bookmark is None:
+    earlier = task.earlier.get(name)
+    if earlier is None or earlier.bookmark is None:
         return None
     try:
-        bookmark = msgspec.msgpack.decode(known.bookmark, type=Bookmark)
+        bookmark = msgspec.msgpack.decode(earlier.bookmark, type=Bookmark)
     except ValueError:  # another version's
         return None
-    return bookmark if bookmark.rules == job.rules else None
+    return bookmark if bookmark.rules == task.place.rules else None
 
 
-def beginning(job: Job, session: str) -> Bookmark:
-    return Bookmark(State(session, agent=job.place.agent))
+def beginning(task: Task, session: str) -> Bookmark:
+    return Bookmark(State(safe_name(session), agent=safe_name(task.place.agent)))
 
 
-def read_copy(
-    job: Job, name: str, reader_type: type[Reader], start: Bookmark, lines: Iterable[Line], *, end: int, check: str
-) -> Iterator[Portion]:
-    """`end` and `check` describe the copy as it is now, for the next reading to compare."""
-    known = job.known.get(name)
-    conversation = Conversation(job, start, known.whole_days if known else frozenset())
-    reader = reader_type(conversation)
-    unsent = 0
-    for conversation.line, conversation.offset, line in lines:
-        if line is None:
-            conversation.unreadable(TOO_LONG)
-            continue
+class SessionReading:
+    """Send on the portions that `read` yields, and then the one that `finish` gives."""
+
+    def __init__(self, task: Task, name: str, reader: type[Reader], start: Bookmark) -> None:
+        self._task, self._name, self._first_line = task, name, start.line
+        earlier = task.earlier.get(name)
+        self.conversation = Conversation(task, start, earlier.whole_days if earlier else frozenset())
+        self._reader = reader(self.conversation)
+
+    def read(self, lines: Iterable[Line]) -> Iterator[Portion]:
+        conversation, reader, kept = self.conversation, self._reader, self.conversation.kept
+        unsent = 0
+        for number, offset, line in lines:
+            conversation.line, conversation.offset = number, offset
+            if line is None:
+                conversation.skip_unreadable(TOO_LONG)
+                continue
+            try:
+                reader.read(line)
+            except (ValueError, RecursionError):
+                self._read_mended(line)
+            unsent += len(line)
+            if kept.rows and (unsent > _PORTION_BYTES or len(kept.rows) >= _PORTION_TURNS):
+                unsent = 0
+                yield self._portion(None)
+            if conversation.abandoned:
+                break
+
+    def finish(self, *, end: int, check: str) -> Portion:
+        """`end` and `check` describe the copy as it is now, for the next reading to compare."""
+        conversation = self.conversation
+        bookmark = msgspec.structs.replace(
+            conversation.bookmark(), format=self._reader.format, rules=self._task.place.rules, end=end, check=check
+        )
+        skips, partial_days = conversation.tally.total(), conversation.kept.partial_days
+        return self._portion(Ending(self._first_line, msgspec.msgpack.encode(bookmark), skips, partial_days))
+
+    def _read_mended(self, line: bytes) -> None:
+        if holds_nothing(line):
+            return
+        if (mended := mend(line)) is None:
+            self.conversation.skip_unreadable(BROKEN if line.endswith(b"\n") else "unfinished last line")
+            return
         try:
-            reader.read(line)
+            self._reader.read(mended)
         except (ValueError, RecursionError):
-            _read_mended(reader, line)
-        unsent += len(line)
-        if unsent > _PORTION_BYTES or len(conversation.rows) >= _PORTION_TURNS:
-            unsent = 0
-            if conversation.rows:
-                yield _portion(conversation, name, None)
-        if conversation.abandoned:
-            break
-    bookmark = Bookmark(*conversation.mark, conversation.tally.settled, reader.format, job.rules, end, check)
-    days = {day: (day not in conversation.dropped_days, skips) for day, skips in conversation.tally.total().items()}
-    yield _portion(conversation, name, Ending(start.line, msgspec.msgpack.encode(bookmark), days))
+            self.conversation.skip_unreadable(UNKNOWN_RECORD)
 
-
-def _read_mended(reader: Reader, line: bytes) -> None:
-    if not line.strip(b"\x00\x1a \t\r\n"):
-        return
-    if (mended := mend(line)) is None:
-        reader.conversation.unreadable(BROKEN if line.endswith(b"\n") else "unfinished last line")
-        return
-    try:
-        reader.read(mended)
-    except (ValueError, RecursionError):
-        reader.conversation.unreadable(UNKNOWN_RECORD)
-
-
-def _portion(conversation: Conversation, name: str, ending: Ending | None) -> Portion:
-    portion = Portion(
-        conversation.job.path, name, conversation.heading(), conversation.rows, conversation.withdrawn, ending
-    )
-    conversation.rows, conversation.withdrawn = [], []
-    return portion
+    def _portion(self, ending: Ending | None) -> Portion:
+        rows, withdrawn = self.conversation.kept.hand_over()
+        return Portion(self._task.source, self._name, self.conversation.info(), rows, withdrawn, ending)

@@ -1,4 +1,4 @@
-"""Reads one source, which is a transcript file or OpenClaw's store."""
+"""Reads one source, which is a transcript file, OpenClaw's store or a journal."""
 
 import os
 import re
@@ -7,58 +7,83 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from extractor.collect.formats import detection as formats
-from extractor.collect.formats import lines
-from extractor.collect.messages import Job, Message, Outcome, Portion
-from extractor.collect.reading import session as reading
+from extractor.collect.conversation.bookmark import Bookmark
+from extractor.collect.formats import detection, lines
+from extractor.collect.formats.compression import CannotUnpack
+from extractor.collect.journals import layout
+from extractor.collect.messages import ONLY_COPY, Message, Outcome, Task
+from extractor.collect.reading.session import SessionReading, beginning, earlier_bookmark
 
 _SQLITE = b"SQLite format 3\x00"
-_CHECKED_BYTES = 2**14  # at each end of what was read; any edit that changes the length moves the second
+_SQLITE_HEADER_BYTES = 100
 _EXTENSIONS = re.compile(r"(?i)\.(?:jsonl|ndjson).*|\.\w{1,5}$")
+# Bytes that are checked at each end of what was read. Any edit that changes the length moves the second end.
+# An edit in between matters only if we hold the text that it changed, and only then is it worth looking for.
+_QUICK_CHECK, _THOROUGH_CHECK = 2**14, 32 * 2**20
 
 
-def read_source(job: Job) -> Iterator[Message]:
+def read_source(task: Task) -> Iterator[Message]:
     """Always ends with an outcome: one bad source never stops the others."""
-    path = Path(job.path)
+    path = task.path
     try:
-        with path.open("rb", buffering=lines.BUFFER) as file:
-            head = file.read(100)
-            is_store = head.startswith(_SQLITE) or path.suffix == ".sqlite"
-            if not is_store:
-                yield from _read_file(job, file)
-        if is_store:  # with the file closed, as closing it would drop SQLite's locks
-            from extractor.collect.reading.openclaw_store import read_store
-
-            yield from read_store(job, head)
-        else:
-            yield Outcome(job.path, ("",))
-    except formats.UnknownFormat as found:
-        yield Outcome(job.path, unknown=str(found))
+        yield from _read_by_kind(task)
+    except detection.UnknownFormat as found:
+        yield Outcome(task.source, unknown=str(found))
     except FileNotFoundError:  # renamed since it was listed
-        yield Outcome(job.path, warnings=(f"{path} went away while it was being read. Run again to find it.",))
+        yield Outcome(task.source, warnings=(f"{path} went away while it was being read. Run again to find it.",))
     except OSError as error:
-        yield Outcome(job.path, error=f"Cannot read {path}: {error.strerror or error}. Check its permissions.")
-    except lines.Damaged as error:
-        yield Outcome(job.path, error=f"Cannot unpack {path}: {error}. Restore it from a backup, or move it away.")
+        yield Outcome(task.source, error=f"Cannot read {path}: {error.strerror or error}. Check its permissions.")
+    except CannotUnpack as error:
+        yield Outcome(task.source, error=f"Cannot unpack {path}: {error}")
 
 
-def _read_file(job: Job, file: IO[bytes]) -> Iterator[Portion]:
+def _read_by_kind(task: Task) -> Iterator[Message]:
+    """The rarer kinds' modules are imported only when one turns up."""
+    if skill := layout.skill_of(task.path):
+        from extractor.collect.journals.reader import read_as_session
+
+        yield from read_as_session(task, skill)
+        return
+    path = Path(task.path)
+    with path.open("rb", buffering=lines.BUFFER) as file:
+        header = file.read(_SQLITE_HEADER_BYTES)
+        if not header.startswith(_SQLITE) and path.suffix != ".sqlite":
+            yield from _read_transcript(task, file)
+            return
+    from extractor.collect.reading.openclaw_store import read_store
+
+    yield from read_store(task, header)  # with the file closed, as closing it later would drop SQLite's locks
+
+
+def _read_transcript(task: Task, file: IO[bytes]) -> Iterator[Message]:
     size = os.fstat(file.fileno()).st_size
-    start = reading.earlier_bookmark(job, "")
-    if start and start.offset and start.end < size and start.check == _check(file, start.end):
-        reader = next(reader for reader in formats.readers() if reader.format == start.format)
+    start = earlier_bookmark(task, ONLY_COPY)
+    if start and _has_only_grown(file, size, start):
+        reader = detection.reader_named(start.format)
     else:
-        start = reading.beginning(job, _EXTENSIONS.sub("", Path(job.path).name))
-        reader = formats.detect(lines.read_lines(file)) or next(formats.readers())
-    check = _check(file, size)
-    yield from reading.read_copy(
-        job, "", reader, start, lines.read_lines(file, start.line, start.offset), end=size, check=check
-    )
+        start = beginning(task, _EXTENSIONS.sub("", Path(task.path).name))
+        reader = detection.detect(lines.read_lines(file))
+    reading = SessionReading(task, ONLY_COPY, reader, start)
+    if size:
+        yield from reading.read(lines.read_lines(file, start.line, start.offset))
+    else:
+        reading.conversation.skip_unreadable("empty file")
+    reach = _THOROUGH_CHECK if reading.conversation.kept.is_any_stored else _QUICK_CHECK
+    yield reading.finish(end=size, check=_check(file, size, reach))
+    yield Outcome(task.source, (ONLY_COPY,))
 
 
-def _check(file: IO[bytes], end: int) -> str:
+def _has_only_grown(file: IO[bytes], size: int, bookmark: Bookmark) -> bool:
+    if not bookmark.offset or size <= bookmark.end:
+        return False
+    return any(bookmark.check == _check(file, bookmark.end, reach) for reach in (_QUICK_CHECK, _THOROUGH_CHECK))
+
+
+def _check(file: IO[bytes], end: int, reach: int) -> str:
+    """The file's inode, and a checksum of `reach` bytes at both ends of its first `end`."""
     checksum = 0
-    for start in (0, max(end - _CHECKED_BYTES, 0)):
+    for start, stop in (0, min(reach, end)), (max(end - reach, reach), end):
         file.seek(start)
-        checksum = zlib.crc32(file.read(min(_CHECKED_BYTES, end)), checksum)
+        for position in range(start, stop, lines.BUFFER):
+            checksum = zlib.crc32(file.read(min(lines.BUFFER, stop - position)), checksum)
     return f"{os.fstat(file.fileno()).st_ino} {checksum}"

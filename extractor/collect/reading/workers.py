@@ -13,7 +13,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 
-from extractor.collect.messages import Job, Message, Outcome
+from extractor.collect.messages import Message, Portion, Task
 
 _BUNDLE = 200  # turns and files in one message
 _WAITING_BUNDLES = 16  # enough that workers go on while a transaction is stored
@@ -21,7 +21,7 @@ _WAITING_BUNDLES = 16  # enough that workers go on while a transaction is stored
 Bundles = queue.Queue[list[Message] | None]
 
 
-def read_in_workers(shares: list[list[Job]]) -> Iterator[Message]:
+def read_in_workers(shares: list[list[Task]]) -> Iterator[Message]:
     bundles: Bundles = queue.Queue(maxsize=_WAITING_BUNDLES)
     running = 0
     with ExitStack() as stack:
@@ -46,7 +46,7 @@ def _start_worker() -> subprocess.Popen[bytes]:
     )
 
 
-def _relay(worker: subprocess.Popen[bytes], share: list[Job], bundles: Bundles) -> None:
+def _relay(worker: subprocess.Popen[bytes], share: list[Task], bundles: Bundles) -> None:
     assert worker.stdin and worker.stdout
     try:
         with suppress(EOFError, OSError, ValueError, pickle.PickleError):
@@ -63,10 +63,10 @@ def _work() -> None:
 
     bundle: list[Message] = []
     size = 0
-    for job in pickle.load(sys.stdin.buffer):
-        for message in read_source(job):
+    for task in pickle.load(sys.stdin.buffer):
+        for message in read_source(task):
             bundle.append(message)
-            size += 1 if isinstance(message, Outcome) else len(message.rows)
+            size += len(message.rows) if isinstance(message, Portion) else 1
             if size >= _BUNDLE:
                 pickle.dump(bundle, sys.stdout.buffer)
                 bundle, size = [], 0

@@ -19,20 +19,28 @@ READER_VERSION = 1  # raise it when the same bytes would give other turns, and e
 _NOT_SEARCHED = frozenset((".git", "node_modules", ".venv", ".extractor", ".dreams", layout.OWN_SKILL))
 _SKIPPED_FOLDERS = {"subagents": "subagent file", "session-sqlite-import-archive": "backup file"}
 _TRANSCRIPT_NAME = r"\.(?:jsonl|ndjson)(?:$|\.(?:reset|deleted|zst|gz))|^openclaw-agent.*\.sqlite$"
-_BACKUP_NAME = r"\.(?:bak|migrated$|checkpoint\.|trajectory\.|lock$|tmp$)"
+_BACKUP_NAME = r"\.(?:bak(?![a-z])|migrated$|checkpoint\.|trajectory\.|lock$|tmp$)"
 _SUBAGENT_NAME = r"agent-a?[0-9a-f]{6,}\.jsonl"
 
 
 @dataclass(slots=True)
 class Listing:
     roots: list[Path]
-    stamps: dict[str, int] = field(
-        default_factory=dict
-    )  # by path; unique to it, and changes with the file or our rules
-    places: dict[str, tuple[Place, int]] = field(default_factory=dict)  # by folder, with its rules
+    # By path. A stamp is unique to its file, and changes when the file or our rules do.
+    stamps: dict[str, int] = field(default_factory=dict)
+    places: dict[str, Place] = field(default_factory=dict)  # by folder
     skipped: Counter[str] = field(default_factory=Counter)
-    missing: list[Path] = field(default_factory=list)
+    missing: list[Path] = field(default_factory=list)  # of the roots
     errors: list[str] = field(default_factory=list)
+
+    def place_of(self, path: str) -> Place:
+        return self.places[path.rpartition(os.sep)[0] or os.sep]
+
+
+def is_within(path: str | bytes, roots: Iterable[Path]) -> bool:
+    """By its name alone: the file need not exist."""
+    file = Path(os.fsdecode(path))
+    return any(file.is_relative_to(os.path.normpath(root)) for root in roots)
 
 
 def find_sources(workspace: Workspace) -> Listing:
@@ -42,20 +50,16 @@ def find_sources(workspace: Workspace) -> Listing:
 class _Search:
     def __init__(self, workspace: Workspace) -> None:
         settings = self._settings = workspace.settings
-        self._workspace = workspace
         self._selection = Selection(workspace)
         self._rules = repr((READER_VERSION, str(settings.timezone), settings.deleted_sessions, self._selection.rules))
-        self._owners: dict[str, frozenset[str]] = {}
+        self._owners: dict[str, frozenset[str]] = {}  # by OpenClaw's folder
         self._searched: set[str] = set()
-        self._followed: set[Path] = set()
-        self._elsewhere: set[str] = set()
-        self._listing = Listing(
-            list(dict.fromkeys(settings.sessions or [openclaw.state_folder().absolute() / "agents"]))
-        )
+        self._followed_links: set[Path] = set()
+        self._kept_apart = set() if settings.sessions else _agents_with_another_workspace(workspace.root)
+        roots = settings.sessions or [openclaw.state_folder().absolute() / "agents"]
+        self._listing = Listing(list(dict.fromkeys(roots)))
 
     def run(self) -> Listing:
-        if not self._settings.sessions:
-            self._elsewhere = _agents_with_another_workspace(self._workspace.root)
         for root in self._listing.roots:
             path = os.path.normpath(root)
             try:
@@ -95,23 +99,24 @@ class _Search:
 
     def _stamp_usual(self, folder: str, entries: Iterable[os.DirEntry[str]]) -> list[str]:
         """Stamps the files called `NAME.jsonl` and the journals, which are nearly all, and returns the other names."""
-        salt, stamps, prefix, others = self._enter(folder), self._listing.stamps, folder.rstrip(os.sep) + os.sep, []
-        if salt is None:
+        if (salt := self._enter(folder)) is None:
             return []
-        skill = layout.skill_folder(folder)
+        stamps, prefix, skill = self._listing.stamps, folder.rstrip(os.sep) + os.sep, layout.skill_folder(folder)
+        holds_only_journals = skill and skill.parent.name == "journals"
+        others = []
         for entry in entries:
             name = entry.name
-            if skill and skill.parent.name == "journals" and not layout.is_journal_name(name) and entry.is_file():
-                self._listing.skipped["file that is not a journal"] += 1
-                continue
+            is_journal = skill and layout.is_journal_name(name)
             is_usual = name.partition(".")[2] == "jsonl" and not name.startswith("agent-")
-            if (is_usual or (skill and layout.is_journal_name(name))) and entry.is_file():
+            if holds_only_journals and not is_journal and entry.is_file():
+                self._listing.skipped["file that is not a journal"] += 1
+            elif (is_usual or is_journal) and entry.is_file():
                 try:
                     stamps[prefix + name] = _stamp_of(name, entry.stat(), salt)
-                    continue
                 except OSError:
-                    pass  # the slower way says why
-            others.append(name)
+                    others.append(name)  # the slower way says why
+            else:
+                others.append(name)
         return others
 
     def _stamp(self, path: Path) -> None:
@@ -131,11 +136,17 @@ class _Search:
             self._listing.skipped[reason] += sum(".jsonl" in name for *_, names in os.walk(folder) for name in names)
         elif folder.name == "cold" and (folder / "../../agent/openclaw-agent.sqlite").exists():
             return  # the store says which of these count
-        elif not folder.is_symlink():
+        elif folder.is_symlink():
+            self._follow(folder)
+        else:
             self._search(str(folder))
-        elif (target := folder.resolve()) not in self._followed and not folder.parent.resolve().is_relative_to(target):
-            self._followed.add(target)
-            self._search(str(folder))
+
+    def _follow(self, link: Path) -> None:
+        target = link.resolve()
+        leads_back_up = link.parent.resolve().is_relative_to(target)
+        if target not in self._followed_links and not leads_back_up:
+            self._followed_links.add(target)
+            self._search(str(link))
 
     def _is_wanted(self, name: str) -> bool:
         name = name.lower()
@@ -155,17 +166,17 @@ class _Search:
     def _enter(self, folder: str) -> int | None:
         """Notes whose folder this is, and returns a salt for its stamps; None if the agent is not to be read."""
         state, agent = _openclaw_agent(folder)
-        if agent in self._elsewhere:
+        if agent in self._kept_apart:
             self._listing.skipped["agent with another workspace"] += 1
             return None
         if agent and not self._selection.allows_agent("openclaw", agent):
             self._listing.skipped["excluded agent"] += 1
             return None
         if state not in self._owners:
-            named = [*self._settings.owners, *(_configured_owners(Path(state)) if state else ())]
+            named = [*self._settings.owners, *(openclaw.owners(Path(state)) if state else ())]
             self._owners[state] = frozenset(owner.strip().lower() for owner in named) - {"*", ""}
         rules = zlib.crc32(f"{self._rules} {sorted(self._owners[state])}".encode())
-        self._listing.places[folder] = Place(agent or "main", self._owners[state]), rules
+        self._listing.places[folder] = Place(agent or "main", self._owners[state], rules)
         return zlib.crc32(os.fsencode(folder), rules)
 
     def _cannot_read(self, path: str, error: OSError) -> None:
@@ -197,26 +208,10 @@ def _openclaw_agent(folder: str) -> tuple[str, str]:
     return (state, agent) if found and below.startswith((f"sessions{os.sep}", f"agent{os.sep}")) else ("", "")
 
 
-def _configured_owners(state: Path) -> list[str]:
-    commands = openclaw.read_config(state).get("commands")
-    owners = commands.get("ownerAllowFrom") if isinstance(commands, dict) else None
-    return [str(owner) for owner in owners] if isinstance(owners, list) else []
-
-
 def _agents_with_another_workspace(ours: Path) -> set[str]:
     """Agents that OpenClaw keeps apart stay apart. A workspace that is no agent's stands for the main one's."""
     state = openclaw.state_folder()
-    agents = openclaw.read_config(state).get("agents")
-    listed = agents.get("list", agents.get("entries")) if isinstance(agents, dict) else None
-    if isinstance(listed, dict):
-        listed = [{"id": name, **entry} for name, entry in listed.items() if isinstance(entry, dict)]
-    if not isinstance(listed, list):
-        return set()
-    workspaces = {"main": openclaw.default_workspace(state).resolve()}
-    for entry in listed:
-        if isinstance(entry, dict) and isinstance(entry.get("workspace"), str):
-            workspaces[str(entry.get("id")).lower()] = Path(
-                re.sub("^~(?=/|$)", lambda _: str(Path.home()), entry["workspace"])
-            ).resolve()
+    named = {agent: folder.resolve() for agent, folder in openclaw.listed_agents(state).items() if folder}
+    workspaces = {"main": openclaw.default_workspace(state).resolve()} | named
     served = ours.resolve() if ours.resolve() in workspaces.values() else workspaces["main"]
     return {agent for agent, folder in workspaces.items() if folder != served}

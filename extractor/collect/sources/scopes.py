@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from extractor.collect.names import composed
 from extractor.core.database import transaction
 from extractor.core.records import MAIN_SCOPE
 
@@ -19,12 +20,13 @@ class Project(NamedTuple):
     root: str
     scope: str
     remote: str
-    repository: bool
+    is_repository: bool
 
 
 def remote_name(url: str) -> str:
     """`owner/name`, the same for every spelling of a remote's address, and without its credentials."""
-    return "/".join(re.split("[/:]", url.strip().rstrip("/").removesuffix(".git").rpartition("@")[2])[-2:]).lower()
+    address = url.strip().rstrip("/").removesuffix(".git").rpartition("@")[2]
+    return "/".join(re.split("[/:]", address)[-2:]).lower()
 
 
 class Scopes:
@@ -37,9 +39,9 @@ class Scopes:
         self._known = {cwd: Project(*rest) for cwd, *rest in self._db.execute("SELECT * FROM projects")}
         new = {(cwd, remote) for cwd, remote in folders if cwd and cwd not in self._known}
         for cwd, remote in sorted(new, key=lambda pair: (not _exists(Path(pair[0])), "worktrees" in pair[0], pair)):
-            root, remote, repository = self._find_root(Path(cwd.replace("\\", "/")), remote)
+            root, remote, is_repository = self._find_root(Path(cwd.replace("\\", "/")), remote)
             with transaction(self._db):
-                project = Project(str(root), self._name(root), remote, repository)
+                project = Project(str(root), self._name(root), remote, is_repository)
                 self._db.execute("INSERT OR IGNORE INTO projects VALUES (?, ?, ?, ?, ?)", (cwd, *project))
             self._known.setdefault(cwd, project)
 
@@ -49,15 +51,17 @@ class Scopes:
         return self._known.get(cwd)
 
     def _find_root(self, folder: Path, remote: str) -> tuple[Path, str, bool]:
-        repositories = {Path(each.root): each.remote for each in self._known.values() if each.repository}
+        """The project's folder, its remote, and whether it is known to be a repository."""
+        repositories = {Path(each.root): each.remote for each in self._known.values() if each.is_repository}
         for parent in (folder, *folder.parents) if folder.is_absolute() else ():
             if _is_home(parent):  # dotfiles under git do not make everything one project
                 break
             if git := _git_folder(parent):
-                return git.parent if git.name.startswith(".") else git.with_suffix(""), _origin(git), True
+                is_bare = not git.name.startswith(".")  # `name.git`, beside its worktrees
+                return git.with_suffix("") if is_bare else git.parent, _origin(git), True
             if parent in repositories:
                 return parent, repositories[parent], True
-            if (known := self._known.get(str(parent))) and known.repository:
+            if (known := self._known.get(str(parent))) and known.is_repository:
                 return Path(known.root), known.remote, True
         for root, its_remote in repositories.items():
             if (remote and remote == its_remote) or any(map(folder.is_relative_to, _worktrees(root))):
@@ -78,10 +82,10 @@ class Scopes:
         if _is_home(root):
             return MAIN_SCOPE
         taken = dict(self._db.execute("SELECT scope, root FROM projects").fetchall())
-        parts = [re.sub(r"[^\w.@+-]+", "-", part) for part in root.parts if part != root.anchor]
+        parts = [re.sub(r"[^\w.@+-]+", "-", composed(part)) for part in root.parts if part != root.anchor]
         shortest = 1 if _is_home(root.parent) and root.name != MAIN_SCOPE else 2
         names = ["/".join(parts[-length:]) for length in range(shortest, len(parts) + 2)]
-        return next((name for name in names if taken.get(name, str(root)) == str(root)), "/".join(parts))
+        return next((name for name in names if taken.get(name, str(root)) == str(root)), "/".join(parts)) or MAIN_SCOPE
 
 
 def _is_home(folder: Path) -> bool:

@@ -1,13 +1,19 @@
 """The stored copies of sessions, as today's sources and settings see them."""
 
+import os
 import sqlite3
 from typing import NamedTuple
 
-from extractor.collect.sources.listing import Listing
+from extractor.collect.sources.listing import Listing, is_within
 from extractor.collect.sources.scopes import Scopes
 from extractor.collect.sources.selection import Selection
-from extractor.collect.store.catalog import path_of
 from extractor.core.records import MAIN_SCOPE
+
+_LOAD = """
+    SELECT session, program, agent, cwd, remote, started_at, source, path, kind IS NOT NULL AS is_forgotten
+    FROM copies LEFT JOIN sources ON source = sources.id LEFT JOIN forgotten ON kind = 'session' AND key = session
+    WHERE copies.id = ?
+"""
 
 
 class Copy(NamedTuple):
@@ -16,36 +22,47 @@ class Copy(NamedTuple):
     program: str
     scope: str
     path: str | None  # None unless it is among the sources of the last scan
-    started: int
+    is_elsewhere: bool  # its source lies outside the folders of the last scan
+    rank: tuple[int, ...]  # of the copies that hold a turn, the lowest is the one that is cited
     left_out: str | None  # why, if it is
 
-    @property
-    def rank(self) -> tuple[bool, int, int]:
-        """Of the copies that hold a turn, the lowest is the one that is cited."""
-        return self.path is None, self.started, self.id
 
-
-class Copies(dict[int, Copy]):
+class Copies:
     """By id, each loaded when first asked for."""
 
     def __init__(self, db: sqlite3.Connection, listing: Listing, selection: Selection) -> None:
         self._db, self._listing, self._selection = db, listing, selection
+        self._loaded: dict[int, Copy] = {}
         self.scopes = Scopes(db)
 
-    def __missing__(self, number: int) -> Copy:
-        session, program, agent, cwd, remote, started, stored, forgotten = self._db.execute(
-            "SELECT session, program, agent, cwd, remote, started, path, kind FROM copies "
-            "LEFT JOIN sources ON source = sources.id LEFT JOIN forgotten ON kind = 'session' AND key = session "
-            "WHERE copies.id = ?",
-            (number,),
-        ).fetchone()
-        project = None if program == "openclaw" else self.scopes.project(cwd, remote)
-        scope = agent if program == "openclaw" else project.scope if project else MAIN_SCOPE
-        path = path_of(stored) if stored and path_of(stored) in self._listing.stamps else None
-        left_out = "forgotten session" if forgotten else self._selection.why_not(program, agent, cwd, project)
-        return self.setdefault(number, Copy(number, session, program, scope, path, started, left_out))
+    def __getitem__(self, number: int) -> Copy:
+        if number not in self._loaded:
+            self._loaded[number] = self._load(number)
+        return self._loaded[number]
 
     def wanted(self, query: str, *values: object) -> list[Copy]:
         """Those that a query for ids finds and that are not left out, by rank."""
         copies = [self[number] for (number,) in self._db.execute(query, values).fetchall()]
         return sorted((copy for copy in copies if not copy.left_out), key=lambda copy: copy.rank)
+
+    def _load(self, number: int) -> Copy:
+        row = self._db.execute(_LOAD, (number,)).fetchone()
+        program, agent, cwd = row["program"], row["agent"], row["cwd"]
+        if program == "openclaw":
+            project, scope = None, agent
+        else:
+            project = self.scopes.project(cwd, row["remote"])
+            scope = project.scope if project else MAIN_SCOPE
+        path = os.fsdecode(row["path"] or b"")
+        is_listed = path in self._listing.stamps
+        why_not = self._selection.why_not(program, agent, cwd, project)
+        return Copy(
+            id=number,
+            session=row["session"],
+            program=program,
+            scope=scope,
+            path=path if is_listed else None,
+            is_elsewhere=bool(path) and not is_listed and not is_within(path, self._listing.roots),
+            rank=(not is_listed, row["started_at"], row["source"] or 0, number),
+            left_out="forgotten session" if row["is_forgotten"] else why_not,
+        )

@@ -19,15 +19,16 @@ CREATE TABLE copies (
     program TEXT NOT NULL,
     agent TEXT NOT NULL,
     cwd TEXT NOT NULL,
-    remote TEXT NOT NULL,
-    started INTEGER NOT NULL,       -- the earliest copy of a turn is the one that is cited
-    opening TEXT NOT NULL,          -- its first turn's key, which tells namesakes from copies
-    reading INTEGER NOT NULL DEFAULT 1,
+    remote TEXT NOT NULL,           -- `owner/name` of its git remote, if the transcript says
+    started_at INTEGER NOT NULL,    -- the earliest copy of a turn is the one that is cited
+    first_key TEXT NOT NULL,        -- of its first turn, which tells namesakes from copies
+    reading INTEGER NOT NULL DEFAULT 1, -- how often it has been read
     bookmark BLOB,                  -- where to read on from; holds no conversation
     UNIQUE (source, name)
 );
 CREATE INDEX copies_by_session ON copies (session);
 
+-- Each day on which a copy has any record.
 CREATE TABLE copy_days (
     copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
     day INTEGER NOT NULL,
@@ -37,6 +38,7 @@ CREATE TABLE copy_days (
 ) WITHOUT ROWID;
 CREATE INDEX copy_days_by_day ON copy_days (day);
 
+-- Clean, redacted turns. Only the days that were asked for are kept.
 CREATE TABLE turns (
     copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
     key TEXT NOT NULL,
@@ -45,7 +47,7 @@ CREATE TABLE turns (
     day INTEGER NOT NULL,
     role TEXT NOT NULL,
     reading INTEGER NOT NULL,       -- the last of its copy's readings that found it; 0: it is there no more
-    collected INTEGER NOT NULL,
+    collected INTEGER NOT NULL,     -- when; it is deleted a week later
     text TEXT NOT NULL,
     excerpts TEXT,                  -- JSON: [[kind, text], ...]
     UNIQUE (key, copy)
@@ -60,16 +62,18 @@ CREATE TABLE projects (
     root TEXT NOT NULL,
     scope TEXT NOT NULL,
     remote TEXT NOT NULL,
-    repository INTEGER NOT NULL
+    is_repository INTEGER NOT NULL
 );
 
+-- The files in extraction-input/.
 CREATE TABLE clean_texts (
     day TEXT PRIMARY KEY,           -- YYYY-MM-DD
     written_at TEXT NOT NULL,
     keys TEXT NOT NULL,             -- of the turns in the file, separated by spaces
-    shown TEXT NOT NULL DEFAULT ''  -- the keys when `collect` last wrote it, which is what a host agent has read
+    shown_keys TEXT NOT NULL DEFAULT '' -- the keys when `collect` last wrote it, which is what a host agent has read
 );
 
+-- What must never be collected again: a turn by its key, or a session by its id.
 CREATE TABLE forgotten (
     kind TEXT NOT NULL CHECK (kind IN ('turn', 'session')),
     key TEXT NOT NULL,

@@ -1,3 +1,4 @@
+-- How far each turn has come, by its key. Days are YYYY-MM-DD here.
 CREATE TABLE progress (
     key TEXT PRIMARY KEY,
     day TEXT NOT NULL,

@@ -1,0 +1,40 @@
+"""What a reading leaves for the next one. It is stored for good, so it holds no conversation."""
+
+import msgspec
+
+from extractor.collect.skips import UNDATED, SkipsByDay
+
+
+class State(msgspec.Struct):
+    """All that a reading needs to go on from a prompt."""
+
+    session: str
+    program: str = "openclaw"
+    agent: str = "main"
+    cwd: str = ""
+    remote: str = ""
+    is_direct: bool = False  # a chat with one person
+    is_unattended: bool = False  # a subagent's or a job's, where a prompt is a person's only if it names a sender
+    replies_are_events: bool = False  # in Codex's newer shape
+    started_at: int = 0
+    first_key: str = ""
+    at: int = 0  # of the last record
+    day: int = UNDATED
+    silenced: str = "no person spoke"  # why replies to the last person are dropped; empty if they are kept
+    machine_prompt: str = ""  # the kind that has come since the last person spoke
+    owes_answer: bool = False  # the person has had no final answer yet
+    off_record_day: int = UNDATED
+    exchange: list[str] = []  # the keys of the last person's turn and the replies to it
+
+
+class Bookmark(msgspec.Struct):
+    """The start of the last exchange. Reading on from there, a later line can still change what that exchange gives."""
+
+    state: State
+    line: int = 1
+    offset: int = 0
+    skips: SkipsByDay = {}  # before this line
+    format: str = ""
+    rules: int = 0
+    end: int = 0  # the size or the last row that was read
+    check: str = ""  # of what was read, to tell growth from a rewrite

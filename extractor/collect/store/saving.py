@@ -1,0 +1,142 @@
+"""Stores the messages that readings send."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+
+from extractor.collect import instants
+from extractor.collect.messages import Assessment, Ending, Message, Outcome, Portion, Task
+from extractor.core import clock
+from extractor.core.database import transaction
+
+_ROWS_PER_TRANSACTION = 4_000  # tens of milliseconds, so that a running extraction is not held up
+
+_SAVE_COPY = """
+    INSERT INTO copies (source, name, session, program, agent, cwd, remote, started_at, first_key)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+    ON CONFLICT (source, name) DO UPDATE SET
+        session = ?3, program = ?4, agent = ?5, cwd = ?6, remote = ?7, started_at = ?8, first_key = ?9,
+        reading = reading + 1
+"""
+# A turn that one reading finds twice keeps its first line.
+_SAVE_TURN = """
+    INSERT INTO turns (copy, reading, collected, key, line, at, day, role, text, excerpts)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (key, copy) DO UPDATE SET
+        line = CASE WHEN reading = excluded.reading THEN line ELSE excluded.line END,
+        reading = max(reading, excluded.reading), at = excluded.at, day = excluded.day, role = excluded.role,
+        text = excluded.text, excerpts = coalesce(excluded.excerpts, excerpts)
+"""
+# Read again with the same score, a journal stays taken or dropped.
+_SAVE_ASSESSMENT = """
+    INSERT INTO journals (source, session, at, is_scan, score, verdict, words, entities, looked_at)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?3)
+    ON CONFLICT (source) DO UPDATE SET at = ?3, score = ?5, words = ?7, entities = ?8,
+        verdict = iif(score = ?5 AND words = ?7 AND ?6 = 'recirculate', verdict, ?6),
+        reported = reported AND score = ?5 AND words = ?7
+"""
+
+
+class Saver:
+    """Scans may overlap: a turn is replaced or marked gone, and is never missing in between."""
+
+    def __init__(self, db: sqlite3.Connection, tasks: Mapping[int, Task]) -> None:
+        self._db, self._tasks = db, tasks
+        self._now = instants.to_micros(clock.now())
+        self._begun: dict[tuple[int, str], tuple[int, int]] = {}  # by source and name: the copy's id and reading
+        self.copies: list[int] = []  # those that were read
+        self.folders: set[tuple[str, str]] = set()  # where their sessions ran, each with its remote
+
+    def save(self, messages: Iterable[Message]) -> Iterator[Outcome]:
+        """Yields each source's outcome once it is stored. No transaction is open while a reader works."""
+        for batch in _batches(messages):
+            with transaction(self._db):
+                for message in batch:
+                    if isinstance(message, Portion):
+                        self._save_portion(message)
+                    elif isinstance(message, Assessment):
+                        self._db.execute(_SAVE_ASSESSMENT, message)
+                    else:
+                        self._save_outcome(message)
+            yield from (message for message in batch if isinstance(message, Outcome))
+
+    def _save_portion(self, portion: Portion) -> None:
+        which = portion.source, portion.name
+        if which not in self._begun:
+            self._begun[which] = self._begin_reading(portion)
+        copy, reading = self._begun[which]
+        if portion.rows:
+            self._db.executemany(_SAVE_TURN, [(copy, reading, self._now, *row) for row in portion.rows])
+        if portion.withdrawn:
+            self._db.executemany("DELETE FROM turns WHERE key = ?", [(key,) for key in portion.withdrawn])
+        if portion.ending:
+            del self._begun[which]
+            self._end_reading(copy, reading, portion.ending)
+
+    def _begin_reading(self, portion: Portion) -> tuple[int, int]:
+        info = portion.info
+        if info.program == "jsonl" and self._has_namesake(portion):
+            info = info._replace(session=f"{info.session}~{info.first_key[:6]}")
+        self._db.execute(_SAVE_COPY, (portion.source, portion.name, *info))
+        query = "SELECT id, reading FROM copies WHERE source = ? AND name = ?"
+        copy, reading = self._db.execute(query, (portion.source, portion.name)).fetchone()
+        self.copies.append(copy)
+        if info.program != "openclaw":
+            self.folders.add((info.cwd, info.remote))
+        return copy, reading
+
+    def _has_namesake(self, portion: Portion) -> bool:
+        """Plain transcripts are named after their files, and two folders may each hold a `chat.jsonl`."""
+        query = "SELECT 1 FROM copies WHERE session = ? AND first_key NOT IN (?, '') AND source != ?"
+        return bool(self._db.execute(query, (portion.info.session, portion.info.first_key, portion.source)).fetchone())
+
+    def _end_reading(self, copy: int, reading: int, ending: Ending) -> None:
+        partial = ending.partial_days
+        if reading > 1:
+            self._mark_vanished_turns(copy, reading, ending)
+            if ending.first_line > 1:  # what was not kept of a day before the bookmark is still missing
+                query = "SELECT day FROM copy_days WHERE copy = ? AND NOT whole"
+                partial = partial | {day for (day,) in self._db.execute(query, (copy,))}
+            self._db.execute("DELETE FROM copy_days WHERE copy = ?", (copy,))
+        rows = [(copy, day, day not in partial, json.dumps(skips)) for day, skips in ending.skips.items()]
+        self._db.executemany("INSERT OR REPLACE INTO copy_days VALUES (?, ?, ?, ?)", rows)
+        self._db.execute("UPDATE copies SET bookmark = ? WHERE id = ?", (ending.bookmark, copy))
+
+    def _mark_vanished_turns(self, copy: int, reading: int, ending: Ending) -> None:
+        """Those that an earlier reading found, and that this one would have kept if they were still there."""
+        self._db.execute(
+            "UPDATE turns SET reading = 0 WHERE copy = ? AND line >= ? AND reading < ? "
+            "AND day NOT IN (SELECT value FROM json_each(?))",
+            (copy, ending.first_line, reading, json.dumps(list(ending.partial_days))),
+        )
+
+    def _save_outcome(self, outcome: Outcome) -> None:
+        source = outcome.source
+        stamp = None if outcome.error or outcome.warnings else self._tasks[source].stamp
+        self._db.execute("UPDATE sources SET stamp = ?, unknown = ? WHERE id = ?", (stamp, outcome.unknown, source))
+        if not outcome.error:
+            self._db.execute(
+                "UPDATE copies SET source = NULL WHERE source = ? AND name NOT IN (SELECT value FROM json_each(?))",
+                (source, json.dumps(outcome.names)),
+            )
+        for session in outcome.forgotten:
+            self._db.execute("INSERT OR IGNORE INTO forgotten VALUES ('session', ?)", (session,))
+
+
+def _batches(messages: Iterable[Message]) -> Iterator[list[Message]]:
+    batch: list[Message] = []
+    rows = 0
+    for message in messages:
+        batch.append(message)
+        rows += _rows_in(message)
+        if rows >= _ROWS_PER_TRANSACTION:
+            yield batch
+            batch, rows = [], 0
+    if batch:
+        yield batch
+
+
+def _rows_in(message: Message) -> int:
+    if not isinstance(message, Portion):
+        return 1
+    return len(message.rows) + (len(message.ending.skips) if message.ending else 0)
