@@ -1,79 +1,93 @@
-"""Finds the list of facts in a model's answer or a host agent's file. The schema gate judges each item."""
+"""Finds the facts in a model's answer or a host agent's file. The schema gate judges each of them."""
 
-import json
 import re
+from contextlib import suppress
 from typing import Any
 
-_DECODER = json.JSONDecoder(strict=False)  # models leave raw newlines in strings
-_THINKING = re.compile(r"\s*<think>.*?</think>", re.DOTALL)
-_FENCE = re.compile(r"^[ \t]*```[a-zA-Z0-9]*[ \t]*$", re.MULTILINE)
-_FACTS_KEY = re.compile(r'"facts"\s*:\s*\[', re.IGNORECASE)
-_SEPARATOR = re.compile(r"[\s,]*")
+from extractor.propose import loose_json
+
+MAX_CHARS = 10_000_000  # some 40,000 facts
+
+_SHAPE = 'the shape is {"facts": [{"subject": ...}]}'
+_KEYS_OF_A_FACT = frozenset(("subject", "predicate", "object", "source"))
+# Some servers put the opening tag in the prompt, so that only the closing one is in the answer.
+_THINKING = re.compile(r"\s*+<think>.*?(?:</think>|\Z)|.*?^</think>", re.DOTALL | re.MULTILINE)
+_LIST_OF_FACTS = re.compile(r'"facts"\s*+:\s*+\[', re.IGNORECASE)
+_STRAY_KEY = re.compile(r"""(?:subject|predicate)["'”’]\s*+:|\{\s*+(?:subject|facts)\s*+:""", re.IGNORECASE)
 
 
 def read_facts(text: str) -> list[object]:
-    """Takes `{"facts": [...]}`, a bare list, or one fact a line; fenced or not. Raises ValueError with the cause."""
-    text = _without_wrapping(text)
-    try:
-        return _facts_in(_values(text))
-    except json.JSONDecodeError as error:
-        facts, closed = _leading_items(text)
-        if closed and len(_FACTS_KEY.findall(text)) <= 1:  # words around the JSON, or a trailing comma
-            return facts
-        raise ValueError(f"it is not JSON ({error.msg}: line {error.lineno}, column {error.colno})") from error
-    except RecursionError as error:
-        raise ValueError("it is nested too deeply") from error
+    """Takes `{"facts": [...]}`, bare lists and single facts, one or many, among any words and fences.
+
+    Raises ValueError with the cause, rather than leave out anything that looks like a fact.
+    """
+    if len(text) > MAX_CHARS:
+        raise ValueError(f"it is longer than the limit of {MAX_CHARS:,} characters; split it")
+    if not text.strip():
+        raise ValueError('it is empty; a day with nothing to learn is {"facts": []}')
+    facts: list[object] = []
+    start = read_to = _after_thinking(text)
+    for found in loose_json.values(text, start):
+        _refuse_stray_keys(text, read_to, found.start)
+        try:
+            facts += _facts_in(found.value)
+        except ValueError as error:
+            raise ValueError(f"it {error} ({loose_json.place(text, found.start)}); {_SHAPE}") from error
+        read_to = found.end
+    _refuse_stray_keys(text, read_to, len(text))
+    if read_to == start:
+        raise ValueError(f"it holds no JSON list of facts; {_SHAPE}")
+    return facts
 
 
 def whole_facts(cut_off: str) -> list[object]:
     """The facts that were complete before the answer was cut off."""
-    return _leading_items(_without_wrapping(cut_off))[0]
-
-
-def _without_wrapping(text: str) -> str:
-    if thinking := _THINKING.match(text):
-        text = text[thinking.end() :]
-    fenced = _FENCE.split(text)[1::2]
-    return "\n".join(fenced) if fenced else text
-
-
-def _skip_separators(text: str, position: int) -> int:
-    gap = _SEPARATOR.match(text, position)
-    return gap.end() if gap else position
-
-
-def _values(text: str) -> list[Any]:
-    values, position = [], 0
-    while (position := _skip_separators(text, position)) < len(text):
-        value, position = _DECODER.raw_decode(text, position)
-        values.append(value)
-    if not values:
-        raise ValueError('it is empty; a day with nothing to learn is {"facts": []}')
-    return values
-
-
-def _facts_in(values: list[Any]) -> list[object]:
+    text = cut_off[:MAX_CHARS]
     facts: list[object] = []
-    for value in values:
-        keys = {key.strip().lower(): item for key, item in value.items()} if isinstance(value, dict) else {}
-        found = [value] if "subject" in keys else keys.get("facts", value)
-        if not isinstance(found, list):
-            raise ValueError('it holds no list of facts; the shape is {"facts": [{"subject": ...}]}')
-        facts += found
+    with suppress(ValueError):
+        for found in loose_json.values(text, _inside_the_list(text)):
+            facts += _facts_in(found.value)
     return facts
 
 
-def _leading_items(text: str) -> tuple[list[object], bool]:
-    """The items that parse, from the start of the list, and whether the list then ended."""
-    opening = _FACTS_KEY.search(text) or re.match(r"\s*\[", text)
-    if not opening:
-        return [], False
-    items: list[object] = []
-    position = opening.end()
-    while not text.startswith("]", position := _skip_separators(text, position)):
-        try:
-            item, position = _DECODER.raw_decode(text, position)
-        except (ValueError, RecursionError):
-            return items, False
-        items.append(item)
-    return items, opening.group().strip() != "[" or not text[position + 1 :].strip()
+def _after_thinking(text: str) -> int:
+    thinking = _THINKING.match(text)
+    return thinking.end() if thinking else 0
+
+
+def _inside_the_list(text: str) -> int:
+    """From there on, each fact is a value of its own."""
+    opening = loose_json.OPENING.search(text, _after_thinking(text))
+    if opening is None:
+        return len(text)
+    bracket = opening if opening[0].endswith("[") else _LIST_OF_FACTS.search(text, opening.start())
+    return bracket.end() if bracket else opening.start()
+
+
+def _refuse_stray_keys(text: str, start: int, end: int) -> None:
+    if stray := _STRAY_KEY.search(text, start, end):
+        raise ValueError(f"it has a fact that is not JSON ({loose_json.place(text, stray.start())}); {_SHAPE}")
+
+
+def _facts_in(value: Any) -> list[object]:
+    if isinstance(value, list):
+        return [fact for item in value for fact in (_facts_in(item) if "facts" in _members(item) else [item])]
+    members = _members(value)
+    if "facts" not in members and not _KEYS_OF_A_FACT.isdisjoint(members):
+        return [value]
+    if not isinstance(listed := members.get("facts"), list | dict):
+        raise ValueError("holds no list of facts")
+    if not listed and members.get("error"):
+        raise ValueError("holds an error in place of facts")
+    return _facts_in(listed)
+
+
+def _members(value: object) -> dict[str, Any]:
+    """An object's members, by their keys in lower case. Anything else has none."""
+    if not isinstance(value, loose_json.Members):
+        return {}
+    keys = [key.strip().lower() for key in value.written_keys]
+    for key in ("facts", "subject"):  # the second would hide the first
+        if keys.count(key) > 1:
+            raise ValueError(f'has "{key}" twice in one object')
+    return {key.strip().lower(): member for key, member in value.items()}

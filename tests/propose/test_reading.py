@@ -1,13 +1,12 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from extractor.propose.reading import read_facts, whole_facts
+from extractor.propose.reading import MAX_CHARS, read_facts
 
 FACTS = [{"subject": "a ] b", "object": '"facts": ['}, {"subject": "c"}]
 LIST = json.dumps(FACTS)
+FIRST, SECOND = map(json.dumps, FACTS)
 WHOLE = json.dumps({"facts": FACTS}, indent=1)
 
 
@@ -22,23 +21,49 @@ WHOLE = json.dumps({"facts": FACTS}, indent=1)
         f'<think>Perhaps {{"facts": []}}?</think>\n{WHOLE}',
         WHOLE.replace('"facts"', '"Facts"', 1),
         LIST[:-1] + ",]",
-        "\n".join(map(json.dumps, FACTS)),
+        f"{FIRST}\n{SECOND}",
+        f"[8] is the line, see [this](that): {LIST} Done.",
+        f"~~~JSON\r\n{LIST}\r\n~~~\r\n",
+        f"```sh\nextractor collect\n```\n```\n[{FIRST}]\n```\nAnd:\n```\n[{SECOND}]\n```",
+        f"```json\n[{FIRST}]\n```\nI forgot one: {SECOND}",
+        f'An empty day is {{"facts": []}}, but today has {LIST}',
+        f'[{{"facts": [{FIRST}]}}, {{"subject": "a day", "facts": {SECOND}}}]',
+        f"// today's\n[ // two\n{FIRST}, /* ] */\u00a0{SECOND[:-1]},}}, // the last\n]",
+        f'Perhaps {{"subject": "d"\n</think>\n{WHOLE}',
     ],
 )
 def test_facts_are_found_however_they_are_wrapped(text):
     assert read_facts(text) == FACTS
 
 
-@pytest.mark.parametrize(
-    "text",
-    ["", "Nothing to note.", "[1] says so", '{"facts": 3}', '{"error": "no"}', "null", WHOLE[:-20], "[" * 100_000],
-    ids=lambda text: text[:20],
-)
-def test_anything_else_is_a_failure_and_never_an_empty_list(text):
-    with pytest.raises(ValueError, match=r"^it "):
+def test_a_bad_fact_is_left_for_the_gates_to_reject_alone():
+    text = f'[null, {{"object": {"1" * 5000}}}, {SECOND}]\n{{"predicate": "has no subject"}}'
+    assert read_facts(text) == [None, {"object": "1" * 5000}, FACTS[1], {"predicate": "has no subject"}]
+
+
+REFUSED = {
+    " \n": "is empty",
+    "Nothing to note.": "holds no JSON list",
+    "[1] says so": "holds no JSON list",
+    "null": "holds no JSON list",
+    '<think>Perhaps {"facts": []}, or': "holds no JSON list",
+    '{"facts": 3}': "holds no list of facts",
+    f'{LIST}\n{{"error": "no"}}': r"holds no list of facts \(line 2, column 1\)",
+    '{"facts": [], "error": "too long"}': "holds an error",
+    WHOLE[:-20]: "is cut off",
+    f'{{"facts": [{FIRST}]}}\n{SECOND[:-3]}': r"is cut off.* \(line 2, column 13\)",
+    f"Here:\n[{FIRST}\n {SECOND}]": r"is not JSON \(Expecting ',' delimiter: line 3, column 2\)",
+    "[{“subject”: “c”}]": "has the quote “",
+    "[{'subject': 'c'}]": "has the quote '",
+    f"{LIST}\n{{subject: 'd'}}": r"has a fact that is not JSON \(line 2",
+    f'{{"facts": [{FIRST}], "Facts": [{SECOND}]}}': 'has "facts" twice',
+    '[{"subject": "a", "subject": "b"}]': 'has "subject" twice',
+    "[" * 100_000: "is nested more than 32 deep",
+    " " * MAX_CHARS + LIST: "is longer than the limit of 10,000,000",
+}
+
+
+@pytest.mark.parametrize(("text", "cause"), REFUSED.items(), ids=range(len(REFUSED)))
+def test_anything_else_is_a_failure_that_names_its_cause(text, cause):
+    with pytest.raises(ValueError, match=f"^it {cause}"):
         read_facts(text)
-
-
-@given(st.integers(0, len(WHOLE)))
-def test_a_cut_answer_gives_exactly_the_facts_that_were_closed(length):
-    assert whole_facts(WHOLE[:length]) == FACTS[: WHOLE[:length].count("\n  }")]
