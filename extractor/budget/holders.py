@@ -20,7 +20,7 @@ def hold(workspace: Workspace) -> Iterator[str]:
     """Yields a new holder's name, which is alive until the block ends."""
     name = f"caller-{os.urandom(8).hex()}"
     path = files.make_private_folder(workspace.private) / f"{name}.lock"
-    alive(workspace)
+    alive(workspace)  # clears away what dead holders left
     try:
         with FileLock(path, thread_local=False):
             yield name

@@ -2,10 +2,12 @@
 
 import json
 import logging
+import math
 import sqlite3
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
+from fractions import Fraction
 from typing import NamedTuple
 
 from extractor.budget import prices
@@ -33,10 +35,26 @@ class Payer(NamedTuple):
 
 
 class Shortfall(BudgetExceeded):
-    def __init__(self, message: str, missing: int, held: Counter[str]) -> None:
+    def __init__(self, message: str, missing: int, held: Counter[str | None]) -> None:
         super().__init__(message)
         self.missing = missing
         self.held = held  # the open reservations that stand in the way, by holder
+
+
+class _Entry(NamedTuple):
+    """A call or a host agent's spend, as it stands."""
+
+    amount: int
+    state: str  # the kind of its last row
+    purpose: str
+    holder: str | None
+
+
+def ways_to_go_on(settings: Settings) -> str:
+    return (
+        f"Run again after midnight ({settings.timezone}), raise `daily_budget_usd`, "
+        "or use a free model with --model local."
+    )
 
 
 class Ledger:
@@ -49,6 +67,7 @@ class Ledger:
         return self._day_of(self._now())
 
     def spent(self, day: date, purpose: str | None = None) -> int:
+        """What is charged to that day."""
         total: int = self._db.execute(
             "SELECT coalesce(sum(amount), 0) FROM ledger "
             "WHERE charged_at >= ? AND charged_at < ? AND (?3 IS NULL OR purpose = ?3)",
@@ -56,19 +75,23 @@ class Ledger:
         ).fetchone()[0]
         return total
 
+    def spent_today(self) -> int:
+        """What counts against the cap now."""
+        return sum(entry.amount for entry in self._counted(self.today()))
+
     def spent_by_run(self, run: str) -> int:
         query = "SELECT coalesce(sum(amount), 0) FROM ledger WHERE run = ?"
         total: int = self._db.execute(query, (run,)).fetchone()[0]
         return total
 
     def remaining(self) -> int:
-        return max(self._settings.cap - self.spent(self.today()), 0)
+        return max(self._settings.cap - self.spent_today(), 0)
 
     def exceeded(self) -> bool:
         """Whether what is left cannot pay for the smallest request to the configured model (Sonnet if none)."""
         model = self._settings.model or prices.SONNET
         smallest = prices.price_of(model, self._settings).worst_case(SMALLEST_PROMPT_BYTES, SMALLEST_MAX_TOKENS)
-        return self.spent(self.today()) + self.needed(model, smallest) > self._settings.cap
+        return self.spent_today() + self.needed(model, smallest) > self._settings.cap
 
     def last_paid_model(self) -> str | None:
         row = self._db.execute("SELECT model FROM ledger WHERE kind = 'reserve' ORDER BY id DESC LIMIT 1").fetchone()
@@ -76,21 +99,25 @@ class Ledger:
 
     def unsettled(self) -> int:
         """The part of today's spend that is reservations with no known bill."""
-        return sum(call["amount"] for call in self._unsettled(self.today()))
+        return sum(entry.amount for entry in self._counted(self.today()) if entry.state in ("reserve", "unknown"))
 
     def needed(self, model: str, worst_case: int) -> int:
         """The reservation for this worst case: more, if the model has lately billed above one.
 
         The cause may grow with the request (a finer tokenizer) or not (a long hidden prompt), so both are allowed for.
         """
+        now = self._now()
         overruns = self._db.execute(
             "SELECT call.worst_case, call.amount + ending.amount FROM ledger ending "
             "JOIN ledger call ON call.id = ending.closes "
-            "WHERE ending.kind = 'settle' AND ending.amount > 0 AND ending.model = ? AND ending.at BETWEEN ? AND ?",
-            (model, clock.stamp((now := self._now()) - OVERRUN_MEMORY), clock.stamp(now + _DAY)),
+            "WHERE ending.kind = 'settle' AND ending.amount > 0 AND ending.model = ? "
+            "AND max(ending.at, ending.charged_at) BETWEEN ? AND ?",
+            (model, clock.stamp(now - OVERRUN_MEMORY), clock.stamp(now + _DAY)),
         )
-        allowed = (max(worst_case + bill - bound, -(-worst_case * bill // bound)) for bound, bill in overruns)
-        return max(allowed, default=worst_case)
+        needed = worst_case
+        for expected, bill in overruns:
+            needed = max(needed, worst_case + bill - expected, math.ceil(Fraction(worst_case * bill, expected)))
+        return needed
 
     def reserve(self, payer: Payer, worst_case: int) -> int:
         """Check the cap and set the money aside, in one transaction. Returns the call's id, or raises Shortfall."""
@@ -99,9 +126,12 @@ class Ledger:
             now = self._now()
             amount = self.needed(payer.model, worst_case)
             why = f" ({payer.model} lately billed more than was reserved)" if amount > worst_case else ""
+            entries = self._counted(self._day_of(now))
             if payer.limit is not None:
-                self._check(amount, why, self._day_of(now), payer.limit, payer.purpose)
-            self._check(amount, why, self._day_of(now), self._settings.cap)
+                own = [entry for entry in entries if entry.purpose == payer.purpose]
+                bound = f"today's limit of {money.show(payer.limit)} for {payer.purpose}"
+                self._require(amount, why, own, payer.limit, bound)
+            self._require(amount, why, entries, self._settings.cap, f"the {money.show(self._settings.cap)} cap")
             who = {"run": payer.run, "purpose": payer.purpose, "model": payer.model, "holder": payer.holder}
             return self._append("reserve", amount, now, worst_case=worst_case, **who)
 
@@ -122,30 +152,33 @@ class Ledger:
         with transaction(self._db):
             self._append("log", amount, self._now(), purpose=purpose, details=json.dumps(details))
 
-    def _check(self, amount: int, why: str, day: date, most: int, purpose: str | None = None) -> None:
-        left = most - self.spent(day, purpose)
+    def _require(self, amount: int, why: str, entries: Sequence[_Entry], most: int, bound: str) -> None:
+        left = most - sum(entry.amount for entry in entries)
         if amount <= left:
             return
-        held: Counter[str] = Counter()
-        for call in self._unsettled(day):
-            if call["open"] and purpose in (None, call["purpose"]):
-                held[call["holder"]] += call["amount"]
-        bound = f"today's limit of {money.show(most)} for {purpose}" if purpose else f"the {money.show(most)} cap"
+        held: Counter[str | None] = Counter()
+        for entry in entries:
+            if entry.state == "reserve":
+                held[entry.holder] += entry.amount
         message = (
             f"The next request could cost {money.show(amount, 4)}{why}, and {money.show(max(left, 0), 4)} is left of "
-            f"{bound}. Run again after midnight ({self._settings.timezone}), raise `daily_budget_usd`, "
-            "or use a free model with --model local."
+            f"{bound}. {ways_to_go_on(self._settings)}"
         )
         raise Shortfall(message, amount - left, held)
 
-    def _unsettled(self, day: date) -> list[sqlite3.Row]:
-        return self._db.execute(
-            "SELECT call.amount, call.purpose, call.holder, ending.id IS NULL AS open "
-            "FROM ledger call LEFT JOIN ledger ending ON ending.closes = call.id "
-            "WHERE call.kind = 'reserve' AND call.charged_at >= ? AND call.charged_at < ? "
-            "AND coalesce(ending.kind, 'unknown') = 'unknown'",
-            self._bounds(day),
-        ).fetchall()
+    def _counted(self, today: date) -> list[_Entry]:
+        """What is charged to the budget day, and what was spent while the clock showed the date that it shows now.
+
+        The two differ only after the clock has been wrong. Either alone would then give a second cap.
+        """
+        rows = self._db.execute(
+            "SELECT call.amount + coalesce(ending.amount, 0), coalesce(ending.kind, call.kind), call.purpose, "
+            "call.holder FROM ledger call LEFT JOIN ledger ending ON ending.closes = call.id "
+            "WHERE call.kind IN ('reserve', 'log') "
+            "AND (call.charged_at >= ? AND call.charged_at < ? OR call.at >= ? AND call.at < ?)",
+            (*self._bounds(today), *self._bounds(clock.today(self._settings.timezone))),
+        )
+        return [_Entry(*row) for row in rows]
 
     def _close(self, call: int, kind: str, bill: int | None, details: Mapping[str, object]) -> int:
         opened = self._db.execute("SELECT * FROM ledger WHERE id = ?", (call,)).fetchone()
@@ -173,15 +206,23 @@ class Ledger:
         now = clock.now()  # after the query, or another process could seem to be ahead at midnight
         if last is None or self._day_of(latest := datetime.fromisoformat(last[0])) <= self._day_of(now):
             return now
-        mark = self._db.execute("SELECT at FROM ledger WHERE kind = 'clock' AND charged_at = ?", (last[0],)).fetchone()
-        if mark is None:
-            log.warning(
-                "The clock says %s, but money was spent on %s. That day's budget applies for the next 24 hours.",
-                self._day_of(now),
-                self._day_of(latest),
-            )
-            self._append("clock", 0, latest)
-        return now if mark and now - datetime.fromisoformat(mark[0]) >= _DAY else latest
+        return now if self._time_behind(now, latest) >= _DAY else latest
+
+    def _time_behind(self, now: datetime, latest: datetime) -> timedelta:
+        """How long the clock has run since it was found behind the latest charge, which leaves a mark."""
+        mark = self._db.execute(
+            "SELECT at FROM ledger WHERE kind = 'clock' AND charged_at = ? ORDER BY id DESC LIMIT 1",
+            (clock.stamp(latest),),
+        ).fetchone()
+        if mark and (since := datetime.fromisoformat(mark[0])) <= clock.now():  # else it was set back once more
+            return now - since
+        log.warning(
+            "The clock says %s, but money was spent on %s. For the next 24 hours both days share one cap.",
+            self._day_of(now),
+            self._day_of(latest),
+        )
+        self._append("clock", 0, latest)
+        return timedelta(0)
 
     def _day_of(self, instant: datetime) -> date:
         return instant.astimezone(self._settings.timezone).date()

@@ -119,3 +119,36 @@ def test_a_bill_above_its_reservation_raises_that_models_reservations_for_a_week
 )
 def test_exceeded_means_that_the_smallest_request_cannot_be_paid(db, model, cap, exceeded):
     assert Ledger(db, Settings(model=model, daily_budget_usd=Decimal(cap))).exceeded() is exceeded
+
+
+def test_a_clock_that_jumps_ahead_and_comes_back_gives_no_second_cap(ledger, set_time):
+    ledger.reserve(PAYER, 1_500_000)
+    set_time("2037-01-01T00:00:00Z")
+    ledger.reserve(PAYER, 100_000)
+    set_time("2026-04-15T04:00:00Z")
+    assert (ledger.spent_today(), ledger.remaining()) == (1_600_000, 400_000)
+
+
+def test_what_is_spent_before_the_clock_is_believed_again_still_counts_afterwards(ledger, set_time):
+    set_time("2037-01-01T00:00:00Z")
+    ledger.reserve(PAYER, 100_000)
+    set_time("2026-04-15T12:00:00Z")
+    assert ledger.remaining() == 1_900_000
+    set_time("2026-04-16T03:00:00Z")
+    ledger.reserve(PAYER, 1_900_000)
+    set_time("2026-04-16T13:00:00Z")
+    assert (ledger.today(), ledger.remaining()) == (date(2026, 4, 16), 100_000)
+
+
+def test_a_clock_set_back_twice_blocks_for_one_day_only(ledger, set_time):
+    ledger.reserve(PAYER, 2_000_000)
+    for now, left in (("2025-01-01T03", 0), ("2020-01-01T03", 0), ("2020-01-02T04", 2_000_000)):
+        set_time(f"{now}:00:00Z")
+        assert ledger.remaining() == left
+
+
+def test_an_overrun_is_remembered_while_the_clock_is_set_back(ledger, set_time):
+    ledger.reserve(PAYER, 1)
+    set_time("2020-01-01T00:00:00Z")
+    ledger.settle(ledger.reserve(PAYER, 10_000), 30_000, USAGE)
+    assert ledger.needed(PAYER.model, 10_000) == 30_000

@@ -1,121 +1,267 @@
-"""Any order of calls, crashes and clock changes, against a model of the ledger that is a few dictionaries."""
+"""Any order of calls, retries, kills, failed writes and changes of clock, zone and cap, through the real door.
 
+Each process is a thread that runs only while the machine waits for it, so a seed always plays out the same way.
+"""
+
+import sqlite3
 import tempfile
-from collections import Counter
+import threading
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from pathlib import Path
+from functools import partial
+from queue import SimpleQueue
 from unittest import mock
 
-import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from extractor.budget.ledger import Ledger, Payer
 from extractor.budget.rates import Usage
 from extractor.core import clock, database
-from extractor.core.errors import BudgetExceeded
+from extractor.core.errors import ExtractorError
 from extractor.core.workspace import Workspace
+from extractor.llm import answers, choice, door, metering, pacing
+from extractor.llm.failures import CallFailed
+from extractor.llm.protocol import Reply, Request
 
-CAP = 2_000_000
-processes = st.integers(0, 1)
-amounts = st.integers(1, 6).map(lambda fifths: fifths * CAP // 5) | st.integers(1, CAP)
-picks = st.integers(0, 100)
+MODEL = "claude-sonnet-5-6"
+SETTINGS = {"prices": {MODEL: {"input": 0, "output": 1}}, "timeout_seconds": 0.001}  # a micro-dollar a token
+SIZES = (100_000, 400_000, 600_000, 900_000, 1_700_000)
+
+requests = st.builds(Request, st.just("extract"), st.just(""), st.sampled_from("abcdef"), st.sampled_from(SIZES))
+outcomes = st.sampled_from(["answer", "no usage", "busy", "rejected", "unknown", "killed"])
+# A kill or a failed write strikes at the process's nth SQL statement from now; a rival, just before it writes.
+mishaps = st.none() | st.just(("rival", 0)) | st.tuples(st.sampled_from(["kill", "failed write"]), st.integers(0, 11))
+endings = st.tuples(st.tuples(outcomes, st.sampled_from([100, 50, 1])), mishaps)  # with the percent that is billed
+jumps = st.sampled_from([timedelta(hours=5), timedelta(hours=20), timedelta(days=3), timedelta(days=4000)])
+
+
+class Killed(BaseException):
+    pass
+
+
+@dataclass(eq=False)
+class Spend:
+    """The provider's side of one attempt."""
+
+    at: datetime  # by the clock
+    bill: int  # while it is open, the most that it can come to
+    may_show: int  # the most that the ledger has reason to charge
+
+
+class Store(sqlite3.Connection):
+    def __init__(self, *args, **options):
+        super().__init__(*args, **options)
+        self.execute("PRAGMA synchronous = OFF")  # no power is cut here
+
+    def execute(self, statement, *values):
+        if isinstance(process := threading.current_thread(), Process) and not statement.startswith("PRAGMA"):
+            process.before(statement)
+        return super().execute(statement, *values)
+
+
+class Process(threading.Thread):
+    """Asks one question through a door of its own, and is its own back end."""
+
+    def __init__(self, world, request):
+        super().__init__(daemon=True)
+        self.world, self.request, self.workspace = world, request, world.workspace
+        self.model = choice.describe(MODEL, self.workspace.settings, "named")
+        self.worst_case = metering.worst_case(self.model, request)
+        self.orders, self.reports = SimpleQueue(), SimpleQueue()
+        self.mishap, self.countdown, self.dead, self.disturbed = None, 0, False, False
+        self.spend = None
+
+    def proceed(self, outcome, mishap):
+        """Runs until it has sent a request (True) or has ended."""
+        self.mishap, self.countdown = mishap or (None, 0)
+        if outcome is None:
+            self.start()
+        else:
+            self.orders.put(outcome)
+        report = self.reports.get(timeout=60)
+        if isinstance(report, BaseException):
+            raise report
+        return report
+
+    def run(self):
+        try:
+            expected = suppress(ExtractorError, sqlite3.OperationalError, Killed)
+            with expected, door.Door(self.workspace, self.model, self.name) as opened:
+                opened.ask(self.request)
+        except BaseException as error:  # noqa: BLE001 (raised again in the test's thread)
+            self.reports.put(error)
+        self.reports.put(False)
+
+    def before(self, statement):
+        self.countdown -= 1
+        if self.mishap == "rival" and statement.startswith("INSERT"):
+            self.mishap = None
+            self.world.rival_takes_the_rest()
+        elif self.mishap in ("kill", "failed write") and self.countdown == -1:
+            self.disturbed, self.dead = True, self.mishap == "kill"
+            if not self.dead:
+                raise sqlite3.OperationalError("database or disk is full")
+        if self.dead:
+            raise Killed
+
+    def send(self, request):
+        self.spend = self.world.provider_receives(self.worst_case, self.workspace.settings)
+        self.reports.put(True)
+        outcome, percent = self.orders.get()
+        self.spend.bill = 0 if outcome in ("busy", "rejected") else request.max_tokens * percent // 100
+        if outcome in ("answer", "busy", "rejected"):
+            self.spend.may_show = self.spend.bill
+        if outcome in ("answer", "no usage"):
+            return Reply("{}", "complete", Usage(1, self.spend.bill) if outcome == "answer" else None)
+        self.dead = outcome == "killed"
+        raise Killed if self.dead else CallFailed(outcome, "scripted")
+
+    def close(self):
+        pass
 
 
 class Spending(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.folder = tempfile.TemporaryDirectory()
-        self.workspace = Workspace.open(Path(self.folder.name), timezone="America/New_York")
-        self.dbs = [self.connect(), self.connect()]
-        self.now = datetime.fromisoformat("2026-03-07T20:00:00Z")  # summer time begins the next day
-        self.behind = timedelta(0)
-        self.patch = mock.patch.object(clock, "now", lambda: self.now - self.behind)
-        self.patch.start()
-        self.open = []  # (call, day, reserved)
-        self.charged, self.billed, self.logged = Counter(), Counter(), Counter()
+        self.stack = ExitStack()
+        self.folder = self.stack.enter_context(tempfile.TemporaryDirectory())
+        self.now = datetime.fromisoformat("2026-03-07T08:00:00Z")  # New York's summer time begins the next day
+        for owner, name, value in (
+            (clock, "now", self.read_the_clock),
+            (sqlite3, "connect", partial(sqlite3.connect, factory=Store, check_same_thread=False)),
+            (door, "open_backend", lambda model, settings: threading.current_thread()),
+            (door, "_POLL_SECONDS", 0.001),
+            (pacing, "FIRST_PAUSE_SECONDS", 0),
+        ):
+            self.stack.enter_context(mock.patch.object(owner, name, value))
+        self.waiting = []  # the processes whose calls are open
+        self.spends = []
+        self.stretch = []  # the spends since the clock last moved on or the zone changed: they are of one real day
+        self.way_back = None  # the right time, if the ledger saw that day before the clock was set back
+        self.corrected = self.clock_was_wrong = False
         self.rows = []
-
-    def connect(self):
-        db = database.connect(self.workspace)
-        db.execute("PRAGMA synchronous = OFF")  # no power is cut here
-        return db
+        self.chosen = SETTINGS
+        self.configure(timezone="America/New_York", daily_budget_usd=2)
+        self.db = self.stack.enter_context(closing(database.connect(self.workspace)))
+        self.db.execute("PRAGMA busy_timeout = 0")
 
     def teardown(self):
-        self.patch.stop()
-        for db in self.dbs:
-            db.close()
-        self.folder.cleanup()
+        with self.stack:
+            for process in self.waiting:
+                process.proceed(("killed", 0), None)
 
-    def ledger(self, process=0):
-        return Ledger(self.dbs[process], self.workspace.settings)
+    def read_the_clock(self):
+        self.now += timedelta(microseconds=1)
+        return self.now
+
+    def configure(self, **changes):
+        self.chosen = self.chosen | changes
+        self.workspace = Workspace.open(self.folder, **self.chosen)
 
     @property
-    def day(self):
-        return max([clock.today(self.workspace.settings.timezone), *self.charged])
+    def ledger(self):
+        return Ledger(self.db, self.workspace.settings)
 
-    @rule(process=processes, amount=amounts)
-    def reserve(self, process, amount):
-        payer = Payer("run", "extract", "claude-sonnet-5-6")
-        if self.charged[self.day] + amount > CAP:
-            with pytest.raises(BudgetExceeded):
-                self.ledger(process).reserve(payer, amount)
-        else:
-            self.open.append((self.ledger(process).reserve(payer, amount), self.day, amount))
-            self.charged[self.day] += amount
+    def of_today(self, zone):
+        return [spend for spend in self.spends if spend.at.astimezone(zone).date() == clock.today(zone)]
 
-    @precondition(lambda self: self.open)
-    @rule(process=processes, pick=picks, percent=picks, end=st.sampled_from(["settle", "release", "unknown", "killed"]))
-    def end_a_call(self, process, pick, percent, end):
-        call, day, reserved = self.open.pop(pick % len(self.open))
-        bill = 0 if end == "release" else reserved * percent // 100
-        self.billed[day] += bill
-        if end == "settle":
-            self.ledger(process).settle(call, bill, Usage(1, 1))
-        elif end == "release":
-            self.ledger(process).release(call)
-        elif end == "unknown":
-            self.ledger(process).keep_charged(call)
-        if end in ("settle", "release"):
-            self.charged[day] += bill - reserved
+    def add(self, amount):
+        self.spends.append(spend := Spend(self.now, amount, amount))
+        self.stretch.append(spend)
+        return spend
 
-    @precondition(lambda self: self.open)
-    @rule(process=processes, pick=picks)
-    def crash_before_a_commit(self, process, pick):
-        self.dbs[process].execute("BEGIN IMMEDIATE")
-        self.ledger(process).release(self.open[pick % len(self.open)][0])
-        self.dbs[process].close()
-        self.dbs[process] = self.connect()
+    def provider_receives(self, worst_case, settings):
+        """The cap holds: whatever the open calls come to, the day's bill stays within it."""
+        spend = self.add(worst_case)
+        one_day = self.stretch if settings.timezone == self.workspace.settings.timezone else []
+        assert sum(each.bill for each in {*self.of_today(settings.timezone), *one_day}) <= settings.cap
+        return spend
 
-    @rule(process=processes, amount=amounts)
-    def log_outside_spend(self, process, amount):
-        self.ledger(process).record(amount, "host agent", {})
-        self.logged[self.day] += amount
-        self.charged[self.day] += amount
+    def rival_takes_the_rest(self):
+        with suppress(sqlite3.OperationalError):  # the store is locked
+            if amount := self.ledger.remaining():
+                self.ledger.reserve(Payer("rival", "extract", MODEL), amount)
+                self.provider_receives(amount, self.workspace.settings)
 
-    @rule(hours=st.integers(1, 30))
-    def let_time_pass_and_correct_the_clock(self, hours):
-        self.now, self.behind = self.now + timedelta(hours=hours), timedelta(0)
+    def advance(self, process, outcome, mishap):
+        earlier = process.spend
+        if process.proceed(outcome, mishap):
+            self.waiting.append(process)
+        elif process.disturbed:  # its last call may be left open, or a reservation left unsent
+            self.spends.append(Spend(self.now, 0, process.worst_case))
+            if earlier:
+                earlier.may_show = process.worst_case
 
-    @rule(hours=st.integers(1, 20))
-    def set_the_clock_back(self, hours):
-        self.behind += timedelta(hours=hours) if self.behind < timedelta(hours=4) else timedelta(0)
+    @rule(request=requests, mishap=mishaps, attempts=st.lists(endings, max_size=3))
+    def a_process_asks(self, request, mishap, attempts):
+        stored = answers.find(self.db, answers.Label.of(MODEL, request))
+        self.advance(process := Process(self, request), None, mishap)
+        assert not (stored and process.spend), "a stored answer was bought again"
+        for ending in attempts:
+            if process in self.waiting:
+                self.advance(self.waiting.pop(), *ending)
+
+    @precondition(lambda self: self.waiting)
+    @rule(pick=st.integers(0, 9), ending=endings)
+    def an_open_call_ends(self, pick, ending):
+        self.advance(self.waiting.pop(pick % len(self.waiting)), *ending)
+
+    @rule(amount=st.sampled_from([1_000, 300_000]))
+    def a_host_agent_logs_spend(self, amount):
+        self.ledger.record(amount, "host agent", {})
+        self.add(amount)
+
+    @rule(cap=st.sampled_from([1, 2, 3]))
+    def the_cap_changes(self, cap):
+        self.configure(daily_budget_usd=cap)
+
+    @rule(zone=st.sampled_from(["Asia/Tokyo", "America/Los_Angeles"]))
+    def the_zone_changes(self, zone):
+        self.configure(timezone=zone)
+        self.stretch, self.way_back = [], None
+
+    @rule(by=jumps)
+    def the_clock_moves_on(self, by):
+        self.now += by
+        self.stretch, self.way_back, self.corrected = [], None, False
+
+    @precondition(lambda self: not self.corrected)  # a second jump would pass for time going by
+    @rule(by=jumps)
+    def the_clock_is_set_back(self, by):
+        if self.stretch and not self.clock_was_wrong:
+            self.way_back = self.now
+        self.now -= by
+        self.clock_was_wrong = True
+
+    @precondition(lambda self: self.way_back)
+    @rule()
+    def the_clock_is_corrected(self):
+        self.now, self.way_back, self.corrected = self.way_back, None, True
 
     @invariant()
-    def the_books_are_right(self):
-        assert self.ledger().today() == self.day
-        assert self.ledger().remaining() == max(CAP - self.charged[self.day], 0)
-        for day, charged in self.charged.items():
-            assert self.ledger(1).spent(day) == charged
-            assert self.billed[day] <= charged - self.logged[day] <= CAP
+    def the_ledger_never_shows_less_than_the_bill_nor_more_than_it_must(self):
+        (total,) = self.db.execute("SELECT coalesce(sum(amount), 0) FROM ledger").fetchone()
+        assert sum(spend.bill for spend in self.spends) <= total <= sum(spend.may_show for spend in self.spends)
+        today, shown = self.of_today(self.workspace.settings.timezone), self.ledger.spent_today()
+        assert shown >= sum(spend.bill for spend in {*today, *self.stretch})
+        assert self.clock_was_wrong or shown <= sum(spend.may_show for spend in today)
+        assert self.ledger.remaining() == max(self.workspace.settings.cap - shown, 0)
+
+    @invariant()
+    def what_is_settled_has_its_answer(self):
+        (settled,) = self.db.execute("SELECT count(*) FROM ledger WHERE kind = 'settle'").fetchone()
+        assert settled <= len(answers.unapplied(self.db, "extract"))
 
     @invariant()
     def rows_are_only_added(self):
-        rows = [tuple(row) for row in self.dbs[0].execute("SELECT * FROM ledger ORDER BY id")]
+        rows = [tuple(row) for row in self.db.execute("SELECT * FROM ledger ORDER BY id")]
         assert rows[: len(self.rows)] == self.rows
         self.rows = rows
 
 
 TestSpending = Spending.TestCase
-TestSpending.settings = settings(max_examples=40, stateful_step_count=40)
+# Shrinking a failure would take minutes.
+TestSpending.settings = settings(max_examples=100, stateful_step_count=25, phases=[Phase.generate])

@@ -16,22 +16,24 @@ CREATE TABLE ledger (
     details TEXT NOT NULL DEFAULT '{}'  -- JSON: counts, never text
 );
 CREATE INDEX ledger_by_day ON ledger (charged_at, amount);
+CREATE INDEX ledger_by_clock ON ledger (at);
 CREATE INDEX ledger_by_run ON ledger (run);
-CREATE INDEX ledger_overruns ON ledger (model, at) WHERE kind = 'settle' AND amount > 0;
+CREATE INDEX ledger_overruns ON ledger (model) WHERE kind = 'settle' AND amount > 0;
 CREATE TRIGGER ledger_is_never_changed BEFORE UPDATE ON ledger
 BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
 CREATE TRIGGER ledger_is_never_shortened BEFORE DELETE ON ledger
 BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
 
+-- What was paid for, kept from the moment of its bill until a week after its use.
 CREATE TABLE answers (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     digest TEXT NOT NULL,           -- of the model and the whole request
     purpose TEXT NOT NULL,
     model TEXT NOT NULL,
     covers TEXT NOT NULL,           -- JSON list of turn keys
-    note TEXT NOT NULL,             -- JSON
+    note TEXT NOT NULL,             -- JSON: what its purpose needs to apply it
     text TEXT NOT NULL,
-    stop TEXT NOT NULL,
+    stop TEXT NOT NULL,             -- why the model stopped: see llm/protocol.py
     applied_at TEXT
 );
 CREATE INDEX answers_waiting ON answers (purpose, digest) WHERE applied_at IS NULL;
@@ -44,6 +46,7 @@ CREATE TABLE batches (
     address TEXT,                   -- where it was sent, should the settings change
     created_at TEXT NOT NULL
 );
+-- The columns from `digest` on become those of the answer.
 CREATE TABLE batch_items (
     custom_id TEXT PRIMARY KEY,
     batch TEXT NOT NULL REFERENCES batches (id) ON DELETE CASCADE,
