@@ -2,6 +2,7 @@
 
 import argparse
 from contextlib import closing
+from datetime import date
 from sqlite3 import Connection
 from typing import Any
 
@@ -17,7 +18,11 @@ EXAMPLES = """\
   budget --check                             exit code 3 if nothing more can be paid for today
   budget --log --facts-count 7               record a host agent's extraction, at an estimate
   budget --log --facts-count 7 --usd 0.04    the same, at its known cost"""
-BLANK: dict[str, Any] = dict.fromkeys(("date", "cap_usd", "spent_usd", "remaining_usd", "exceeded"))
+BLANK: dict[str, Any] = {
+    **dict.fromkeys(("date", "cap_usd", "spent_usd", "remaining_usd", "exceeded", "workspace")),
+    **dict.fromkeys(("logged_usd", "unsettled_usd", "monthly_projection_usd")),
+    "recent": [],
+}
 _MOST_FACTS = 1_000_000
 
 
@@ -33,15 +38,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Output:
     _check_log_arguments(args)
     workspace = open_workspace(args)
-    if args.date:
-        args.date = clock.parse_day(args.date, workspace.settings.timezone)
+    day = clock.parse_day(args.date, workspace.settings.timezone) if args.date else None
     with closing(database.connect(workspace)) as db:
         ledger = Ledger(db, workspace.settings)
-        exceeded = ledger.exceeded()
+        exceeded = ledger.exceeded()  # a model with no price fails here, before anything is recorded
         if args.check:
             text = "BUDGET EXCEEDED" if exceeded else _remaining_line(workspace, ledger)
             return Output(text, _state(workspace, ledger), code=OVER_BUDGET if exceeded else None)
-        return _log(workspace, db, args) if args.log else _show(workspace, ledger)
+        return _log(workspace, db, args.facts_count, args.usd, day) if args.log else _show(workspace, ledger)
 
 
 def _check_log_arguments(args: argparse.Namespace) -> None:
@@ -53,15 +57,15 @@ def _check_log_arguments(args: argparse.Namespace) -> None:
         )
 
 
-def _log(workspace: Workspace, db: Connection, args: argparse.Namespace) -> Output:
+def _log(workspace: Workspace, db: Connection, facts: int, usd: str | None, day: date | None) -> Output:
     from extractor.budget.host_spend import log_spend
 
     try:
-        amount = None if args.usd is None else money.to_micros(money.read_dollars(args.usd))
+        amount = None if usd is None else money.to_micros(money.read_dollars(usd))
     except ValueError as error:
-        raise UsageError(f"--usd {args.usd!r} is wrong: {error}.") from error
-    logged = log_spend(workspace, db, args.facts_count, amount, args.date)
-    line = f"Logged {count(args.facts_count, 'fact')} at {money.show(logged.amount, 4)}"
+        raise UsageError(f"--usd {usd!r} is wrong: {error}.") from error
+    logged = log_spend(workspace, db, facts, amount, day)
+    line = f"Logged {count(facts, 'fact')} at {money.show(logged.amount, 4)}"
     if amount is None and logged.day:
         line += f", estimated from the text of {logged.day}"
     elif amount is None:
@@ -77,7 +81,7 @@ def _show(workspace: Workspace, ledger: Ledger) -> Output:
     summary, today, cap = summarize(ledger), ledger.today(), workspace.settings.cap
     lines = [
         f"Budget of {workspace.root} for {today} ({workspace.settings.timezone}):",
-        f"Spent today: {money.show(summary.recent[today], 4)}",
+        f"Spent today: {money.show(ledger.spent_today(), 4)}",
     ]
     if summary.unsettled:
         lines.append(f"  of which {money.show(summary.unsettled, 4)} is held for calls whose bill is not known")
@@ -102,11 +106,10 @@ def _remaining_line(workspace: Workspace, ledger: Ledger) -> str:
 
 
 def _state(workspace: Workspace, ledger: Ledger) -> dict[str, Any]:
-    today = ledger.today()
     return {
-        "date": today.isoformat(),
+        "date": ledger.today().isoformat(),
         "cap_usd": money.to_dollars(workspace.settings.cap),
-        "spent_usd": money.to_dollars(ledger.spent(today)),
+        "spent_usd": money.to_dollars(ledger.spent_today()),
         "remaining_usd": money.to_dollars(ledger.remaining()),
         "exceeded": ledger.exceeded(),
         "workspace": str(workspace.root),

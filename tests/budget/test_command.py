@@ -34,6 +34,29 @@ def test_check_prints_what_is_left_until_no_request_fits(budget):
     assert (budget("--check").code, budget("--check").out) == (3, "BUDGET EXCEEDED\n")
 
 
+@pytest.mark.parametrize(
+    ("written", "dollars"),
+    [("$2", 2), ("2,00", 2), (" 2 usd", 2), ("US$ .5", 0.5), ("0,004", 0.004), ("1,000.50", 1000.5), ("4e-05", 4e-05)],
+)
+def test_an_amount_is_read_as_people_and_programs_write_it(budget, written, dollars):
+    assert logged(budget, "--usd", written) == dollars
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [
+        ("1,000", "thousands or decimals"),
+        *((written, "zero or more") for written in ("2 50", "2$50", "1.000,50", "€2", "inf", "")),
+        *((written, "at most") for written in ("1e99", "9" * 5000)),
+    ],
+    ids=lambda text: text[:10],
+)
+def test_an_amount_that_could_be_misread_is_refused(budget, written, cause):
+    result = budget("--log", "--facts-count", 1, "--usd", written)
+    assert (result.code, budget("--format", "json").json["spent_usd"]) == (2, 0)
+    assert cause in result.err
+
+
 def test_spend_past_the_cap_is_recorded(budget, workspace):
     budget("--log", "--facts-count", 1, "--usd", 2.5)
     result = budget("--check", "--format", "json")
@@ -45,6 +68,10 @@ def test_spend_past_the_cap_is_recorded(budget, workspace):
         "remaining_usd": 0.0,
         "exceeded": True,
         "workspace": str(workspace.root),
+        "logged_usd": None,
+        "unsettled_usd": None,
+        "monthly_projection_usd": None,
+        "recent": [],
         "errors": [],
     }
 
