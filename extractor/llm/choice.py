@@ -12,10 +12,10 @@ from extractor.core.errors import UsageError
 from extractor.core.settings import Settings
 from extractor.core.workspace import Workspace
 
-# Ollama sets memory aside for all of its context, and this much fits beside an 8B model in 8 GB.
+EMBEDDED_CONTEXT_TOKENS = 4096
 _CONTEXT_TOKENS = {
-    "embedded": 4096,
-    "ollama": 16_384,
+    "embedded": EMBEDDED_CONTEXT_TOKENS,
+    "ollama": 16_384,  # it sets memory aside for all of this, which fits beside an 8B model in 8 GB
     "anthropic": 200_000,
     **dict.fromkeys(hosting.AGENT_ROUTES, 200_000),
 }
@@ -116,7 +116,9 @@ def require_key(model: Model) -> None:
 def _backend(name: str, route: str) -> str:
     if route in hosting.AGENT_ROUTES:
         return "agent"
-    return "embedded" if route == "embedded" else "litellm" if "/" in name else "anthropic"
+    if route == "embedded":
+        return "embedded"
+    return "litellm" if "/" in name else "anthropic"
 
 
 def _default(ledger: Ledger, settings: Settings) -> tuple[str, str]:

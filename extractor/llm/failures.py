@@ -15,6 +15,7 @@ from extractor.collect.cleaning.redact import redact
 from extractor.core import clock
 from extractor.core.errors import ExtractorError
 from extractor.core.records import REDACTED
+from extractor.core.terminal import printable
 from extractor.llm.choice import Model
 
 # Only "unknown" may have been billed. "busy" and "unreachable" are worth retrying; "fatal" is so for every request.
@@ -53,7 +54,7 @@ class CallFailed(ExtractorError):
 
 def diagnose(error: Exception, model: Model) -> CallFailed:
     """Read an SDK's error. Classes are matched by name, as each SDK brings its own copy of the HTTP library."""
-    server = f"{model.name} at {_shown(model.address)}" if model.address else model.name
+    server = f"{model.name} at {_without_credentials(model.address)}" if model.address else model.name
     for cause in _causes(error):
         names = {each.__name__ for each in type(cause).__mro__}
         # OpenAI's APIStatusError will not do: LiteLLM's own errors are of that class.
@@ -82,7 +83,7 @@ def quote(text: str) -> str:
     for name, value in os.environ.items():
         if _SECRET_VARIABLE.search(name) and len(value.strip()) >= _SHORTEST_SECRET:
             text = text.replace(value.strip(), REDACTED)
-    return " ".join(redact(text).split())[:_LONGEST_QUOTE].rstrip(".")
+    return printable(" ".join(redact(text).split())[:_LONGEST_QUOTE]).rstrip(".")
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -143,5 +144,6 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     return None if math.isnan(seconds) else max(seconds, 0)
 
 
-def _shown(address: str) -> str:
-    return re.sub(r"//.*@", "//", address).partition("?")[0]
+def _without_credentials(address: str) -> str:
+    scheme, slashes, rest = address.partition("//")
+    return (scheme + slashes + rest.rpartition("@")[2]).partition("?")[0]

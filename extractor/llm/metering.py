@@ -21,13 +21,13 @@ def prompt_text(request: Request) -> str:
     return "\n".join((request.system, *(message["content"] for message in request.messages), _schema(request)))
 
 
-def worst_case(model: Model, request: Request, batch: bool = False) -> int:
+def worst_case(model: Model, request: Request, *, batch: bool = False) -> int:
     """The reservation, in micro-dollars. The prompt is measured as it is sent, in JSON with its escapes."""
     sent = json.dumps((request.system, request.messages), ensure_ascii=False) + _schema(request)
     return model.price.worst_case(tokens.most_tokens(sent) + _FRAME_BYTES, request.max_tokens, batch=batch)
 
 
-def estimate(model: Model, request: Request, batch: bool = False) -> int:
+def estimate(model: Model, request: Request, *, batch: bool = False) -> int:
     """The likely bill, in micro-dollars."""
     if model.free:
         return 0
@@ -39,7 +39,7 @@ def estimate(model: Model, request: Request, batch: bool = False) -> int:
 def is_credible(usage: Usage) -> bool:
     """No real call reads nothing; LiteLLM and some proxies report missing usage as zeros."""
     counts = (usage.input, usage.cache_read, usage.cache_write, usage.output)
-    return all(isinstance(count, int) and 0 <= count < _MOST_TOKENS for count in counts) and any(counts[:3])
+    return all(type(count) is int and 0 <= count < _MOST_TOKENS for count in counts) and any(counts[:3])
 
 
 def book(

@@ -104,8 +104,8 @@ def test_cached_tokens_and_regional_inference_are_billed(open_door, server, ledg
 
 
 @pytest.mark.parametrize("model", [CLAUDE, OPENAI])
-@pytest.mark.parametrize("reply", [Say(usage=None), Say(tokens=(0, 0))])
-def test_missing_usage_stays_charged_in_full(open_door, server, ledger, model, reply):
+@pytest.mark.parametrize("reply", [Say(usage=None), Say(tokens=(0, 0)), Say(tokens=(10**30, 1)), Say(tokens=(-5, 1))])
+def test_missing_or_absurd_usage_stays_charged_in_full(open_door, server, ledger, model, reply):
     server.script = lambda text: reply
     door = open_door(model)
     assert door.ask(REQUEST).text == NO_FACTS

@@ -122,6 +122,19 @@ def test_a_missing_result_stays_charged(open_door, server, db, ledger, collect):
     )
 
 
+@pytest.mark.parametrize("result", [None, {"type": "from next year"}, {"type": "succeeded", "message": {"content": 5}}])
+def test_an_unreadable_result_stays_charged_and_holds_up_no_other(open_door, server, db, ledger, collect, result):
+    door = open_door()
+    batch.submit(door, REQUESTS)
+    first, *others = server.batches["msgbatch_1"][1]
+    server.on_batch_step = at_step(
+        "results", "\n".join(map(json.dumps, [first | {"result": result}, *others])).encode()
+    )
+    assert "no result for 1 request" in collect()[0]
+    assert (set(answered(db)), batch.in_flight(db)) == ({"key0", "key1"}, set())
+    assert ledger.unsettled() == worst_case(door.model, REQUESTS[0], batch=True)
+
+
 def test_results_that_break_off_are_taken_up_again(open_door, server, db, ledger, collect):
     batch.submit(open_door(), REQUESTS)
     first = json.dumps(server.batches["msgbatch_1"][1][0])

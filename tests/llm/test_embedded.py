@@ -10,6 +10,7 @@ import urllib.request
 import pytest
 
 from extractor.core.errors import UsageError
+from extractor.llm.choice import EMBEDDED_CONTEXT_TOKENS
 from extractor.llm.embedded import backend as embedded
 from extractor.llm.embedded import gguf_files
 from extractor.llm.embedded.backend import EmbeddedBackend
@@ -78,7 +79,7 @@ def test_text_that_is_not_valid_unicode_is_answered(backend):
 
 def test_a_prompt_beyond_the_context_is_too_large(backend):
     with pytest.raises(RequestTooLarge, match="context size"):
-        backend.send(request("word " * embedded.CONTEXT_TOKENS))
+        backend.send(request("word " * EMBEDDED_CONTEXT_TOKENS))
 
 
 def test_its_port_refuses_callers_without_the_key(backend):

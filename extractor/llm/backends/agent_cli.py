@@ -49,10 +49,7 @@ class AgentBackend:
             instructions.write_text(_instructions(request), encoding="utf-8", errors="replace")
             arguments = self._program.arguments(self._model, instructions)
             done = self._run(arguments, request.text, self._program.variables(request.max_tokens))
-        try:
-            outcome = self._program.read(done.stdout)
-        except (TypeError, AttributeError):  # JSON of another shape
-            outcome = None
+        outcome = self._program.read(done.stdout)
         if isinstance(outcome, Reply) and not _is_notice(outcome.text):
             return outcome
         if isinstance(outcome, Reply):
@@ -127,4 +124,7 @@ def _is_notice(text: str) -> bool:
 def _kill(process: subprocess.Popen[bytes]) -> None:
     if process.returncode is None:
         with suppress(ProcessLookupError, PermissionError):
-            process.kill() if os.name == "nt" else os.killpg(process.pid, signal.SIGKILL)
+            if os.name == "nt":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)

@@ -59,18 +59,20 @@ class ClaudeCode:
         result = next((each for each in _objects(output) if each.get("type") == "result"), None)
         if result is None:
             return None
-        text, counts = str(result.get("result") or ""), result.get("usage") or {}
-        names = ("input", "output", "cache_read_input", "cache_creation_input")
-        plain, answer, read, written = (counts.get(f"{name}_tokens") or 0 for name in names)
-        usage = Usage(plain, answer, read, written, regional=counts.get("inference_geo") == "us")
+        text, usage = str(result.get("result") or ""), None
+        if counts := _token_counts(result, ("input", "output", "cache_read_input", "cache_creation_input")):
+            plain, answer, read, written = counts
+            usage = Usage(plain, answer, read, written, regional=result["usage"].get("inference_geo") == "us")
         if result.get("stop_reason") == "refusal":
             return Reply("", "refused", usage)
         failed = result.get("is_error") or result.get("subtype", "success") != "success"
         # After a cut-off it asks the model to go on, and prints only the last part.
-        if result.get("api_error") == "max_output_tokens" or (not failed and result.get("num_turns", 1) > 1):
+        went_on = not failed and result.get("num_turns") not in (None, 0, 1)
+        if went_on or result.get("api_error") == "max_output_tokens":
             return Reply("", "cut-off", usage)
         if failed:
-            return Complaint(text or str(result.get("subtype")), result.get("api_error_status"), bool(answer))
+            used_tokens = bool(usage and usage.output)
+            return Complaint(text or str(result.get("subtype")), result.get("api_error_status"), used_tokens)
         return Reply(text, "complete", usage)
 
     def pays_by_the_token(self, status: str) -> bool:
@@ -118,10 +120,7 @@ class Codex:
                 case {"type": "item.completed", "item": {"type": "agent_message", "text": str(said)}}:
                     text = said
                 case {"type": "turn.completed"}:
-                    counts = event.get("usage") or {}
-                    names = ("input", "output", "cached_input", "cache_write_input")
-                    prompt, answer, read, written = (counts.get(f"{name}_tokens") or 0 for name in names)
-                    return Reply(text, "complete", Usage(prompt - read - written, answer, read, written))
+                    return Reply(text, "complete", self._usage(event))
                 case {"type": "turn.failed", "error": {"message": words}} | {"type": "error", "message": words}:
                     complaint = Complaint(str(words), used_tokens=bool(text))
         return complaint
@@ -129,17 +128,31 @@ class Codex:
     def pays_by_the_token(self, status: str) -> bool:
         return "api key" in status.lower()
 
+    def _usage(self, event: dict[str, Any]) -> Usage | None:
+        if not (counts := _token_counts(event, ("input", "output", "cached_input", "cache_write_input"))):
+            return None
+        prompt, answer, read, written = counts
+        return Usage(prompt - read - written, answer, read, written)
+
 
 PROGRAMS: dict[str, Program] = {"claude-cli": ClaudeCode(), "codex-cli": Codex()}
+
+
+def _token_counts(event: dict[str, Any], names: tuple[str, ...]) -> list[int] | None:
+    """None if the event's usage is missing or of another shape."""
+    if not isinstance(usage := event.get("usage"), dict):
+        return None
+    counts = [usage.get(f"{name}_tokens") or 0 for name in names]
+    return counts if all(type(count) is int for count in counts) else None
 
 
 def _objects(output: str) -> Iterator[dict[str, Any]]:
     """The JSON objects in the output, whether it is one value or one on each line."""
     try:
         values = [json.loads(output)]
-    except ValueError:
+    except (ValueError, RecursionError):
         values = []
         for line in output.split("\n"):
-            with suppress(ValueError):  # a launcher's own remark
+            with suppress(ValueError, RecursionError):  # a launcher's own remark
                 values.append(json.loads(line))
     return (value for value in values if isinstance(value, dict))

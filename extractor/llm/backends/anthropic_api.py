@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
 import anthropic
 from anthropic.types import Message
-from anthropic.types.messages import MessageBatch
+from anthropic.types.messages import MessageBatch, MessageBatchIndividualResponse
 
 from extractor.budget import litellm_data, prices
 from extractor.llm import failures
@@ -80,12 +80,9 @@ class AnthropicBackend:
                 yield _state(batch)
 
     def batch_results(self, remote_id: str) -> Iterator[BatchResult]:
+        """A result that cannot be read is left out, so that it holds up no other."""
         with self._diagnosed():
-            for item in self._client.messages.batches.results(remote_id):
-                result = item.result
-                reply = _reply(result.message) if result.type == "succeeded" else None
-                reason = failures.quote(result.error.error.message) if result.type == "errored" else ""
-                yield BatchResult(item.custom_id, result.type, reply, reason)
+            yield from filter(None, map(_result, self._client.messages.batches.results(remote_id)))
 
     def _parameters(self, request: Request) -> dict[str, Any]:
         # Thinking is billed as output and counts against max_tokens, and stating facts needs little of it.
@@ -106,14 +103,35 @@ class AnthropicBackend:
 
 def _reply(message: Message) -> Reply:
     text = "".join(block.text for block in message.content if block.type == "text")
-    usage = None
-    if billed := message.usage:
-        cached = (billed.cache_read_input_tokens or 0, billed.cache_creation_input_tokens or 0)
-        usage = Usage(billed.input_tokens, billed.output_tokens, *cached, regional=billed.inference_geo == "us")
-    return Reply(text, _STOPS.get(message.stop_reason, "unusable"), usage)
+    return Reply(text, _STOPS.get(message.stop_reason, "unusable"), _usage(message))
+
+
+def _usage(message: Message) -> Usage | None:
+    if not isinstance(billed := message.usage, anthropic.types.Usage):
+        return None
+    cached = (billed.cache_read_input_tokens or 0, billed.cache_creation_input_tokens or 0)
+    return Usage(billed.input_tokens, billed.output_tokens, *cached, regional=billed.inference_geo == "us")
+
+
+def _result(item: MessageBatchIndividualResponse) -> BatchResult | None:
+    with suppress(AttributeError, TypeError, ValueError):  # the SDK does not check its shape
+        custom_id, result = _checked_id(item.custom_id), item.result
+        if result.type == "succeeded":
+            return BatchResult(custom_id, result.type, _reply(result.message), "")
+        if result.type == "errored":
+            return BatchResult(custom_id, result.type, None, failures.quote(result.error.error.message))
+        if result.type in ("canceled", "expired"):
+            return BatchResult(custom_id, result.type, None, "")
+    return None
 
 
 def _state(batch: MessageBatch) -> BatchState:
     counts = batch.request_counts
     size = counts.processing + counts.succeeded + counts.errored + counts.canceled + counts.expired
-    return BatchState(batch.id, batch.processing_status == "ended", size, bool(batch.results_url))
+    return BatchState(_checked_id(batch.id), batch.processing_status == "ended", size, bool(batch.results_url))
+
+
+def _checked_id(given: object) -> str:
+    if not (isinstance(given, str) and given and given.isprintable()):
+        raise ValueError(f"{given!r} is not an id")
+    return given

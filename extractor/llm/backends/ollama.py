@@ -30,8 +30,7 @@ class OllamaBackend(LiteLLMBackend):
                 "Name one of Ollama's own models, or this one by its name that ends in `cloud`."
             )
         # Ollama lowers num_ctx to what the model was trained for, without a word.
-        trained = [size for key, size in (shown.get("model_info") or {}).items() if key.endswith(".context_length")]
-        self._context: int = min([model.context_tokens, *trained])
+        self._context = min([model.context_tokens, *_trained_contexts(shown.get("model_info"))])
         super().__init__(model, timeout)
 
     def send(self, request: Request) -> Reply:
@@ -58,6 +57,11 @@ class OllamaBackend(LiteLLMBackend):
         url = f"{self._address}/api/show"
         try:
             shown = httpx.post(url, json={"model": self._name}, headers=headers, timeout=_SHOW_SECONDS).json()
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError):
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError, RecursionError):
             return {}
         return shown if isinstance(shown, dict) else {}
+
+
+def _trained_contexts(info: object) -> list[int]:
+    sizes = [size for key, size in info.items() if key.endswith(".context_length")] if isinstance(info, dict) else []
+    return [size for size in sizes if type(size) is int and size > 0]

@@ -20,10 +20,10 @@ from typing import Any
 
 from extractor.core import setting_values
 from extractor.core.errors import DownloadError, UsageError
+from extractor.llm.choice import EMBEDDED_CONTEXT_TOKENS
 from extractor.llm.embedded import gguf_files
 from extractor.llm.protocol import ModelUnavailable, Reply, Request, RequestFailed, RequestTooLarge, Usage
 
-CONTEXT_TOKENS = 4096
 _MOST_THREADS = 8  # beyond this a small model waits for memory, and more threads only spin
 _LIKELIEST_TOKENS = 40  # how many are searched for the labels
 _GUESSED_TOKENS = 3  # the kernels take four tokens at a time, for little more than the cost of one
@@ -100,7 +100,7 @@ def _import_runtime() -> Any:
 def _load(runtime: Any, path: Path, threads: int) -> Any:
     params = runtime.CommonParams()
     params.model.path = str(path)
-    params.n_ctx, params.n_parallel = CONTEXT_TOKENS, 1
+    params.n_ctx, params.n_parallel = EMBEDDED_CONTEXT_TOKENS, 1
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     params.cache_ram_mib = 0  # the one slot keeps the last prompt, which is all the cache that we use
     params.verbosity, params.ui, params.warmup = _SILENT, False, False
@@ -112,8 +112,8 @@ def _load(runtime: Any, path: Path, threads: int) -> Any:
     try:
         return runtime.Server(params)
     except RuntimeError as error:
-        ours = path.parent == gguf_files.converted_path(gguf_files.DEFAULT_REPO).parent
-        fix = "Delete it and run again, which makes it anew" if ours else "Download it again, or name another"
+        converted_here = path.parent == gguf_files.converted_path(gguf_files.DEFAULT_REPO).parent
+        fix = "Delete it and run again, which makes it anew" if converted_here else "Download it again, or name another"
         raise ModelUnavailable(
             f"Cannot load the model {path}: it is damaged, is not a GGUF file that llama.cpp knows, or does not fit "
             f"in memory. {fix}."
@@ -121,12 +121,9 @@ def _load(runtime: Any, path: Path, threads: int) -> Any:
 
 
 def _body(request: Request) -> dict[str, Any]:
-    said = [("system", request.system)]
-    for question, answer in request.examples:
-        said += [("user", question), ("assistant", answer)]
-    said.append(("user", request.text))
+    messages = [{"role": "system", "content": request.system}, *request.messages]
     body: dict[str, Any] = {
-        "messages": [{"role": role, "content": _as_plain_text(text)} for role, text in said],
+        "messages": [message | {"content": _as_plain_text(message["content"])} for message in messages],
         "max_tokens": request.max_tokens,
         "temperature": 0,
         "chat_template_kwargs": {"enable_thinking": False},  # a reasoning model would spend the answer on thought

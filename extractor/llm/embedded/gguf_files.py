@@ -91,11 +91,11 @@ def _build(repo: str, target: Path) -> None:
     from extractor.llm.embedded import gguf_convert
 
     draft = target.with_suffix(".part")
-    ours = target.with_suffix(".downloaded")  # a file, so that a run after an interruption knows it too
+    downloaded_by_us = target.with_suffix(".downloaded")  # a file, so that a run after an interruption knows it too
     try:
         if not hub.cached(repo, [_WEIGHTS]):
             _check_before_download(repo, target)
-            ours.touch()
+            downloaded_by_us.touch()
         weights = hub.fetch(repo, _SOURCES, size=_stated_size(repo))[-1]
         _require_space(target.parent, weights.stat().st_size * _CONVERTED_SHARE)
         log.info("Converting %s for llama.cpp (once), into %s.", repo, target.parent)
@@ -108,10 +108,10 @@ def _build(repo: str, target: Path) -> None:
         ) from error
     finally:
         draft.unlink(missing_ok=True)
-    if ours.exists():  # weights that were here before belong to some other program
+    if downloaded_by_us.exists():  # weights that were here before belong to some other program
         weights.resolve().unlink()
         weights.unlink(missing_ok=True)
-        ours.unlink()
+        downloaded_by_us.unlink()
 
 
 def _check_before_download(repo: str, target: Path) -> None:
