@@ -78,6 +78,6 @@ def _stands_alone(claim: Claim) -> bool:
     sentence = claim.sentence
     if claim.before:
         return True
-    vouched = sentence.specific or claim.rule or claim.both_said
+    vouched = sentence.specific or claim.is_rule or claim.both_said
     enough = _ENOUGH_TERMS if vouched else _ENOUGH_PLAIN_WORDS
     return bool(sentence.topic) and len(sentence.topic) + len(sentence.values) >= enough

@@ -19,7 +19,7 @@ _OFFERING = re.compile(
 @dataclass(eq=False)
 class Claim:
     sentence: Sentence
-    exchange: int  # counts the person's turns in the session
+    exchange: int  # the number of the exchange that completes it
     accepted_in: Turn | None = None  # for an offer that the person took up
     before: Sentence | None = None  # what a terse correction corrects
     echoes: list[Sentence] = field(default_factory=list)  # others that say the same
@@ -30,7 +30,7 @@ class Claim:
         return _OFFERING.sub("", self.sentence.text, count=1) if self.agreed else self.sentence.text
 
     @property
-    def rule(self) -> bool:
+    def is_rule(self) -> bool:
         return signs.is_rule(self.sentence)
 
     @property
@@ -48,6 +48,6 @@ class Claim:
         return len({turn.role == "assistant" for turn in self.turns}) > 1
 
 
-def shared(topic: Iterable[str], other: frozenset[str]) -> int:
+def count_shared(topic: Iterable[str], other: frozenset[str]) -> int:
     """How many of the words occur among the others, in some form."""
     return sum(word in other or any(words.alike(word, each) for each in other) for word in topic)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from extractor.propose.local.claims import Claim, shared
+from extractor.propose.local.claims import Claim, count_shared
 from extractor.propose.local.exchanges import Exchange
 from extractor.propose.local.sentences import Sentence
 from extractor.verify.text import words
@@ -18,7 +18,7 @@ _TERSE = 2  # words of topic
 def fold(claims: Sequence[Claim], exchanges: Sequence[Exchange]) -> list[Claim]:
     kept: list[Claim] = []
     for claim in claims:
-        near = kept[: -_NEIGHBOURS - 1 : -1]
+        near = kept[-_NEIGHBOURS:][::-1]  # the latest first
         correcting = exchanges[claim.exchange].corrects
         if refuted := next((other for other in near if _refutes(claim, other)), None):
             kept.remove(refuted)
@@ -39,7 +39,7 @@ def _overlap(one: Sentence, other: Sentence) -> float:
     if _are_look_alikes(one.topic, other.topic):
         return 0.0
     small, large = sorted((one.topic, other.topic), key=len)
-    return shared(small, large) / len(small) if small else 0.0
+    return count_shared(small, large) / len(small) if small else 0.0
 
 
 def _are_look_alikes(one: frozenset[str], other: frozenset[str]) -> bool:
@@ -54,12 +54,13 @@ def _refutes(later: Claim, earlier: Claim) -> bool:
     if not new.by_person or old.by_person or later.exchange - earlier.exchange != 1 or old.denies:
         return False
     denied = (term.key for term in new.terms if term.standing == "denied")
-    return shared(denied, old.topic) > 0 and _overlap(new, old) >= _SAME_SHARE
+    return count_shared(denied, old.topic) > 0 and _overlap(new, old) >= _SAME_SHARE
 
 
 def _say_the_same(earlier: Claim, later: Claim) -> bool:
     one, other = earlier.sentence, later.sentence
-    if later.exchange - earlier.exchange > (not one.by_person) or one.turn is other.turn:
+    reach = 0 if one.by_person else 1  # a person is confirmed in the same exchange, the assistant in the next
+    if later.exchange - earlier.exchange > reach or one.turn is other.turn:
         return False
     fewer, more = sorted((one, other), key=lambda sentence: len(sentence.values))
     if more.bears_out(fewer.values) < len(fewer.values):
@@ -70,9 +71,8 @@ def _say_the_same(earlier: Claim, later: Claim) -> bool:
 
 def _merged(earlier: Claim, later: Claim) -> Claim:
     """The fuller wording stands for both, but a rule stays in the person's words."""
-    later_wins = _merit(later, earlier, 1.0 if later.sentence.by_person else _WELL_FORMED) >= _merit(
-        earlier, later, 1.0
-    )
+    weight = 1.0 if later.sentence.by_person else _WELL_FORMED
+    later_wins = _merit(later, earlier, weight) >= _merit(earlier, later, 1.0)
     best, lesser = (later, earlier) if later_wins else (earlier, later)
     best.echoes += [lesser.sentence, *lesser.echoes]
     best.exchange = later.exchange
@@ -81,10 +81,11 @@ def _merged(earlier: Claim, later: Claim) -> Claim:
 
 
 def _merit(claim: Claim, other: Claim, weight: float) -> tuple[bool, bool, bool, bool, float]:
+    """What speaks for the claim's wording over the other's, the weightiest first."""
     sentence = claim.sentence
     complete = sentence.bears_out(other.sentence.values) == len(other.sentence.values)
     fullness = len(sentence.topic) + len(sentence.values)
-    return claim.rule, complete, claim.before is None, sentence.specific, fullness * weight
+    return claim.is_rule, complete, claim.before is None, sentence.specific, fullness * weight
 
 
 def _replaces(later: Claim, earlier: Claim, correcting: bool) -> bool:

@@ -8,7 +8,7 @@ from extractor.propose.local.claims import Claim
 from extractor.propose.local.questions import LASTING, Questions
 from extractor.verify.verifier import Verifier
 
-# The model's belief that a sentence will last, from which it is written. Code's own signs lower the bar.
+# The model's belief that a sentence will last must reach a bar for it to be written. Code's signs lower the bar.
 _BAR_VOUCHED = 0.25  # a rule, an offer that was taken up, something both speakers say, or finished work
 _BAR_SPECIFIC = 0.5
 _BAR_PLAIN = 0.9
@@ -16,7 +16,8 @@ _REVIEW_SHARE = 0.6  # of the bar; from here up to the bar, it waits for review
 _UNREAD_BELIEF = 0.5  # in a language that the model cannot read, code's signs are all that we have
 _CAUSE_WORTH = 0.7  # the model takes a problem with its cause for a mere problem
 _SOLVES = 0.25  # the share of "problem" and "fix" that makes a cause a diagnosis
-_LEAST_CONFIDENCE, _CONFIDENCE_SPAN = 0.55, 0.4
+_LEAST_CONFIDENCE = 0.55
+_CONFIDENCE_SPAN = 0.4
 
 _Shares = Mapping[str, float]
 
@@ -57,7 +58,7 @@ def _belief(claim: Claim, shares: _Shares) -> float:
 
 
 def _is_vouched(claim: Claim) -> bool:
-    return claim.rule or claim.both_said or signs.delivers(claim.sentence)
+    return claim.is_rule or claim.both_said or signs.delivers(claim.sentence)
 
 
 def _bar(claim: Claim) -> float:
@@ -68,7 +69,7 @@ def _bar(claim: Claim) -> float:
 
 def _confidence(claim: Claim, belief: float) -> float:
     """A second sign halves the doubt. The gates then hold the score to its band."""
-    certainty = (1 + belief) / 2 if claim.both_said or claim.rule else belief
+    certainty = (1 + belief) / 2 if claim.both_said or claim.is_rule else belief
     return round(_LEAST_CONFIDENCE + _CONFIDENCE_SPAN * min(certainty, 1), 2)
 
 
@@ -78,7 +79,7 @@ def _likeliest(shares: _Shares) -> str:
 
 def _kind(claim: Claim, shares: _Shares) -> Kind:
     label = _likeliest(shares)
-    if claim.rule and _corrects_the_agent(claim, label):
+    if claim.is_rule and _corrects_the_agent(claim, label):
         return "correction"
     if claim.agreed:
         return "config" if label == "setting" and claim.sentence.values else "decision"

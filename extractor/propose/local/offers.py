@@ -4,15 +4,11 @@ import re
 from collections.abc import Sequence
 
 from extractor.core.records import Turn
-from extractor.propose.local.claims import shared
+from extractor.propose.local.claims import count_shared
 from extractor.propose.local.sentences import Sentence
-from extractor.verify.gates import schema
-from extractor.verify.reading import proposals as stance
-from extractor.verify.reading.claim import Claim as CheckedClaim
+from extractor.verify.reading.proposals import answer_to
 from extractor.verify.reading.session import Session
-from extractor.verify.reading.support import Support
 
-_ANY_CITATION = {"confidence": 1, "source": "any:1"}  # only the words of the draft are read
 _EITHER_OR = re.compile(r"(?i)\b(?:options|ways|alternatives|choices)\b[^\n]{0,40}:|\bwhich\b[^\n]{0,60}\?")
 _ALL_OF_THEM = re.compile(r"(?i)\b(?:both|all)\b")
 _AN_ASIDE = re.compile(r"(?i)(?:alternatively|or|otherwise|separately|if)\b")
@@ -25,14 +21,12 @@ def is_offer(sentence: Sentence) -> bool:
 
 def acceptance(offer: Sentence, replies: Sequence[Sentence], session: Session) -> Turn | None:
     """The turn that the gates take for a yes to it. `replies`: the person's sentences in the next few exchanges."""
-    naming = [reply.turn for reply in replies if "accept" in reply.cues and shared(reply.topic, offer.topic)]
+    naming = [reply.turn for reply in replies if "accept" in reply.cues and count_shared(reply.topic, offer.topic)]
     if _AN_ASIDE.match(offer.text) and not naming:
         return None
-    draft = schema.read_draft({"subject": "user", "predicate": "chose", "object": offer.text, **_ANY_CITATION})
-    claim = CheckedClaim(draft, offer.turn.day, session.passage(offer.turn).language.code)
-    support = Support(claim, session, [offer.turn, *naming[:1]])
     proposals = [remark for remark in offer.remarks if remark.mood == "proposed"]
-    verdict, turn = stance.reception(support, next((each for each in proposals if each.clause.topic), proposals[0]))
+    proposal = next((each for each in proposals if each.clause.topic), proposals[0])
+    verdict, turn = answer_to(proposal, session, [offer.turn, *naming[:1]])
     if verdict != "accepted" or turn is None:
         return None
     answer = [reply for reply in replies if reply.turn is turn]
@@ -43,4 +37,4 @@ def acceptance(offer: Sentence, replies: Sequence[Sentence], session: Session) -
 def _singles_out(reply: Sentence, offer: Sentence) -> bool:
     """A bare "yes" does not say which of several options is meant."""
     counted = any(cue.startswith("choice") for cue in reply.cues) or _ALL_OF_THEM.search(reply.text)
-    return bool(counted or shared(reply.topic, offer.topic))
+    return bool(counted or count_shared(reply.topic, offer.topic))

@@ -12,6 +12,7 @@ from extractor.llm.protocol import Answer, Request
 from extractor.propose.local.claims import Claim
 
 PURPOSE = "extract-locally"
+# The labels that the model chooses from: those worth keeping, each with its kind of fact, and those soon forgotten.
 LASTING: dict[str, Kind] = {
     "decision": "decision",
     "fix": "solution",
@@ -44,9 +45,15 @@ class Questions:
 
     def _ask(self, claim: Claim, max_tokens: int, **options: object) -> Answer:
         prompt = _prompt()
-        examples = tuple((question, answer) for question, answer in prompt["examples"])
-        covers = tuple(turn.key for turn in claim.turns)
-        request = Request(PURPOSE, prompt["system"], _shown(claim), max_tokens, None, examples, options, covers)
+        request = Request(
+            purpose=PURPOSE,
+            system=prompt["system"],
+            text=_shown(claim),
+            max_tokens=max_tokens,
+            examples=tuple((question, answer) for question, answer in prompt["examples"]),
+            options=options,
+            covers=tuple(turn.key for turn in claim.turns),
+        )
         answer = self._door.ask(request)
         self.answers.append(answer.id)
         return answer

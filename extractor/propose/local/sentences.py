@@ -120,7 +120,7 @@ def read_sentences(passage: Passage) -> list[Sentence]:
     for _, group in groupby(prose, lambda remark: remark.sentence):
         for remarks in _pieces(_stated_part(list(group)), places, passage.text):
             start, end = places[remarks[0]][0], places[remarks[-1]][1]
-            quote = _closed(passage.text, start, end)
+            quote = _whole_quote(passage.text, start, end)
             redacted = had_secret and _GAP in passage.text[max(0, start - len(_GAP) - 1) : end + len(_GAP) + 1]
             if not redacted and (text := _plain(quote)):
                 sentences.append(Sentence(passage.turn, text, quote, tuple(remarks), passage.language.code == ENGLISH))
@@ -178,10 +178,11 @@ def _size(text: str) -> int:
     return len(text.encode(errors="replace"))
 
 
-def _closed(text: str, start: int, end: int) -> str:
+def _whole_quote(text: str, start: int, end: int) -> str:
     """With what belongs to no clause: a closing bracket, or the end of "by then"."""
-    unclosed = text.count("(", start, end) > text.count(")", start, end)
-    tail = _LAST_WORDS.match(text, end := end + (unclosed and text[end : end + 1] == ")"))
+    if text.startswith(")", end) and text.count("(", start, end) > text.count(")", start, end):
+        end += 1
+    tail = _LAST_WORDS.match(text, end)
     return text[start : tail.end() if tail else end]
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import takewhile
 
-from extractor.propose.local.claims import Claim, shared
+from extractor.propose.local.claims import Claim, count_shared
 from extractor.propose.local.sentences import Sentence, read_plain
 
 Triple = tuple[str, str, str]
@@ -53,7 +53,7 @@ def verbatim(claim: Claim) -> Triple:
         return "The user", "corrected", f'"{claim.before.text}" with "{claim.text}"'
     if claim.agreed:
         return "The user", "agreed to", claim.text
-    match = _X_DOES_Y.fullmatch(claim.text) if claim.sentence.english and not claim.rule else None
+    match = _X_DOES_Y.fullmatch(claim.text) if claim.sentence.english and not claim.is_rule else None
     if match and (match["subject"].lower() == "we" or _is_subject(match["subject"], claim)):
         return match["subject"], match["predicate"], match["object"]
     if claim.sentence.by_person:
@@ -73,7 +73,7 @@ def is_faithful(triple: Triple, claim: Claim) -> bool:
         return _keeps_to(worded, [sentence, claim.before]) and _applies(worded, sentence, claim.before)
     opening = next((remark.clause.topic for remark in sentence.remarks if remark.clause.topic & sentence.topic), None)
     named = read_plain(triple[0], sentence.turn).topic
-    if opening and named and not claim.agreed and not shared(named, opening):
+    if opening and named and not claim.agreed and not count_shared(named, opening):
         return False  # a subject from a later clause takes over a statement that was not about it
     reworded = _NEW_WORDS if claim.agreed else 0  # an offer's own verb gives way to "is"
     return _keeps_to(worded, [sentence]) and _keeps_enough(worded, read_plain(claim.text, sentence.turn), reworded)
@@ -88,11 +88,12 @@ def _keeps_to(worded: Sentence, sources: list[Sentence]) -> bool:
     said = Counter(term.key for source in sources for term in source.terms)
     used = Counter(term.key for term in worded.terms if term.key in worded.topic)
     stutters = any(times > max(said[word], 1) for word, times in used.items())
-    return not stutters and len(used) - shared(used, frozenset(said)) <= _NEW_WORDS
+    return not stutters and len(used) - count_shared(used, frozenset(said)) <= _NEW_WORDS
 
 
 def _applies(worded: Sentence, correction: Sentence, corrected: Sentence) -> bool:
-    return worded.bears_out(correction.values) == len(correction.values) and shared(worded.topic, corrected.topic) > 0
+    has_new_values = worded.bears_out(correction.values) == len(correction.values)
+    return has_new_values and count_shared(worded.topic, corrected.topic) > 0
 
 
 def _keeps_enough(worded: Sentence, sentence: Sentence, reworded: int) -> bool:
@@ -104,9 +105,9 @@ def _keeps_enough(worded: Sentence, sentence: Sentence, reworded: int) -> bool:
     # The first words tell look-alikes apart: "staging database" must not become "database".
     opening = first.clause.topic & point.topic
     return (
-        shared(names, kept) == len(names)
+        count_shared(names, kept) == len(names)
         and len(opening - kept) <= reworded
-        and shared(point.topic, kept) >= _KEPT_SHARE * len(point.topic)
+        and count_shared(point.topic, kept) >= _KEPT_SHARE * len(point.topic)
         and worded.bears_out(point.values) == len(point.values)
         and (worded.denies == point.denies or worded.denies == sentence.denies)
     )

@@ -3,9 +3,9 @@ import math
 
 import pytest
 
-from extractor.llm import embedded
 from extractor.llm.choice import describe
 from extractor.llm.door import Door
+from extractor.llm.embedded import backend
 from extractor.llm.protocol import Reply, Usage
 from extractor.propose.local.recipe import propose_locally
 
@@ -37,7 +37,7 @@ class ScriptedModel:
 @pytest.fixture
 def model(monkeypatch):
     scripted = ScriptedModel()
-    monkeypatch.setattr(embedded, "EmbeddedBackend", lambda name: scripted)
+    monkeypatch.setattr(backend, "EmbeddedBackend", lambda name: scripted)
     return scripted
 
 
