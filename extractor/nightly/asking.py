@@ -15,7 +15,8 @@ from extractor.llm.door import Door
 from extractor.llm.metering import estimate
 from extractor.llm.protocol import Request
 from extractor.nightly.run import Run
-from extractor.propose.hosted import HostedProposer, fitted, out_of_money, within
+from extractor.propose.fitting import fitted, out_of_money, within
+from extractor.propose.hosted import HostedProposer
 from extractor.propose.outcome import interpret
 from extractor.propose.proposed import Proposed
 

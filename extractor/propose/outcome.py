@@ -16,7 +16,9 @@ _FAILURES = {
 }
 
 
-class _Shown(NamedTuple):
+class Shown(NamedTuple):
+    """A passage of the request, as the answer's note keeps it."""
+
     session: str
     line: int
     key: str
@@ -26,16 +28,16 @@ class _Shown(NamedTuple):
 
 def interpret(answer: Answer) -> Proposed:
     """`failure` is set if any of the answer's turns are left unfinished."""
-    shown = [_Shown(*row) for row in answer.note["shown"]]
+    shown = [Shown(*row) for row in answer.note["shown"]]
     facts: list[object] = []
-    finished: Sequence[_Shown] = ()
+    finished: Sequence[Shown] = ()
     failure = _FAILURES.get(answer.stop, "")
     if answer.stop == "cut-off":
-        facts = _cited(reading.whole_facts(answer.text), shown)
+        facts = _with_sources(reading.whole_facts(answer.text), shown)
         finished = shown[: _read_up_to(facts, shown)]
     elif answer.stop == "complete":
         try:
-            facts = _cited(_listed_facts(answer.text), shown)
+            facts = _with_sources(_listed_facts(answer.text), shown)
             finished = shown
         except ValueError:
             failure = "the answer was not a list of facts"
@@ -55,7 +57,7 @@ def _listed_facts(text: str) -> list[object]:
     return facts
 
 
-def _cited(facts: Sequence[object], shown: Sequence[_Shown]) -> list[object]:
+def _with_sources(facts: Sequence[object], shown: Sequence[Shown]) -> list[object]:
     """From the compact answer, which gives a session's number and two lines, to the shape of `--facts`."""
     sessions = {str(number): session for number, session in enumerate(dict.fromkeys(s.session for s in shown), 1)}
     cited = list(facts)
@@ -67,8 +69,8 @@ def _cited(facts: Sequence[object], shown: Sequence[_Shown]) -> list[object]:
     return cited
 
 
-def _read_up_to(facts: Sequence[object], shown: Sequence[_Shown]) -> int:
-    """How many passages a cut-off answer had passed. None, unless it went through them in order."""
+def _read_up_to(facts: Sequence[object], shown: Sequence[Shown]) -> int:
+    """How many passages a cut-off answer had left behind: 0, unless it went through them in order."""
     places = []
     for fact in facts:
         try:

@@ -106,14 +106,15 @@ def _exchanges(passages: Sequence[Passage]) -> list[list[Passage]]:
     """Each starts where a person speaks after the assistant."""
     exchanges: list[list[Passage]] = []
     for passage in passages:
-        last = exchanges[-1][-1].turn if exchanges else None
-        if not last or last.session != passage.turn.session or last.role == "assistant" != passage.turn.role:
+        turn, last = passage.turn, exchanges[-1][-1].turn if exchanges else None
+        if not last or last.session != turn.session or (last.role == "assistant" and turn.role != "assistant"):
             exchanges.append([])
         exchanges[-1].append(passage)
     return exchanges
 
 
 def _middle(runs: Sequence[Sequence[Passage]]) -> int:
+    """How many of the runs hold half of the text; at least one is left over."""
     remaining = sum(map(_size, runs)) / 2
     for index, run in enumerate(runs[:-1], 1):
         remaining -= _size(run)

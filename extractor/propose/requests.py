@@ -10,21 +10,22 @@ from extractor.collect.transcripts import Transcripts
 from extractor.core.prompts import load_prompt
 from extractor.core.records import KINDS
 from extractor.llm.protocol import Request
+from extractor.propose.outcome import Shown
 from extractor.propose.packing import CONTEXT_TURNS, Passage, Piece, shortened
 from extractor.search import words
 
 PURPOSE = "extract"
 _TEXT: dict[str, Any] = {"type": "string"}
-_WHOLE: dict[str, Any] = {"type": "integer"}
+_INTEGER: dict[str, Any] = {"type": "integer"}
 _FACT_FIELDS = {
     "subject": _TEXT,
     "predicate": _TEXT,
     "object": _TEXT,
     "because": _TEXT,
     # Three numbers: a small model copies the prompt's words into a citation, and never ends a list of lines.
-    "session": _WHOLE,
-    "first_line": _WHOLE,
-    "last_line": _WHOLE,
+    "session": _INTEGER,
+    "first_line": _INTEGER,
+    "last_line": _INTEGER,
     "kind": {"type": "string", "enum": list(KINDS)},
     "confidence": {"type": "number"},
     "date": _TEXT,
@@ -32,10 +33,13 @@ _FACT_FIELDS = {
     "repeats": _TEXT,
     "replaces": _TEXT,
 }
-_CHARS_PER_KNOWN_FACT = 2_500
-_KNOWN_FACT_CHARS = 160
+_FEWEST_KNOWN_FACTS = 5
+_CHARS_PER_KNOWN_FACT = 2_500  # of the transcript, for each further one
+_LONGEST_KNOWN_FACT = 160
 # Room for the answer, which on some models includes their thinking.
-_ANSWER_TOKENS, _LEAN_ANSWER_TOKENS, _CHARS_PER_ANSWER_TOKEN = 2_000, 500, 4
+_ANSWER_TOKENS = 2_000
+_LEAN_ANSWER_TOKENS = 500
+_CHARS_PER_ANSWER_TOKEN = 4
 
 
 def _closed(properties: dict[str, Any]) -> dict[str, Any]:
@@ -60,9 +64,9 @@ class RequestWriter:
         in_order = sorted(sessions.values(), key=lambda passages: passages[0].turn.at)
         transcript = "\n".join(self._session(passages, number) for number, passages in enumerate(in_order, 1))
         known = "" if lean else self._known(piece, transcript)
-        answer_tokens = (_LEAN_ANSWER_TOKENS if lean else _ANSWER_TOKENS) << piece.retries
+        answer_tokens = (_LEAN_ANSWER_TOKENS if lean else _ANSWER_TOKENS) * 2**piece.retries
         shown = [
-            [each.turn.session, each.turn.line, each.turn.key, each.part, each.parts]
+            Shown(each.turn.session, each.turn.line, each.turn.key, each.part, each.parts)
             for passages in in_order
             for each in passages
         ]
@@ -86,6 +90,6 @@ class RequestWriter:
 
     def _known(self, piece: Piece, transcript: str) -> str:
         scopes = {passage.turn.scope for passage in piece.passages}
-        facts = words.nearest(self.db, transcript, scopes, 5 + piece.size // _CHARS_PER_KNOWN_FACT)
-        lines = "".join(f"{fact.id} {' '.join(fact.statement.split())[:_KNOWN_FACT_CHARS]}\n" for fact in facts)
-        return lines and f"Known facts:\n{lines}"
+        facts = words.nearest(self.db, transcript, scopes, _FEWEST_KNOWN_FACTS + piece.size // _CHARS_PER_KNOWN_FACT)
+        lines = "".join(f"{fact.id} {' '.join(fact.statement.split())[:_LONGEST_KNOWN_FACT]}\n" for fact in facts)
+        return f"Known facts:\n{lines}" if lines else ""
