@@ -2,8 +2,8 @@
 
 python -m benchmarks.gates [--misses] [--words-only] [SET ...]
 
-A SET is `shipped` (the labelled set of `extractor eval`) or the name of a file in tests/verify/cases.
-Never tune on `unseen`.
+A SET is `shipped` (the labelled set of `extractor eval`) or the name of a file in tests/verify/cases,
+or several joined by "+". Never tune on `unseen`: its misses are not listed.
 """
 
 import argparse
@@ -13,6 +13,8 @@ from extractor.core.settings import Settings
 from extractor.reports.evaluation import labelled
 from extractor.reports.evaluation.gates import TRUE, Case, GateResults, corrupted, measure_gates, offer
 from tests.verify import written_cases
+
+_SETS = ["shipped", "work+life+later", "trades", "developers+teams+shops", "unseen"]
 
 
 def measure(name: str, settings: Settings) -> GateResults:
@@ -28,7 +30,7 @@ def measure(name: str, settings: Settings) -> GateResults:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("sets", nargs="*", default=["shipped", "work+life+later", "trades", "unseen"], metavar="SET")
+    parser.add_argument("sets", nargs="*", default=_SETS, metavar="SET")
     parser.add_argument("--misses", action="store_true", help="list them")
     parser.add_argument("--words-only", action="store_true", help="leave out the small models")
     arguments = parser.parse_args()
@@ -39,7 +41,8 @@ def main() -> None:
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
             print(f"\n{name}, small_models {'on' if small_models else 'off'}: ", end="")
             print(f"{len(results.outcomes)} candidates in {wall:.1f} s ({cpu:.1f} s of CPU)")
-            print(results.render() if arguments.misses else "\n".join(rate.render() for rate in results.rates))
+            listed = arguments.misses and "unseen" not in name
+            print(results.render() if listed else "\n".join(rate.render() for rate in results.rates))
 
 
 if __name__ == "__main__":

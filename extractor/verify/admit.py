@@ -128,8 +128,7 @@ class _Admission:
     def _promote(self, pending: Fact, stated: Account) -> Fact:
         """In the owner's words, for a guest's may say more than the owner did."""
         self._editor.add_evidence(pending.id, stated.evidence)
-        fields = {name: getattr(stated.fact, name) for name in store.FIELDS if name != "id"}
-        return self._editor.revise("promote", pending.id, fields)
+        return self._editor.revise("promote", pending.id, store.fields_of(stated.fact))
 
     def _settle(self, arrival: _Arrival, fact: Fact, twins: Sequence[Account], others: Sequence[Account]) -> None:
         """Mark what a new line replaces, and the line itself if something later has replaced it."""

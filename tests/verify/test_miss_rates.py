@@ -22,6 +22,11 @@ def test_words_alone_meet_the_targets(name):
     assert [rate.render() for rate in rates if not rate.met] == []
 
 
+def test_harder_reversals_are_mostly_caught_at_little_cost_in_true_facts():
+    rates = {rate.kind: rate for rate in measure("developers+teams+shops", LEXICAL).rates}
+    assert (rates["true"].met, rates["reversed"].met) == (True, True)
+
+
 def test_terse_conversations_have_only_the_known_misses():
     assert [(miss.case.kind, miss.case.fact["subject"]) for miss in measure("trades", LEXICAL).misses] == [
         ("true", "Physics tick rate"),

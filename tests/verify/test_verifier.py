@@ -259,3 +259,15 @@ def test_the_assistant_may_name_an_ai_without_ordering_it_about(text):
 def test_a_noun_in_the_predicate_is_not_taken_for_a_verb_with_swapped_sides():
     lines = ["user: Postmark delivers the receipts of the invoice mailer."]
     assert gate(lines, "invoice mailer | sends its receipts through | Postmark") is None
+
+
+def test_a_word_inside_a_variables_name_is_no_cue():
+    assert gate(["assistant: I set JAVA_OPTIONS to -Xmx2g."], "JAVA_OPTIONS | is set to | -Xmx2g") is None
+
+
+@pytest.mark.parametrize(
+    ("said", "fact"),
+    [("brb, walking the dog", "user | is walking | the dog"), ("My knee is sore today.", "knee | is | sore today")],
+)
+def test_a_passing_state_is_scaffolding_even_in_the_users_words(said, fact):
+    assert check([f"user: {said}"], fact).reason == "it is a passing state"

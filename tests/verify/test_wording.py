@@ -33,7 +33,7 @@ def check(line, triple, settings, **extra):
             "assistant: I tidied the second paragraph of the letter.",
             "Assistant | tidied | the second paragraph of the letter",
         ),
-        ("assistant: The printer queue is empty right now.", "Printer queue | is | empty right now"),
+        ("assistant: The printer queue is currently empty.", "Printer queue | is | currently empty"),
     ],
 )
 def test_scaffolding_that_no_cue_names_is_rejected(line, triple, settings):

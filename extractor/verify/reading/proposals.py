@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from extractor.core.records import Turn
 from extractor.verify.reading.passages import Passage, Remark
 from extractor.verify.reading.session import Session
-
-if TYPE_CHECKING:
-    from extractor.verify.reading.support import Support
 
 # "done": nobody said yes in so many words, but the assistant went ahead.
 Verdict = Literal["accepted", "done", "refused", "deferred", "open"]
@@ -33,10 +30,6 @@ class Reception(NamedTuple):
 
 
 _OPEN = Reception("open")
-
-
-def reception(support: "Support", remark: Remark) -> Reception:
-    return support.reception(remark)
 
 
 def answer_to(remark: Remark, session: Session, cited: Sequence[Turn]) -> Reception:

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from extractor.verify.text import polarity
@@ -20,6 +21,7 @@ _BOUNDARY = re.compile(
       | (?<!\d),|,(?!\d)|:(?![!-)+-~])|\s[-–]\s|[—、()|]""",
     re.VERBOSE,
 )
+_JOINED = re.compile(r"[^\W_]_[^\W_]")
 _NEGATIVE = polarity.DENYING | {"negative"}
 _OPENERS = frozenset({"and", "but", "then"})
 
@@ -62,6 +64,13 @@ class Clause:
         """With a plain "not" or "never", as opposed to a word such as "avoid" or "without"."""
         return any(denial.label == "not" for denial in self.denials)
 
+    @property
+    def drops_it(self) -> bool:
+        """Whether it gives up something named earlier, as "so we cancelled it" does."""
+        verbs = {denial.start for denial in self.denials if denial.label == "against"}
+        with_pronoun = any(one.start in verbs and other.word in ("it", "them") for one, other in pairwise(self.tokens))
+        return with_pronoun and not self.says_not
+
 
 def read_clauses(line: str, language: Language, day: dt.date) -> list[Clause]:
     """`line` is normalized, and was said on `day`."""
@@ -93,7 +102,8 @@ def _within(items: Sequence[_Placed], span: _Span) -> Sequence[_Placed]:
 def _clause(
     line: str, span: _Span, tokens: Sequence[Token], terms: Sequence[Term], language: Language, *, asks: bool
 ) -> Clause:
-    marks, cues = language.polarity.find(tokens), language.cues.find(tokens)
+    marks = language.polarity.find(tokens)
+    cues = [cue for cue in language.cues.find(tokens) if not _is_in_code(line, tokens[cue.first])]
     denials = polarity.mark(tokens, terms, marks, language)
     in_cues = _starts(tokens, cues)
     return Clause(
@@ -111,6 +121,11 @@ def _clause(
         negative_from=min(_starts(tokens, (mark for mark in marks if mark.labels & _NEGATIVE)), default=len(line) + 1),
         topic=frozenset(term.key for term in terms if term.telling and term.start not in in_cues),
     )
+
+
+def _is_in_code(line: str, token: Token) -> bool:
+    """The "options" of `JAVA_OPTIONS` proposes nothing."""
+    return bool(_JOINED.fullmatch(line, token.start - 2, token.start + 1) or _JOINED.match(line, token.end - 1))
 
 
 def _starts(tokens: Sequence[Token], phrases: Iterable[Found]) -> frozenset[int]:

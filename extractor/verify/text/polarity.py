@@ -90,6 +90,8 @@ def _denied(clause: _Clause, found: Found) -> list[Term]:
             end = next((m.last for m in clause.marks if m.first == end and "against" in m.labels), end)
         reach = _REACH_OF_NO if clause.tokens[found.last - 1].word == "no" else _REACH
         following = clause.between(found.last, end)
+        if "against" in found.labels:  # "dropped it in March" says when, and denies no month
+            following = [term for term in following if term.kind != "month"]
         if following or end < len(clause.tokens) or "not" not in found.labels:
             return following[:reach]
     return clause.between(0, found.first)[-_REACH:]
@@ -101,13 +103,14 @@ def _mark_what_is_left(clause: _Clause) -> None:
         if "instead" in found.labels or ("over" in found.labels and clause.has("prefer")):
             set_standing(clause.between(found.last, clause.next_mark({"to", "with"}, found.last + 1)), "left")
         elif "replace" in found.labels:
-            set_standing(clause.between(found.last, clause.next_mark({"with"}, found.last)), "left")
+            place = next((i for i in range(found.last + 1, end) if clause.tokens[i].word in ("in", "as")), end)
+            set_standing(clause.between(found.last, min(place, clause.next_mark({"with"}, found.last))), "left")
         elif "replaced" in found.labels:
             set_standing(clause.between(0, found.first), "left")
         elif "from" in found.labels or clause.tokens[found.last - 1].word == "from":  # "dropped from" is one phrase
             _mark_origin(clause, found)
-        elif "former" in found.labels and not found.first and end <= found.last + 2:  # "(was 30)"
-            set_standing(clause.between(found.last, end), "left")
+        elif "former" in found.labels and not found.first and end <= found.last + 2:  # "(was 30)", but not "was sent"
+            set_standing([term for term in clause.between(found.last, end) if term.value or term.capital], "left")
 
 
 def _mark_origin(clause: _Clause, found: Found) -> None:

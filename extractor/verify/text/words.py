@@ -1,5 +1,6 @@
 """Comparing words: stems, synonyms, opposites, and whether a word is ordinary English at all."""
 
+import re
 import threading
 from collections.abc import Mapping
 from functools import cache, lru_cache
@@ -15,6 +16,12 @@ _MAX_ENDING = 2  # letters in which two forms of a word may differ, in a languag
 _RARE = 300  # uses in the dictionary's corpus; below this a word is as likely to be a product's name
 _LONG_WORD = 7
 _COMMON = 10_000
+
+# "In-" and its forms negate only adjectives: "invalid", but not "inform" or "import".
+_NEGATED = re.compile(
+    r"(?:un|non|dis)([a-z]{4,})|(?:in|im(?=[mp])|ir(?=r)|il(?=l))([a-z]{2,}(?:ble|ive|[ae]nt|id|ct|ete|ure|ate|al|ar))"
+    r"|([a-z]{3,})less"
+)
 
 _stemmer = Stemmer.Stemmer("english")
 _stemming = threading.Lock()  # the stemmer keeps state
@@ -78,6 +85,12 @@ def _rivals() -> dict[str, list[tuple[frozenset[str], frozenset[str]]]]:
 def rivals(word_stem: str) -> list[tuple[frozenset[str], frozenset[str]]]:
     """For each choice that the word is one side of (raise or lower, tabs or spaces): its side, and the others."""
     return _rivals().get(word_stem, [])
+
+
+def negated_stem(word: str) -> str | None:
+    """What a folded word negates by an affix: "sign" for "unsigned", and "state" for "stateless"."""
+    match = _NEGATED.fullmatch(word)
+    return stem("".join(match.groups(""))) if match else None
 
 
 def alike(one: str, other: str, *, inflected: bool = False) -> bool:

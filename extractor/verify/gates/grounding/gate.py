@@ -4,7 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 
 from extractor.core.records import Turn
 from extractor.verify.gates.citation import MAX_CITED
-from extractor.verify.gates.grounding import corrections, denials, opposites, swaps, wrong_names, wrong_values
+from extractor.verify.gates.grounding import (
+    added_denials,
+    corrections,
+    dropped_denials,
+    given_up,
+    opposites,
+    swaps,
+    wrong_names,
+    wrong_values,
+)
 from extractor.verify.gates.grounding.missing import (
     missing_name,
     missing_point,
@@ -26,14 +35,23 @@ _PROPOSAL_REACH = 5  # how far back a bare "yes, do that" may point
 _CONTRADICTIONS: tuple[Callable[[Support], str | None], ...] = (
     wrong_names.swapped_name,
     wrong_names.other_subject,
+    wrong_names.other_of_two,
     wrong_values.misplaced_value,
     corrections.corrected,
     corrections.retracted,
-    swaps.swapped_roles,
-    denials.dropped_denial,
-    denials.lifted_condition,
-    denials.added_denial,
+    swaps.swapped_ends,
+    swaps.swapped_sides,
+    dropped_denials.dropped_denial,
+    dropped_denials.lifted_condition,
+    added_denials.denied_cure,
+    added_denials.added_denial,
+    given_up.tried_and_dropped,
+    given_up.only_in_the_past,
     opposites.opposite_word,
+    opposites.opposite_affix,
+    opposites.opposite_preposition,
+    opposites.opposite_switch,
+    opposites.opposite_direction,
     opposites.wished_complaint,
 )
 

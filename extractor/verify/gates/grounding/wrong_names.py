@@ -71,6 +71,27 @@ def other_subject(support: Support) -> str | None:
     return None
 
 
+def other_of_two(support: Support) -> str | None:
+    """Two clauses speak of two like things, and the claim gives one of them what is said of the other."""
+    holding = support.remarks_with(support.claim.point)
+    for term in support.claim.subject if len(holding) == 1 and not support.claim.denies else ():
+        (remark,) = holding
+        own = {mention.remark for mention in support.mentions(term)}
+        beside = any(each.turn is remark.turn and abs(each.position - remark.position) == 1 for each in own)
+        other = next(iter(remark.clause.terms), None)
+        if beside and remark not in own and other and other not in support.claimed and _are_alike(support, term, other):
+            return f"the cited turns say this of {other.text!r}, not of {term.text!r}"
+    return None
+
+
+def _are_alike(support: Support, term: Term, other: Term) -> bool:
+    """Two names, or two sides of one choice."""
+    if any(other.key in others for _, others in words.rivals(term.key)):
+        return True
+    names = (other, *(mention.term for mention in support.mentions(term)))
+    return all(each.text[0].isupper() and each.text[1:].islower() and looks_like_a_name(each) for each in names)
+
+
 def _subject_of(support: Support, remark: Remark) -> Term | None:
     """The word just before what the claim takes from this remark, with at most an "is" between."""
     taken = [m.term.start for term in support.claim.main for m in support.mentions(term) if m.remark is remark]

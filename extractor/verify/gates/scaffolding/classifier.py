@@ -64,6 +64,8 @@ def worded_as_scaffolding(support: Support, settings: Settings) -> str | None:
     """It has learned only English."""
     if support.claim.language.code != ENGLISH or support.foreign or _may_be_a_rule(support):
         return None
+    if "adoption" in support.claim.predicate_reports and is_by_person(support):  # a choice, however tersely put
+        return None
     benefit = _BENEFIT_OF_DOUBT if is_by_person(support) or is_explained(support) else 0.0
     if _log_odds(support.claim.text, settings) > THRESHOLD + benefit:
         return "it is worded like a passing remark, status or errand, not like a lasting fact"

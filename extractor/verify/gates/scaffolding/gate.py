@@ -13,6 +13,7 @@ _KINDS: tuple[Callable[[Support], str | None], ...] = (
     kinds.greeting,
     kinds.progress,
     kinds.tool_result,
+    kinds.passing_state,
     kinds.theme,
     kinds.talk,
     kinds.cost_report,

@@ -76,6 +76,17 @@ def _is_status(support: Support) -> bool:
     return idly and share_in(support.tools, figures) > 0
 
 
+def passing_state(support: Support) -> str | None:
+    """How somebody or something is just now, with no figure or name to keep; or why a person is stepping away."""
+    claim = support.claim
+    if is_standing_wish(support) or is_explained(support) or any(term.value and term.telling for term in claim.main):
+        return None
+    is_state = claim.draft.predicate in ("is", "are", "has", "feels") and "moment" in claim.reports
+    stepping_away = _about_the_speakers(support) and any("away" in r.clause.cues for r in support.best_sentence)
+    named = any(term.capital for term in claim.main)
+    return "a passing state" if (is_state or stepping_away) and not named else None
+
+
 def theme(support: Support) -> str | None:
     claim = support.claim
     said = [term for term in claim.main if term.telling]
