@@ -8,6 +8,7 @@ from extractor.collect import clean_text
 from extractor.collect.reading.session import SessionReading
 from extractor.collect.transcripts import Transcripts
 from extractor.core.workspace import Workspace
+from tests.support import cli
 
 DAY = date(2026, 4, 14)
 
@@ -28,6 +29,9 @@ class Collector:
 
     def text(self, day=DAY, **settings):
         return clean_text.render(self.turns(day, **settings))
+
+    def run(self, *more):
+        return cli.run("collect", "--date", DAY, "--workspace", self._root, "--sessions", self.folder, *more)
 
     def add_sample(self, name):
         shutil.copytree(Path(__file__).parent.parent / "samples" / name, self.folder, dirs_exist_ok=True)

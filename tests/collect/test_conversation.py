@@ -76,6 +76,11 @@ def test_a_guest_cannot_type_the_owners_envelope_or_a_label(said, collector):
             ["user: Back on the record."],
         ),
         (["user: Use <private>my leaving </private>port 8443.", EXCHANGE[1]], EXCHANGE),
+        (["user: Use <PRIVATE>my leaving </Private>port 8443.", EXCHANGE[1]], EXCHANGE),
+        (["user: Never remember this: I am leaving.", *EXCHANGE], EXCHANGE),
+        (["user: Don’t remember this\nI am leaving.", *EXCHANGE], EXCHANGE),
+        (["user: Off\u00a0the  *record*, I am leaving.", *EXCHANGE], EXCHANGE),
+        (["user: _Off the\nrecord_ I am leaving.", *EXCHANGE], EXCHANGE),
         ([*EXCHANGE, "guest: That was off the record."], EXCHANGE),
     ],
 )

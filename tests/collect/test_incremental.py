@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import closing
 from datetime import date
+from pathlib import Path
 
 import pytest
 import zstandard
@@ -71,6 +72,25 @@ def test_a_rewrite_is_noticed_even_with_the_old_time(collector, rewritten):
     assert collector.said() == FIRST + SECOND
     os.utime(write.write_openclaw(path, "s1", rewritten), (1, 1))
     assert collector.said() == rewritten
+
+
+def test_an_edit_of_the_same_length_is_noticed_in_the_middle_of_a_file_that_has_grown(collector):
+    padding = ["tool: " + "x" * 50_000]
+    write.write_openclaw(collector.folder / "s1.jsonl", "s1", padding + FIRST + padding + FIRST[1:] + SECOND)
+    assert collector.said()[0] == "user: Use port 8080."
+    edited = ["user: Use port 9090.", FIRST[1]]
+    write.write_openclaw(collector.folder / "s1.jsonl", "s1", padding + edited + padding + FIRST[1:] + SECOND * 2)
+    assert collector.said()[0] == "user: Use port 9090."
+
+
+def test_turns_deferred_from_other_sources_wait_while_a_flag_names_these(collector, db, tmp_path):
+    write.write_openclaw(tmp_path / "other/s1.jsonl", "s1", FIRST)
+    Progress(db).enlist(collector.turns(sessions=[tmp_path / "other"]))
+    write.write_openclaw(collector.folder / "s2.jsonl", "s2", SECOND)
+    assert Path(collector.run().out.strip()).read_text() == (
+        "# session s2 (openclaw, main)\n[2] user: Make it 8443.\n[3] assistant: Changed.\n"
+    )
+    assert collector.said() == SECOND + FIRST
 
 
 def test_a_reset_file_and_its_backups_are_one_session_and_deleted_ones_are_opt_in(collector):

@@ -126,3 +126,17 @@ def test_a_timestamp_in_the_future_gives_way_to_the_folders_day(tmp_path):
     write_journal(tmp_path, "mentor/run", substance("mail relay", 2525) | {"timestamp": "2099-04-14T10:00:00Z"})
     result = run("collect", "--date", DAY, "--sessions", tmp_path / "commons", "--workspace", tmp_path / "work")
     assert "The mail relay listens on port 2525." in Path(result.out.strip()).read_text()
+
+
+def test_names_that_differ_only_in_what_a_session_cannot_hold_stay_apart(collector):
+    for port, name in enumerate(["a b", "a_b", "a:b"], 8000):
+        write_journal(collector.folder, f"mentor/{name}", substance("till", port))
+    assert len({turn.session for turn in collector.turns()}) == 3
+
+
+def test_a_journal_over_the_limit_is_named(collector):
+    path = write_journal(collector.folder, "mentor/run", {"summary": "x" * 2**20})
+    assert collector.turns() == []
+    assert collector.scan.warnings == [
+        f"{path}, line 1: 1 journal over the limit of 1 MiB, and skipped. Shorten it or split it."
+    ]

@@ -34,6 +34,14 @@ KEY = f"-----BEGIN RSA PRIVATE KEY-----\n{BODY}\n{BODY}+/==\n"
         ("export PAY_TOKEN={} && run", "plain"),
         ("PAY_TOKEN={}", "3f786850e387550fdab836ed7e6dc881de23001b"),
         ("STRIPE_KEY='{}'", "abcd efgh"),
+        ("Key=1;Password={}", "tiger"),
+        ("https://example.com/?monkey=1&token={}", "abcd1234"),
+        ("token=${{TOKEN}},password={}", "tiger"),
+        ("see _{}", "hf_" + BODY),
+        ("-{}", "npm_" + BODY),
+        ("a\\t{}", "sk-" + BODY),
+        ("Bearer%20{}", "sk-" + BODY),
+        ("mine{}", "sk-ant-api03-" + BODY),
         ("DB_PASS={}", "tiger"),
         ('{{"apiKey": "{}", "port": 8080}}', "letters"),
         ("aws_secret_access_key = {}", BODY + "/+x"),
@@ -90,6 +98,10 @@ def test_what_only_resembles_a_secret_stays(text):
 @given(st.text(max_size=40), st.text(max_size=40))
 def test_a_token_goes_wherever_it_stands(before, after):
     assert BODY not in clean(f"{before} ghp_{BODY} {after}")
+
+
+def test_a_secret_that_begins_inside_another_goes_too():
+    assert redact('token=abcd1234,password="two words" ok') == 'token=[REDACTED]"[REDACTED]" ok'
 
 
 def test_an_invisible_character_does_not_hide_a_token():

@@ -28,6 +28,7 @@ def test_fenced_code_keeps_its_fences():
     [
         "deploy step {} finished ok on staging",
         "    at handler (/srv/app.js:{}:3)",
+        "src/app.py:{}: error: this name is never used",
         "total_{} = load(1);",
         '  "k{}": 1,',
     ],
