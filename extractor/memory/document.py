@@ -47,9 +47,12 @@ class Document:
             return line
         if self._encoding != "utf-8":
             return storable(line)
-        if self._is_windows_1252 and not has_stray_bytes(line):
-            return line.encode("cp1252", "xmlcharrefreplace").decode(self._encoding, self._errors)
-        return line
+        if not self._is_windows_1252 or has_stray_bytes(line):
+            return line
+        spelled = line.encode("cp1252", "xmlcharrefreplace")
+        if _holds_utf_8(spelled):  # by chance, as with "É”"
+            spelled = line.encode("ascii", "xmlcharrefreplace")
+        return spelled.decode(self._encoding, self._errors)
 
     def line_numbers(self) -> list[int]:
         """Of each line, as an editor counts them."""
@@ -76,13 +79,17 @@ class Document:
 
     @cached_property
     def _is_windows_1252(self) -> bool:
-        """It has more than ASCII, and none of that is UTF-8."""
-        return not self._data.isascii() and self._data.decode(errors="ignore").isascii()
+        return not self._data.isascii() and not _holds_utf_8(self._data)
 
     def _end_line_above(self, index: int) -> None:
         """So that it does not run on into whatever comes to stand below it."""
         if 0 < index <= len(self.ends) and self.ends[index - 1] not in _LINE_ENDS:
             self.ends[index - 1] = self.newline
+
+
+def _holds_utf_8(data: bytes) -> bool:
+    """Whether any of it, beyond ASCII, is valid as UTF-8."""
+    return not data.decode(errors="ignore").isascii()
 
 
 def _split(text: str) -> tuple[list[str], list[str]]:

@@ -3,7 +3,8 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from datetime import date
 from typing import NamedTuple
 
@@ -47,35 +48,43 @@ def load(db: sqlite3.Connection, id: str) -> list[Place]:
     return [Place(*each) for each in json.loads(row[0])] if row else []
 
 
-def put_back(document: Document, lines: Iterable[tuple[str, Place]]) -> None:
+def put_back(document: Document, lines: Collection[tuple[str, Place]]) -> None:
     """Insert each line below the one that it followed or, if that is gone, at its old position."""
-    ordered = sorted(lines, key=lambda each: (-each[1].left_at, each[1].position))
-    present = set(map(checksum, document.lines)) if ordered else set()
+    if not lines:
+        return
+    checksums = list(map(checksum, document.lines))
+    copies = Counter(checksums)
     shift = 0  # how far the last line was from its old position, which is the best guess for the next
-    for line, place in ordered:
-        index = max(0, min(place.position + shift, len(document.lines)))
-        if place.after is None or place.after in present:
-            start = 0 if place.after is None else _nearest(document, place.after, index - place.blanks - 1) + 1
-            index = _after_blanks(document, start, place, is_heading=line.startswith("#"))
-        document.insert(index, [line], place.end)
-        present.add(checksum(line))
-        shift = index - place.position
+    for line, place in sorted(lines, key=lambda each: (-each[1].left_at, each[1].position)):
+        index, missing_blanks = max(0, min(place.position + shift, len(document.lines))), 0
+        if place.after is None or place.after in copies:
+            start = _below(checksums, copies, place.after, guess=index - place.blanks)
+            index = start + _usable_blanks(document, start, place.blanks, is_heading=line.startswith("#"))
+            missing_blanks = start + place.blanks - index
+        inserted = [*[""] * missing_blanks, line]
+        document.insert(index, inserted, place.end)
+        checksums[index:index] = map(checksum, inserted)
+        copies[checksum(line)] += 1
+        shift = index + missing_blanks - place.position
 
 
-def _nearest(document: Document, wanted: int, guess: int) -> int:
-    count = len(document.lines)
-    guess = max(0, min(guess, count - 1))
-    outward = (index for distance in range(count) for index in (guess - distance, guess + distance))
-    return next(index for index in outward if 0 <= index < count and checksum(document.lines[index]) == wanted)
+def _below(checksums: list[int], copies: Counter[int], wanted: int | None, guess: int) -> int:
+    """The index below the line with this checksum; of several copies, below the one nearest to the guess."""
+    if wanted is None:
+        return 0
+    count = len(checksums)
+    above = max(0, min(guess, count) - 1)
+    if checksums[above] != wanted and copies[wanted] == 1:
+        return checksums.index(wanted) + 1  # many times quicker than the walk
+    outward = (index for distance in range(count) for index in (above - distance, above + distance))
+    return next(index for index in outward if 0 <= index < count and checksums[index] == wanted) + 1
 
 
-def _after_blanks(document: Document, start: int, place: Place, *, is_heading: bool) -> int:
-    """The index that has the place's blank lines above it, adding those that are missing."""
+def _usable_blanks(document: Document, start: int, wanted: int, *, is_heading: bool) -> int:
+    """How many of the blank lines from `start` on may stay above a line that comes back."""
     stop = start
-    while document.is_blank(stop):
+    while stop - start <= wanted and document.is_blank(stop):
         stop += 1
     if is_heading and start < stop < len(document.lines) and document.lines[stop].startswith("#"):
         stop -= 1  # that one belongs to the next heading
-    usable = min(stop - start, place.blanks)
-    document.insert(start + usable, [""] * (place.blanks - usable), place.end)
-    return start + place.blanks
+    return min(stop - start, wanted)
