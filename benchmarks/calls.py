@@ -11,6 +11,7 @@ from datetime import date, timedelta
 from itertools import cycle
 from pathlib import Path
 
+from benchmarks.peers.server import prompt_characters
 from extractor.reports.evaluation.labelled import load
 from tests.support.nights import Nights, fact, port_facts, told
 from tests.support.scripted_server import KEY, ScriptedServer
@@ -39,9 +40,7 @@ def prompt_overhead(nights: Nights, server: ScriptedServer) -> None:
             break
     report = nights.json("extract", "--date", "2026-04-14")
     assert report["outcome"] == "complete", report
-    sent = sum(
-        len(seen.text) + len(json.dumps([seen.body["system"], seen.body["output_config"]])) for seen in server.requests
-    )
+    sent = sum(map(prompt_characters, server.requests))
     print(f"{characters:,} characters in {number + 1} sessions, {len(nights.ports)} known facts")
     print(f"{len(server.requests)} calls, {sent / characters:.2f} prompt characters per conversation character")
 

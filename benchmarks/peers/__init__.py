@@ -1,0 +1,1 @@
+"""mem0, LangExtract and this tool, on one conversation, against one scripted server."""
