@@ -21,9 +21,10 @@ from extractor.propose.packing import PIECE_CHARS
 from extractor.search import embeddings
 from extractor.verify.gates.grounding import multilingual
 
+NIGHTLY = Extractor(nightly=True)
 DEFAULTS: dict[str, Tool] = {
     "extractor": Extractor(),
-    "extractor, nightly": Extractor(nightly=True),
+    "extractor, nightly": NIGHTLY,
     "mem0": Mem0(),
     "LangExtract": LangExtract(),
     "LangExtract, aligned only": LangExtract(keep="aligned"),
@@ -49,7 +50,12 @@ def compare(conversation: Conversation) -> None:
     sizes = f"{len(conversation.sessions)} sessions on {len(conversation.days)} days"
     print(f"{conversation.name}: {sizes}, {conversation.characters:,} characters.")
     print(f"Peers: {_peer_versions()}.\n{CAVEAT}\n", flush=True)
-    columns = {name: table.start_up_cells(tool) | costs(tool) | inventions(tool) for name, tool in DEFAULTS.items()}
+    columns = {}
+    for name, tool in DEFAULTS.items():
+        print(f"Measuring {name}", file=sys.stderr)
+        columns[name] = table.start_up_cells(tool) | costs(tool)
+        if tool != NIGHTLY:  # its gates are the same, and a process for each day and kind would take minutes
+            columns[name] |= inventions(tool)
     print(table.render(columns), flush=True)
     _print_variations("Run in other ways", COST_VARIATIONS, costs)
     _print_variations("With a stricter filter", FILTER_VARIATIONS, lambda tool: costs(tool) | inventions(tool))

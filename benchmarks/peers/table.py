@@ -46,7 +46,10 @@ def render(columns: Mapping[str, Column]) -> str:
 
 def _lines(columns: Mapping[str, Column]) -> Iterator[str]:
     headings = next(iter(columns.values()))
-    rows = [["", *columns], *([heading, *(cells[heading] for cells in columns.values())] for heading in headings)]
+    rows = [
+        ["", *columns],
+        *([heading, *(cells.get(heading, "not run") for cells in columns.values())] for heading in headings),
+    ]
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     for row in rows:
