@@ -7,6 +7,7 @@ from pathlib import Path
 from extractor.core import clock
 from extractor.core.errors import UsageError
 from extractor.core.workspace import Workspace
+from extractor.integrations.follow_up import follow_up
 from extractor.nightly.job import run_extraction
 from extractor.nightly.plan import Plan
 from extractor.nightly.report import Report
@@ -51,4 +52,7 @@ def extract(
         retry=retry,
         dry_run=dry_run,
     )
-    return run_extraction(opened, plan)
+    report = run_extraction(opened, plan)
+    if not dry_run:
+        report.degraded = follow_up(opened)
+    return report

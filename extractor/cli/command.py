@@ -5,9 +5,11 @@ and `run(args) -> Output`.
 """
 
 import argparse
+import sys
 from dataclasses import dataclass, field
 from typing import Any
 
+from extractor.core.terminal import printable
 from extractor.core.workspace import Workspace
 
 DONE, FAILED, WRONG_CALL, OVER_BUDGET = 0, 1, 2, 3
@@ -29,3 +31,12 @@ def add_sessions(parser: argparse.ArgumentParser) -> None:
 
 def open_workspace(args: argparse.Namespace) -> Workspace:
     return Workspace.open(args.workspace, sessions=getattr(args, "sessions", None), model=getattr(args, "model", None))
+
+
+def can_ask() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def agrees(explanation: str, question: str) -> bool:
+    print(printable(explanation), f"{question} [y/N] ", sep="\n", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

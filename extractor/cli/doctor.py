@@ -1,11 +1,10 @@
 """`extractor doctor`"""
 
 import argparse
-import sys
 import textwrap
 
-from extractor.cli.command import FAILED, Output, add_sessions, open_workspace
-from extractor.core.terminal import count, printable
+from extractor.cli.command import FAILED, Output, add_sessions, agrees, can_ask, open_workspace
+from extractor.core.terminal import count
 from extractor.integrations.doctor.examination import examine
 from extractor.integrations.doctor.finding import Finding
 
@@ -23,8 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Output:
     workspace = open_workspace(args)
-    may_ask = args.format == "text" and sys.stdin is not None and sys.stdin.isatty()
-    findings, repairs = examine(workspace, lambda finding: args.fix or (may_ask and _ask(finding)))
+    may_ask = args.format == "text" and can_ask()
+    findings, repairs = examine(
+        workspace, lambda found: args.fix or (may_ask and agrees(found.message, "Do that now?"))
+    )
     problems = [f"{each.check}: {each.message}" for each in findings if each.state == "problem"]
     verdict = f"{count(len(problems), 'problem')}." if problems else "No problems."
     text = "\n".join([f"Workspace: {workspace.root}", *repairs, *map(_render, findings), verdict])
@@ -37,8 +38,3 @@ def run(args: argparse.Namespace) -> Output:
 def _render(finding: Finding) -> str:
     label = f"{finding.state:<9}{finding.check:<13}"
     return label + textwrap.indent(finding.message, " " * len(label)).lstrip()
-
-
-def _ask(finding: Finding) -> bool:
-    print(printable(finding.message), "Do that now? [y/N] ", sep="\n", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -1,13 +1,12 @@
 """`extractor forget`"""
 
 import argparse
-import sys
 from collections.abc import Iterable
 
-from extractor.cli.command import Output, add_sessions, open_workspace
+from extractor.cli.command import Output, add_sessions, agrees, can_ask, open_workspace
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
-from extractor.core.terminal import count, printable
+from extractor.core.terminal import count
 from extractor.forget import job
 from extractor.forget.survey import Reach
 
@@ -15,7 +14,15 @@ EXAMPLES = """\
   extractor forget 3f9a1c07b2de            shows what would go, and asks
   extractor forget home address --yes      words that pick one fact; no question
   extractor forget --session 5d5bb07a      a whole session, and the facts learned in it"""
-BLANK: dict[str, object] = {"forgotten": [], "session": None, "turns": [], "similar": [], "lines_left": [], "run": None}
+BLANK: dict[str, object] = {
+    "forgotten": [],
+    "session": None,
+    "turns": [],
+    "similar": [],
+    "lines_left": [],
+    "run": None,
+    "note": None,
+}
 _MOST_LISTED = 20
 _UNTOUCHED = (
     "The agent's own transcript is untouched, and so are your backups, exports, saved metrics pages and git history. "
@@ -59,12 +66,11 @@ def run(args: argparse.Namespace) -> Output:
 
 
 def _ask(reach: Reach) -> bool:
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not can_ask():
         raise UsageError(f"This would erase {_summary(reach)} for good, and there is no terminal to ask on. Add --yes.")
     facts = [_describe(fact) for fact in reach.facts.values()]
     lines = [f"This erases {_summary(reach)} for good.", *facts[:_MOST_LISTED], *_listing("Turns", _sources(reach))]
-    print(printable("\n".join(lines)), "Forget? [y/N] ", sep="\n", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    return agrees("\n".join(lines), "Forget?")
 
 
 def _summary(reach: Reach) -> str:

@@ -5,12 +5,14 @@ import json
 import logging
 import os
 import sys
+from dataclasses import replace
 from typing import Any
 
 from extractor.cli.command import Output, open_workspace
 from extractor.core.errors import UsageError, explain
+from extractor.core.setting_values import suggest
 from extractor.integrations import hooks
-from extractor.integrations.nightly_clock import take_night
+from extractor.integrations.nightly_clock import claim_night
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +20,7 @@ EXAMPLES = """\
   extractor hook < event.json      as Claude Code calls it; the exit code is 0 whatever happens
   extractor hook SessionStart      the same, by hand
   extractor hook --nightly         a plain `extract`, if none was started this way since 03:03"""
-BLANK: dict[str, object] = {"output": ""}
+BLANK: dict[str, object] = {"output": "", "extraction": None}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,20 +56,20 @@ def _event(name: str | None) -> dict[str, Any]:
     data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
     try:
         event = json.loads(data) if data.strip() else {}
-    except ValueError:
+    except (ValueError, RecursionError):
         event = None
     if not isinstance(event, dict) or not (name or event.get("hook_event_name")):
         raise UsageError("Standard input must hold a JSON object with `hook_event_name`.")
+    if name and name not in hooks.EVENTS:
+        raise UsageError(f"{name!r} is no event of ours. {suggest(name, hooks.EVENTS)}")
     return event | {"hook_event_name": name} if name else event
 
 
 def _nightly(args: argparse.Namespace) -> Output:
-    if not take_night(open_workspace(args)):
+    if not claim_night(open_workspace(args)):
         return Output("Tonight's run has been started already.", {})
     from extractor.cli import extract
-    from extractor.cli.follow_up import follow_up
+    from extractor.cli.main import parser_for
 
-    plain = argparse.ArgumentParser()
-    extract.add_arguments(plain)
-    job = plain.parse_args([], argparse.Namespace(workspace=args.workspace))
-    return follow_up(job, extract.run(job))
+    output = extract.run(parser_for("extract").parse_args([], argparse.Namespace(workspace=args.workspace)))
+    return replace(output, data={"extraction": output.data})

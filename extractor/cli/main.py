@@ -5,16 +5,16 @@ import io
 import json
 import logging
 import os
-import sqlite3
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from itertools import pairwise
 from types import ModuleType
 from typing import NoReturn
 
-from extractor.cli.command import DONE, FAILED, OVER_BUDGET, WRONG_CALL, Output
-from extractor.core.errors import BudgetExceeded, ExtractorError, UsageError, explain
+from extractor.cli.command import DONE, FAILED, OVER_BUDGET, WRONG_CALL, Output, open_workspace
+from extractor.core.errors import FAILURES, BudgetExceeded, UsageError, explain
 from extractor.core.keys import load_keys
 from extractor.core.terminal import printable
 
@@ -40,7 +40,7 @@ COMMANDS = {
     "completion": "print a shell's completion script",
 }
 _INTERRUPTED = 130
-_CHANGE_THE_MEMORY = ("extract", "dream", "undo", "review", "forget")
+_FOLLOWED_UP = ("dream", "undo", "review", "forget")  # they change the memory; for `extract` the API does it
 
 
 class _Parser(argparse.ArgumentParser):
@@ -73,6 +73,10 @@ def _exit_with(argv: Sequence[str]) -> NoReturn:
         code = run(argv)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os._exit(DONE)
+    except Exception as error:  # a bug: its traceback follows, but a script still gets its JSON
+        if _wants_json(argv):
+            _print_json(argv, Output("", {}, [f"Dreaming Extractor has a bug: {error!r}. Please report it."]))
+        raise
     if code == _INTERRUPTED:
         os._exit(code)  # a plain exit would wait for the calls that are still open
     sys.exit(code)
@@ -84,47 +88,73 @@ def run(argv: Sequence[str]) -> int:
     logger.handlers, logger.propagate = [_Stderr()], False
     logger.setLevel(logging.INFO)
     load_keys()
-    module = import_module(f"extractor.cli.{argv[0]}") if argv and argv[0] in COMMANDS else None
-    output = _attempt(module, argv)
+    output = _attempt(argv)
     for error in output.errors:
         print(printable(f"error: {error}"), file=sys.stderr)
     if _wants_json(argv):
-        print(json.dumps({**(module.BLANK if module else {}), **output.data, "errors": output.errors}, indent=2))
+        _print_json(argv, output)
     elif output.text:
         print(printable(output.text))
     sys.stdout.flush()
     return output.code if output.code is not None else FAILED if output.errors else DONE
 
 
-def _attempt(module: ModuleType | None, argv: Sequence[str]) -> Output:
+def _print_json(argv: Sequence[str], output: Output) -> None:
+    blank = json_keys(command) if (command := _command_in(argv)) else {}
+    print(json.dumps({**blank, **output.data, "errors": output.errors}, indent=2))
+
+
+def _command_in(argv: Sequence[str]) -> str | None:
+    return argv[0] if argv and argv[0] in COMMANDS else None
+
+
+def _attempt(argv: Sequence[str]) -> Output:
     try:
-        if module is None:
+        if (command := _command_in(argv)) is None:
             commands = overview()
             commands.parse_args(argv)
             return Output(commands.format_help().rstrip(), {})
-        parser = _Parser(
-            prog=f"extractor {argv[0]}",
-            description=COMMANDS[argv[0]],
-            epilog=f"examples:\n{module.EXAMPLES}",
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
-        )
-        _add_arguments(parser, module)
-        args = parser.parse_intermixed_args(argv[1:])
-        output: Output = module.run(args)
-        if argv[0] not in _CHANGE_THE_MEMORY:
-            return output
-        from extractor.cli.follow_up import follow_up
-
-        return follow_up(args, output)
+        args = parser_for(command).parse_intermixed_args(argv[1:])
+        output: Output = module_of(command).run(args)
+        return _follow_up(args, output) if command in _FOLLOWED_UP else output
     except UsageError as error:
         return Output("", {}, [str(error)], WRONG_CALL)
     except BudgetExceeded as error:
         return Output("BUDGET EXCEEDED", {}, [str(error)], OVER_BUDGET)
-    except (ExtractorError, sqlite3.Error, OSError) as error:
+    except FAILURES as error:
         return Output("", {}, [explain(error)])
     except KeyboardInterrupt:
         return Output("", {}, ["Interrupted. Finished work is kept; run it again to go on."], _INTERRUPTED)
+
+
+def _follow_up(args: argparse.Namespace, output: Output) -> Output:
+    if getattr(args, "dry_run", False) or getattr(args, "detach", False):
+        return output
+    from extractor.integrations.follow_up import follow_up
+
+    return replace(output, data=output.data | {"degraded": follow_up(open_workspace(args))})
+
+
+def parser_for(command: str) -> argparse.ArgumentParser:
+    module = module_of(command)
+    parser = _Parser(
+        prog=f"extractor {command}",
+        description=COMMANDS[command],
+        epilog=f"examples:\n{module.EXAMPLES}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    _add_arguments(parser, module)
+    return parser
+
+
+def module_of(command: str) -> ModuleType:
+    return import_module(f"extractor.cli.{command}")
+
+
+def json_keys(command: str) -> dict[str, object]:
+    """What a command's JSON holds when it has failed. On success it has the same keys."""
+    return {**module_of(command).BLANK, **({"degraded": []} if command in _FOLLOWED_UP else {}), "errors": []}
 
 
 def _add_arguments(parser: argparse.ArgumentParser, module: ModuleType) -> None:
@@ -143,7 +173,7 @@ def overview(*, whole: bool = False) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary)
         if whole:
-            _add_arguments(command, import_module(f"extractor.cli.{name}"))
+            _add_arguments(command, module_of(name))
     return parser
 
 

@@ -9,13 +9,15 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from extractor.core import files
+from extractor.core import files, lost_store
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import Workspace
 
 VERSION = 1
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _BUSY_SECONDS = 30
+_TEMPORARY = ""  # as a path: in memory while it is small, and deleted when closed
+_READ_ONLY_CODES = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
 
 def connect(workspace: Workspace) -> sqlite3.Connection:
@@ -23,8 +25,13 @@ def connect(workspace: Workspace) -> sqlite3.Connection:
     files.make_private_folder(workspace.private)
     db = _open(workspace.store)
     try:
+        is_outdated = _version(db, workspace.store) < VERSION  # first, so that a newer store is not touched
         _use_wal(db)
-        _migrate(db, workspace.store)
+        if is_outdated:
+            with transaction(db):
+                if _migrate(db, workspace.store) == 0 and lost_store.had_store(workspace):
+                    lost_store.account_for_loss(db, workspace)
+        lost_store.remember_store(workspace)
     except BaseException:
         db.close()
         raise
@@ -33,11 +40,19 @@ def connect(workspace: Workspace) -> sqlite3.Connection:
 
 def connect_to_copy(workspace: Workspace) -> sqlite3.Connection:
     """A private copy of the store that vanishes when closed, for runs that must write nothing."""
-    db = _open("")
+    db = _open(_TEMPORARY)
     if workspace.store.exists():
-        with closing(_open(workspace.store)) as real:
-            real.backup(db)
-    _migrate(db, workspace.store)
+        _copy(workspace.store, db)
+    with transaction(db):
+        _migrate(db, workspace.store)
+    return db
+
+
+def connect_to_blank() -> sqlite3.Connection:
+    """An empty store that vanishes when closed."""
+    db = _open(_TEMPORARY)
+    with transaction(db):
+        _migrate(db, Path())
     return db
 
 
@@ -64,6 +79,19 @@ def _open(path: Path | str) -> sqlite3.Connection:
     return db
 
 
+def _copy(store: Path, target: sqlite3.Connection) -> None:
+    try:
+        with closing(_open(store)) as real:
+            real.backup(target)
+    except sqlite3.OperationalError as error:
+        # In a read-only folder SQLite cannot make its log. With no log there, the file alone is the whole store.
+        log = Path(f"{store}-wal")
+        if error.sqlite_errorcode & 0xFF not in _READ_ONLY_CODES or (log.exists() and log.stat().st_size):
+            raise
+        with closing(sqlite3.connect(f"{store.as_uri()}?immutable=1", uri=True)) as real:
+            real.backup(target)
+
+
 def _use_wal(db: sqlite3.Connection) -> None:
     # Changing the journal mode ignores the busy time-out, and two first runs may race to do it.
     deadline = time.monotonic() + _BUSY_SECONDS
@@ -87,15 +115,15 @@ def _version(db: sqlite3.Connection, path: Path) -> int:
     return found
 
 
-def _migrate(db: sqlite3.Connection, path: Path) -> None:
-    if _version(db, path) == VERSION:
-        return
-    with transaction(db):
-        for number in range(_version(db, path) + 1, VERSION + 1):
-            for script in sorted((_MIGRATIONS / f"{number:03}").glob("*.sql")):
-                for statement in _statements(script.read_text(encoding="utf-8")):
-                    db.execute(statement)
-            db.execute(f"PRAGMA user_version = {number}")
+def _migrate(db: sqlite3.Connection, path: Path) -> int:
+    """Returns the version that it found, which is 0 for a new store."""
+    found = _version(db, path)
+    for number in range(found + 1, VERSION + 1):
+        for script in sorted((_MIGRATIONS / f"{number:03}").glob("*.sql")):
+            for statement in _statements(script.read_text(encoding="utf-8")):
+                db.execute(statement)
+        db.execute(f"PRAGMA user_version = {number}")
+    return found
 
 
 def _statements(script: str) -> Iterator[str]:

@@ -21,6 +21,10 @@ class DownloadError(ExtractorError):
     """A model's files are not on this machine and could not be fetched."""
 
 
+# What can go wrong without a bug of ours. `explain` has words for each.
+FAILURES = (ExtractorError, OSError, sqlite3.Error)
+
+
 def explain(error: BaseException) -> str:
     """One message with the cause and the fix, for the store's and the disk's errors too."""
     if isinstance(error, sqlite3.Error):
@@ -46,7 +50,7 @@ def noting_failure(errors: list[str], job: str) -> Iterator[None]:
     except UsageError as error:
         errors.append(str(error))
         raise
-    except (ExtractorError, OSError, sqlite3.Error) as error:
+    except FAILURES as error:
         errors.append(explain(error))
     except BaseException as error:
         errors.append(f"The {job} was ended by {type(error).__name__}.")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 RUN = "run"
+WRITE = "write"  # held for each change to the memory, and never across a model call
 QUEUE = "queue"  # held by a job while it waits for RUN
 
 

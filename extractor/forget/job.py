@@ -1,16 +1,15 @@
 """Forgetting, from a person's words to the last byte. It waits for no other job, and can be run again after a crash."""
 
 import logging
+import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from extractor.collect.store.catalog import path_of
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock, database, locks, runs
 from extractor.core.errors import UsageError
@@ -26,7 +25,6 @@ from extractor.recall.pick_one import pick_fact
 log = logging.getLogger(__name__)
 
 COMMAND = "forget"
-_FIRST_DAY = date(1970, 1, 2)
 _SHORTEST_PREFIX = 6
 
 Confirm = Callable[[Reach], bool]
@@ -102,7 +100,7 @@ def _forget(memory: Memory, prepare: Callable[[sqlite3.Connection], Survey], con
 
 def _finish(memory: Memory, run: str, traces: Traces) -> None:
     """A job that is at work may yet write what it read before. The record then stays open for one more sweep."""
-    db, alone = memory.db, _is_alone(memory.workspace)
+    db, alone = memory.db, not locks.is_held(memory.workspace, locks.RUN)
     ids = [id for (id,) in db.execute("SELECT id FROM changes WHERE run = ? AND action = ?", (run, erasure.ACTION))]
     with memory.change(run):  # raises while learned.md cannot be written
         sweeping.sweep(memory.workspace, db, ids, traces)
@@ -111,22 +109,16 @@ def _finish(memory: Memory, run: str, traces: Traces) -> None:
         runs.finish(db, run, "complete")
 
 
-def _is_alone(workspace: Workspace) -> bool:
-    try:
-        with locks.named_lock(workspace, "run").acquire(blocking=False):
-            return True
-    except TimeoutError:
-        return False
-
-
 def _read_all_transcripts(workspace: Workspace, db: sqlite3.Connection) -> None:
     """Days that were pruned or never read may say it too, and so may files that only --sessions has named."""
     today = clock.today(workspace.settings.timezone)
-    scan = Transcripts(workspace, db).scan(_FIRST_DAY, today)
-    known = (Path(path_of(path)) for (path,) in db.execute("SELECT path FROM sources WHERE unknown IS NULL").fetchall())
+    scan = Transcripts(workspace, db).scan(clock.FIRST_DAY, today)
+    known = (
+        Path(os.fsdecode(path)) for (path,) in db.execute("SELECT path FROM sources WHERE unknown IS NULL").fetchall()
+    )
     if others := [path for path in known if not any(map(path.is_relative_to, scan.looked_in)) and path.is_file()]:
         elsewhere = replace(workspace, settings=replace(workspace.settings, sessions=tuple(others)))
-        scan.errors += Transcripts(elsewhere, db).scan(_FIRST_DAY, today).errors
+        scan.errors += Transcripts(elsewhere, db).scan(clock.FIRST_DAY, today).errors
     for error in scan.errors:
         log.warning("Not every transcript could be searched for the same words: %s", error)
 

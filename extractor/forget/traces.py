@@ -14,7 +14,7 @@ from extractor.verify.text.tokens import UNSPACED
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _UNSPACED_RUN = re.compile(rf"[{UNSPACED}]{{5,}}")  # about as much as two words
 _VERSION = re.compile(r"v?\d{1,2}\b")  # "PostgreSQL 16" is nobody's own
-_CODE = re.compile(r"\S+@\S+\.\S+|(?=(?:\D*\d){7})\S+")  # a mail address; a phone, account or serial number
+_CODE = re.compile(r"\S[^@]*+@\S[^.]*+\.\S|(?:\D*+\d){7}")  # a mail address; a phone, account or serial number
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _JSON_ESCAPE = re.compile(r"(?<!\\)\\++(?:[nrt]|u([0-9a-fA-F]{4}))")
 _LONGEST_CODE = 100

@@ -14,6 +14,7 @@ from extractor.llm.choice import Model
 from extractor.llm.door import Door
 from extractor.llm.metering import estimate
 from extractor.llm.protocol import Request
+from extractor.nightly.report import HOST_AGENT
 from extractor.nightly.run import Run
 from extractor.propose.fitting import fitted, out_of_money, within
 from extractor.propose.hosted import HostedProposer
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 def take_host_facts(run: Run, facts: list[object]) -> None:
     days = run.workload.days or run.report.dates
     shown = tuple(key for day in days for key in clean_text.last_shown(run.db, day))
-    run.report.model = "host-agent"
+    run.report.model = HOST_AGENT
     run.keeper.keep(days, Proposed(facts, shown))
     run.report.sessions |= {turn.session for day in days for turn in run.workload.turns(day)}
     if run.plan.dry_run:

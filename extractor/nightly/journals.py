@@ -49,7 +49,7 @@ class JournalBatch:
         if self._plan.facts is not None:
             return []
         queue = self._queue(transcripts)
-        limit = _WHEN_CATCHING_UP if self._report.missed else _IN_A_RUN
+        limit = _WHEN_CATCHING_UP if self._report.missed_days else _IN_A_RUN
         self._places = {turns[0].session: place for place, turns in enumerate(queue[:limit], 1)}
         chosen = [turn for turns in queue[:limit] for turn in turns]
         Progress(self._db).enlist(chosen)

@@ -11,7 +11,7 @@ from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.llm import answers
 from extractor.memory import rejections, store
-from extractor.memory.memory import Memory
+from extractor.memory.memory import Memory, NotWritten
 from extractor.nightly.reemergence import check_with_returns
 from extractor.nightly.report import Report
 from extractor.nightly.workload import Workload
@@ -79,9 +79,13 @@ class Keeper:
     def _write(self, day: date, proposed: Proposed, verified: list[Verified], rejected: list[Rejection]) -> None:
         from extractor.verify.admit import admit
 
-        with self._memory.change(self._report.run or "") as editor:
-            admitted = admit(editor, verified, self._settings)
-            self._record(day, proposed, rejected)
+        try:
+            with self._memory.change(self._report.run or "") as editor:
+                admitted = admit(editor, verified, self._settings)
+                self._record(day, proposed, rejected)
+        except NotWritten as error:  # the facts are in the store, so they count, and the run can go on
+            if str(error) not in self._report.errors:
+                self._report.errors.append(str(error))
         self._report.facts += admitted.written
         self._report.waiting += admitted.waiting
         self._report.superseded += admitted.superseded

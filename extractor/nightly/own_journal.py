@@ -14,7 +14,6 @@ from extractor.collect import instants
 from extractor.collect.cleaning.text import clean
 from extractor.collect.journals import layout
 from extractor.collect.journals.parsing import read_journal
-from extractor.collect.store.catalog import path_of
 from extractor.core import clock, files, runs
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
@@ -34,7 +33,7 @@ def account_for_journals(workspace: Workspace, db: sqlite3.Connection, report: R
             continue
         if rows:
             report.notes.append(_summary(rows))
-        if broken := [path_of(row["path"]) for row in rows if row["verdict"] == "unreadable"]:
+        if broken := [os.fsdecode(row["path"]) for row in rows if row["verdict"] == "unreadable"]:
             log.warning("Skipped %s beyond repair or over 1 MiB, such as %s.", count(len(broken), "journal"), broken[0])
         if write and any(map(folder.is_relative_to, workspace.settings.sessions)):  # never outside what was named
             day = clock.today(workspace.settings.timezone)
@@ -46,10 +45,10 @@ def account_for_journals(workspace: Workspace, db: sqlite3.Connection, report: R
 def _news_by_folder(db: sqlite3.Connection) -> dict[Path, list[sqlite3.Row]]:
     """Every folder of skills that is known, with or without news."""
     paths = db.execute("SELECT path FROM journals JOIN sources ON id = source")
-    skills = map(layout.skill_folder, {path_of(path).rpartition(os.sep)[0] for (path,) in paths})
+    skills = map(layout.skill_folder, {os.fsdecode(path).rpartition(os.sep)[0] for (path,) in paths})
     news: dict[Path, list[sqlite3.Row]] = {skill.parent: [] for skill in skills if skill}
     for row in db.execute("SELECT * FROM journals JOIN sources ON id = source WHERE NOT reported"):
-        if skill := layout.skill_of(path_of(row["path"])):
+        if skill := layout.skill_of(os.fsdecode(row["path"])):
             news.setdefault(skill.parent, []).append(row)
     return news
 
@@ -100,7 +99,7 @@ def _signals(db: sqlite3.Connection, report: Report, rows: list[sqlite3.Row]) ->
         if row["entities"] == "[]" or row["session"] in forgotten:
             continue
         with suppress(OSError):  # it was deleted since
-            journal = read_journal(Path(path_of(row["path"])))
+            journal = read_journal(Path(os.fsdecode(row["path"])))
             for entity in journal.entities if journal else ():
                 yield {
                     "signal_id": f"sig_{store.short_hash(report.run, entity.name.casefold())}",

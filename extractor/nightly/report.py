@@ -1,6 +1,7 @@
 """What a run did, for people and for programs."""
 
 import logging
+import textwrap
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from datetime import date
@@ -17,6 +18,7 @@ Outcome = Literal["complete", "no-sessions", "nothing-new", "deferred", "dry-run
 
 log = logging.getLogger(__name__)
 
+HOST_AGENT = "host-agent"  # stands for the model when the facts come from --facts
 NO_SESSIONS = "No real sessions found"
 _REASONS: dict[Outcome, str] = {
     "no-sessions": NO_SESSIONS,
@@ -25,12 +27,13 @@ _REASONS: dict[Outcome, str] = {
     "dry-run": "A dry run sends and writes nothing",
     "budget-exceeded": "What is left of today's cap cannot pay for a request",
 }
+_MOST_REJECTIONS_SHOWN, _STATEMENT_WIDTH = 20, 100
 _HEADLINES: dict[Outcome, str] = {"failed": "incomplete", "budget-exceeded": "stopped", "deferred": "paused"}
 
 
 @dataclass(slots=True)
 class Report:
-    """The keys of `to_json()` are stable, and so are the attributes of the same names."""
+    """Public are `to_json()`, `render()`, and the attributes that are named as the JSON's keys. The rest may change."""
 
     workspace: Path
     cap: int
@@ -47,7 +50,7 @@ class Report:
     notes: list[str] = field(default_factory=list)
     deferred: list[Backlog] = field(default_factory=list)
     set_aside: list[Backlog] = field(default_factory=list)
-    missed: list[date] = field(default_factory=list)
+    missed_days: list[date] = field(default_factory=list)
     not_understood: list[date] = field(default_factory=list)  # days with records of an unknown type
     submitted: int = 0  # requests sent in a batch
     turns_in_batches: int = 0
@@ -59,6 +62,7 @@ class Report:
     preview: list[str] | None = None  # what a dry run would send
     estimate: int | None = None
     dream: DreamReport | None = None
+    degraded: list[str] = field(default_factory=list)  # exports that are left behind
 
     def add_dream(self, dream: DreamReport) -> None:
         """Its spend counts in this run's. Its errors stay its own, for the extraction has succeeded."""
@@ -77,6 +81,14 @@ class Report:
         return money.to_dollars(self.spent)
 
     @property
+    def estimated_usd(self) -> float | None:
+        return None if self.estimate is None else money.to_dollars(self.estimate)
+
+    @property
+    def pending_days(self) -> list[date]:
+        return pending_days(self.deferred, self.not_understood)
+
+    @property
     def budget_remaining_usd(self) -> float:
         return money.to_dollars(self.remaining)
 
@@ -90,7 +102,7 @@ class Report:
             return "no-sessions"
         if self.preview is not None:
             return "dry-run"
-        if self.deferred:
+        if self.deferred and self.model != HOST_AGENT:  # what its facts were to cover is done
             return "deferred"
         return "complete" if self.sessions else "nothing-new"
 
@@ -112,14 +124,15 @@ class Report:
             "waiting": [fact.to_json() for fact in self.waiting],
             "superseded": [fact.to_json() for fact in self.superseded],
             "repeats": self.repeats,
-            "pending_days": pending_days(self.deferred, self.not_understood),
-            "missed_days": [day.isoformat() for day in self.missed],
+            "pending_days": [day.isoformat() for day in self.pending_days],
+            "missed_days": [day.isoformat() for day in self.missed_days],
             "turns_in_batches": self.turns_in_batches,
             "spent_usd": self.spent_usd,
-            "estimated_usd": None if self.estimate is None else money.to_dollars(self.estimate),
+            "estimated_usd": self.estimated_usd,
             "budget_remaining_usd": self.budget_remaining_usd,
             "workspace": str(self.workspace),
             "dream": self.dream and self.dream.to_json(),
+            "degraded": self.degraded,
             "notes": self.notes,
             "errors": self.errors,
             "not_activity_reason": self.not_activity_reason,
@@ -159,15 +172,20 @@ class Report:
         ]
 
     def _gate_lines(self) -> list[str]:
-        gates = Counter(rejection.gate for rejection in self.rejected)
-        lines = {
-            f"Rejected: {', '.join(f'{number} by {gate}' for gate, number in gates.most_common())}": gates,
-            f"Repeats folded: {self.repeats}": self.repeats,
-            f"Left out, as you removed them before: {self.blocked}": self.blocked,
-            f"Marked superseded: {len(self.superseded)}": self.superseded,
-            f"Waiting for you: {count(len(self.waiting), 'fact')}. See `extractor review`.": self.waiting,
-        }
-        return [line for line, wanted in lines.items() if wanted]
+        lines = []
+        if gates := Counter(rejection.gate for rejection in self.rejected):
+            lines.append(f"Rejected: {', '.join(f'{number} by {gate}' for gate, number in gates.most_common())}")
+        if self.model == HOST_AGENT:  # it can mend its facts and try again
+            lines += map(_describe_rejection, self.rejected[:_MOST_REJECTIONS_SHOWN])
+        if self.repeats:
+            lines.append(f"Repeats folded: {self.repeats}")
+        if self.blocked:
+            lines.append(f"Left out, as you removed them before: {self.blocked}")
+        if self.superseded:
+            lines.append(f"Marked superseded: {len(self.superseded)}")
+        if self.waiting:
+            lines.append(f"Waiting for you: {count(len(self.waiting), 'fact')}. See `extractor review`.")
+        return lines
 
     def _backlog_lines(self) -> list[str]:
         lines = []
@@ -183,6 +201,11 @@ class Report:
                 "`extract --wait` waits for it."
             )
         return lines
+
+
+def _describe_rejection(rejection: Rejection) -> str:
+    stated = textwrap.shorten(f"{rejection.subject} {rejection.predicate} {rejection.object}", _STATEMENT_WIDTH)
+    return f"  {stated} ({rejection.gate}: {' '.join(rejection.reason.split())})"
 
 
 def describe_days(days: list[date]) -> str:
@@ -201,5 +224,5 @@ def describe_not_understood(days: list[date]) -> str:
     return f"Pending: records of an unknown type on {describe_days(days)}. Upgrade Dreaming Extractor to read them."
 
 
-def pending_days(backlog: list[Backlog], not_understood: list[date]) -> list[str]:
-    return [day.isoformat() for day in sorted({*(each.day for each in backlog), *not_understood})]
+def pending_days(backlog: list[Backlog], not_understood: list[date]) -> list[date]:
+    return sorted({*(each.day for each in backlog), *not_understood})

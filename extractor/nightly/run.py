@@ -89,7 +89,7 @@ def _finish(run: Run) -> None:
     # Counts only: a fact's words stay out of the record, so that it has nothing to forget.
     details = {
         "dates": [day.isoformat() for day in report.dates],
-        "missed": [day.isoformat() for day in report.missed],
+        "missed": [day.isoformat() for day in report.missed_days],
         "model": report.model,
         "sessions": report.sessions_processed,
         "facts": len(report.facts),

@@ -23,7 +23,6 @@ from extractor.recall.citations.counting import count_day
 
 log = logging.getLogger(__name__)
 _URGENT_REACH = timedelta(days=7)  # older turns of a long session are a backfill, not an emergency
-_EPOCH = date(1970, 1, 2)
 
 
 class Workload:
@@ -88,7 +87,7 @@ class Workload:
         self._report.not_understood = self._not_understood
         # An urgent run answers for one session only.
         days = set(filter(self.unread, self.days) if self._plan.urgent else self._report.dates)
-        if self._plan.facts is None:
+        if not self._plan.dry_run:
             self._report.deferred = [each for each in self.progress.backlog("pending") if each.day in days]
         self._report.set_aside = self.progress.backlog("set-aside")
         account_for_journals(self._workspace, self._db, self._report, write=not self._plan.dry_run)
@@ -98,9 +97,9 @@ class Workload:
         if self._plan.nightly:
             catch_up = planning.catch_up_days(self._db, self._zone, set_aside=self._plan.retry)
             extra = sorted(set(catch_up) - set(asked) - self._journals.days_of_their_own())
-            self._report.missed = planning.missed_nights(self._db, self._zone)
-        if self._report.missed:
-            log.warning("No run has read %s. Making that up now.", describe_days(self._report.missed))
+            self._report.missed_days = planning.missed_nights(self._db, self._zone)
+        if self._report.missed_days:
+            log.warning("No run has read %s. Making that up now.", describe_days(self._report.missed_days))
         days = asked + extra
         scan = self.transcripts.scan(min(days), max(days))
         late = planning.late_nights(self._db, self._zone) if self._plan.nightly else []
@@ -113,7 +112,7 @@ class Workload:
         today = clock.today(self._zone)
         scan = self.transcripts.scan(today - _URGENT_REACH, today)
         if not scan.days:
-            scan = self.transcripts.scan(_EPOCH, today)
+            scan = self.transcripts.scan(clock.FIRST_DAY, today)
         self._only_session = self.transcripts.newest_session()
         days = [day for day in scan.days if day >= scan.days[-1] - _URGENT_REACH and self.turns(day)]
         return days or [today], [], scan

@@ -32,3 +32,11 @@ def test_a_damaged_store_is_named_and_left_alone(workspace):
     assert result.code == 1
     assert "state.db" in result.json["errors"][0]
     assert workspace.store.read_bytes() == b"not a database" * 100
+
+
+def test_a_deleted_store_is_made_anew_with_a_warning_and_todays_cap_spent(workspace):
+    assert run("budget", "--log", "--facts-count", 1, "--usd", 1, "--workspace", workspace.root).code == 0
+    workspace.store.unlink()
+    first, second = (run("budget", "--check", "--workspace", workspace.root) for _ in range(2))
+    assert (first.code, second.code) == (3, 3)
+    assert "was deleted or emptied" in first.err and "was deleted or emptied" not in second.err

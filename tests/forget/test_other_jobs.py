@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+import extractor
 from extractor.core import database
 from extractor.core.locks import run_lock
 from extractor.core.workspace import Workspace
@@ -127,3 +128,12 @@ def test_a_dreams_answer_about_the_fact_is_emptied_as_it_arrives(house):
     with closing(database.connect(Workspace.open(house.root))) as db:
         assert answers.store(db, label, Reply(f"Dana is at {ADDRESS}", "complete", None)).stop == "unusable"
         assert house.holding() == []
+
+
+def test_the_python_api_finishes_a_forget_that_ran_beside_it(house):
+    id, workspace = house.learn(), Workspace.open(house.root)
+    with run_lock(workspace):
+        house.forget(id)
+        (workspace.private / "gap-map.md").write_text(f"- {id}: {ADDRESS}\n")
+    extractor.extract(DAY, workspace=house.root, facts=[])
+    assert house.holding() == []

@@ -203,3 +203,26 @@ def test_a_turn_that_is_forgotten_between_two_answers_gives_no_fact(nights, port
     monkeypatch.setattr(Keeper, "keep", keep_then_forget)
     nights.run("extract", "--date", DAY)
     assert (nights.ports, len(port_model.requests)) == ([7001], 2)
+
+
+def test_a_host_agent_is_told_why_a_fact_was_rejected_and_what_stays_unread(nights, tmp_path):
+    nights.talk("s1", told("wiki", 7001))
+    (tmp_path / "facts.json").write_text(json.dumps([fact("wiki", "listens on", "port 7002", "s1:2")]))
+    result = nights.run("extract", "--date", DAY, "--facts", tmp_path / "facts.json")
+    assert result.code == 0
+    assert result.out.startswith(f"Dreaming extraction complete for {DAY}:")
+    assert "Rejected: 1 by grounding\n  wiki listens on port 7002 (grounding: " in result.out
+    assert f"Deferred: 2 turns of {DAY}." in result.out
+
+
+def test_facts_count_in_the_report_while_their_lines_cannot_be_written(nights, port_model):
+    nights.talk("s1", told("wiki", 7001))
+    nights.talk("s2", told("mail relay", 2525), "2026-04-15")
+    learned = nights.root / "memory" / "learned.md"
+    learned.parent.mkdir()
+    learned.touch(0o444)
+    report = nights.json("extract", "--since", DAY, "--until", "2026-04-15")
+    assert (report["outcome"], len(report["facts"]), len(report["errors"]), nights.ports) == ("failed", 2, 1, [])
+    learned.chmod(0o644)
+    assert nights.run("status").code == 0
+    assert nights.ports == [2525, 7001]

@@ -2,10 +2,10 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 
 from extractor.core import database
-from extractor.core.errors import ExtractorError, explain
+from extractor.core.errors import FAILURES, explain
 from extractor.core.workspace import Workspace
 from extractor.integrations.doctor import job_checks, memory_checks, store_health
 from extractor.integrations.doctor.finding import Finding
@@ -31,7 +31,7 @@ def examine(workspace: Workspace, may_repair: Callable[[Finding], bool]) -> tupl
         if repair := next((each.repair for each in found if each.repair and may_repair(each)), None):
             try:
                 repairs += repair(workspace)
-            except (ExtractorError, sqlite3.Error, OSError) as error:
+            except FAILURES as error:
                 findings.append(Finding(name, "problem", f"The repair failed. {explain(error)}"))
             found = _run(workspace, {name: check})
         findings += found
@@ -46,15 +46,13 @@ def _run(workspace: Workspace, checks: dict[str, Check]) -> list[Finding]:
 def _guarded(name: str, check: Check, workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
     try:
         yield from check(workspace, db)
-    except (ExtractorError, sqlite3.Error, OSError) as error:
+    except FAILURES as error:
         yield Finding(name, "problem", explain(error))
 
 
 def _copy_or_blank(workspace: Workspace) -> sqlite3.Connection:
     """What is wrong with the store is for its own check to say, once."""
-    try:
+    with suppress(*FAILURES):
         if not store_health.damage(workspace):
             return database.connect_to_copy(workspace)
-    except (ExtractorError, sqlite3.Error, OSError):
-        pass
-    return store_health.blank(workspace)
+    return database.connect_to_blank()

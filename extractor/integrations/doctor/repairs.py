@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from extractor.budget.ledger import Ledger
-from extractor.core import clock, database, locks
+from extractor.core import clock, database, locks, lost_store
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.integrations.doctor import salvage, store_health
@@ -29,14 +29,18 @@ def restore_learned(workspace: Workspace) -> list[str]:
 
 def rebuild_store(workspace: Workspace) -> list[str]:
     """The new store takes the old one's place only when it is complete, so a crash cannot hand back today's cap."""
-    with locks.run_lock(workspace), locks.named_lock(workspace, "write"), closing(store_health.blank(workspace)) as db:
+    with (
+        locks.run_lock(workspace),
+        locks.named_lock(workspace, locks.WRITE),
+        closing(database.connect_to_blank()) as db,
+    ):
         if not (store_health.is_lost(workspace) or store_health.damage(workspace)):
             return []  # another process has done it
         aside = _copy_aside(workspace.store) if store_health.exists(workspace) else None
         saved = salvage.salvage(workspace.store, db) if aside else []
         if salvage.LEDGER not in saved:
             ledger = Ledger(db, workspace.settings)
-            ledger.record(ledger.remaining(), "lost ledger", {})
+            ledger.record(ledger.remaining(), lost_store.PURPOSE, {})
         Memory(workspace, db, dry_run=True).sync()
         _install(db, workspace.store)
     lines = [f"Rebuilt {workspace.store}." + (f" The damaged file is kept as {aside}." if aside else "")]

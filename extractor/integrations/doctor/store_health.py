@@ -1,10 +1,7 @@
 """Whether the store is there and whole."""
 
-import os
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
-from pathlib import Path
 
 from extractor.core import database
 from extractor.core.workspace import Workspace
@@ -12,11 +9,6 @@ from extractor.memory import learned_file
 from extractor.memory.layout import HEADER
 
 _SIGNS_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
-
-
-def blank(workspace: Workspace) -> sqlite3.Connection:
-    """An empty store that vanishes when closed."""
-    return database.connect_to_copy(replace(workspace, root=Path(os.devnull)))
 
 
 def exists(workspace: Workspace) -> bool:
@@ -33,7 +25,7 @@ def is_lost(workspace: Workspace) -> bool:
 def damage(workspace: Workspace) -> str | None:
     """The first sign of it. Raises for a store that is locked, forbidden or too new, which no rebuild should touch."""
     try:
-        with closing(database.connect_to_copy(workspace)) as db, closing(blank(workspace)) as model:
+        with closing(database.connect_to_copy(workspace)) as db, closing(database.connect_to_blank()) as model:
             if missing := _parts(model) - _parts(db):
                 return f"it lacks {min(missing)}"
             verdict: str = db.execute("PRAGMA integrity_check(1)").fetchone()[0]
