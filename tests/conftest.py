@@ -23,6 +23,10 @@ os.environ.update(_KEPT)
 _PERSONAL = ("EXTRACTOR_", "OPENCLAW_", "ANTHROPIC_", "OPENAI_", "OLLAMA_", "CLAUDE", "CODEX_", "PI_", "XDG_")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--every-step", action="store_true", help="run the whole crash matrix, and not a sample of it")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """A scratch home with no keys, no agents, and the small models off."""
