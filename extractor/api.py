@@ -45,6 +45,7 @@ def extract(
         since=first,
         until=last,
         facts=None if facts is None else list(facts),
+        only_named=bool(sessions),
         batch=batch,
         wait=wait,
         urgent=urgent,

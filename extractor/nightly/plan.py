@@ -18,6 +18,7 @@ class Plan:
     since: date | None = None
     until: date | None = None
     facts: list[object] | None = None  # a host agent's, in place of a model's
+    only_named: bool = False  # --sessions was given, so turns that were deferred from elsewhere go on waiting
     batch: bool = False
     wait: bool = False
     urgent: bool = False

@@ -31,7 +31,7 @@ class Workload:
     def __init__(self, workspace: Workspace, db: sqlite3.Connection, plan: Plan, report: Report) -> None:
         self._workspace, self._db, self._plan, self._report = workspace, db, plan, report
         self._zone = workspace.settings.timezone
-        self.transcripts = Transcripts(workspace, db)
+        self.transcripts = Transcripts(workspace, db, only_named=plan.only_named)
         self.progress = Progress(db)
         self._journals = JournalBatch(workspace, db, plan, report)
         self.days: list[date] = []  # those that have turns, in the order of work
@@ -85,12 +85,16 @@ class Workload:
         self.progress.close_nights(self._surveyed)
         self.progress.hold_nights(self._not_understood)
         self._report.not_understood = self._not_understood
-        # An urgent run answers for one session only.
-        days = set(filter(self.unread, self.days) if self._plan.urgent else self._report.dates)
+        has_own_sources = self._plan.urgent or self._plan.only_named  # and answers for those alone
+        days = set(filter(self._has_pending_turns, self.days) if has_own_sources else self._report.dates)
         if not self._plan.dry_run:
             self._report.deferred = [each for each in self.progress.backlog("pending") if each.day in days]
         self._report.set_aside = self.progress.backlog("set-aside")
         account_for_journals(self._workspace, self._db, self._report, write=not self._plan.dry_run)
+
+    def _has_pending_turns(self, day: date) -> bool:
+        pending = self.progress.pending(day)
+        return bool(pending) and any(turn.key in pending for turn in self.turns(day))
 
     def _scan_days(self) -> tuple[list[date], list[date], Scan]:
         asked, extra = planning.asked_days(self._plan, self._zone), []
@@ -129,9 +133,10 @@ class Workload:
     def _settle_strays(self, day: date, turns: list[Turn]) -> None:
         """A pending turn that has left its day was moved by a new time zone, or else forgotten or excluded."""
         strays = self.progress.pending(day).keys() - {turn.key for turn in turns}
-        moved = [turn for turn in self.transcripts.turns(strays) if turn.day != day]
+        still_kept = self.transcripts.turns(strays)
+        moved = [turn for turn in still_kept if turn.day != day]
         self.progress.enlist(moved)
-        self.progress.drop(strays - {turn.key for turn in moved})
+        self.progress.drop(strays - {turn.key for turn in (still_kept if self._plan.only_named else moved)})
 
     def _write_clean_text(self) -> None:
         """Not for days that were only looked at again: each writing keeps a file for another week."""

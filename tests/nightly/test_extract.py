@@ -9,6 +9,7 @@ import extractor
 from extractor.nightly.keeper import Keeper
 from tests.support.nights import DAY, fact, told
 from tests.support.scripted_server import Fault
+from tests.support.transcripts import write_openclaw
 
 KEYS = {
     *("run", "dates", "outcome", "model", "sessions_processed", "facts", "rejected"),
@@ -225,4 +226,16 @@ def test_facts_count_in_the_report_while_their_lines_cannot_be_written(nights, p
     assert (report["outcome"], len(report["facts"]), len(report["errors"]), nights.ports) == ("failed", 2, 1, [])
     learned.chmod(0o644)
     assert nights.run("status").code == 0
+    assert nights.ports == [2525, 7001]
+
+
+def test_turns_that_were_deferred_from_another_folder_wait_while_sessions_names_this_one(nights, port_model, tmp_path):
+    nights.talk("s1", told("wiki", 7001))
+    nights.configure("daily_budget_usd = 0")
+    assert nights.run("extract", "--date", DAY).code == 3
+    nights.configure()
+    write_openclaw(tmp_path / "other" / "s2.jsonl", "s2", told("mail relay", 2525))
+    report = nights.json("extract", "--date", DAY, "--sessions", tmp_path / "other")
+    assert (report["outcome"], nights.ports, nights.json("status")["pending_days"]) == ("complete", [2525], [DAY])
+    assert nights.run("extract").code == 0
     assert nights.ports == [2525, 7001]
