@@ -1,6 +1,7 @@
 """`extractor dream`"""
 
 import argparse
+import logging
 import subprocess
 import sys
 from contextlib import closing
@@ -12,10 +13,12 @@ from extractor.core import clock, database, setting_values
 from extractor.core.errors import UsageError
 from extractor.core.workspace import Workspace
 from extractor.dream.job import run_dream
-from extractor.dream.plan import MODES, Plan
+from extractor.dream.plan import LUCID, MODES, Plan
 from extractor.dream.report import Report
 from extractor.memory.memory import Memory
 from extractor.memory.undo import undo_dream
+
+log = logging.getLogger(__name__)
 
 EXAMPLES = """\
   extractor dream                                  decay, then the model steps if they are due
@@ -23,7 +26,13 @@ EXAMPLES = """\
   extractor dream --force --dry-run                what a dream would send now, and its cost
   extractor dream --force --topic "the billing"    a lucid dream
   extractor dream --undo                           take back the last dream"""
-BLANK = Report(Path()).to_json() | {"outcome": "failed", "not_activity_reason": "The dream could not start"}
+BLANK: dict[str, object] = Report(Path()).to_json() | {
+    "outcome": "failed",
+    "not_activity_reason": "The dream could not start",
+    "pid": None,
+    "undone": None,
+    "kept": [],
+}
 _SWITCHES = {
     "force": "pass the gates and hibernation, though not the lock or the budget",
     "dry_run": "show what would be done and sent; send and write nothing",
@@ -62,6 +71,8 @@ def run(args: argparse.Namespace) -> Output:
         as_of=None if args.as_of is None else clock.parse_day(args.as_of, workspace.settings.timezone, future=True),
         timeout=None if args.timeout is None else _seconds(args.timeout),
     )
+    if plan.mode == LUCID and not plan.topic:
+        log.warning('A lucid dream needs a topic, as in --topic "billing". Without one, the signals choose the mode.')
     if args.detach:
         return _detach(workspace, args)
     report = run_dream(workspace, plan)
@@ -96,7 +107,7 @@ def _undo(workspace: Workspace) -> Output:
         undone = undo_dream(Memory(workspace, db))
     if not undone:
         reason = "no dream's changes are left"
-        return Output(f"Nothing to undo: {reason}.", {"outcome": "idle", "not_activity_reason": reason, "undone": None})
+        return Output(f"Nothing to undo: {reason}.", {"outcome": "idle", "not_activity_reason": reason})
     kept = [fact.to_json() | {"reason": reason} for each in undone for fact, reason in each.kept]
     data = {"outcome": "undone", "not_activity_reason": None, "undone": undone[-1].run, "kept": kept}
     return Output("\n".join(map(undo.render, undone)), data)

@@ -70,11 +70,15 @@ def _decide(memory: Memory, action: str, ids: Sequence[str]) -> review.Answered:
 def _answer(memory: Memory, action: str, ids: Sequence[str]) -> Output:
     done, answered = _DONE[action], _decide(memory, action, ids)
     left = review.pending(memory.db)
-    lines = [_outcome(done, item) for item in answered.items] or [f"Nothing was {done}."]
-    lines.append(f"Still waiting: {len(left):,}")
+    lines = [_outcome(done, item) for item in answered.items]
+    lines += [
+        "No lost lines wait for an answer." if id == accidents.ITEM else f"{id} was {done} already."
+        for id in answered.repeated
+    ]
+    lines = [*(lines or [f"Nothing was {done}."]), f"Still waiting: {len(left):,}"]
     data = {
         "pending": [to_json(memory.db, item) for item in left],
-        done: [item.id for item in answered.items],
+        done: [*(item.id for item in answered.items), *answered.repeated],
         "run": answered.run,
     }
     return Output("\n".join(lines), data, answered.errors)

@@ -6,8 +6,10 @@ from contextlib import closing
 from extractor.cli.command import Output, open_workspace
 from extractor.core import database
 from extractor.core.records import Fact
+from extractor.memory.listing import abridged, one_line
 from extractor.memory.memory import Memory
-from extractor.memory.undo import Undone, undo
+from extractor.memory.reversal import Undone
+from extractor.memory.undo import undo
 
 EXAMPLES = """\
   extractor undo                           the last run that changed the memory; again for the one before
@@ -38,6 +40,8 @@ def run(args: argparse.Namespace) -> Output:
 
 def render(undone: Undone) -> str:
     lines = [f"Undid run {undone.run} ({undone.command})."]
+    if undone.was_interrupted:
+        lines.append("That finishes an undo that was interrupted. To go further back, run it again.")
     lines += _section("Removed", [_name(fact) for fact in undone.removed])
     lines += _section("Restored", [f"{_name(fact)} ({fact.status})" for fact in undone.restored])
     lines += _section("Kept", [f"{_name(fact)} ({reason})" for fact, reason in undone.kept])
@@ -47,11 +51,8 @@ def render(undone: Undone) -> str:
 
 
 def _name(fact: Fact) -> str:
-    return f"{fact.id}  {' '.join(fact.statement.split())}"
+    return f"{fact.id}  {one_line(fact.statement)}"
 
 
 def _section(title: str, entries: list[str]) -> list[str]:
-    if not entries:
-        return []
-    more = [f"and {len(entries) - _MOST_LISTED:,} more"] if len(entries) > _MOST_LISTED else []
-    return [f"{title}:", *(f"  {entry}" for entry in entries[:_MOST_LISTED] + more)]
+    return [f"{title}:", *(f"  {entry}" for entry in abridged(entries, _MOST_LISTED))] if entries else []

@@ -3,7 +3,7 @@
 import threading
 import time
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache
@@ -26,6 +26,7 @@ from extractor.llm.metering import estimate, worst_case
 from extractor.llm.protocol import Answer, Request, RequestFailed, RequestTooLarge
 from extractor.memory import proposals, store
 from extractor.memory.escaping import escape
+from extractor.memory.lines import render_triple
 
 Entry = tuple[Fact, str]  # a fact, and its line in a request
 
@@ -46,9 +47,8 @@ def prompt(name: str) -> str:
 
 
 def entry(fact: Fact, *notes: object) -> Entry:
-    triple = " ".join(f"[{escape(part)}]" for part in (fact.subject, fact.predicate, fact.object))
     more = (fact.because and f"because: {escape(fact.because)}", fact.until and f"until {fact.until}", *notes)
-    return fact, " | ".join(map(str, (fact.id, fact.day, escape(fact.scope), triple, *filter(None, more))))
+    return fact, " | ".join(map(str, (fact.id, fact.day, escape(fact.scope), render_triple(fact), *filter(None, more))))
 
 
 class Asker:
@@ -72,19 +72,18 @@ class Asker:
         room = min(self._night.settings.input_characters, (context - 2 * max_tokens) * _CHARACTERS_PER_TOKEN)
         shown = list(_leading(entries, room - len(heading)))
 
-        def write() -> Request:
+        def request() -> Request:
             note = {"step": step, "shown": {fact.id: proposals.fingerprint(fact) for fact, _ in shown}}
             text = "\n".join([heading, *(line for _, line in shown)]).strip()
             return Request(COMMAND, f"{prompt(step)}\n{prompt('facts')}", text, max_tokens, schema, note=note)
 
-        # Half of what is left, so that the later steps get their turn.
-        while self._worst_case(write()) > self._money_left() // 2 and len(shown) > _FEWEST_ENTRIES:
+        while self._is_too_dear(request()) and len(shown) > _FEWEST_ENTRIES:
             del shown[max(int(len(shown) * _SHRINK), _FEWEST_ENTRIES) :]
-        if self._worst_case(write()) > self._money_left() // 2:
+        if self._is_too_dear(request()):
             max_tokens = min(max_tokens, _LEAST_ANSWER_TOKENS)
         while True:
             try:
-                return self.ask(write())
+                return self.ask(request())
             except RequestTooLarge:
                 if len(shown) <= _FEWEST_ENTRIES:
                     raise
@@ -99,9 +98,9 @@ class Asker:
         self._night.report.previews.append(f"{request.note['step']}, {size}, to {self._door.model.name}, about {cost}")
         return None
 
-    def read(self, answer: Answer, key: str) -> list[Any]:
+    def read(self, answer: Answer, key: str, is_item: Callable[[object], bool] = reading.names_facts) -> list[Any]:
         try:
-            return reading.read_list(answer, key)
+            return reading.read_list(answer, key, is_item)
         except RequestFailed:
             answers.mark_applied(self._night.db, [answer.id])  # or it would be this step's answer for ever
             raise
@@ -126,9 +125,10 @@ class Asker:
         facts = (store.get(self._night.db, id) for id in then)
         return {fact.id: fact for fact in facts if fact and proposals.fingerprint(fact) == then[fact.id]}
 
-    def _worst_case(self, request: Request) -> int:
+    def _is_too_dear(self, request: Request) -> bool:
+        """A step may take half of what is left, so that the later ones get their turn."""
         model = self._door.model
-        return 0 if model.free else self._ledger.needed(model.name, worst_case(model, request))
+        return not model.free and self._ledger.needed(model.name, worst_case(model, request)) > self._money_left() // 2
 
     def _money_left(self) -> int:
         own = (self._door.limit or 0) - self._ledger.spent(self._ledger.today(), COMMAND)

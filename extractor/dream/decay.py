@@ -92,4 +92,6 @@ def _freshness(row: sqlite3.Row, today: date, seen: date, settings: DreamSetting
     if row["changed"] and row["origin"] != "user":  # a line that the user has reworded rests on their word
         return "NEEDS_REVERIFICATION"
     age = (today - seen).days
-    return "FRESH" if row["rule"] or age < settings.fresh_days else "AGING" if age < settings.aging_days else "STALE"
+    if row["rule"] or age < settings.fresh_days:
+        return "FRESH"
+    return "AGING" if age < settings.aging_days else "STALE"

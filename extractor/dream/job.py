@@ -1,22 +1,20 @@
 """A dream: decay on every call, and the model steps when the gates allow."""
 
-import sqlite3
 import time
 from collections import Counter
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 
 from extractor.core import clock, database, locks, runs
-from extractor.core.errors import ExtractorError, explain, noting_failure
+from extractor.core.errors import FAILURES, explain, noting_failure
 from extractor.core.workspace import Workspace
-from extractor.dream import findings, gates, log, maps
+from extractor.dream import findings, gates, log, maps, outdated
 from extractor.dream.decay import decay
 from extractor.dream.night import Night
 from extractor.dream.plan import COMMAND, Plan
-from extractor.dream.report import ALREADY_RUNNING, Operation, Report
+from extractor.dream.report import ALREADY_RUNNING, Report
 from extractor.dream.rereading import compare_cited_turns
-from extractor.dream.signals import asleep_since, read_signals
-from extractor.dream.two_passes import confirmed_as_superseded
-from extractor.dream.undermined import undermined
+from extractor.dream.signals import asleep_since, finish_dream, read_signals
 from extractor.memory import guard, links
 from extractor.memory.memory import Memory
 
@@ -27,7 +25,7 @@ def dream_after_extraction(workspace: Workspace) -> Report:
     """What the nightly job goes on to. Nothing that fails here is raised, for the extraction's report is still due."""
     try:
         return run_dream(workspace, Plan(after_extraction=True))
-    except (ExtractorError, OSError, sqlite3.Error) as error:
+    except FAILURES as error:
         return Report(workspace.private, errors=[explain(error)])
 
 
@@ -48,6 +46,8 @@ def run_dream(workspace: Workspace, plan: Plan) -> Report:
                 _dream(night)
         finally:
             _finish(night)
+        if report.all_steps_done:
+            finish_dream(db, signals)  # last: until then, a rerun knows which steps not to buy again
     return report
 
 
@@ -58,8 +58,8 @@ def _dream(night: Night) -> None:
         report.why_not = f"Hibernating: no new transcript or journal since {since}. To dream anyway, add --force."
         return
     with night.counting_errors("decay"):
-        _mark_undermined(night)
-        _archive_confirmed(night)
+        outdated.mark_undermined(night)
+        outdated.archive_confirmed(night)
     with night.counting_errors("decay"):
         _decay(night)
     if report.decayed and not report.decayed.facts:
@@ -68,26 +68,6 @@ def _dream(night: Night) -> None:
         _pass_gates(night)
     elif report.decayed and not report.decayed.moved:
         report.why_not = f"every standing has had its step for {night.today}"
-
-
-def _mark_undermined(night: Night) -> None:
-    if undermined(night.db):
-        with night.memory.change(night.run) as editor:
-            marked = [
-                editor.supersede(id, by=support.superseded_by, on=support.superseded_on or night.today)
-                for id, support in undermined(night.db).items()  # now under the lock
-            ]
-        reason = "a fact that it rests on was replaced"
-        night.report.operations += [Operation("TEMPORAL_UPDATE", "applied", [fact], reason) for fact in marked]
-
-
-def _archive_confirmed(night: Night) -> None:
-    asked = night.db, night.workspace.settings.timezone, night.today
-    if confirmed_as_superseded(*asked):
-        with night.memory.change(night.run) as editor:
-            archived = [editor.archive(fact.id) for fact in confirmed_as_superseded(*asked)]  # now under the lock
-        reason = "its successor was confirmed a second time"
-        night.report.operations += [Operation("ARCHIVE", "applied", [fact], reason) for fact in archived]
 
 
 def _decay(night: Night) -> None:
@@ -105,26 +85,26 @@ def _decay(night: Night) -> None:
 
 
 def _pass_gates(night: Night) -> None:
-    workspace, plan, report = night.workspace, night.plan, night.report
-    with ExitStack() as held:
-
-        def take(lock: str) -> bool:
-            if not (got := plan.dry_run or held.enter_context(locks.if_free(workspace, lock))):
-                report.stopped, report.why_not = "skipped", ALREADY_RUNNING
-            return got
-
-        if not take(_DREAM_LOCK):
+    with _holding(night, _DREAM_LOCK) as is_only_dream:
+        if not is_only_dream:
             return
-        if not plan.force:
-            report.why_not = (
-                gates.time_gate(night.signals, night.settings)
-                or gates.activity_gate(night.signals, night.settings)
-                or gates.queue_gate(workspace, night.db, plan)
-            )
-        if not report.why_not and take(locks.RUN):
-            from extractor.dream.model_steps import run_model_steps  # a hook's call does without all that it imports
+        night.report.why_not = None if night.plan.force else gates.first_shut(night)
+        if night.report.why_not:
+            return
+        with _holding(night, locks.RUN) as is_only_job:
+            if is_only_job:
+                from extractor.dream.model_steps import run_model_steps  # a hook's call does without its imports
 
-            run_model_steps(night)
+                run_model_steps(night)
+
+
+@contextmanager
+def _holding(night: Night, lock: str) -> Iterator[bool]:
+    """Yields whether the lock was free, and reports the dream as skipped if not. A dry run takes none."""
+    with nullcontext(True) if night.plan.dry_run else locks.if_free(night.workspace, lock) as is_free:
+        if not is_free:
+            night.report.stopped, night.report.why_not = "skipped", ALREADY_RUNNING
+        yield is_free
 
 
 def _finish(night: Night) -> None:

@@ -6,7 +6,7 @@ from extractor.dream import consolidate, prune, synthesize
 from extractor.dream.asking import Asker, TimedOut
 from extractor.dream.night import Night
 from extractor.dream.plan import COMMAND
-from extractor.dream.signals import finish_dream, is_finished
+from extractor.dream.signals import is_finished
 from extractor.llm import answers
 from extractor.llm.choice import choose_model
 from extractor.llm.door import Door
@@ -31,7 +31,7 @@ def run_model_steps(night: Night) -> None:
         report.spent = Ledger(db, workspace.settings).spent_by_run(night.run)
     if not report.errors and not report.why_not:
         answers.mark_applied(db, (answer.id for answer in answers.unapplied(db, COMMAND)))  # no step wants these
-        finish_dream(db, night.signals)
+        report.all_steps_done = True
         if not (report.answers_used or report.operations or report.previews):
             report.why_not = "no model step had anything to do"
 

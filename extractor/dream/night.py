@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from extractor.core.dream_settings import DreamSettings
-from extractor.core.errors import BudgetExceeded, ExtractorError, UsageError, explain
+from extractor.core.errors import FAILURES, BudgetExceeded, UsageError, explain
 from extractor.core.workspace import Workspace
 from extractor.dream.plan import Plan
 from extractor.dream.report import Report
@@ -40,5 +40,5 @@ class Night:
             raise
         except BudgetExceeded as error:
             self.report.stopped, self.report.why_not = "budget-exceeded", str(error)
-        except (ExtractorError, OSError, sqlite3.Error) as error:
+        except FAILURES as error:
             self.report.errors.append(f"{step}: {explain(error)}")

@@ -43,12 +43,13 @@ class Operations:
         with self._checking(MERGE, facts):
             facts = sorted(facts, key=lambda fact: (fact.day, fact.date))
             own = [fact for fact in facts if fact.origin == "user"]
-            _refuse(len(own) > 1 and "more than one of them is your own line")
+            _drop_if(len(own) > 1, "more than one of them is your own line")
             fullest = max(reversed(facts), key=lambda fact: len(fact.statement))
             heir = own[0] if own else self._joined(facts, triple or wording.triple_of(fullest))
-            lost = wording.lost_number(facts, heir.statement)
-            _refuse(lost and f"the merged fact would lose the number {lost}")
-            _refuse(wording.lost_point(facts, heir))
+            if number := wording.lost_number(facts, heir.statement):
+                raise _Dropped(f"the merged fact would lose the number {number}")
+            if loss := wording.lost_point(facts, heir):
+                raise _Dropped(loss)
             updates = {fact.id: _merged_into(heir, fact) for fact in facts}
             self._queue(MERGE, reason, facts, updates, heir)
 
@@ -58,12 +59,12 @@ class Operations:
             return
         with self._checking(TEMPORAL_UPDATE, facts):
             *earlier, later = facts = sorted(facts, key=self._last_said)
-            _refuse(self._last_said(earlier[-1]) == self._last_said(later) and "neither was said after the other")
+            _drop_if(self._last_said(earlier[-1]) == self._last_said(later), "neither was said after the other")
             related = all(wording.speaks_of(self._db, later, fact) for fact in earlier)
-            _refuse(not related and "they do not speak of the same thing")
+            _drop_if(not related, "they do not speak of the same thing")
             heir = later
             if triple and triple != wording.triple_of(later) and later.origin != "user":
-                _refuse(triple in map(wording.triple_of, earlier) and "its text is the earlier fact's")
+                _drop_if(triple in map(wording.triple_of, earlier), "its text is the earlier fact's")
                 heir = self._worded(facts, triple)
             mark = {"status": "superseded", "superseded_on": self._last_said(later)[0], "superseded_by": heir.id}
             updates = {**{fact.id: mark for fact in earlier}, later.id: _merged_into(heir, later)}
@@ -74,7 +75,7 @@ class Operations:
             return
         with self._checking(SYNTHESIS, facts):
             facts = sorted(facts, key=lambda fact: (fact.day, fact.date))
-            _refuse(len({fact.subject.casefold() for fact in facts}) < 2 and "it rests on facts of one subject")
+            _drop_if(len({fact.subject.casefold() for fact in facts}) < 2, "it rests on facts of one subject")
             confidence = min(_SYNTHESIS_CONFIDENCE, *(fact.confidence for fact in facts))
             pattern = replace(
                 self._worded(facts, triple),
@@ -85,9 +86,9 @@ class Operations:
                 rule=False,
                 until=min(filter(None, (fact.until for fact in facts)), default=None),
             )
-            _refuse(any(_says_the_same(pattern, fact) for fact in facts) and "it only restates one of its facts")
+            _drop_if(any(_says_the_same(pattern, fact) for fact in facts), "it only restates one of its facts")
             earlier = map(store.fact_from_row, self._db.execute("SELECT * FROM facts WHERE origin = 'synthesis'"))
-            _refuse(any(_says_the_same(pattern, fact) for fact in earlier) and "it repeats an earlier synthesis")
+            _drop_if(any(_says_the_same(pattern, fact) for fact in earlier), "it repeats an earlier synthesis")
             self._queue(SYNTHESIS, reason, facts, {fact.id: {} for fact in facts}, pattern)
 
     def archive(self, fact: Fact, reason: str) -> None:
@@ -107,8 +108,8 @@ class Operations:
     def _queue(
         self, kind: str, reason: str, facts: Sequence[Fact], updates: Updates, result: Fact | None = None
     ) -> None:
-        _refuse(len({fact.scope for fact in facts}) > 1 and "its facts are of different scopes")
-        _refuse(any(store.get(self._db, fact.id) != fact for fact in facts) and "another operation changed its facts")
+        _drop_if(len({fact.scope for fact in facts}) > 1, "its facts are of different scopes")
+        _drop_if(any(store.get(self._db, fact.id) != fact for fact in facts), "another operation changed its facts")
         new = [(result, wording.evidence_of(self._db, facts))] if result and result.id not in updates else []
         item = self.editor.propose(kind, reason, updates, new)
         if item and (queued := proposals.get(self._db, item)):
@@ -118,9 +119,9 @@ class Operations:
             self.made.append(Operation(kind, "applied" if at_once else "waiting", list(facts), reason, item, made))
 
     def _worded(self, facts: Sequence[Fact], triple: Triple) -> Fact:
-        if triple not in map(wording.triple_of, facts):  # those have passed the gates
-            failure = wording.ungrounded(self._db, facts, triple, self._settings)
-            _refuse(failure and f"its text is not grounded: {failure}")
+        is_new = triple not in map(wording.triple_of, facts)  # the facts' own have passed the gates
+        if is_new and (failure := wording.ungrounded(self._db, facts, triple, self._settings)):
+            raise _Dropped(f"its text is not grounded: {failure}")
         return wording.drawn_from(facts, triple)
 
     def _joined(self, facts: Sequence[Fact], triple: Triple) -> Fact:
@@ -138,8 +139,8 @@ class Operations:
         return at.astimezone(zone).date(), at
 
 
-def _refuse(why: str | bool | None) -> None:
-    if why:
+def _drop_if(is_wrong: bool, why: str) -> None:
+    if is_wrong:
         raise _Dropped(why)
 
 

@@ -15,7 +15,8 @@ from extractor.dream.material import likeness
 from extractor.dream.night import Night
 from extractor.dream.plan import COMMAND
 from extractor.llm.protocol import Request
-from extractor.memory import links, proposals, store
+from extractor.memory import links, proposals
+from extractor.memory.listing import one_line
 from extractor.search import words
 
 _LABELS = ("same", "update", "both")
@@ -30,7 +31,7 @@ _ONLY_MERGES = "the embedded model only looks for merges, because it takes look-
 def question(earlier: str, later: str) -> Request:
     prompt = tomllib.loads(load_prompt("dream-local.toml"))
     examples = tuple((asked, said) for asked, said in prompt["examples"])
-    text = f"A: {' '.join(earlier.split())}\nB: {' '.join(later.split())}"
+    text = f"A: {one_line(earlier)}\nB: {one_line(later)}"
     return Request(COMMAND, prompt["system"], text, 1, None, examples, {"labels": _LABELS}, note={"step": "pair"})
 
 
@@ -41,7 +42,7 @@ def merge_pairs(night: Night, asker: Asker, suggested: Sequence[Sequence[Fact]],
         return _ONLY_MERGES
     for pair in chosen:
         if answer := asker.ask(question(pair[0].statement, pair[1].statement)):
-            shares = json.loads(answer.text)
+            shares = json.loads(answer.text)  # the probability of each label
             with asker.applying(answer) as operations:
                 for suggestion in links.suggestions(night.db):
                     if [step.fact for step in suggestion.steps] == pair:
@@ -59,7 +60,7 @@ def _likely_pairs(night: Night, facts: Iterable[Fact]) -> Iterator[list[Fact]]:
             pair = sorted((fact, other), key=lambda each: (each.day, each.id))
             score = likeness(*(set(words.terms(each.statement)) for each in pair))
             if other.id != fact.id and other.origin != "synthesis" and score >= _ALIKE and _could_merge(pair):
-                found[store.short_hash(MERGE, sorted(each.id for each in pair))] = score, pair
+                found[proposals.item_id(MERGE, (each.id for each in pair))] = score, pair
     ranked = sorted(found.items(), key=lambda item: -item[1][0])
     return (pair for item, (_, pair) in ranked if not proposals.was_made(night.db, item))
 

@@ -21,7 +21,5 @@ class Plan:
     after_extraction: bool = False
 
     def __post_init__(self) -> None:
-        if self.mode == LUCID and not self.topic:
-            raise UsageError('A lucid dream needs a topic, as in --mode lucid --topic "billing".')
         if self.topic and self.mode not in (None, LUCID):
             raise UsageError(f"--topic makes a lucid dream, so it cannot go with --mode {self.mode}.")

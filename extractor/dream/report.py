@@ -9,6 +9,7 @@ from extractor.core import money
 from extractor.core.records import Fact
 from extractor.dream.log import Decayed
 from extractor.dream.maps import GAP_MAP
+from extractor.memory.listing import abridged, one_line
 
 ALREADY_RUNNING = "Dream already running — skipping"
 _MOST_LISTED = 20
@@ -37,7 +38,7 @@ class Operation:
         what = self.result.statement if self.result else " / ".join(fact.statement for fact in self.facts)
         tail = f" ({self.reason})" if self.state == "dropped" else ""
         item = f" {self.id}" if self.state == "waiting" else ""
-        return " ".join(f"{self.kind}{item}, {self.state}: {what}{tail}".split())
+        return one_line(f"{self.kind}{item}, {self.state}: {what}{tail}")
 
 
 @dataclass(slots=True)
@@ -58,6 +59,7 @@ class Report:
     errors: list[str] = field(default_factory=list)
     stopped: Literal["hibernating", "skipped", "budget-exceeded"] | None = None
     why_not: str | None = None  # why the model steps did not run, or not all of them
+    all_steps_done: bool = False
     answers_used: int = 0
     spent: int = 0
 
@@ -65,7 +67,11 @@ class Report:
     def outcome(self) -> str:
         if self.errors:
             return "failed"
-        return self.stopped or ("dry-run" if self.dry_run else "idle" if self.not_activity_reason else "complete")
+        if self.stopped:
+            return self.stopped
+        if self.dry_run:
+            return "dry-run"
+        return "idle" if self.not_activity_reason else "complete"
 
     @property
     def not_activity_reason(self) -> str | None:
@@ -107,10 +113,8 @@ class Report:
             return self.why_not or ""
         lines = ["BUDGET EXCEEDED"] if self.stopped == "budget-exceeded" else []
         lines += [f"Dream for {self.day} ({self.mode}): {self.outcome}", *self._decay_lines()]
-        listed = [*self.operations, *self.dropped]
-        lines += [f"  {each}" for each in listed[:_MOST_LISTED]]
-        if len(listed) > _MOST_LISTED:
-            lines.append(f"  and {len(listed) - _MOST_LISTED:,} more")
+        listed = [str(each) for each in (*self.operations, *self.dropped)]
+        lines += [f"  {entry}" for entry in abridged(listed, _MOST_LISTED)]
         lines += [f"{step.capitalize()}: {reason}." for step, reason in self.skipped.items()]
         lines += [f"Would send: {preview}" for preview in self.previews]
         if self.why_not:

@@ -3,6 +3,7 @@
 Only a cited transcript whose file has changed is read, and into a scratch store, so that old text is not kept again.
 """
 
+import os
 import re
 import sqlite3
 import tempfile
@@ -15,7 +16,6 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from extractor.collect.sources.listing import find_sources
-from extractor.collect.store.catalog import path_of
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock, database
 from extractor.core.workspace import Workspace
@@ -39,10 +39,10 @@ def compare_cited_turns(workspace: Workspace, db: sqlite3.Connection, today: dat
     ).fetchall()
     if not copies:
         return
-    stamps = find_sources(_reading_only(workspace, {path_of(copy["path"]) for copy in copies})).stamps
+    stamps = find_sources(_reading_only(workspace, {os.fsdecode(copy["path"]) for copy in copies})).stamps
     paths, due = defaultdict(set), {}
     for copy in copies:
-        path = path_of(copy["path"])
+        path = os.fsdecode(copy["path"])
         paths[copy["session"]].add(path)
         if path in stamps and _is_due(copy, path, str(stamps[path]), today):
             due[copy["session"], copy["id"]] = str(stamps[path])

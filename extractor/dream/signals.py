@@ -29,9 +29,13 @@ class Signals:
     quiet_days: int  # since the memory changed
 
     def mode(self, plan: Plan, settings: DreamSettings) -> str:
-        if plan.topic or plan.mode:
-            return plan.mode or LUCID
-        return LATE_REM if self.quiet_days >= settings.quiet_days else EARLY_REM if self.journals else NREM
+        if plan.topic:
+            return LUCID
+        if plan.mode and plan.mode != LUCID:
+            return plan.mode
+        if self.quiet_days >= settings.quiet_days:
+            return LATE_REM
+        return EARLY_REM if self.journals else NREM
 
 
 def read_signals(db: sqlite3.Connection, zone: tzinfo, today: date) -> Signals:
@@ -47,10 +51,7 @@ def read_signals(db: sqlite3.Connection, zone: tzinfo, today: date) -> Signals:
            WHERE program = 'ocas' AND key NOT IN dreamed_journals
            AND (state = 'done' OR EXISTS (SELECT 1 FROM evidence WHERE turn_key = key))"""
     )
-    stated = db.execute("SELECT max(day) FROM facts WHERE day <= ? AND status != 'pending'", (str(today),)).fetchone()[
-        0
-    ]
-    last_change = _latest(stated and date.fromisoformat(stated), _last_by_hand(db, zone, today, adoption=False))
+    last_change = _latest(_last_stated(db, today), _last_by_hand(db, zone, today, adoption=False))
     return Signals(
         now=datetime.combine(today, clock.now().astimezone(zone).timetz()),
         last_success=last and datetime.fromisoformat(last["finished_at"]),
@@ -116,6 +117,11 @@ def _last_turn(db: sqlite3.Connection, zone: tzinfo, today: date) -> date | None
     kept = db.execute("SELECT max(at) FROM turns WHERE at <= ?", (end,)).fetchone()[0]
     read = db.execute("SELECT max(day) FROM progress WHERE state = 'done' AND day <= ?", (str(today),)).fetchone()[0]
     return _latest(kept and instants.from_micros(kept).astimezone(zone).date(), read and date.fromisoformat(read))
+
+
+def _last_stated(db: sqlite3.Connection, today: date) -> date | None:
+    (day,) = db.execute("SELECT max(day) FROM facts WHERE day <= ? AND status != 'pending'", (str(today),)).fetchone()
+    return date.fromisoformat(day) if day else None
 
 
 def _last_by_hand(db: sqlite3.Connection, zone: tzinfo, today: date, *, adoption: bool) -> date | None:

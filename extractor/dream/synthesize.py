@@ -11,6 +11,7 @@ from extractor.dream.reading import IDS, TEXT, TRIPLE, Item, closed, list_of
 from extractor.dream.signals import recent_questions
 from extractor.llm.protocol import Answer, Request, RequestFailed
 from extractor.memory import store
+from extractor.memory.listing import one_line
 
 STEP = "synthesize"
 _KEY, _QUERIES = "patterns", "queries"
@@ -60,11 +61,11 @@ def _queries(night: Night, asker: Asker, own: Sequence[Fact]) -> list[str]:
     """If this small call fails, that is an error, and the mode's own facts serve."""
     try:
         answer = asker.stored(_QUERIES) or asker.ask(_queries_request(night, own))
-        found = asker.read(answer, _QUERIES) if answer else []
+        found = asker.read(answer, _QUERIES, lambda query: isinstance(query, str)) if answer else []
     except RequestFailed as error:
         night.report.errors.append(f"{STEP}, its queries: {error}")
         return []
-    return [query[:_SIGNAL_CHARACTERS] for query in found if isinstance(query, str)][:_MOST_QUERIES]
+    return [query[:_SIGNAL_CHARACTERS] for query in found[:_MOST_QUERIES]]
 
 
 def _queries_request(night: Night, own: Sequence[Fact]) -> Request:
@@ -83,5 +84,5 @@ def _queries_request(night: Night, own: Sequence[Fact]) -> Request:
 
 
 def _listed(title: str, texts: Sequence[str]) -> str:
-    lines = "".join(f"- {' '.join(text.split())[:_SIGNAL_CHARACTERS]}\n" for text in texts[:_MOST_OF_A_SIGNAL])
+    lines = "".join(f"- {one_line(text)[:_SIGNAL_CHARACTERS]}\n" for text in texts[:_MOST_OF_A_SIGNAL])
     return lines and f"{title}:\n{lines}"

@@ -10,16 +10,10 @@ from extractor.core.records import Evidence, Excerpt, Fact, Turn
 from extractor.core.settings import Settings
 from extractor.memory import store
 from extractor.recall.keywords import keywords
-from extractor.verify.gates import own_words as gates
-from extractor.verify.gates import schema
-from extractor.verify.gates.grounding.gate import Grounding
-from extractor.verify.gates.grounding.translation import Translation
-from extractor.verify.reading.claim import Claim
-from extractor.verify.reading.session import Session, Vocabulary
-from extractor.verify.reading.support import Support
 from extractor.verify.reconcile.reading import read_statement
 from extractor.verify.text.tokens import fold
 from extractor.verify.text.words import stem
+from extractor.verify.verifier import check_rewording
 
 Triple = tuple[str, str, str]
 
@@ -47,15 +41,7 @@ def drawn_from(facts: Sequence[Fact], triple: Triple) -> Fact:
 
 def ungrounded(db: sqlite3.Connection, facts: Sequence[Fact], triple: Triple, settings: Settings) -> str | None:
     """Why the text fails the gates, if it does."""
-    try:
-        draft = schema.read_draft(dict(zip(("subject", "predicate", "object"), triple, strict=True), confidence=1))
-    except ValueError as error:
-        return str(error)
-    turns = _quoted_turns(db, facts, settings)
-    grounding = Grounding(Vocabulary(turn.text for turn in turns), Translation(settings))
-    session = Session("quotes", turns)
-    claim = Claim(draft, turns[-1].day, session.passage(turns[-1]).language.code)
-    return gates.secret(claim) or gates.concrete(draft) or grounding.check(Support(claim, session, turns))[1]
+    return check_rewording(triple, _quoted_turns(db, facts, settings), settings)
 
 
 def lost_number(facts: Sequence[Fact], statement: str) -> str | None:
@@ -70,7 +56,7 @@ def lost_point(facts: Sequence[Fact], merged: Fact) -> str | None:
     for fact in facts:
         # One name will do: "Postmark's API" may become "Postmark".
         names = " ".join(piece for piece in fact.object.split() if piece[0].isupper())
-        if any((own := _stems(part)) and own.isdisjoint(kept) for part in (_topic(fact), names)):
+        if any(stems and stems.isdisjoint(kept) for stems in (_stems(_topic(fact)), _stems(names))):
             return f"the merged fact would lose {names or fact.statement!r}"
         if read_statement(fact, "").negative != denies:
             return "one of them denies what another says"

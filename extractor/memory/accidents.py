@@ -55,6 +55,7 @@ def release(db: sqlite3.Connection) -> int:
 
 
 def prose_to_restore(db: sqlite3.Connection) -> list[tuple[str, Place]]:
+    """None while the user has yet to answer."""
     if count(db):
         return []
     return [(json.loads(line), Place(*json.loads(place))) for line, place in db.execute("SELECT * FROM lost_prose")]
@@ -66,7 +67,8 @@ def close_if_settled(db: sqlite3.Connection) -> None:
 
 
 def _are_the_latest(db: sqlite3.Connection, gone: set[str], shown: Collection[str]) -> bool:
-    arrivals = (each for each in changes.standing(db) if each.is_arrival)
+    """Whether these are all the lines that the last run added, or the last two, and so on, and no others."""
+    arrivals = (each for each in changes.in_effect(db) if each.is_arrival)
     explained: set[str] = set()
     for run, added in groupby(arrivals, key=lambda change: change.run):
         if changes.command_of(db, run) in changes.BY_HAND:

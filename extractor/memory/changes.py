@@ -18,7 +18,7 @@ Target = Literal["facts", "evidence", "review"]
 
 # The commands of the runs that take in what the user did to learned.md.
 BY_HAND = ADOPT, EDIT, RETIRE = "adopt", "edit", "retire"
-UNDO, FORGET = "undo", "forget"  # each is both a command and the action that it logs
+UNDO = "undo"  # both a command and the action that it logs
 RESTYLE = "restyle"  # the action of an edit that changed only how a line looks
 
 
@@ -90,7 +90,7 @@ def history(db: sqlite3.Connection, id: str) -> list[Change]:
     return [_from_row(row) for row in db.execute("SELECT * FROM changes WHERE id = ? ORDER BY number", (id,))]
 
 
-def standing(db: sqlite3.Connection, *, run: str | None = None, id: str | None = None) -> Iterator[Change]:
+def in_effect(db: sqlite3.Connection, *, run: str | None = None, id: str | None = None) -> Iterator[Change]:
     """The changes that have not been undone, newest first: all of them, or those of one run or one fact."""
     which = "changes.run = :run" if run else "id = :id" if id else "TRUE"
     rows = db.execute(
@@ -99,6 +99,11 @@ def standing(db: sqlite3.Connection, *, run: str | None = None, id: str | None =
         {"run": run, "id": id},
     )
     return map(_from_row, rows)
+
+
+def mark_undone(db: sqlite3.Connection, run: str, *, through: int, by: str) -> None:
+    """The run's changes, up to the one with this number, are no longer in effect."""
+    db.execute("INSERT OR REPLACE INTO undone VALUES (?, ?, ?)", (run, through, by))
 
 
 def command_of(db: sqlite3.Connection, run: str) -> str | None:
@@ -114,12 +119,16 @@ def latest(db: sqlite3.Connection) -> int:
 
 def _note_intent(db: sqlite3.Connection, id: str, old: Columns | None, new: Columns | None) -> None:
     """Record, in the change's own transaction, that learned.md has to follow."""
-    was, now = ((row["line"], row["day"]) if row and row["status"] in IN_FILE else None for row in (old, new))
+    was, now = _line_and_day(old), _line_and_day(new)
     if was != now:
         db.execute(
             "INSERT INTO unwritten (fact_id, line) VALUES (?, ?) ON CONFLICT DO UPDATE SET held = held AND ?",
             (id, was and was[0], now is not None),
         )
+
+
+def _line_and_day(row: Columns | None) -> tuple[str, str] | None:
+    return (row["line"], row["day"]) if row and row["status"] in IN_FILE else None
 
 
 def _to_json(columns: Columns | None) -> str | None:

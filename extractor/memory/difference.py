@@ -84,8 +84,9 @@ def _settle_written(db: sqlite3.Connection, new: Version) -> dict[str, str]:
     rows = db.execute(
         "SELECT fact_id, unwritten.line, facts.line, status, day FROM unwritten LEFT JOIN facts ON id = fact_id"
     )
-    for id, had, wanted, status, day in rows.fetchall():
-        had, wanted = had and json.loads(had), json.loads(wanted) if status in store.IN_FILE else None
+    for id, old_line, new_line, status, day in rows.fetchall():
+        had = json.loads(old_line) if old_line else None
+        wanted = json.loads(new_line) if status in store.IN_FILE else None
         if had == wanted and had in new.where:  # a move
             is_done = date.fromisoformat(day) in new.days(had)
         else:

@@ -62,7 +62,7 @@ class Editor:
 
         Returns the item's id, or None if this kind of change to these facts was proposed before.
         """
-        item = store.short_hash(kind, sorted(updates or (fact.id for fact, _ in new)))
+        item = proposals.item_id(kind, updates or (fact.id for fact, _ in new))
         if proposals.was_made(self.db, item) or any(self._refused(fact, evidence) for fact, evidence in new):
             return None
         steps = dict(updates)

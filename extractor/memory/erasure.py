@@ -42,7 +42,7 @@ def erase(editor: Editor, ids: Collection[str]) -> None:
             (editor.run, clock.stamp(clock.now()), ACTION, id),
         )
     # To undo, the run then looks as if it had been reversed already.
-    db.execute("INSERT OR REPLACE INTO undone VALUES (?, ?)", (editor.run, changes.latest(db)))
+    changes.mark_undone(db, editor.run, through=changes.latest(db), by=editor.run)
 
 
 def forgotten_in(db: Connection, id: str) -> str | None:

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from extractor.core import files
@@ -38,7 +39,11 @@ def _exchange_in_one_step(draft: Path, target: Path) -> bool:
     """Returns False where the system or the file system has no such call."""
     libc = ctypes.CDLL(None) if os.name == "posix" else None
     rename = getattr(libc, "renameat2", None) or getattr(libc, "renameatx_np", None)
-    return rename is not None and rename(_NO_FOLDER, bytes(draft), _NO_FOLDER, bytes(target), _TRADE_PLACES) == 0
+    if rename is None:
+        return False
+    sys.audit("os.rename", draft, target, _NO_FOLDER, _NO_FOLDER)  # as os.rename does
+    status: int = rename(_NO_FOLDER, bytes(draft), _NO_FOLDER, bytes(target), _TRADE_PLACES)
+    return status == 0
 
 
 def _exchange_by_renames(draft: Path, target: Path) -> None:

@@ -12,21 +12,18 @@ _HOLD = "hold"
 _ASKED_FOR = ("review", "undo", "forget")  # the commands by which a person names the very change
 
 
-def item_of(run: str) -> str:
-    return store.short_hash(HELD, run)
-
-
 def is_held(db: sqlite3.Connection, run: str) -> bool:
-    return proposals.state(db, item_of(run)) == "pending"
+    return proposals.state(db, _item_of(run)) == "pending"
 
 
 def check(db: sqlite3.Connection, run: str, settings: DreamSettings) -> str | None:
     """Call it as a run's transaction ends. It weighs all that the run has done so far, and returns a warning."""
     if changes.command_of(db, run) in _ASKED_FOR:
         return None
-    if held := db.execute("SELECT reason FROM review WHERE id = ? AND state = 'pending'", (item_of(run),)).fetchone():
+    if held := db.execute("SELECT reason FROM review WHERE id = ? AND state = 'pending'", (_item_of(run),)).fetchone():
         _hold(db, run, held[0])
         return None
+    # Most runs alter too few facts for any share to be reached, and that is quick to see.
     query = "SELECT count(DISTINCT id) FROM changes WHERE run = ? AND target = 'facts' AND before IS NOT NULL"
     least = settings.guard_from_facts * min(settings.warn_share, settings.hold_share)
     if db.execute(query, (run,)).fetchone()[0] <= least:
@@ -55,7 +52,7 @@ def _size(db: sqlite3.Connection, run: str) -> tuple[int, int]:
 
 def _hold(db: sqlite3.Connection, run: str, reason: str) -> None:
     """Put the facts back as they were, and queue what the run made of them, with what it has had held already."""
-    item = item_of(run)
+    item = _item_of(run)
     steps = {
         id: store.from_columns(json.loads(fields))
         for id, fields in db.execute("SELECT fact_id, fields FROM review_steps WHERE item = ? ORDER BY rowid", (item,))
@@ -71,9 +68,13 @@ def _hold(db: sqlite3.Connection, run: str, reason: str) -> None:
 def _before_and_after(db: sqlite3.Connection, run: str) -> list[tuple[Columns, Columns]]:
     """The rows that the run touched. One that it added is taken to have been waiting."""
     earlier: dict[str, Columns] = {}
-    for change in changes.standing(db, run=run):
+    for change in changes.in_effect(db, run=run):
         if change.target == "facts":
             later = earlier.get(change.id, {})
             earlier[change.id] = later | change.before if change.before else {"status": "pending"}
     rows = (db.execute("SELECT * FROM facts WHERE id = ?", (id,)).fetchone() for id in reversed(earlier))
     return [(dict(row) | earlier[row["id"]], dict(row)) for row in rows if row]
+
+
+def _item_of(run: str) -> str:
+    return store.short_hash(HELD, run)

@@ -17,6 +17,7 @@ from extractor.memory.difference import Difference, Problem
 from extractor.memory.document import Document
 from extractor.memory.editor import Editor
 from extractor.memory.layout import has_our_header
+from extractor.memory.listing import abridged, one_line
 from extractor.memory.pairing import Entry
 
 _MOST_LISTED = 10
@@ -176,9 +177,8 @@ def _values(fact: Fact, names: Collection[str]) -> dict[str, Any]:
 
 
 def _tell(what: str, fact: Fact) -> str:
-    return f"{fact.id} {what}: {' '.join(fact.statement.split())}"
+    return f"{fact.id} {what}: {one_line(fact.statement)}"
 
 
 def _listing(title: str, entries: Sequence[str]) -> str:
-    more = [f"and {len(entries) - _MOST_LISTED:,} more"] if len(entries) > _MOST_LISTED else []
-    return "\n  ".join([title, *entries[:_MOST_LISTED], *more])
+    return "\n  ".join([title, *abridged(entries, _MOST_LISTED)])

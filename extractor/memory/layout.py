@@ -73,12 +73,15 @@ class Layout:
             return {}
         document, outline = self._document, Outline(self._document)
         found = outline.find({old for _, old in shown})
-        leaving, replaced, emptied = set(), {}, dict[date, str]()
+        leaving: set[int] = set()
+        replaced: dict[int, str] = {}
+        emptied: dict[date, str] = {}
         for edit, old in shown:
             copies = found.get(old, [])
             taken = copies[:1] if edit.shared else copies[:]
             del copies[: len(taken)]
-            if edit.new and (edit.new != old or any(outline.day_at(index) == edit.day for index in taken)):
+            only_moves = edit.new == old and all(outline.day_at(index) != edit.day for index in taken)
+            if edit.new and not only_moves:
                 replaced.update(dict.fromkeys(taken, edit.new))
                 continue
             leaving.update(taken)
@@ -152,12 +155,9 @@ class Layout:
 
     def _drop_empty_sections(self, emptied: Mapping[date, str]) -> None:
         document, outline = self._document, Outline(self._document)
-        empty = [
-            (heading.index, day)
-            for heading in outline.headings
-            if (day := heading.day) and heading.dated and day in emptied and day.isoformat() in self.frame
-            if outline.is_empty(heading)
-        ]
+        dated = [(heading, heading.day) for heading in outline.headings if heading.day and heading.dated]
+        ours = [(heading, day) for heading, day in dated if day.isoformat() in self.frame]
+        empty = [(heading.index, day) for heading, day in ours if day in emptied and outline.is_empty(heading)]
         awaited = {part.partition(_KEPT_FOR)[0] for part in self.frame if _KEPT_FOR in part}
         for index, day in reversed(empty):
             if emptied[day] and not self._would_return_to(index):

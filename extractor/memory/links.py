@@ -4,7 +4,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
 
-from extractor.memory import changes, proposals, store
+from extractor.memory import changes, proposals
 from extractor.memory.editor import Editor
 from extractor.memory.proposals import NOTED, Item
 
@@ -13,7 +13,7 @@ CROSS_REFERENCE, SUGGEST_MERGE = "CROSS_REFERENCE", "SUGGEST_MERGE"
 
 def note(editor: Editor, kind: str, reason: str, ids: Sequence[str]) -> str | None:
     """Returns the note's id, or None if these facts were tied in this way before."""
-    item = store.short_hash(kind, sorted(ids))
+    item = proposals.item_id(kind, ids)
     if proposals.state(editor.db, item):
         return None
     proposals.record(editor.db, editor.run, item, kind, reason, {id: {} for id in ids}, NOTED)

@@ -1,6 +1,7 @@
-"""A review item as a person or a script sees it: the lines before and after, and the evidence."""
+"""Facts and review items as a person or a script sees them."""
 
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -32,16 +33,19 @@ def describe(db: sqlite3.Connection, item: Item) -> str:
 
 
 def to_json(db: sqlite3.Connection, item: Item) -> dict[str, Any]:
-    changes = [
-        {
-            "fact": step.fact.to_json(),
-            "becomes": store.to_columns(step.fields),
-            **dict(zip(("before", "after"), _before_and_after(db, step), strict=True)),
-            "evidence": [{"source": each.source, "quote": each.quote} for each in store.evidence(db, step.fact.id)],
-        }
-        for step in item.steps
-    ]
+    changes = [_step_to_json(db, step) for step in item.steps]
     return {"id": item.id, "kind": item.kind, "reason": item.reason, "changes": changes}
+
+
+def _step_to_json(db: sqlite3.Connection, step: Step) -> dict[str, Any]:
+    before, after = _before_and_after(db, step)
+    return {
+        "fact": step.fact.to_json(),
+        "becomes": store.to_columns(step.fields),
+        "before": before,
+        "after": after,
+        "evidence": [{"source": each.source, "quote": each.quote} for each in store.evidence(db, step.fact.id)],
+    }
 
 
 def one_line(text: str, width: int | None = None) -> str:
@@ -49,9 +53,14 @@ def one_line(text: str, width: int | None = None) -> str:
     return f"{text[:width]}…" if width and len(text) > width else text
 
 
+def abridged(entries: Sequence[str], most: int) -> list[str]:
+    more = [f"and {len(entries) - most:,} more"] if len(entries) > most else []
+    return [*entries[:most], *more]
+
+
 def _before_and_after(db: sqlite3.Connection, step: Step) -> tuple[str | None, str | None]:
     """The fact's line in learned.md, where it has one."""
     line, old, new = store.line(db, step.fact.id), step.fact, replace(step.fact, **step.fields)
-    return line if old.status in store.IN_FILE else None, lines.amend(
-        line, old, new
-    ) if new.status in store.IN_FILE else None
+    before = line if old.status in store.IN_FILE else None
+    after = lines.amend(line, old, new) if new.status in store.IN_FILE else None
+    return before, after

@@ -69,7 +69,7 @@ class Memory:
         return restored
 
     def _lock(self, timeout: float = -1) -> AbstractContextManager[object]:
-        return nullcontext() if self._dry_run else locks.named_lock(self.workspace, "write").acquire(timeout)
+        return nullcontext() if self._dry_run else locks.named_lock(self.workspace, locks.WRITE).acquire(timeout)
 
     def _is_in_step(self) -> bool:
         if writer.is_behind(self.db) or late_writes.have_arrived(self.workspace):

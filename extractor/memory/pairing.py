@@ -20,44 +20,45 @@ class Entry:
     after: int | None  # the checksum of the line above
 
 
-# What an edit leaves alone, surest first. A key of None matches nothing.
-_KEYS: tuple[Callable[[Fact], Hashable], ...] = (
-    lambda fact: (fact.statement, fact.source, fact.scope),
-    lambda fact: fact.statement,
-    lambda fact: (fact.source, fact.subject, fact.predicate),
-    lambda fact: (fact.source, fact.subject, fact.object) if fact.object else None,
-    lambda fact: (fact.source, fact.predicate, fact.object) if fact.object else None,
-    lambda fact: (fact.scope, fact.subject, fact.predicate),
+# What an edit leaves alone, surest first, given a fact and the line above it. A key of None matches nothing.
+Key = Callable[[Fact, int | None], Hashable]
+_SURE_KEYS: tuple[Key, ...] = (
+    lambda fact, _: (fact.statement, fact.source, fact.scope),
+    lambda fact, _: fact.statement,
+    lambda fact, _: (fact.source, fact.subject, fact.predicate),
+    lambda fact, _: (fact.source, fact.subject, fact.object) if fact.object else None,
+    lambda fact, _: (fact.source, fact.predicate, fact.object) if fact.object else None,
+    lambda fact, _: (fact.scope, fact.subject, fact.predicate),
+    lambda fact, above: (above, fact.source) if fact.source else None,
 )
+_WEAK_KEYS: tuple[Key, ...] = (lambda fact, _: fact.source or None, lambda _, above: (above,))
 
 
 def pair(gone: Sequence[Entry], new: Sequence[Entry]) -> dict[Entry, Entry]:
     """Maps each new entry that is an edit to the entry that it was."""
     pairs: dict[Entry, Entry] = {}
     if gone:
-        for key in _KEYS:
-            _match(gone, new, pairs, lambda entry: key(entry.fact))  # noqa: B023 (used at once)
-        _match(gone, new, pairs, lambda entry: (entry.after, entry.fact.source) if entry.fact.source else None)
-        _match(gone, new, pairs, lambda entry: entry.fact.source or None, _are_alike)
-        _match(gone, new, pairs, lambda entry: (entry.after,), _are_alike)
+        for key in _SURE_KEYS:
+            pairs |= _match(gone, new, pairs, key, must_be_alike=False)
+        for key in _WEAK_KEYS:
+            pairs |= _match(gone, new, pairs, key, must_be_alike=True)
     return pairs
 
 
 def _match(
-    gone: Sequence[Entry],
-    new: Sequence[Entry],
-    pairs: dict[Entry, Entry],
-    key: Callable[[Entry], Hashable],
-    fits: Callable[[Fact, Fact], bool] = lambda old, new: True,
-) -> None:
-    taken = set(pairs.values())
+    gone: Sequence[Entry], new: Sequence[Entry], paired: dict[Entry, Entry], key: Key, *, must_be_alike: bool
+) -> dict[Entry, Entry]:
+    """More pairs, of entries that have the same key. Several with one key are paired in order."""
+    taken, pairs = set(paired.values()), {}
     waiting: dict[Hashable, deque[Entry]] = defaultdict(deque)
     for entry in gone:
-        if entry not in taken and (value := key(entry)) is not None:
+        if entry not in taken and (value := key(entry.fact, entry.after)) is not None:
             waiting[value].append(entry)
     for entry in new:
-        if entry not in pairs and (queue := waiting.get(key(entry))) and fits(queue[0].fact, entry.fact):
+        queue = entry not in paired and waiting.get(key(entry.fact, entry.after))
+        if queue and (not must_be_alike or _are_alike(queue[0].fact, entry.fact)):
             pairs[entry] = queue.popleft()
+    return pairs
 
 
 def _are_alike(old: Fact, new: Fact) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,11 @@ class Item:
     kind: str
     reason: str
     steps: tuple[Step, ...]
+
+
+def item_id(kind: str, fact_ids: Iterable[str]) -> str:
+    """The same whenever this kind of change to these facts comes up again."""
+    return store.short_hash(kind, sorted(fact_ids))
 
 
 def record(

@@ -22,6 +22,7 @@ Decide = Callable[[Editor, Item], None]
 class Answered:
     run: str
     items: list[Item] = field(default_factory=list)
+    repeated: list[str] = field(default_factory=list)  # the ids that had this answer already, as after a crash
     errors: list[str] = field(default_factory=list)
 
 
@@ -40,7 +41,7 @@ def approve(memory: Memory, ids: Sequence[str], reconcile: Reconcile) -> Answere
         if item.kind == proposals.WAITING_FACT:
             reconcile(editor, revised[0])
 
-    return _answer(memory, ids, decide, every=pending)
+    return _answer(memory, ids, decide, "approved", every=pending)
 
 
 def carry_out(editor: Editor, item: Item, action: str) -> list[Fact]:
@@ -65,11 +66,11 @@ def archive(memory: Memory, facts: Sequence[Fact]) -> str:
 
 def reject(memory: Memory, ids: Sequence[str]) -> Answered:
     """`all` leaves out lost lines: giving up what may be the whole memory has to be asked for by name."""
-    return _answer(memory, ids, _reject, every=proposals.pending)
+    return _answer(memory, ids, _reject, "rejected", every=proposals.pending)
 
 
 def _answer(
-    memory: Memory, ids: Sequence[str], decide: Decide, every: Callable[[sqlite3.Connection], list[Item]]
+    memory: Memory, ids: Sequence[str], decide: Decide, state: str, every: Callable[[sqlite3.Connection], list[Item]]
 ) -> Answered:
     db = memory.db
     ids = [proposals.whole_id(db, id) for id in ids]
@@ -82,18 +83,22 @@ def _answer(
             if item := _lost_lines(db) if id == accidents.ITEM else proposals.get(db, id):
                 decide(editor, item)
                 answered.items.append(item)
+            elif id == accidents.ITEM or proposals.state(db, id) == state:
+                answered.repeated.append(id)
             elif ALL not in ids:
                 answered.errors.append(f"{id} no longer waits: {_why_not(db, id)}.")
-        outcome = "failed" if answered.errors else "complete" if answered.items else "idle"
-        reason = None if answered.items else "nothing was waiting"
-        runs.finish(db, answered.run, outcome, not_activity_reason=reason, errors=answered.errors)
+        _finish(db, answered)
     return answered
+
+
+def _finish(db: sqlite3.Connection, answered: Answered) -> None:
+    outcome, reason = ("complete", None) if answered.items else ("idle", "nothing was waiting")
+    errors = answered.errors
+    runs.finish(db, answered.run, "failed" if errors else outcome, not_activity_reason=reason, errors=errors)
 
 
 def _why_not(db: sqlite3.Connection, id: str) -> str:
     state = proposals.state(db, id)
-    if state is None:
-        return "learned.md has all its lines"
     if state not in ("pending", "approved", "rejected"):
         return "it is only a note"
     return "its facts have changed since it was proposed" if state == "pending" else f"it was {state} before"

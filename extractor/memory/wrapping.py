@@ -3,37 +3,38 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 
 from extractor.memory.lines import BRACKETED, BULLET
 
-_BREAK = r"(?:\r\n|\n|\r)"
 _SPACES = r"[ \t]++"
 _GAP = r"[ \t\r\n]*+"
-_TRIPLE = rf"{BRACKETED}{_GAP}{BRACKETED}{_GAP}{BRACKETED}"
-_CLEAR_START = rf"{_TRIPLE}{_GAP}\|{_GAP}confidence:"  # which no prose has
-_COMMENT = r"<!--[^<>\r\n]*+>"
-_WORD = rf"{_COMMENT}|[^ \t\r\n]"
-_NEXT_FIELD = rf"{_GAP}\|{_GAP}"
-
-# What may follow a fact's triple, up to a line's end or the next triple. A line may break around a field's name.
-_FIELDS = rf"""
-      {_NEXT_FIELD}source:{_GAP}(?!{_CLEAR_START}){BRACKETED}
-    | {_NEXT_FIELD}\w++:(?:{_GAP}(?!{_TRIPLE})(?=[^|]))?+
-    | {_SPACES}(?!{_TRIPLE}) | {_WORD}"""
-_REASON_THAT_RUNS_ON = rf"{_NEXT_FIELD}because:(?:{_GAP}(?!{_TRIPLE})(?:\\\||[^|]))*+"
-_PROSE = rf"(?:\|[ \t]*+|{_SPACES}(?!{_CLEAR_START})|{_WORD})*+"
+_BAR = rf"{_GAP}\|{_GAP}"
+_CHARACTER = r"<!--[^<>\r\n]*+>|[^ \t\r\n]"  # a comment counts as one
+_TRIPLE = rf"{BRACKETED}[ \t]*+{BRACKETED}[ \t]*+{BRACKETED}"
+# Prose has brackets too, so a triple that is broken, or that starts in mid-line, needs its confidence to prove it.
+_PROVEN_TRIPLE = rf"{BRACKETED}{_GAP}{BRACKETED}{_GAP}{BRACKETED}(?={_BAR}confidence:)"
+_ANY_TRIPLE = rf"(?:{_PROVEN_TRIPLE}|{_TRIPLE})"
 _OUTSIDE_PARAGRAPHS = re.compile(r"[ \t]*+(?:$|[#>]|```|~~~|<!--)")
 _LIST_ITEM = re.compile(rf"[ \t]*+{BULLET}")
 
 
-def _line_pattern(fields: str) -> re.Pattern[str]:
-    fact = rf"[ \t]*+(?:{BULLET})?+{_TRIPLE}(?:{fields})*+"
-    return re.compile(rf"({fact}|{_PROSE})({_BREAK}|{_SPACES}|\Z)", re.VERBOSE | re.IGNORECASE)
+@cache
+def _line_pattern(*, is_reflowed: bool) -> re.Pattern[str]:
+    """One fact or one line of prose, and what ends it. A fact's line may break around the name of a field.
 
-
-_LINE = _line_pattern(_FIELDS)
-_REFLOWED_LINE = _line_pattern(f"{_REASON_THAT_RUNS_ON}|{_FIELDS}")
+    Only in a paragraph that has plainly been reflowed does a reason run on into the next line, or a bare triple in
+    mid-line start a fact.
+    """
+    next_fact = rf"(?:{_PROVEN_TRIPLE}|(?=\[){_TRIPLE})" if is_reflowed else _PROVEN_TRIPLE
+    reason = [rf"{_BAR}because:(?:{_GAP}(?!{next_fact})(?:\\\||[^|]))*+"] if is_reflowed else []
+    source = rf"{_BAR}source:{_GAP}(?!{_PROVEN_TRIPLE}){BRACKETED}"
+    field_name = rf"{_BAR}\w++:(?:{_GAP}(?!{_ANY_TRIPLE})(?=[^|]))?+"
+    after_triple = "|".join([*reason, source, field_name, rf"{_SPACES}(?!{next_fact})", _CHARACTER])
+    fact = rf"[ \t]*+(?:{BULLET})?+{_ANY_TRIPLE}(?:{after_triple})*+"
+    prose = rf"(?:\|[ \t]*+|{_SPACES}(?!{_PROVEN_TRIPLE})|{_CHARACTER})*+"  # a table's cell starts no fact
+    return re.compile(rf"({fact}|{prose})(\r\n|\n|\r|{_SPACES}|\Z)", re.IGNORECASE)
 
 
 def one_fact_a_line(lines: list[str], ends: list[str]) -> tuple[list[str], list[str]]:
@@ -66,12 +67,11 @@ def _is_one_whole_fact(line: str) -> bool:
 def _cut(lines: list[str], ends: list[str]) -> list[tuple[str, str]]:
     as_they_are = list(zip(lines, ends, strict=True))
     text = "".join(map("".join, as_they_are)).removesuffix(ends[-1])
-    # Only in a paragraph that was plainly reflowed is the line after a reason taken to be more of it.
-    if [line for line, _ in _pieces(_LINE, text)] == lines:
+    if [line for line, _ in _pieces(text, is_reflowed=False)] == lines:
         return as_they_are
-    *pieces, (last, _) = _pieces(_REFLOWED_LINE, text)
+    *pieces, (last, _) = _pieces(text, is_reflowed=True)
     return [*pieces, (last, ends[-1])]
 
 
-def _pieces(pattern: re.Pattern[str], text: str) -> list[tuple[str, str]]:
-    return [(match[1], match[2]) for match in pattern.finditer(text) if match[0]]
+def _pieces(text: str, *, is_reflowed: bool) -> list[tuple[str, str]]:
+    return [(match[1], match[2]) for match in _line_pattern(is_reflowed=is_reflowed).finditer(text) if match[0]]

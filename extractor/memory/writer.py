@@ -10,7 +10,7 @@ from datetime import date
 
 from extractor.core.database import transaction
 from extractor.core.workspace import Workspace
-from extractor.memory import accidents, changes, late_writes, learned_file, places, store
+from extractor.memory import accidents, changes, erasure, late_writes, learned_file, places, store
 from extractor.memory.document import Document
 from extractor.memory.layout import Layout, LineEdit
 
@@ -62,7 +62,7 @@ def _archives_a_line(db: sqlite3.Connection) -> bool:
 
 def _erases_a_line(db: sqlite3.Connection) -> bool:
     query = "SELECT 1 FROM unwritten CROSS JOIN changes ON id = fact_id WHERE action = ?"
-    return db.execute(query, (changes.FORGET,)).fetchone() is not None
+    return db.execute(query, (erasure.ACTION,)).fetchone() is not None
 
 
 def _edits(db: sqlite3.Connection) -> list[LineEdit]:

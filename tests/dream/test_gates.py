@@ -134,7 +134,6 @@ def test_after_extraction_waiting_turns_come_first_and_nothing_is_raised(dreamer
 @pytest.mark.parametrize(
     "words",
     [
-        ["--mode", "lucid"],
         ["--mode", "rem"],
         ["--mode", "nrem", "--topic", "x"],
         ["--timeout", "0"],
@@ -151,8 +150,8 @@ def test_a_wrong_call_exits_2_with_every_key(dreamer, words):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("every_nigth = true", "it has no key `every_nigth`. Did you mean `every_night`?"),
-        ("budget_share = 25", "for `budget_share` = 25, it must be a number from 0 to 1"),
+        ("every_nigth = true", "`every_nigth` is not a setting. Did you mean `every_night`?"),
+        ("budget_share = 25", "`budget_share` is wrong: it must be a number from 0 to 1"),
         ('apply_at_once = ["DELETE"]', "some of MERGE, TEMPORAL_UPDATE, ARCHIVE, SYNTHESIS"),
     ],
 )
@@ -175,3 +174,10 @@ def test_a_wrong_setting_is_named(dreamer, line, message):
 def test_a_command_line_setting(dreamer, written, words):
     dreamer.configure(f"mempalace = {written}")
     assert Workspace.open(dreamer.root).settings.mempalace == words
+
+
+def test_lucid_without_a_topic_leaves_the_mode_to_the_signals(dreamer):
+    dreamer.plant(STAGING)
+    result = dreamer.run("dream", "--mode", "lucid", "--no-model", "--as-of", day(1), "--format", "json")
+    assert (result.code, result.json["mode"]) == (0, "nrem")
+    assert "A lucid dream needs a topic" in result.err

@@ -1,9 +1,10 @@
 import json
+import signal
 
 import pytest
 
 from extractor.core.errors import ExtractorError
-from extractor.dream import material
+from extractor.dream import log, material
 from extractor.dream.operations import Operations
 from extractor.llm import pacing
 from tests.dream.support import OTHERS, STAGING, TWINS, archive_all, day, operation, shown_ids
@@ -357,3 +358,32 @@ def test_the_embedded_model_is_asked_one_word_of_each_pair_and_spared_the_rest(d
         [("MERGE", dreamer.id(twin)), ("ARCHIVE", dreamer.id("freeze"))] for twin in TWINS
     )
     assert [*report["skipped"]] == ["consolidate", "synthesize", "prune"]
+
+
+@pytest.mark.parametrize(
+    "answer", ['["merge the first two"]', '{"operations": [null, "merge"]}', '[{"advice": "merge"}]']
+)
+def test_a_list_that_holds_no_operation_is_a_failure(dreamer, model, answer):
+    script_merge(dreamer, model, wrap=lambda _: answer)
+    (error,) = dreamer.dream()["errors"]
+    assert error.startswith("consolidate: ") and "is not the JSON that was asked for" in error
+
+
+def test_a_repeat_of_a_fact_that_was_merged_away_is_evidence_for_the_merged_one(dreamer, model):
+    script_merge(dreamer, model)
+    dreamer.dream()
+    dreamer.run("review", "approve", "all")
+    before = dreamer.learned
+    assert dreamer.tell(TWINS[1], on=3)["facts"] == []
+    assert dreamer.learned == before
+    assert dreamer.json("why", dreamer.id(MERGED))["evidence"][-1]["source"] == "day3:2"
+
+
+def test_a_dream_that_is_stopped_as_it_writes_its_record_buys_no_step_again(dreamer, model, monkeypatch):
+    script_merge(dreamer, model)
+    with monkeypatch.context() as patch:
+        patch.setattr(log, "write_log", lambda *_: signal.raise_signal(signal.SIGINT))
+        assert dreamer.run("dream", "--force").code == 130
+    asked = model.steps
+    assert dreamer.run("dream", "--force").code == 0
+    assert model.steps == asked

@@ -88,6 +88,7 @@ def test_an_interrupted_removal_is_finished_and_not_taken_for_the_users(memory, 
     interrupt(monkeypatch, step, lambda: undo(memory))
     memory.sync()
     assert text(memory) == before
+    assert undo(memory).was_interrupted
     interrupt(monkeypatch, step, lambda: undo(memory))
     assert statements(memory, "active", "retired") == []
     assert review.pending(memory.db) == []

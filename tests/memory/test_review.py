@@ -1,3 +1,5 @@
+import pytest
+
 from extractor.core import runs
 from extractor.memory import review
 from extractor.memory.undo import undo
@@ -94,3 +96,11 @@ def test_a_proposal_lapses_when_its_facts_change(memory):
     assert result.code == 1
     assert "its facts have changed since it was proposed" in result.err
     assert statements(memory) == ["ci uses Buildkite", TWO.statement]
+
+
+@pytest.mark.parametrize(("action", "done"), [("approve", "approved"), ("reject", "rejected")])
+def test_the_same_answer_given_again_is_no_error(memory, action, done):
+    learn(memory, GUESTS, waits="a guest said it")
+    command(memory, action, GUESTS.id)
+    again = command(memory, action, GUESTS.id)
+    assert (again.code, again.out) == (0, f"{GUESTS.id} was {done} already.\nStill waiting: 0\n")

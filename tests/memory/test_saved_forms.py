@@ -12,6 +12,7 @@ from extractor.core import database
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import Workspace
 from extractor.memory import difference, learned_file, review, store
+from extractor.memory.document import Document
 from extractor.memory.memory import Memory
 from extractor.memory.undo import undo
 from tests.memory.support import archive, change_text, day, fact, learn, save, statements, text
@@ -130,6 +131,15 @@ def test_the_line_below_a_reason_is_not_taken_for_more_of_it(memory):
         ("a b c", "it broke"),
         ("Dana likes tea", None),
     ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["[TODO]", "See [1] [2]", "[a] [b] [c] | see [1]", "[a] [b] [c] | because: [1] [2] [3]", "[a] [b] [c] | because:"],
+)
+def test_brackets_on_the_line_above_a_fact_are_no_sign_of_wrapping(line):
+    lines = [line, "[d] [e] [f] | confidence: 0.9", r"[g] [h] [i] | confidence: 1 | because: \[x\] \[y\] \[z\]"]
+    assert Document("\n".join(lines).encode()).lines == lines
 
 
 def test_what_a_formatter_takes_for_emphasis_stays_as_it_was_learned(memory):

@@ -1,3 +1,5 @@
+import pytest
+
 from extractor.core import runs
 from extractor.memory import store
 from extractor.memory.undo import undo
@@ -26,6 +28,7 @@ def test_undo_reports_what_it_did_and_walks_back_to_no_file(memory):
         "removed": [FIRST.to_json()],
         "restored": [],
         "kept": [],
+        "degraded": [],
         "errors": [],
     }
     assert not memory.workspace.learned.exists()
@@ -113,3 +116,24 @@ def test_adoption_cannot_be_undone(memory):
     memory.sync()
     assert command(memory, runs.history(memory.db, "adopt")[0].id).code == 2
     assert text(memory) == "[a] [b] [c]\n"
+
+
+@pytest.mark.parametrize("by_name", [False, True])
+def test_an_undo_that_could_not_write_is_finished_by_the_next_and_no_more_is_undone(memory, by_name):
+    first, second = learn(memory, FIRST), learn(memory, SECOND)
+    words = [second] * by_name
+    memory.workspace.learned.chmod(0o444)
+    assert [command(memory, *words).code for _ in range(2)] == [1, 1]
+    memory.workspace.learned.chmod(0o644)
+    assert command(memory, *words, "--format", "json").json["undone"] == second
+    assert statements(memory) == [FIRST.statement]
+    assert undo(memory).run == first
+
+
+def test_an_interrupted_undo_is_passed_over_once_another_run_has_changed_the_memory(memory):
+    learn(memory, FIRST)
+    memory.workspace.learned.chmod(0o444)
+    assert command(memory).code == 1
+    memory.workspace.learned.chmod(0o644)
+    later = learn(memory, SECOND)
+    assert undo(memory).run == later

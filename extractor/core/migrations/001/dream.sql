@@ -42,11 +42,12 @@ CREATE TABLE compared_sources (
     day TEXT NOT NULL
 );
 
+-- Cited turns that no longer say what their stored quotes say.
 CREATE TABLE changed_turns (
     fact_id TEXT NOT NULL,
     turn_key TEXT NOT NULL,
     digest TEXT NOT NULL,           -- of what the turn says now
-    accepted INTEGER NOT NULL DEFAULT 0,
+    accepted INTEGER NOT NULL DEFAULT 0, -- a person has confirmed the fact since
     PRIMARY KEY (fact_id, turn_key)
 ) WITHOUT ROWID;
 
@@ -57,6 +58,7 @@ CREATE TABLE dream_steps (
     cursor INTEGER NOT NULL         -- in the change log
 ) WITHOUT ROWID;
 
+-- How often synthesis has looked at each fact.
 CREATE TABLE replays (
     fact_id TEXT PRIMARY KEY,
     consolidation_count INTEGER NOT NULL,
@@ -69,6 +71,7 @@ CREATE TABLE prune_verdicts (
     day TEXT NOT NULL
 ) WITHOUT ROWID;
 
+-- Journal turns that a dream has taken as a signal, and that are therefore no longer new.
 CREATE TABLE dreamed_journals (
     turn_key TEXT PRIMARY KEY
 ) WITHOUT ROWID;

@@ -1,5 +1,5 @@
--- A fact's text is in the rows that carry its id (facts, evidence, changes, unwritten, review_steps) and in
--- last_seen, which follows learned.md.
+-- A fact's text is in the rows that carry its id (facts, evidence, changes, unwritten, review_steps), in last_seen,
+-- which follows learned.md, and perhaps in review's reasons, rejections and lost_prose.
 
 CREATE TABLE facts (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -44,9 +44,10 @@ CREATE TABLE review (
     id TEXT PRIMARY KEY,
     kind TEXT NOT NULL,
     reason TEXT NOT NULL,
-    state TEXT NOT NULL             -- pending, approved or rejected
+    state TEXT NOT NULL             -- pending, approved or rejected; of a note that ties facts, noted or taken up
 );
 
+-- What an item does to each of its facts.
 CREATE TABLE review_steps (
     item TEXT NOT NULL REFERENCES review (id) ON DELETE CASCADE,
     fact_id TEXT NOT NULL,
@@ -69,11 +70,14 @@ CREATE TABLE changes (
 CREATE INDEX changes_by_run ON changes (run);
 CREATE INDEX changes_by_id ON changes (id);
 
+-- The runs whose changes have been reversed.
 CREATE TABLE undone (
     run TEXT PRIMARY KEY,
-    through INTEGER NOT NULL        -- the last change that was reversed; a run that is still going may make more
+    through INTEGER NOT NULL,       -- the last change that was reversed; a run that is still going may make more
+    by_run TEXT NOT NULL
 );
 
+-- The candidates that the gates turned away, redacted.
 CREATE TABLE rejections (
     run TEXT NOT NULL,
     day TEXT NOT NULL,
