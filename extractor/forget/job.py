@@ -8,24 +8,20 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import get_args
 
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock, database, locks, runs
 from extractor.core.errors import UsageError
-from extractor.core.records import Fact, Status
 from extractor.core.workspace import Workspace
-from extractor.forget import survey, sweeping, tables
+from extractor.forget import naming, survey, sweeping, tables
 from extractor.forget.survey import Reach
-from extractor.forget.traces import Traces, content_words
-from extractor.memory import erasure, store
+from extractor.forget.traces import Traces
+from extractor.memory import erasure
 from extractor.memory.memory import Memory
-from extractor.recall.pick_one import pick_fact
 
 log = logging.getLogger(__name__)
 
 COMMAND = "forget"
-_SHORTEST_PREFIX = 6
 
 Confirm = Callable[[Reach], bool]
 Survey = Callable[[sqlite3.Connection], Reach]
@@ -47,7 +43,7 @@ def forget_fact(workspace: Workspace, id_or_words: str, confirm: Confirm) -> For
         if earlier := erasure.forgotten_in(db, id_or_words.strip().lower()):
             return Forgotten(earlier, None)
         try:
-            fact = _pick(db, id_or_words)
+            fact = naming.named_fact(db, id_or_words)
         except UsageError:
             if finished:  # most likely this is the same call again
                 log.info("Finished the last `forget` (run %s). What it named is gone.", finished)
@@ -59,7 +55,9 @@ def forget_session(workspace: Workspace, id_or_start: str, confirm: Confirm) -> 
     """Returns None, with nothing erased, unless `confirm` agrees."""
 
     def prepare(everything: sqlite3.Connection) -> Survey:
-        return partial(survey.reach_of_session, workspace, session=_pick_session(everything, id_or_start.strip()))
+        return partial(
+            survey.reach_of_session, workspace, session=naming.named_session(everything, id_or_start)
+        )
 
     with closing(database.connect(workspace)) as db:
         memory = Memory(workspace, db)
@@ -121,35 +119,3 @@ def _read_all_transcripts(workspace: Workspace, db: sqlite3.Connection) -> None:
         scan.errors += Transcripts(elsewhere, db).scan(clock.FIRST_DAY, today).errors
     for error in scan.errors:
         log.warning("Not every transcript could be searched for the same words: %s", error)
-
-
-def _pick(db: sqlite3.Connection, id_or_words: str) -> Fact:
-    """An undone or reworded fact can be picked by its old words too, because the change log still has them."""
-    try:
-        return pick_fact(db, id_or_words)
-    except UsageError:
-        asked = set(content_words(id_or_words))
-
-        def fits(fact: Fact) -> bool:
-            return fact.id == id_or_words.strip() or (bool(asked) and asked <= set(content_words(fact.statement)))
-
-        former = {fact.id: fact for fact in erasure.former_wordings(db) if fits(fact)}
-        if len(former) != 1 or any(map(fits, store.facts(db, statuses=get_args(Status)))):
-            raise
-        id, fact = former.popitem()
-        return store.get(db, id) or fact
-
-
-def _pick_session(db: sqlite3.Connection, asked: str) -> str:
-    known = survey.known_sessions(db)
-    if asked in known:
-        return asked
-    fitting = sorted(each for each in known if len(asked) >= _SHORTEST_PREFIX and each.startswith(asked))
-    if len(fitting) > 1:
-        raise UsageError(f"{len(fitting)} sessions begin with {asked!r}, such as {fitting[0]}. Give the whole id.")
-    if not fitting:
-        raise UsageError(
-            f"There is no session {asked!r} in the transcripts or the memory. A fact's `source` has the id before "
-            "its colon; --sessions names transcripts that are kept elsewhere."
-        )
-    return fitting[0]

@@ -13,7 +13,7 @@ from extractor.core.workspace import Workspace
 from extractor.forget.traces import Traces
 from extractor.memory import erasure, store
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
+AMONG = "IN (SELECT value FROM json_each(?))"  # of a JSON list, which may be longer than SQLite allows variables
 
 
 @dataclass(slots=True)
@@ -162,11 +162,11 @@ def _has_any(citation: Citation, reach: Reach) -> bool:
 
 
 def _evidence(db: sqlite3.Connection, ids: Collection[str]) -> dict[str, str]:
-    return dict(db.execute(f"SELECT turn_key, source FROM evidence WHERE fact_id {_AMONG}", (json.dumps([*ids]),)))
+    return dict(db.execute(f"SELECT turn_key, source FROM evidence WHERE fact_id {AMONG}", (json.dumps([*ids]),)))
 
 
 def _resting_on(db: sqlite3.Connection, keys: Collection[str]) -> set[str]:
-    return {id for (id,) in db.execute(f"SELECT fact_id FROM evidence WHERE turn_key {_AMONG}", (json.dumps([*keys]),))}
+    return {id for (id,) in db.execute(f"SELECT fact_id FROM evidence WHERE turn_key {AMONG}", (json.dumps([*keys]),))}
 
 
 def _turns_of(db: sqlite3.Connection, session: str) -> list[tuple[str, str]]:
@@ -180,7 +180,7 @@ def _add_replies(db: sqlite3.Connection, reach: Reach) -> None:
         f"""SELECT reply.key, session || ':' || reply.line, reply.text FROM turns AS cited
             JOIN copies ON id = cited.copy JOIN turns AS reply ON reply.copy = id AND reply.role = 'assistant'
             AND reply.line = (SELECT min(line) FROM turns WHERE copy = id AND line > cited.line)
-            WHERE cited.key {_AMONG} AND cited.role != 'assistant'""",
+            WHERE cited.key {AMONG} AND cited.role != 'assistant'""",
         (json.dumps([*reach.turns]),),
     )
     reach.turns |= {key: source for key, source, text in rows if reach.traces.values_in(text)}
@@ -205,7 +205,7 @@ def _add_mentions(db: sqlite3.Connection, reach: Reach) -> None:
         quotes = db.execute("SELECT turn_key, source, quote FROM evidence")
         reach.turns |= {key: source for key, source, quote in quotes if traces.are_in(quote)}
     holders = db.execute(
-        f"SELECT session FROM turns JOIN copies ON id = copy WHERE key {_AMONG}", (json.dumps([*reach.turns]),)
+        f"SELECT session FROM turns JOIN copies ON id = copy WHERE key {AMONG}", (json.dumps([*reach.turns]),)
     )
     reach.sessions = {session for (session,) in holders} | {citation.session for citation in reach.citations}
     reach.sessions |= {source.rpartition(":")[0] for source in reach.turns.values()}

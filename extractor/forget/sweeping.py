@@ -21,7 +21,7 @@ def sweep(workspace: Workspace, db: sqlite3.Connection, ids: Collection[str], tr
     """The caller holds the write lock, so no draft of learned.md is in use."""
     _rewrite_clean_text(workspace, db, traces)
     for path in (workspace.learned.resolve(), workspace.instincts.resolve()):
-        for draft in (*path.parent.glob(f".{path.name}.*tmp"), path.with_name(f".{path.name}.draft")):
+        for draft in path.parent.glob(f".{path.name}.*.tmp"):
             draft.unlink(missing_ok=True)
     store = {workspace.store.name + ending for ending in ("", "-wal", "-shm")}
     for path in workspace.private.rglob("*"):

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from extractor.core.errors import ExtractorError
 from extractor.core.records import Citation
-from extractor.forget.survey import Reach, cites
+from extractor.forget.survey import AMONG, Reach, cites
 from extractor.forget.traces import content_words
 from extractor.llm import answers
 from extractor.memory import erasure, store
@@ -18,7 +18,6 @@ from extractor.search import words
 
 MARK = "[forgotten]"
 _CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？；])|\n|,\s+(?=and\b|but\b)")
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _KEPT_FOR_THE_WRITER = "unwritten"  # it needs the line to take it out of learned.md, and then drops the row
 
 
@@ -58,7 +57,7 @@ def _bring_back_parts(editor: Editor, reach: Reach) -> None:
 
 def _erase_quotes(db: sqlite3.Connection, reach: Reach) -> None:
     """Another fact keeps its citation, under a key that leads to no turn, and the clauses that are only about it."""
-    query = f"SELECT fact_id, turn_key, source, quote FROM evidence WHERE turn_key {_AMONG}"
+    query = f"SELECT fact_id, turn_key, source, quote FROM evidence WHERE turn_key {AMONG}"
     for id, key, source, quote in db.execute(query, (json.dumps([*reach.turns]),)).fetchall():
         if source.rpartition(":")[0] == reach.session:
             db.execute("DELETE FROM evidence WHERE fact_id = ? AND turn_key = ?", (id, key))
@@ -83,10 +82,10 @@ def _own_clauses(db: sqlite3.Connection, id: str, quote: str, reach: Reach) -> s
 
 def _erase_turns(db: sqlite3.Connection, reach: Reach) -> None:
     keys = (json.dumps([*reach.turns]),)
-    db.execute(f"DELETE FROM turns WHERE key {_AMONG}", keys)
-    db.execute(f"DELETE FROM progress WHERE state != 'done' AND key {_AMONG}", keys)
+    db.execute(f"DELETE FROM turns WHERE key {AMONG}", keys)
+    db.execute(f"DELETE FROM progress WHERE state != 'done' AND key {AMONG}", keys)
     db.execute("DELETE FROM turns WHERE copy IN (SELECT id FROM copies WHERE session = ?)", (reach.session,))
-    query = f"SELECT rowid, excerpts FROM turns WHERE excerpts NOT NULL AND key {_AMONG}"
+    query = f"SELECT rowid, excerpts FROM turns WHERE excerpts NOT NULL AND key {AMONG}"
     for row, excerpts in db.execute(query, (json.dumps([*reach.excerpts]),)).fetchall():
         left = [(kind, reach.traces.without(text)) for kind, text in json.loads(excerpts)]
         db.execute("UPDATE turns SET excerpts = ? WHERE rowid = ?", (json.dumps(left), row))
@@ -129,7 +128,7 @@ def _erase_rows_about(db: sqlite3.Connection, reach: Reach) -> None:
         (_KEPT_FOR_THE_WRITER,),
     )
     for (table,) in tables.fetchall():
-        db.execute(f"DELETE FROM {table} WHERE fact_id {_AMONG}", (json.dumps([*reach.facts]),))
+        db.execute(f"DELETE FROM {table} WHERE fact_id {AMONG}", (json.dumps([*reach.facts]),))
 
 
 def _erase_mentions(db: sqlite3.Connection, reach: Reach) -> None:

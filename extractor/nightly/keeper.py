@@ -12,7 +12,7 @@ from extractor.core.workspace import Workspace
 from extractor.llm import answers
 from extractor.memory import rejections, store
 from extractor.memory.memory import Memory, NotWritten
-from extractor.nightly.reemergence import check_with_returns
+from extractor.nightly.doubted_facts import check_with_second_chance
 from extractor.nightly.report import Report
 from extractor.nightly.workload import Workload
 from extractor.propose.proposed import Proposed
@@ -66,7 +66,7 @@ class Keeper:
         basis = list(days), list(shown), self._db.execute("SELECT count(*) FROM forgotten").fetchone()[0]
         if self._last_verifier is None or self._last_verifier[0] != basis:
             self._last_verifier = basis, self._verifier(days, shown)
-        return [check_with_returns(self._db, self._last_verifier[1].check, fact) for fact in facts]
+        return [check_with_second_chance(self._db, self._last_verifier[1].check, fact) for fact in facts]
 
     def _verifier(self, days: Sequence[date], shown: Sequence[str]) -> "Verifier":
         from extractor.verify.verifier import Verifier  # pydantic: an idle night does without it

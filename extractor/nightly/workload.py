@@ -14,8 +14,8 @@ from extractor.core.records import Turn
 from extractor.core.workspace import Workspace
 from extractor.llm import batch
 from extractor.nightly import plan as planning
-from extractor.nightly.journals import JournalBatch
-from extractor.nightly.own_journal import account_for_journals
+from extractor.nightly.journals.own_journal import account_for_journals
+from extractor.nightly.journals.queue import JournalQueue
 from extractor.nightly.plan import Plan
 from extractor.nightly.report import Report, describe_days
 from extractor.propose.packing import CONTEXT_TURNS, Piece, pack
@@ -33,7 +33,7 @@ class Workload:
         self._zone = workspace.settings.timezone
         self.transcripts = Transcripts(workspace, db, only_named=plan.only_named)
         self.progress = Progress(db)
-        self._journals = JournalBatch(workspace, db, plan, report)
+        self._journals = JournalQueue(workspace, db, plan, report)
         self.days: list[date] = []  # those that have turns, in the order of work
         self._surveyed: list[date] = []
         self._not_understood: list[date] = []

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from extractor.core import database
+from extractor.core import database, files
 from extractor.core.workspace import Workspace
 from extractor.memory import changes, store
 from extractor.memory.layout import HEADER
@@ -31,9 +31,9 @@ def test_no_file_of_ours_holds_a_forgotten_address_and_it_does_not_return(house,
     assert len(nights.json("extract", "--since", DAY, "--until", LATER)["facts"]) == 2
     nights.run("dream", "--no-model", "--force", "--as-of", "2026-12-01")
     nights.run("metrics", "--html", house.root / ".extractor" / "metrics.html")
-    for draft in ("memory/.learned.md.draft", "memory/.instincts.md.7.tmp", ".extractor/.gap-map.md.7.tmp"):
-        (house.root / draft).write_text(LINE[:30])
-    (house.root / "memory/.dreams/extraction-input" / f".{DAY}.txt.7.tmp").write_text(LINE)
+    clean_text = f"memory/.dreams/extraction-input/{DAY}.txt"
+    for name in ("memory/learned.md", "memory/instincts.md", ".extractor/gap-map.md", clean_text):
+        files.draft_name(house.root / name).write_text(ADDRESS[:-5])  # as a kill leaves it, cut off
     assert {".extractor/staleness-map.md", ".extractor/state.db", ".extractor/metrics.html"} < set(house.holding())
 
     with store_of(house):  # as a running server does, this keeps the write-ahead log from being deleted

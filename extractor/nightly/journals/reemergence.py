@@ -1,9 +1,8 @@
-"""Second chances: what was too weak to keep once is taken when it keeps coming back."""
+"""A journal that scored too low to be read is taken after all when its topic keeps coming back."""
 
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -11,10 +10,8 @@ from extractor.collect import instants
 from extractor.collect.journals.scoring import word_sums
 from extractor.core import clock
 from extractor.core.database import transaction
-from extractor.core.records import Rejection, Verified
-from extractor.memory import store
 
-_RETURNS = 3  # later journals, or separate sessions
+_RETURNS = 3  # later journals
 _LOOKS, _BETWEEN_LOOKS = 3, timedelta(days=7)
 _SHARED_WORDS, _SHARED_PART = 3, 1 / 3  # of the shorter journal's telling words
 # A word in more journals than both of these is a skill's boilerplate, not a topic.
@@ -68,22 +65,3 @@ def _echoes(row: sqlite3.Row, journals: list[_Told], common: frozenset[int]) -> 
         return max(sum(name <= words for words in later) for name in names)
     own = set(json.loads(row["words"])) - common
     return sum(len(own & words) >= max(_SHARED_WORDS, _SHARED_PART * min(len(own), len(words))) for words in later)
-
-
-def check_with_returns(
-    db: sqlite3.Connection, check: Callable[[object], Verified | Rejection], raw: object
-) -> Verified | Rejection:
-    """As `check`, but a candidate that fails on confidence alone passes in the third session that states it."""
-    from extractor.verify.gates.own_words import MIN_CONFIDENCE
-
-    result = check(raw)
-    if not (isinstance(result, Rejection) and result.gate == "confidence" and isinstance(raw, Mapping)):
-        return result
-    trusted = check({**raw, "confidence": MIN_CONFIDENCE})
-    if isinstance(trusted, Rejection):
-        return result
-    stated = trusted.candidate
-    claim = store.claim(trusted.scope, stated.subject, stated.predicate, stated.object)
-    db.execute("INSERT OR IGNORE INTO doubted_claims VALUES (?, ?)", (claim, stated.source.session))
-    sessions = db.execute("SELECT count(*) FROM doubted_claims WHERE claim = ?", (claim,)).fetchone()[0]
-    return trusted if sessions >= _RETURNS else result

@@ -12,8 +12,8 @@ from extractor.core.records import Turn
 from extractor.core.workspace import Workspace
 from extractor.llm import batch
 from extractor.nightly import plan as planning
+from extractor.nightly.journals.reemergence import reconsider_journals
 from extractor.nightly.plan import Plan
-from extractor.nightly.reemergence import reconsider_journals
 from extractor.nightly.report import Report
 
 _IN_A_RUN, _WHEN_CATCHING_UP = 200, 40
@@ -25,7 +25,7 @@ _UNREAD = """
 """
 
 
-class JournalBatch:
+class JournalQueue:
     def __init__(self, workspace: Workspace, db: sqlite3.Connection, plan: Plan, report: Report) -> None:
         self._db, self._plan, self._report = db, plan, report
         self._zone = workspace.settings.timezone
@@ -48,7 +48,7 @@ class JournalBatch:
         reconsider_journals(self._db)
         if self._plan.facts is not None:
             return []
-        queue = self._queue(transcripts)
+        queue = self._waiting(transcripts)
         limit = _WHEN_CATCHING_UP if self._report.missed_days else _IN_A_RUN
         self._places = {turns[0].session: place for place, turns in enumerate(queue[:limit], 1)}
         chosen = [turn for turns in queue[:limit] for turn in turns]
@@ -62,7 +62,7 @@ class JournalBatch:
         kept = (turn for turn in turns if turn.program != layout.PROGRAM or turn.session in self._places)
         return sorted(kept, key=lambda turn: self._places.get(turn.session, 0))
 
-    def _queue(self, transcripts: Transcripts) -> list[list[Turn]]:
+    def _waiting(self, transcripts: Transcripts) -> list[list[Turn]]:
         """Each waiting journal's turns: substance before scans, then by skill, then oldest first."""
         rows, sent = self._db.execute(_UNREAD).fetchall(), batch.in_flight(self._db)
         today, asked = clock.today(self._zone).toordinal(), {day.toordinal() for day in self._report.dates}
