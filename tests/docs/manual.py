@@ -5,7 +5,7 @@ from argparse import SUPPRESS
 from dataclasses import dataclass
 from pathlib import Path
 
-from extractor.cli.main import overview
+from extractor.cli.main import parser_for
 
 ROOT = Path(__file__).parent.parent.parent
 SHORT_FORMS = ("extract", "budget")
@@ -68,14 +68,10 @@ def table_rows(prose):
     return [row.strip("| ").split(" | ") for body in bodies for row in body.replace("| |", "|  |").splitlines()]
 
 
-def parsers():
-    """Each command's real argument parser, by name."""
-    return next(action.choices for action in overview(whole=True)._actions if action.choices)
-
-
-def flags(parser):
-    """Those that --help shows."""
-    return {flag for action in parser._actions if action.help != SUPPRESS for flag in action.option_strings}
+def flags(command):
+    """Those that its --help shows."""
+    actions = parser_for(command)._actions
+    return {flag for action in actions if action.help != SUPPRESS for flag in action.option_strings}
 
 
 def command_words(words):

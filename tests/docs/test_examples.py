@@ -4,16 +4,15 @@ import doctest
 import re
 import shlex
 import subprocess
-from importlib import import_module
 from itertools import takewhile
 
 import pytest
 
 import extractor
-from extractor.cli.main import COMMANDS
+from extractor.cli.main import COMMANDS, module_of, parser_for
 from extractor.core.settings import load_settings
 from extractor.reports.evaluation import labelled
-from tests.docs.manual import PAGES, ROOT, command_words, parsers
+from tests.docs.manual import PAGES, ROOT, command_words
 from tests.support.cli import run
 
 TESTED_LANGUAGES = ("console", "sh", "toml", "json", "pycon", "markdown")
@@ -63,7 +62,7 @@ def check_exchange(command, shown):
 
 def check_parses(words):
     command, *arguments = takewhile(lambda word: word not in ("<", ">", "|"), words)
-    parsers()[command].parse_intermixed_args(arguments)
+    parser_for(command).parse_intermixed_args(arguments)
 
 
 @pytest.mark.parametrize("text", examples("sh"))
@@ -81,7 +80,7 @@ def test_commands_that_cannot_be_run_here_parse(text):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_examples_in_help_parse(command):
-    for line in import_module(f"extractor.cli.{command}").EXAMPLES.splitlines():
+    for line in module_of(command).EXAMPLES.splitlines():
         call, *_explanation = line.strip().split("  ")
         check_parses(command_words(shlex.split(call)))
 

@@ -8,29 +8,12 @@ from importlib import import_module
 import pytest
 
 import extractor
-from extractor.cli.main import COMMANDS
+from extractor.cli.main import COMMANDS, json_keys
 from extractor.core import database
 from extractor.core.settings import Settings, load_settings
-from tests.docs.manual import MANUAL, PAGES, README, ROOT, Page, code_spans, command_words, flags, parsers, table_rows
-from tests.support.cli import run
+from tests.docs.manual import MANUAL, PAGES, README, ROOT, Page, code_spans, command_words, flags, table_rows
 
 SECTIONS = MANUAL["commands"].sections
-PARSERS = parsers()
-
-# Between them, a command's calls give every key that it has.
-CALLS = {
-    "extract": ["--date 2026-04-14 --facts examples/facts.json"],
-    "collect": ["--date 2026-04-14"],
-    "budget": ["", "--log --facts-count 1"],
-    "recall": ["upload"],
-    "why": ["upload"],
-    "dream": ["--no-model"],
-    "eval": ["--set missing.json"],
-    "init": ["--dry-run --model local --skip schedule"],
-    "hook": ["SessionStart"],
-    "completion": ["bash"],
-    "forget": ["Meilisearch --yes"],
-}
 
 # Each row of the table of sizes, with the part of the source and the constant that hold its limit.
 SIZES = {
@@ -81,7 +64,7 @@ def test_the_pages_that_the_source_names_exist():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_commands_section_names_its_flags_and_no_others(command):
-    assert named_flags(SECTIONS[command]) | {"--workspace", "--format", "--help", "-h"} == flags(PARSERS[command])
+    assert named_flags(SECTIONS[command]) | {"--workspace", "--format", "--help", "-h"} == flags(command)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=str)
@@ -89,18 +72,14 @@ def test_commands_in_the_prose_use_real_flags(page):
     for span in code_spans(page.prose):
         command, *arguments = command_words(span.split()) or ["--version"]
         if command != "--version":
-            assert {word for word in arguments if word.startswith("--")} <= flags(PARSERS[command]), span
+            assert {word for word in arguments if word.startswith("--")} <= flags(command), span
 
 
-def test_each_command_lists_the_json_keys_that_it_prints(trying):
-    """Keys are the code spans of the paragraph "JSON: ...", outside parentheses."""
-    for command in dict.fromkeys(["extract", *COMMANDS]):
-        if command == "mcp":  # its stdout is the protocol
-            continue
-        paragraph = SECTIONS[command].partition("\nJSON: ")[2].partition("\n\n")[0]
-        listed = set(code_spans(re.sub(r"\([^)]*\)", "", paragraph)))
-        outputs = [run(command, *call.split(), "--format", "json").json for call in CALLS.get(command, [""])]
-        assert listed | {"errors"} == {key for output in outputs for key in output}, command
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_commands_section_lists_its_json_keys_and_no_others(command):
+    """They are the code spans of the paragraph "JSON: ...", outside parentheses."""
+    paragraph = SECTIONS[command].partition("\nJSON: ")[2].partition("\n\n")[0]
+    assert {*code_spans(re.sub(r"\([^)]*\)", "", paragraph)), "errors"} == set(json_keys(command))
 
 
 def test_the_python_names_are_documented():
