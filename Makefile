@@ -7,7 +7,7 @@ SESSIONS ?= $(SAMPLE)
 # The sample has one day. Other transcripts default to yesterday.
 DATE ?= $(if $(filter $(SAMPLE),$(SESSIONS)),2026-04-14)
 
-.PHONY: run test test-agents bench install lint lock
+.PHONY: run test test-crash test-agents bench install lint lock
 
 run: install
 	@$(BIN)/extract --workspace . --sessions "$(SESSIONS)" $(if $(DATE),--date "$(DATE)")
@@ -15,6 +15,9 @@ run: install
 
 test: install
 	$(BIN)/pytest -q -n auto
+
+test-crash: install
+	$(BIN)/pytest -q -n auto tests/crash --every-step
 
 test-agents: install
 	tests/agents/run.sh
