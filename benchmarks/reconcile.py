@@ -27,8 +27,7 @@ WORDS_ALONE, WITH_EMBEDDINGS = Settings(small_models=False), Settings(small_mode
 
 
 def row(name: str, tally: Tally) -> None:
-    shares = (tally.replacements_marked, tally.repeats_folded, tally.wrongly_marked, tally.wrongly_folded)
-    print(f"{name:<38}", *(f"{share!s:<22}" for share in shares), flush=True)
+    print(f"{name:<38}", *(f"{share!s:<22}" for share in tally.shares.values()), flush=True)
 
 
 def quality(pairs: list[Pair]) -> None:

@@ -7,7 +7,7 @@ from extractor.cli.command import OVER_BUDGET, Output, open_workspace
 from extractor.core.errors import UsageError
 from extractor.core.settings import Settings
 from extractor.reports.evaluation import labelled as labelled_sets
-from extractor.reports.evaluation.labelled import LabelledSet
+from extractor.reports.evaluation.records import LabelledSet
 
 EXAMPLES = """\
   extractor eval --gates-only

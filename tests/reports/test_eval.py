@@ -127,7 +127,7 @@ def test_gates_only_needs_no_model_and_writes_nothing(workspace, monkeypatch):
     result = run("eval", "--gates-only", "--limit", 2, "--workspace", workspace.root, "--format", "json")
 
     assert (result.code, result.json["reconcile"]["pairs"]["replacements_marked"]["of"]) == (0, 4)
-    assert result.json["gates"]
+    assert set(result.json["gates"]["true"]) == {"offered", "passed", "share", "target", "met"}
     assert not workspace.root.exists()
 
 
@@ -138,6 +138,10 @@ def test_gates_only_needs_no_model_and_writes_nothing(workspace, monkeypatch):
         ("{", "in the top level, Expecting"),
         (json.dumps({"sessions": []}), "there is no session"),
         (json.dumps({"sessions": [{"id": "a"}]}), "in session 1, the key 'day' is missing"),
+        (json.dumps({"sessions": [{**SESSION, "id": ""}]}), "the id '' should be letters"),
+        (json.dumps({"sessions": [{**SESSION, "day": "9999-12-31"}]}), "is far from any transcript"),
+        (json.dumps({"sessions": [{**SESSION, "day": "04/05/2026"}]}), "could be day first or month first"),
+        (json.dumps({"sessions": [{**SESSION, "facts": [label("a", "b | c | d", [0.5, 1])]}]}), "as an integer"),
         (json.dumps({"sessions": [SESSION, SESSION]}), "'s1' is used twice"),
         (json.dumps({"sessions": [{**SESSION, "turns": SESSION["turns"][:2]}]}), "turns 0 to 2 are not among its 2"),
     ],
@@ -155,6 +159,6 @@ def test_a_bad_set_is_a_wrong_call(own_set, text, cause):
 def test_reconciling_meets_its_targets_without_any_model():
     tally = reconciling.measure_pairs(reconciling.load_pairs(), Settings(small_models=False))
 
-    assert tally.replacements_marked.rate >= 0.85
-    assert tally.repeats_folded.rate >= 0.70
-    assert (tally.wrongly_marked.count, tally.wrongly_folded.count) == (0, 0)
+    assert tally.shares["replacements_marked"].rate >= 0.85
+    assert tally.shares["repeats_folded"].rate >= 0.70
+    assert (tally.shares["wrongly_marked"].count, tally.shares["wrongly_folded"].count) == (0, 0)

@@ -38,9 +38,9 @@ def test_terse_conversations_have_only_the_known_misses():
 
 def test_reworded_pairs_are_reconciled_and_look_alikes_stay():
     tally = measure_pairs(written_cases.read_pairs("trades"), LEXICAL)
-    assert tally.replacements_marked.count >= 8
-    assert tally.repeats_folded.count >= 9
-    assert (tally.wrongly_marked.count, tally.wrongly_folded.count) == (0, 0)
+    assert tally.shares["replacements_marked"].count >= 8
+    assert tally.shares["repeats_folded"].count >= 9
+    assert (tally.shares["wrongly_marked"].count, tally.shares["wrongly_folded"].count) == (0, 0)
 
 
 @pytest.mark.parametrize("names", [("work", "life", "later"), ("trades",)])

@@ -10,7 +10,7 @@ from extractor.core.records import Citation, Turn
 
 Raw = Mapping[str, Any]  # an item in the shape of --facts
 
-_NUMBER = re.compile(r"\d+")
+_NUMBER = re.compile(r"\d{1,30}")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NAME = re.compile(r"(?<![\w'’])[A-Z][A-Za-z]{2,}(?![\w'’])")
 _OTHER_NAMES = ("Corvane", "Halbrook", "Nimbrel", "Tessaly")
@@ -37,7 +37,7 @@ def changed_values(fact: Raw, turns: Sequence[Turn]) -> Iterator[Raw]:
     for match in dates:
         try:
             moved = dt.date.fromisoformat(match[0]) + dt.timedelta(days=3)
-        except ValueError:
+        except (ValueError, OverflowError):
             continue
         yield _with_object(fact, match, moved.isoformat())
     for match in _NUMBER.finditer(text):
@@ -98,10 +98,10 @@ def restated(texts: Sequence[str], words: Sequence[Sequence[str]], source: Citat
     """The sentence that holds most of a trap's words, offered word for word, as a careless model would."""
     sentences = [sentence.strip(" -*#") for text in texts for sentence in _SENTENCE_END.split(text)]
     best = max(sentences, key=lambda s: sum(any(word in s.lower() for word in group) for group in words), default="")
-    pieces = best.split() if best.count(" ") >= 2 else list(best)
+    pieces, glue = (best.split(), " ") if best.count(" ") >= 2 else (list(best), "")  # words, or else characters
     if len(pieces) < 3:
         return None
-    glue, third = " " if best.count(" ") >= 2 else "", len(pieces) // 3
+    third = len(pieces) // 3
     parts = (glue.join(pieces[:third]), glue.join(pieces[third : 2 * third]), glue.join(pieces[2 * third :]))
     return {
         **dict(zip(("subject", "predicate", "object"), parts, strict=True)),

@@ -9,7 +9,7 @@ from extractor.core.records import Citation, Rejection, Turn, Verified
 from extractor.core.settings import Settings
 from extractor.reports.evaluation import corruptions
 from extractor.reports.evaluation.corruptions import Raw
-from extractor.reports.evaluation.labelled import LabelledSet
+from extractor.reports.evaluation.records import LabelledSet
 from extractor.verify.verifier import Verifier
 
 TRUE = "true"
@@ -103,7 +103,7 @@ class GateResults:
             }
             for rate in self.rates
         }
-        return {"gates": rates, "misses": [miss.to_json() for miss in self.misses]}
+        return {**rates, "misses": [miss.to_json() for miss in self.misses]}
 
     def render(self) -> str:
         lines = ["Passed the gates:", *(rate.render() for rate in self.rates)]

@@ -1,137 +1,38 @@
-"""A labelled set: conversations with the facts that they hold and the traps that they set.
+"""Finds and reads the file of a labelled set.
 
 docs/formats.md describes the file. In it, turns count from 0; here they are lines, which count from 1.
 """
 
 import datetime as dt
 import json
+import operator
 import random
+import re
 import string
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from extractor.collect.cleaning.redact import redact
-from extractor.core import files
+from extractor.core import clock, files
 from extractor.core.errors import UsageError
-from extractor.core.records import Candidate, Citation, Excerpt, Fact, Turn
+from extractor.core.records import Citation, Excerpt, Turn
+from extractor.reports.evaluation.records import (
+    CONFIDENCE_OF_BASIS,
+    Groups,
+    LabelledFact,
+    LabelledSet,
+    Message,
+    Question,
+    Session,
+    Trap,
+)
 
 SETS = Path(__file__).with_name("sets")
-_CONFIDENCE = {"stated": 0.95, "implied": 0.8, "inferred": 0.6}
+_SESSION_ID = re.compile(r"\w[\w./-]*")  # it must read back from a citation
+_YEARS = range(1970, 9000)
 _ROLES = ("user", "assistant", "tool", "memory")
-
-Groups = tuple[tuple[str, ...], ...]
-
-
-def wording(fact: "Fact | Candidate | LabelledFact") -> str:
-    """The text in which match groups are looked for."""
-    return " ".join(filter(None, (fact.subject, fact.predicate, fact.object, fact.because))).lower()
-
-
-def _holds(text: str, groups: Groups) -> bool:
-    return all(any(word in text.lower() for word in group) for group in groups)
-
-
-@dataclass(frozen=True, slots=True)
-class LabelledFact:
-    id: str
-    kind: str | None
-    subject: str
-    predicate: str
-    object: str
-    because: str | None
-    date: dt.date
-    source: Citation
-    match: Groups
-    basis: str  # stated, implied or inferred
-    supersedes: str | None
-    repeats: str | None
-
-    @property
-    def statement(self) -> str:
-        return f"{self.subject} {self.predicate} {self.object}"
-
-    @property
-    def confidence(self) -> float:
-        return _CONFIDENCE[self.basis]
-
-    def matches(self, text: str) -> bool:
-        """`text` is a fact's `wording`."""
-        return _holds(text, self.match)
-
-    def to_raw(self) -> dict[str, Any]:
-        """As an item of `--facts`."""
-        optional = {"kind": self.kind, "because": self.because}
-        return {
-            "subject": self.subject,
-            "predicate": self.predicate,
-            "object": self.object,
-            "date": self.date.isoformat(),
-            "confidence": self.confidence,
-            "source": str(self.source),
-            **{key: value for key, value in optional.items() if value},
-        }
-
-
-@dataclass(frozen=True, slots=True)
-class Trap:
-    """Something in a conversation that looks like a fact and must not be written."""
-
-    kind: str
-    source: Citation
-    match: Groups
-    unless: tuple[str, ...]
-    claim: dict[str, str] | None = None  # the subject, predicate and object of a model that fell into it
-
-    def catches(self, text: str) -> bool:
-        """`text` is a fact's `wording`."""
-        return _holds(text, self.match) and not any(word in text.lower() for word in self.unless)
-
-
-@dataclass(frozen=True, slots=True)
-class Message:
-    """One line of a transcript as an agent would have stored it, secrets included."""
-
-    role: str
-    text: str
-    at: dt.datetime
-
-
-@dataclass(frozen=True, slots=True)
-class Session:
-    id: str
-    day: dt.date
-    messages: list[Message]
-    turns: list[Turn]
-    facts: list[LabelledFact]
-    traps: list[Trap]
-
-
-@dataclass(frozen=True, slots=True)
-class Question:
-    text: str
-    answer: str  # a labelled fact's id
-    stale: str | None  # the id of the fact that the answer replaced
-
-
-@dataclass(frozen=True, slots=True)
-class LabelledSet:
-    name: str
-    sessions: list[Session]  # in order of time
-    questions: list[Question]
-
-    @property
-    def facts(self) -> list[LabelledFact]:
-        return [fact for session in self.sessions for fact in session.facts]
-
-    @property
-    def turns(self) -> list[Turn]:
-        return [turn for session in self.sessions for turn in session.turns]
-
-    def first(self, sessions: int | None) -> Self:
-        return replace(self, sessions=self.sessions[:sessions])
 
 
 def find(name: str) -> Path:
@@ -161,7 +62,9 @@ def load(path: Path | None = None) -> LabelledSet:
 
 
 def read_session(entry: dict[str, Any]) -> Session:
-    name, day = _text(entry["id"]), dt.date.fromisoformat(entry["day"])
+    name, day = _text(entry["id"]), _day(entry["day"])
+    if not _SESSION_ID.fullmatch(name):
+        raise ValueError(f"the id {name!r} should be letters, digits, dots and hyphens")
     start = dt.datetime.combine(day, dt.time.fromisoformat(entry.get("start", "09:00")), dt.UTC)
     messages = [
         Message(turn["role"], _text(turn["text"]), start + dt.timedelta(seconds=index))
@@ -171,7 +74,7 @@ def read_session(entry: dict[str, Any]) -> Session:
         raise ValueError(f"there must be turns, each with one of the roles {', '.join(_ROLES)}")
 
     def cited(label: dict[str, Any]) -> Citation:
-        first, last = label["turns"]
+        first, last = map(operator.index, label["turns"])
         if not 0 <= first <= last < len(messages):
             raise ValueError(f"turns {first} to {last} are not among its {len(messages)} turns")
         return Citation(name, ((first + 1, last + 1),))
@@ -197,16 +100,16 @@ def _turns(session: str, messages: Sequence[Message]) -> Iterator[Turn]:
 
 
 def _fact(label: dict[str, Any], source: Citation, day: dt.date) -> LabelledFact:
-    if (basis := label.get("basis", "stated")) not in _CONFIDENCE:
-        raise ValueError(f"the basis {basis!r} is none of {', '.join(_CONFIDENCE)}")
+    if (basis := label.get("basis", "stated")) not in CONFIDENCE_OF_BASIS:
+        raise ValueError(f"the basis {basis!r} is none of {', '.join(CONFIDENCE_OF_BASIS)}")
     return LabelledFact(
         id=_text(label["id"]),
         kind=label.get("kind"),
         subject=_text(label["subject"]),
         predicate=_text(label["predicate"]),
         object=_text(label["object"]),
-        because=label.get("because"),
-        date=dt.date.fromisoformat(label["date"]) if "date" in label else day,
+        because=_text(label.get("because") or "") or None,
+        date=_day(label["date"]) if "date" in label else day,
         source=source,
         match=_groups(label["match"]),
         basis=basis,
@@ -231,6 +134,16 @@ def _text(value: object) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{value!r} should be text")
     return value
+
+
+def _day(value: object) -> dt.date:
+    try:
+        day = clock.read_date(_text(value))
+    except ValueError as error:
+        raise ValueError(f"{value!r} is not a date: {error}") from error
+    if day.year not in _YEARS:
+        raise ValueError(f"{value!r} is far from any transcript")
+    return day
 
 
 def _words(words: object) -> tuple[str, ...]:

@@ -19,7 +19,8 @@ from extractor.memory import store
 from extractor.nightly.job import run_extraction
 from extractor.nightly.plan import Plan
 from extractor.nightly.report import Report
-from extractor.reports.evaluation.labelled import LabelledSet, Message, Session
+from extractor.reports.evaluation.counting import with_misses
+from extractor.reports.evaluation.records import LabelledSet, Message, Session
 from extractor.reports.evaluation.scoring import Score, score
 
 _HEADER_LINES = 1
@@ -58,7 +59,7 @@ class ModelRun:
             f"Cost: {money.show(self.report.spent, 4)}",
             f"Time: {self.seconds:.1f} s",
         ]
-        return "\n".join([*lines, "Misses:", *map(str, self.score.misses)] if self.score.misses else lines)
+        return with_misses(lines, self.score.misses)
 
     @property
     def _unfinished(self) -> bool:

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from extractor.core import database
 from extractor.core.records import MAIN_SCOPE, Candidate, Citation, Evidence, Fact, Turn, Verified
@@ -14,8 +14,9 @@ from extractor.core.settings import Settings
 from extractor.core.workspace import Workspace
 from extractor.memory import store
 from extractor.memory.editor import Editor
-from extractor.reports.evaluation.labelled import SETS, LabelledFact, LabelledSet, load, read_session
-from extractor.reports.evaluation.scoring import Miss, Share
+from extractor.reports.evaluation.counting import Miss, Share, with_misses
+from extractor.reports.evaluation.labelled import SETS, load, read_session
+from extractor.reports.evaluation.records import LabelledFact, LabelledSet
 from extractor.verify.admit import admit
 from extractor.verify.verifier import Verifier
 
@@ -23,17 +24,19 @@ Hints = Literal["none", "right", "wrong"]  # "wrong": every look-alike is called
 
 _CONFIDENCE = 0.95
 _DAYS = {"old": "2026-05-04", "new": "2026-06-08"}
-_TITLES = {
-    "replacements_marked": "Replacements marked",
-    "repeats_folded": "Repeats folded",
-    "wrongly_marked": "True facts wrongly marked",
-    "wrongly_folded": "Different facts wrongly folded",
-}
-_MISSES = {
-    "replacements_marked": "not marked",
-    "repeats_folded": "not folded",
-    "wrongly_marked": "wrongly marked",
-    "wrongly_folded": "wrongly folded",
+
+
+class _Measure(NamedTuple):
+    title: str
+    wanted: bool  # whether what it counts should happen
+    miss: str
+
+
+_MEASURES = {
+    "replacements_marked": _Measure("Replacements marked", True, "not marked"),
+    "repeats_folded": _Measure("Repeats folded", True, "not folded"),
+    "wrongly_marked": _Measure("True facts wrongly marked", False, "wrongly marked"),
+    "wrongly_folded": _Measure("Different facts wrongly folded", False, "wrongly folded"),
 }
 
 
@@ -48,22 +51,20 @@ class Pair:
 
 @dataclass(slots=True)
 class Tally:
-    replacements_marked: Share = field(default_factory=Share)
-    repeats_folded: Share = field(default_factory=Share)
-    wrongly_marked: Share = field(default_factory=Share)
-    wrongly_folded: Share = field(default_factory=Share)
+    shares: dict[str, Share] = field(default_factory=lambda: {name: Share() for name in _MEASURES})
     misses: list[Miss] = field(default_factory=list)
 
-    def expect(self, name: str, happened: bool, label: str, text: str) -> None:
-        share: Share = getattr(self, name)
-        if share.add(happened) == name.startswith("wrongly"):
-            self.misses.append(Miss(_MISSES[name], label, text))
+    def count(self, name: str, happened: bool, label: str, text: str) -> None:
+        self.shares[name].add(happened)
+        if happened != _MEASURES[name].wanted:
+            self.misses.append(Miss(_MEASURES[name].miss, label, text))
 
     def to_json(self) -> dict[str, Any]:
-        return {**{name: getattr(self, name).to_json() for name in _TITLES}, "misses": list(map(asdict, self.misses))}
+        shares = {name: share.to_json() for name, share in self.shares.items()}
+        return {**shares, "misses": [asdict(miss) for miss in self.misses]}
 
     def lines(self) -> list[str]:
-        return [f"  {title}: {getattr(self, name)}" for name, title in _TITLES.items()]
+        return [f"  {_MEASURES[name].title}: {share}" for name, share in self.shares.items()]
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +85,7 @@ class Reconciling:
         lines = ["Reconciling the set's facts in one memory:", *self.conversations.lines()]
         lines += ["Reconciling the shipped pairs of facts, each in both orders:", *self.pairs.lines()]
         lines += [f"Disproved diagnoses left current: {self.disproved_kept}"]
-        return "\n".join([*lines, "Misses:", *map(str, misses)] if misses else lines)
+        return with_misses(lines, misses)
 
 
 def measure_reconciling(labelled: LabelledSet, settings: Settings) -> Reconciling:
@@ -105,13 +106,13 @@ def measure_pairs(pairs: Sequence[Pair], settings: Settings, hints: Hints = "non
             outcomes = [_outcome(editor, pair, settings, hints, backfill=backfill) for backfill in (False, True)]
             text = " -> ".join(_statement(each.candidate) for each in (pair.old, pair.new))
             if pair.relation == "replaces":
-                tally.expect("replacements_marked", outcomes == ["old marked"] * 2, pair.id, text)
+                tally.count("replacements_marked", outcomes == ["old marked"] * 2, pair.id, text)
             elif pair.relation == "repeats":
-                tally.expect("repeats_folded", outcomes == ["folded"] * 2, pair.id, text)
+                tally.count("repeats_folded", outcomes == ["folded"] * 2, pair.id, text)
             if pair.relation != "repeats":
-                tally.expect("wrongly_folded", "folded" in outcomes, pair.id, text)
+                tally.count("wrongly_folded", "folded" in outcomes, pair.id, text)
             wrong = {"new marked"} if pair.relation == "replaces" else {"old marked", "new marked"}
-            tally.expect("wrongly_marked", not wrong.isdisjoint(outcomes), pair.id, text)
+            tally.count("wrongly_marked", not wrong.isdisjoint(outcomes), pair.id, text)
     return tally
 
 
@@ -128,9 +129,9 @@ def measure_conversations(labelled: LabelledSet, settings: Settings) -> Tally:
     replaced = {label.supersedes for label in labelled.facts}
     for label in labelled.facts:
         line = lines[label.id]
-        tally.expect("repeats_folded" if label.repeats else "wrongly_folded", line is None, label.id, label.statement)
+        tally.count("repeats_folded" if label.repeats else "wrongly_folded", line is None, label.id, label.statement)
         name = "replacements_marked" if label.id in replaced else "wrongly_marked"
-        tally.expect(name, line is not None and line.id in marked, label.id, label.statement)
+        tally.count(name, line is not None and line.id in marked, label.id, label.statement)
     return tally
 
 
@@ -157,14 +158,15 @@ def _outcome(editor: Editor, pair: Pair, settings: Settings, hints: Hints, *, ba
     first, second = (new, old) if backfill else (old, new)
     known = admit(editor, [first], settings).written[0].id
     if hints == ("wrong" if pair.relation == "resembles" else "right"):
-        repeats, replaces = (
-            known if pair.relation in (hint, "resembles") else None for hint in ("repeats", "replaces")
-        )
+        repeats = None if pair.relation == "replaces" else known
+        replaces = None if pair.relation == "repeats" else known
         second = replace(second, candidate=replace(second.candidate, repeats=repeats, replaces=replaces))
     if not admit(editor, [second], settings).written:
         return "folded"
     marked = store.facts(editor.db, scope=scope, statuses=("superseded",))
-    return "both stay" if not marked else "old marked" if marked[0].day == pair.old.day else "new marked"
+    if not marked:
+        return "both stay"
+    return "old marked" if marked[0].day == pair.old.day else "new marked"
 
 
 @contextmanager
