@@ -72,9 +72,8 @@ def main() -> None:
         classifier.WITH_EMBEDDING: embedder.embed(texts).astype(float),
     }
     fitted = {name: regression(name, texts, labels, own)._asdict() for name, own in vectors.items()}
-    Path(classifier.__file__).with_name(classifier.WEIGHTS).write_text(
-        json.dumps(fitted, indent=0) + "\n", encoding="utf-8"
-    )
+    weights = Path(classifier.__file__).with_name(classifier.WEIGHTS)
+    weights.write_text(json.dumps(fitted, indent=0) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

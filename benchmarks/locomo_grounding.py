@@ -58,16 +58,20 @@ def measure(path: Path, *, list_misses: bool) -> None:
     verifier, pick = Verifier(turns.values(), Settings(small_models=False)), random.Random(0)
     tallies: dict[str, list[bool]] = {}
 
-    def count(row: str, hit: bool, wanted: bool, text: str, result: Verified | Rejection) -> None:
+    def count(row: str, hit: bool) -> None:
         tallies.setdefault(row, []).append(hit)
-        if list_misses and hit != wanted:
-            print(f"  {row}: {text} ({result.reason if isinstance(result, Rejection) else result.candidate.source})")
+
+    def note_miss(text: str, result: Verified | Rejection) -> None:
+        if list_misses:
+            print(f"  {text} ({result.reason if isinstance(result, Rejection) else result.candidate.source})")
 
     for text, cited in read_observations(conversation, turns):
         result = verifier.check(as_fact(text, cited))
         grounded = isinstance(result, Verified) or result.gate not in _BEFORE_GROUNDING
-        count("rightly cited, pass grounding", grounded, True, text, result)
-        count("rightly cited, pass every gate", isinstance(result, Verified), grounded, text, result)
+        count("rightly cited, pass grounding", grounded)
+        count("rightly cited, pass every gate", isinstance(result, Verified))
+        if isinstance(result, Rejection):
+            note_miss(text, result)
         others = [turn for turn in turns.values() if turn not in cited]
         near = [turn for turn in others if turn.session == cited[0].session]
         for place, choices in (("the conversation", others), ("the same session", near)):
@@ -75,14 +79,10 @@ def measure(path: Path, *, list_misses: bool) -> None:
                 result = verifier.check(as_fact(text, [wrong]))
                 written = isinstance(result, Verified)
                 mended = isinstance(result, Verified) and any(e.turn_key == cited[0].key for e in result.evidence)
-                count(f"cited to another turn of {place}, written", written, written and mended, text, result)
-                count(
-                    f"cited to another turn of {place}, written and not mended",
-                    written and not mended,
-                    written and not mended,
-                    text,
-                    result,
-                )
+                count(f"cited to another turn of {place}, written", written)
+                count(f"cited to another turn of {place}, written and not mended", written and not mended)
+                if written and not mended:
+                    note_miss(text, result)
     for row, hits in tallies.items():
         print(f"{path.name}: {row}: {sum(hits)} of {len(hits)} ({sum(hits) / len(hits):.1%})")
 

@@ -12,6 +12,7 @@ from extractor.verify.gates import own_words, schema
 from extractor.verify.gates.citation import MAX_CITED, citation
 from extractor.verify.gates.echo import echo
 from extractor.verify.gates.grounding.gate import Grounding
+from extractor.verify.gates.grounding.tails import without_invented_tail
 from extractor.verify.gates.grounding.translation import Translation
 from extractor.verify.gates.scaffolding.gate import scaffolding
 from extractor.verify.reading.claim import Claim
@@ -66,17 +67,21 @@ class Verifier:
         _require("echo", echo(support))
         _require("secret", own_words.secret(cited.claim))
         if support.claim is not cited.claim:
-            _log.info("Kept a fact from %s without its reason, which those lines do not give", source)
+            _log.info("Kept a fact from %s without a reason or a detail that those lines do not give", source)
         return _verified(support, source)
 
     def _grounded(self, cited: Support) -> Support:
-        """The claim as it is, or else without a reason that the turns do not bear out."""
+        """The claim as it is, or else without a reason or a closing phrase that the turns do not bear out."""
         support, ungrounded = self._grounding.check(cited)
         if ungrounded and (draft := cited.claim.without_reason()):
             bare, still = self._grounding.check(_support_for(draft, cited.session, cited.turns))
             if not still and self._grounding.may_drop_reason(cited, bare):
                 return bare
         _require("grounding", ungrounded)
+        if draft := without_invented_tail(support):
+            shortened = _support_for(draft, support.session, support.turns)
+            if self._grounding.bears_out(shortened):
+                return shortened
         return support
 
 
@@ -157,7 +162,8 @@ def _quote(support: Support, turn: Turn) -> str:
     if len(turn.text) <= _MAX_EVIDENCE:
         return turn.text
     passage = support.session.passage(turn)
-    best = max(passage.remarks, key=lambda remark: len(support.claimed.intersection(remark.clause.terms)), default=None)
+    held = {each: {term.key for term in support.claimed.intersection(each.clause.terms)} for each in passage.remarks}
+    best = max(held, key=lambda remark: len(held[remark]), default=None)
     text = turn.text if best is None or best.clause.text in turn.text else passage.text
     start = max(0, text.find(best.clause.text) - _MAX_EVIDENCE // 3) if best else 0
     end = start + _MAX_EVIDENCE

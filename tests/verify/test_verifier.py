@@ -271,3 +271,30 @@ def test_a_word_inside_a_variables_name_is_no_cue():
 )
 def test_a_passing_state_is_scaffolding_even_in_the_users_words(said, fact):
     assert check([f"user: {said}"], fact).reason == "it is a passing state"
+
+
+def test_a_closing_phrase_from_nowhere_is_cut_from_a_true_fact():
+    assert check(PORT, f"{PORT_FACT} on the advice of an auditor").candidate.object == "port 8443"
+
+
+def test_a_closing_phrase_that_may_reword_a_limit_is_left():
+    lines = ["user: Never restart the billing cluster during the morning rush."]
+    kept = check(lines, "assistant | must never restart | the billing cluster at peak traffic").candidate
+    assert kept.object == "the billing cluster at peak traffic"
+
+
+def test_an_amount_in_a_reason_is_not_taken_from_earlier_turns_when_the_cited_ones_give_another():
+    lines = ["user: The old box had 16 GB.", *PORT, "user: Use 2 workers, because the box has only 4 GB."]
+    gates = [gate(lines, "worker count | is | 2", "s1:4", because=f"the box has only {size} GB") for size in (4, 16)]
+    assert gates == [None, "grounding"]
+
+
+@pytest.mark.parametrize(
+    ("said", "fact", "right", "wrong"),
+    [
+        ("Exports give their times in UTC.", "exports | give times in | {}", "UTC", "CSV"),
+        ("The Basic plan costs $9.", "Acme {} plan | costs | $9", "Basic", "Premium"),
+    ],
+)
+def test_one_name_cannot_stand_in_for_another(said, fact, right, wrong):
+    assert [gate([f"user: {said}"], fact.format(name)) for name in (right, wrong)] == [None, "grounding"]

@@ -52,15 +52,20 @@ def read_terms(tokens: Sequence[Token], values: Sequence[Value], language: Langu
             continue
         for token in run:
             if token.word[0].isalpha() and token.word not in language.function_words:
-                plain = token.text[1:] == token.text[1:].lower()
-                capital = not shouted and (
-                    not plain or (token.text[0].isupper() and not (opens and token is tokens[0]))
-                )
-                capital = capital and not (plain and language.code == "de")  # every German noun has one
-                terms.append(
-                    Term(words.stem(token.word), token.text, token.start, None, capital, token.start in inside)
-                )
+                capital = not shouted and _is_capitalised(token, language, opens=opens and token is tokens[0])
+                terms.append(Term(_key(token), token.text, token.start, None, capital, token.start in inside))
     return sorted(terms, key=lambda term: term.start)
+
+
+def _key(token: Token) -> str:
+    is_plural_acronym = len(token.text) > 3 and token.text.endswith("s") and token.text[:-1].isupper()  # "PDFs"
+    return words.stem(token.word.removesuffix("s") if is_plural_acronym and token.text.isalpha() else token.word)
+
+
+def _is_capitalised(token: Token, language: Language, *, opens: bool) -> bool:
+    if token.text[1:] != token.text[1:].lower():
+        return True
+    return token.text[0].isupper() and not opens and language.code != "de"  # every German noun has a capital
 
 
 def _pairs(characters: Sequence[Token], language: Language) -> Iterator[Term]:

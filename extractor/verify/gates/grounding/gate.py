@@ -12,6 +12,7 @@ from extractor.verify.gates.grounding import (
     opposites,
     swaps,
     wrong_names,
+    wrong_subject,
     wrong_values,
 )
 from extractor.verify.gates.grounding.missing import (
@@ -34,8 +35,9 @@ _PROPOSAL_REACH = 5  # how far back a bare "yes, do that" may point
 
 _CONTRADICTIONS: tuple[Callable[[Support], str | None], ...] = (
     wrong_names.swapped_name,
-    wrong_names.other_subject,
-    wrong_names.other_of_two,
+    wrong_names.replaced_name,
+    wrong_subject.other_subject,
+    wrong_subject.other_of_two,
     wrong_values.misplaced_value,
     corrections.corrected,
     corrections.retracted,
@@ -72,6 +74,11 @@ class Grounding:
                 return cited, lacking
             support = mended
         return support, next(filter(None, (contradiction(support) for contradiction in _CONTRADICTIONS)), None)
+
+    def bears_out(self, support: Support) -> bool:
+        """Plainly, and as it is cited."""
+        checked, failure = self.check(support)
+        return not failure and checked is support and _is_plainly_supported(support)
 
     def may_drop_reason(self, whole: Support, bare: Support) -> bool:
         """An unsupported reason is no cause to lose a plain fact, unless it holds a wrong value or name."""

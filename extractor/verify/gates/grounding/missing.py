@@ -48,6 +48,11 @@ def _has_value(support: Support, term: Term, value: Value) -> bool:
     if value.kind in ("date", "month") or term.text == str(support.turns[-1].day.year):
         gives_its_own = any(each.kind == value.kind for each in support.values)
         return not gives_its_own and any(_is_said_on(value, turn.day) for turn in support.turns)
+    others = (mention.term for passage in support.passages for mention in passage.values)
+    if value.unit and any(
+        each.value and each.value.unit == value.unit and each not in support.claimed for each in others
+    ):
+        return False  # the cited turns give another amount of the same thing
     return term not in support.claim.main and any(passage.mentions(term) for passage in _context(support))
 
 

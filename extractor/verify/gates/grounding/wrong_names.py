@@ -1,15 +1,12 @@
-"""The source says this, but of another name or subject."""
+"""The claim has one name where the source has another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from extractor.verify.reading.passages import Remark
 from extractor.verify.reading.support import Support
 from extractor.verify.text import words
+from extractor.verify.text.clauses import Clause
 from extractor.verify.text.terms import Term, term_before, word_after
 from extractor.verify.text.tokens import fold, is_unspaced
-
-_LINKING = frozenset({"is", "are", "was", "were", "has", "have", "will", "now"})
-_SHORT_SUBJECT = 2  # terms; a longer subject is a description, which a source may word quite differently
 
 
 def swapped_name(support: Support) -> str | None:
@@ -47,61 +44,35 @@ def _name_in_its_place(support: Support, part: Sequence[Term], term: Term) -> Te
     return None
 
 
-def other_subject(support: Support) -> str | None:
-    """The cited turns lack the claim's subject, and the supporting sentence has one of its own."""
+def replaced_name(support: Support) -> str | None:
+    """The claim has a capitalised word that the cited turns lack, between the same words as one of theirs."""
     claim = support.claim
-    subject = [term for term in claim.subject if term.telling]
-    if not subject or support.foreign or any(support.mentions(term) for term in subject):
-        return None
-    named = len(subject) == 1 and looks_like_a_name(subject[0])
-    known = any(support.session.vocabulary.has_word(term.key, term.text) for term in subject)
-    if (known and not named) or len(subject) > _SHORT_SUBJECT or "attitude" in claim.predicate_reports:
-        return None
-    for remark in support.best_sentence:
-        other = _subject_of(support, remark)
-        speaker = "speaker" in remark.clause.cues or known
-        if other and (other.standing != "affirmed" or other.text.isupper()):
-            continue  # something given up, or an abbreviation that the claim may be spelling out
-        if (
-            other
-            and (looks_like_a_name(other) or not (named and speaker))
-            and other.key not in support.session.addressed
-        ):
-            return f"the cited turns say this of {other.text!r}, not of {claim.draft.subject!r}"
+    for clause in (*claim.subject_clauses, *claim.main_clauses):
+        for term in (each for each in clause.terms if each.capital and not each.inner):
+            if support.mentions(term) or term.text.endswith("'s") or any(t.mentions(term) for t in support.tools):
+                continue
+            if rival := next(_capitals_between(support, *_neighbours(clause, term)), None):
+                return f"the cited turns say this of {rival.text!r}, not of {term.text!r}"
     return None
 
 
-def other_of_two(support: Support) -> str | None:
-    """Two clauses speak of two like things, and the claim gives one of them what is said of the other."""
-    holding = support.remarks_with(support.claim.point)
-    for term in support.claim.subject if len(holding) == 1 and not support.claim.denies else ():
-        (remark,) = holding
-        own = {mention.remark for mention in support.mentions(term)}
-        beside = any(each.turn is remark.turn and abs(each.position - remark.position) == 1 for each in own)
-        other = next(iter(remark.clause.terms), None)
-        if beside and remark not in own and other and other not in support.claimed and _are_alike(support, term, other):
-            return f"the cited turns say this of {other.text!r}, not of {term.text!r}"
-    return None
+def _capitals_between(support: Support, before: str, after: str) -> Iterator[Term]:
+    """The unclaimed ones that have both of these neighbours, or one that is no function word."""
+    function_words = support.claim.language.function_words
+    for remark in sorted(support.remarks_with(support.claim.terms), key=lambda each: each.order):
+        for term in remark.clause.terms:
+            if term.capital and not term.inner and term not in support.claimed and term.standing == "affirmed":
+                pairs = zip((before, after), _neighbours(remark.clause, term), strict=True)
+                same = [own for own, theirs in pairs if own == theirs]
+                if (len(same) == 2 and any(same)) or any(word and word not in function_words for word in same):
+                    yield term
 
 
-def _are_alike(support: Support, term: Term, other: Term) -> bool:
-    """Two names, or two sides of one choice."""
-    if any(other.key in others for _, others in words.rivals(term.key)):
-        return True
-    names = (other, *(mention.term for mention in support.mentions(term)))
-    return all(each.text[0].isupper() and each.text[1:].islower() and looks_like_a_name(each) for each in names)
-
-
-def _subject_of(support: Support, remark: Remark) -> Term | None:
-    """The word just before what the claim takes from this remark, with at most an "is" between."""
-    taken = [m.term.start for term in support.claim.main for m in support.mentions(term) if m.remark is remark]
-    leading = [term for term in remark.clause.terms if term.start < min(taken, default=0)]
-    others = [term for term in leading if term.key in remark.clause.topic and not term.value]
-    if not others:
-        return None
-    between = [token.word for token in remark.clause.tokens if others[-1].start < token.start < min(taken)]
-    linked = bool(between) and between[0] in _LINKING
-    return others[-1] if linked or (not between and not others[-1].text.endswith(("ed", "ing"))) else None
+def _neighbours(clause: Clause, term: Term) -> tuple[str, str]:
+    """The words on either side of a word; empty at the clause's edge."""
+    place = [token.start for token in clause.tokens].index(term.start)
+    padded = ["", *clause.words, ""]
+    return padded[place], padded[place + 2]
 
 
 def looks_like_a_name(term: Term) -> bool:
