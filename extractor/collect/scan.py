@@ -11,7 +11,17 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from extractor.collect.skips import BAD_TIME, BROKEN, LARGE_JOURNAL, TOO_LONG, UNDATED, UNKNOWN_RECORD, Skips, add_skips
+from extractor.collect.skips import (
+    BAD_TIME,
+    BROKEN,
+    LARGE_JOURNAL,
+    OTHER_ENCODING,
+    TOO_LONG,
+    UNDATED,
+    UNKNOWN_RECORD,
+    Skips,
+    add_skips,
+)
 from extractor.collect.sources.listing import Listing
 from extractor.collect.store.copies import Copies
 from extractor.core.terminal import count
@@ -19,9 +29,13 @@ from extractor.core.terminal import count
 _MOST_FILES_NAMED = 10
 _PROBLEMS = {
     BROKEN: ("line", "not valid JSON, and skipped. Mend or remove such lines; the rest was read."),
+    OTHER_ENCODING: ("line", "skipped, as the file mixes UTF-8 and UTF-16. Convert its UTF-16 part to UTF-8."),
     TOO_LONG: ("line", "over the limit of 16 MiB, and skipped. Shorten such lines; the rest was read."),
     LARGE_JOURNAL: ("journal", "over the limit of 1 MiB, and skipped. Shorten it or split it."),
-    BAD_TIME: ("timestamp", "unreadable or ambiguous, so the time before is used. Write 2026-04-14T09:00:00Z."),
+    BAD_TIME: (
+        "timestamp",
+        "unreadable or ambiguous, and replaced by the last known time. Write 2026-04-14T09:00:00Z.",
+    ),
     UNKNOWN_RECORD: ("record", "of an unknown type or shape, left unread. Upgrade Dreaming Extractor."),
 }
 _FORMATS = 'The formats are those of OpenClaw, Claude Code, Codex and pi, and JSON Lines of {"role", "content"}.'
@@ -62,7 +76,7 @@ def report_skips(scan: Scan, db: sqlite3.Connection, copies: Copies, first: date
             add_skips(by_file.setdefault(copy.path, {}), reason, times, line)
             if reason == UNKNOWN_RECORD and day != UNDATED:
                 scan.unfinished_days.add(date.fromordinal(day))
-    scan.warnings += _describe(by_file, BROKEN, TOO_LONG, LARGE_JOURNAL, BAD_TIME)
+    scan.warnings += _describe(by_file, BROKEN, OTHER_ENCODING, TOO_LONG, LARGE_JOURNAL, BAD_TIME)
     # A day is empty only if all that it holds was understood.
     (scan.warnings if scan.days else scan.errors).extend(_describe(by_file, UNKNOWN_RECORD))
 

@@ -5,6 +5,7 @@ UNDATED = 0  # in place of a day's ordinal
 # The reasons that a scan also warns of. The others are scaffolding, which is only counted.
 TOO_LONG = "line over 16 MiB"
 BROKEN = "broken line"
+OTHER_ENCODING = "line in another encoding"
 UNKNOWN_RECORD = "record of unknown type"
 BAD_TIME = "unreadable timestamp"
 LARGE_JOURNAL = "journal over 1 MiB"

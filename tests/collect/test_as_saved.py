@@ -5,7 +5,7 @@ import json
 import os
 import re
 import unicodedata
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import pytest
 import zstandard
@@ -127,6 +127,32 @@ def test_an_empty_day_names_the_nearest_one_with_records(collector):
     assert result.err == (
         f"Looked in {collector.folder}. Skipped: empty file (1). The nearest day with records is 2026-04-21.\n"
     )
+
+
+def test_ambiguous_dates_are_named_on_the_day_that_they_may_mean(collector):
+    path = write.write_jsonl(collector.folder / "a.jsonl", [{"role": "user", "text": "Hi", "ts": "04/05/2026 10:00"}])
+    assert collector.turns(date(2026, 4, 5)) == []
+    [warning] = collector.scan.warnings
+    assert warning.startswith(f"{path}, line 1: 1 timestamp unreadable or ambiguous")
+
+
+@pytest.mark.parametrize(("first", "then"), [("utf-16", "utf-8"), ("utf-16-be", "utf-8"), ("utf-8", "utf-16")])
+def test_a_file_that_grew_in_another_encoding_says_so(collector, first, then):
+    path = write.write_openclaw(collector.folder / "s1.jsonl", "s1", [*EXCHANGE, "user: More."])
+    *earlier, last = path.read_text().splitlines(keepends=True)
+    path.write_bytes("".join(earlier).encode(first) + last.encode(then))
+    assert collector.said() == EXCHANGE
+    assert collector.scan.warnings == [
+        f"{path}, line 4: 1 line skipped, as the file mixes UTF-8 and UTF-16. Convert its UTF-16 part to UTF-8."
+    ]
+
+
+def test_a_programs_own_format_with_its_keys_in_capitals_is_named(collector):
+    path = write.write_openclaw(collector.folder / "s1.jsonl", "s1", EXCHANGE)
+    path.write_text(re.sub(r'"\w+":', lambda key: key[0].upper(), path.read_text()))
+    result = collector.run()
+    assert (result.code, result.out) == (1, "")
+    assert "unknown format: its records have the keys 'TYPE', 'VERSION', 'ID'" in result.err
 
 
 @pytest.mark.parametrize("indent", [None, 2])

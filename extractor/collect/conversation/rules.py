@@ -68,8 +68,8 @@ class Conversation:
             day = instants.day_of(state.at, zone)
             self._day_span, state.day = instants.span(day, day, zone), day.toordinal()
             self.tally.new_day(state.day)
-        if at is None and written:
-            self.skip(BAD_TIME)
+        if at is None and written:  # with only the file's time to go by, the record may be of any day
+            self.tally.add(UNDATED if state.at == self.task.first_seen else state.day, BAD_TIME, self.line)
 
     def skip(self, reason: str) -> None:
         self.tally.add(self.state.day, reason, self.line)

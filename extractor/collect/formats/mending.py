@@ -6,7 +6,11 @@ records as the items of an array.
 
 import json
 
+from extractor.collect.skips import BROKEN, OTHER_ENCODING
+
 _AROUND_A_RECORD = "\ufeff\x00\x1a\x1e,[] \t\r\n"  # among them, DOS's end of file and the mark of a JSON sequence
+# How a record begins if it was added to a file that is in the other of UTF-8 and UTF-16.
+_MISREAD_OPENINGS = (*(b'{"'.decode(order).encode() for order in ("utf-16-le", "utf-16-be")), '{"'.encode("utf-16-le"))
 
 
 def holds_nothing(line: bytes) -> bool:
@@ -24,6 +28,14 @@ def mend(line: bytes) -> bytes | None:
         return json.dumps(record, ensure_ascii=False).encode(errors="replace") if isinstance(record, dict) else None
     except (ValueError, RecursionError):
         return None
+
+
+def why_unreadable(line: bytes) -> str:
+    """For a line that cannot be mended."""
+    if line.lstrip(b"\x00\xfe\xff").startswith(_MISREAD_OPENINGS):
+        return OTHER_ENCODING
+    may_be_growing = line.lstrip().startswith(b"{") and not line.endswith(b"\n")
+    return "unfinished last line" if may_be_growing else BROKEN
 
 
 def decode_leniently(data: bytes) -> str:

@@ -11,7 +11,7 @@ from extractor.collect.formats.mending import decode_leniently
 from extractor.core import files
 
 LARGEST_BYTES = 2**20
-LONGEST_REPAIRED = 2**15  # characters; the repairing library's time grows with their square
+_LONGEST_REPAIRED = 2**16  # characters; on unclosed brackets the repairing library takes 0.1 ms for each
 _MOST_PASSAGES_PLACED = 1_000  # each may cost a search of the whole file
 _OPENING = 60  # characters by which a passage is found again in the file
 _NARRATIVE = (
@@ -71,7 +71,7 @@ def _parse(text: str) -> list[object]:
     try:
         documents = [json.loads(text, strict=False, object_pairs_hook=_with_repeats)]
     except ValueError:
-        if len(text) > LONGEST_REPAIRED:
+        if len(text) > _LONGEST_REPAIRED:
             raise
         import json_repair
 

@@ -7,11 +7,11 @@ import msgspec
 from extractor.collect.conversation.bookmark import Bookmark, State
 from extractor.collect.conversation.rules import Conversation
 from extractor.collect.formats.lines import Line
-from extractor.collect.formats.mending import holds_nothing, mend
+from extractor.collect.formats.mending import holds_nothing, mend, why_unreadable
 from extractor.collect.formats.reader import Reader
 from extractor.collect.messages import Ending, Portion, Task
 from extractor.collect.names import safe_name
-from extractor.collect.skips import BROKEN, TOO_LONG, UNKNOWN_RECORD
+from extractor.collect.skips import TOO_LONG, UNKNOWN_RECORD
 
 _PORTION_TURNS = 500  # these bound memory, and how long the store is locked
 _PORTION_BYTES = 8 * 2**20
@@ -74,7 +74,7 @@ class SessionReading:
         if holds_nothing(line):
             return
         if (mended := mend(line)) is None:
-            self.conversation.skip_unreadable(BROKEN if line.endswith(b"\n") else "unfinished last line")
+            self.conversation.skip_unreadable(why_unreadable(line))
             return
         try:
             self._reader.read(mended)

@@ -1,3 +1,0 @@
-from os import fsdecode as path_of
-
-__all__ = ["path_of"]
