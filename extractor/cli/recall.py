@@ -7,16 +7,17 @@ from extractor.core import clock
 from extractor.core.errors import ExtractorError
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
+from extractor.recall.display import listing
 from extractor.recall.ranking import vectors
 from extractor.recall.reader import open_memory
 from extractor.recall.search import DEFAULT_LIMIT, Search
-from extractor.recall.selection import Selection, find_scope, listing
+from extractor.recall.selection import Selection, find_scope
 
 EXAMPLES = """\
   extractor recall "which port does staging use?"
   extractor recall staging port --as-of 2026-04-14    what was true on that day
   extractor recall deploys --scope acme/shop --all    one project's facts, old ones too"""
-BLANK: dict[str, object] = {"facts": []}
+BLANK: dict[str, object] = {"facts": [], "indexed": None}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,15 +1,28 @@
-"""`extractor status`."""
+"""`extractor status`"""
 
 import argparse
-from contextlib import closing
 
 from extractor.cli.command import Output, open_workspace
-from extractor.core import database
-from extractor.memory.memory import Memory
+from extractor.recall.reader import open_memory
 from extractor.reports.status import read_status
 
 EXAMPLES = "  extractor status\n  extractor status --format json"
-BLANK: dict[str, object] = {"last_run": None, "pending_days": []}
+BLANK: dict[str, object] = {
+    "workspace": None,
+    "last_run": None,
+    "last_dream": None,
+    "decay": None,
+    "pending_days": [],
+    "missed_days": [],
+    "set_aside": [],
+    "turns_in_batches": None,
+    "waiting_count": None,
+    "totals": None,
+    "spent_today_usd": None,
+    "streak": None,
+    "turns_covered": None,
+    "nights_on_time": None,
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Output:
     workspace = open_workspace(args)
-    with closing(database.connect(workspace)) as db:
-        Memory(workspace, db).sync()
-        status = read_status(workspace, db)
+    with open_memory(workspace) as memory:
+        status = read_status(workspace, memory.db)
     return Output(status.render(), status.to_json())

@@ -5,10 +5,9 @@ The tools are coroutines so that they all run on the thread that owns the store'
 
 import asyncio
 import logging
-import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,12 +18,13 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from extractor.core import clock
-from extractor.core.errors import ExtractorError, explain
+from extractor.core.errors import FAILURES, explain
 from extractor.core.terminal import printable
 from extractor.core.workspace import APP_NAME, Workspace
 from extractor.memory.memory import Memory
 from extractor.recall import brief, reader, search, why
-from extractor.recall.selection import Selection, find_scope, listing
+from extractor.recall.display import listing
+from extractor.recall.selection import Selection, find_scope
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,6 @@ _INSTRUCTIONS = (
 _READ_ONLY = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
 _IDLE_SECONDS = 5  # without a call, before the time goes to indexing
 _INDEXED_AT_ONCE = 32  # about a tenth of a second, which is the longest that a call waits
-_FAILURES = (ExtractorError, sqlite3.Error, OSError)
 
 Scope = Annotated[str | None, Field(description="A project's or an agent's name, as facts show it")]
 
@@ -85,7 +84,7 @@ class Tools:
             while True:
                 is_idle = time.monotonic() - self._last_call > _IDLE_SECONDS
                 await asyncio.sleep(0.01 if is_idle and self._search.embed_some(_INDEXED_AT_ONCE) else 1)
-        except _FAILURES as error:
+        except FAILURES as error:
             log.warning("Indexing has stopped. %s", explain(error))
 
     @contextmanager
@@ -93,7 +92,7 @@ class Tools:
         try:
             reader.refresh(self._memory)
             yield
-        except _FAILURES as error:
+        except FAILURES as error:
             raise ToolError(printable(explain(error))) from error
         finally:
             self._last_call = time.monotonic()
@@ -101,6 +100,8 @@ class Tools:
 
 def serve(workspace: Workspace) -> None:
     """Answer on stdin and stdout until the client closes them."""
+    with suppress(OSError):  # a copy of no store would not follow the runs to come
+        workspace.root.mkdir(parents=True, exist_ok=True)
     with reader.open_memory(workspace) as memory:
         asyncio.run(_serve(Tools(memory)))
 

@@ -10,15 +10,16 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from extractor.collect.sources.scopes import Scopes
-from extractor.core import clock
+from extractor.core import clock, runs
 from extractor.core.errors import UsageError
 from extractor.core.files import user_path
 from extractor.core.records import MAIN_SCOPE, Fact
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.memory import store
+from extractor.recall.display import describe
 from extractor.recall.reader import unless_busy
-from extractor.recall.selection import CURRENT, describe, find_scope
+from extractor.recall.selection import CURRENT, find_scope
 
 DEFAULT_LIMIT = 6000  # some agents load only 10,000 characters of a start-up text
 _LEAST_LIMIT = 200
@@ -54,11 +55,13 @@ def brief(workspace: Workspace, db: sqlite3.Connection, *, folder: Path, limit: 
         "most": min(limit // _SHORTEST_LINE, sys.maxsize),
     }
     total = db.execute(f"SELECT count(*) FROM facts WHERE {CURRENT}", values).fetchone()[0]
+    if not total and runs.first_start(db, "extract") is None:
+        return "# Memory\nNo facts yet: no extraction has run."
     lines = ["# Memory", *_warning(db)]
     room = limit - _size([*lines, _the_rest(total)])
     rules, facts = (map(store.fact_from_row, db.execute(_USEFUL, values | {"rule": rule})) for rule in (True, False))
-    lines += (rule_lines := _section("How the user wants you to work", rules, int(room * _RULES_SHARE)))
-    lines += _section("Facts", facts, room - _size(rule_lines))
+    rule_lines = _section("How the user wants you to work", rules, int(room * _RULES_SHARE))
+    lines += rule_lines + _section("Facts", facts, room - _size(rule_lines))
     if left := total - sum(line.startswith("- ") for line in lines):
         lines.append(_the_rest(left))
     return "\n".join(lines if total else [*lines, "No facts yet."])
@@ -71,7 +74,7 @@ def _scope_at(workspace: Workspace, db: sqlite3.Connection, folder: Path) -> str
         project = Scopes(db).project(str(folder).encode(errors="replace").decode(), "")
         if project and project.scope != MAIN_SCOPE:
             has_facts = db.execute("SELECT 1 FROM facts WHERE scope = ?", (project.scope,)).fetchone()
-            if has_facts or (project.repository and folder != workspace.root):
+            if has_facts or (project.is_repository and folder != workspace.root):
                 return project.scope
     return None
 

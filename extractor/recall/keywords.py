@@ -6,6 +6,7 @@ from extractor.search import words
 from extractor.verify.text import language
 from extractor.verify.text.tokens import fold, normalize, tokenize
 
+LONGEST_QUERY = 4000  # characters
 _CONTRACTION = re.compile(r"\b\w{1,6}n't\b|'(?:s|d|m|ll|re|ve)\b", re.IGNORECASE)
 
 

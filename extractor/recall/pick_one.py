@@ -5,7 +5,7 @@ import sqlite3
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
 from extractor.memory import erasure, store
-from extractor.recall.keywords import keywords
+from extractor.recall.keywords import LONGEST_QUERY, keywords
 from extractor.search import words
 
 _MOST_LISTED = 10
@@ -20,9 +20,12 @@ def pick_fact(db: sqlite3.Connection, id_or_words: str, *, prefer_current: bool 
     asked = " ".join(id_or_words.encode(errors="replace").decode().split())
     if not asked:
         raise UsageError("Name a fact by its id or by some of its words. `extractor recall QUERY` shows both.")
-    terms = keywords(asked) or words.terms(asked)
+    if len(asked) > LONGEST_QUERY:
+        raise UsageError(f"That is over {LONGEST_QUERY:,} characters. Name the fact by its id or by a few words.")
+    every_word = words.terms(asked)
+    terms = keywords(asked) or every_word
     found = _by_id(db, asked.lower()) or _by_words(db, terms, "AND")
-    found = [fact for fact in found if words.terms(fact.statement) == words.terms(asked)] or found
+    found = [fact for fact in found if words.terms(fact.statement) == every_word] or found
     if prefer_current:
         found = [fact for fact in found if fact.status == "active"] or found
     if len(found) == 1:
@@ -56,4 +59,6 @@ def _by_words(db: sqlite3.Connection, terms: list[str], operator: str) -> list[F
 
 def _listing(facts: list[Fact]) -> str:
     lines = [f"{fact.id}  {' '.join(fact.statement.split())} ({fact.status})" for fact in facts[:_MOST_LISTED]]
-    return "".join(f"\n  {line}" for line in lines + ["and more"] * (len(facts) > _MOST_LISTED))
+    if len(facts) > _MOST_LISTED:
+        lines.append("and more")
+    return "".join(f"\n  {line}" for line in lines)

@@ -1,11 +1,13 @@
-"""Opening the memory to answer from it, without ever waiting for a job that is writing."""
+"""Opening the memory for a command that only answers from it, even where it cannot be written or a job is writing."""
 
 import logging
+import os
 import sqlite3
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from extractor.core import database
+from extractor.core import database, files
 from extractor.core.workspace import Workspace
 from extractor.memory.memory import Memory
 
@@ -15,10 +17,15 @@ _PATIENCE_MILLISECONDS = 500
 
 
 @contextmanager
-def open_memory(workspace: Workspace) -> Iterator[Memory]:
-    with closing(database.connect(workspace)) as db:
-        db.execute(f"PRAGMA busy_timeout = {_PATIENCE_MILLISECONDS}")
-        memory = Memory(workspace, db)
+def open_memory(workspace: Workspace, *, patient: bool = False) -> Iterator[Memory]:
+    """With the user's edits taken in. Only a `patient` reader waits for another program's transaction."""
+    obstacle = _why_not_writable(workspace)
+    with closing(database.connect_to_copy(workspace) if obstacle else database.connect(workspace)) as db:
+        if obstacle:
+            log.warning("%s", obstacle)
+        if not patient:
+            db.execute(f"PRAGMA busy_timeout = {_PATIENCE_MILLISECONDS}")
+        memory = Memory(workspace, db, dry_run=bool(obstacle))
         refresh(memory)
         yield memory
 
@@ -37,3 +44,16 @@ def unless_busy(consequence: str) -> Iterator[None]:
         if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
             raise
         log.warning("%s, because another run is writing to the store.", consequence)
+
+
+def _why_not_writable(workspace: Workspace) -> str | None:
+    if not workspace.root.exists():
+        return f"There is no memory in {workspace.root}: that folder does not exist yet."
+    consequence = "The answer comes from a copy of the store, and nothing is recorded."
+    try:  # an agent's sandbox does not show in the permissions, so only an attempt tells
+        tempfile.TemporaryFile(dir=files.make_private_folder(workspace.private)).close()
+    except OSError as error:
+        return f"Cannot write in {workspace.private} ({error.strerror}). {consequence}"
+    if workspace.store.exists() and not os.access(workspace.store, os.W_OK):
+        return f"{workspace.store} is read-only. {consequence}"
+    return None

@@ -11,6 +11,7 @@ from extractor.core.terminal import count
 from extractor.memory import changes, store
 from extractor.memory.memory import Memory
 from extractor.recall.citations import usage
+from extractor.recall.keywords import LONGEST_QUERY
 from extractor.recall.ranking import meaning, scoring, vectors, word_match
 from extractor.recall.ranking.word_match import Numbers
 from extractor.recall.reader import unless_busy
@@ -20,31 +21,33 @@ from extractor.search.embeddings import load_embedder
 log = logging.getLogger(__name__)
 
 DEFAULT_LIMIT = 10
-_LONGEST_QUERY = 4000  # characters; the rest is not read
 _CANDIDATES = 48
 _EMBEDDED_AT_ONCE = 2000  # some seconds' work. With more to do, a query does not wait
 _MOST_SELECTIONS_KEPT = 16
 
 
 class Search:
-    """What it has loaded is kept for the next query, and follows the store."""
+    """Keeps what it has loaded for the next query, until the facts change."""
 
     def __init__(self, memory: Memory) -> None:
         self._db, self._settings = memory.db, memory.workspace.settings
         self._signs = vectors.Signs(memory.db)
         self._last_change = -1
-        self._size = 0
-        self._eligible: dict[str, Numbers] = {}
+        self._end = 0  # above every fact's number, and so the length of the arrays
+        self._eligible: dict[str, Numbers] = {}  # by selection
         self._unembedded: list[int] = []
 
     def recall(self, query: str, selection: Selection, limit: int) -> list[Fact]:
         """Best first; none if nothing fits. They are counted as surfaced."""
-        query = query[:_LONGEST_QUERY].encode(errors="replace").decode().strip()
+        query = query.strip()
+        if len(query) > LONGEST_QUERY:
+            log.warning("Only the first %s of the query are read.", count(LONGEST_QUERY, "character"))
+        query = query[:LONGEST_QUERY].encode(errors="replace").decode()
         if not query:
             raise UsageError('The query is empty. Say what to look for, as in `extractor recall "staging port"`.')
         if limit < 1:
             raise UsageError(f"A limit of {limit} leaves no room for a fact. Give 1 or more.")
-        self._follow_store()
+        self._reload_if_changed()
         if len(self._unembedded) <= _EMBEDDED_AT_ONCE:
             self.embed_some(_EMBEDDED_AT_ONCE)
         where, values = selection.condition(clock.today(self._settings.timezone))
@@ -55,7 +58,7 @@ class Search:
 
     def embed_some(self, most: int) -> bool:
         """Embed the newest facts that need it. Returns whether any were done."""
-        self._follow_store()
+        self._reload_if_changed()
         if not self._unembedded or not (embedder := load_embedder(self._settings)):
             return False
         with unless_busy("The newest facts are matched by their words alone"):
@@ -64,11 +67,11 @@ class Search:
             return True
         return False
 
-    def _follow_store(self) -> None:
+    def _reload_if_changed(self) -> None:
         if (latest := changes.latest(self._db)) == self._last_change:
             return
         is_first, self._last_change = self._last_change < 0, latest
-        self._size = self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM facts").fetchone()[0]
+        self._end = self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM facts").fetchone()[0]
         self._eligible.clear()
         self._unembedded = vectors.missing(self._db) if self._settings.small_models else []
         if is_first and len(self._unembedded) > _EMBEDDED_AT_ONCE:
@@ -84,18 +87,18 @@ class Search:
         eligible = self._eligible_numbers(where, values)
         if not len(eligible):
             return []
-        matches = word_match.match(self._db, query, self._size)
+        matches = word_match.match(self._db, query, self._end)
         trusted = scoring.trust(query, matches)
         embedder = load_embedder(self._settings) if trusted else None
-        meant = meaning.read(embedder, [query], [None])[0] if embedder else None
-        rough = self._signs.cosines(meant, self._size) * trusted if meant else None
+        query_meaning = meaning.embed(embedder, [query], [None])[0] if embedder else None
+        rough = self._signs.cosines(query_meaning, self._end) * trusted if query_meaning else None
         numbers = scoring.shortlist(matches.coverage, rough, eligible, max(_CANDIDATES, 2 * limit))
         rows = self._db.execute(
             "SELECT facts.*, vectors FROM json_each(:numbers) CROSS JOIN facts ON facts.number = value "
             f"LEFT JOIN fact_vectors ON fact_vectors.number = value WHERE {where}",
             values | {"numbers": json.dumps(numbers)},
         ).fetchall()
-        return scoring.rank(rows, matches, meant, trusted)
+        return scoring.rank(rows, matches, query_meaning, trusted)
 
     def _eligible_numbers(self, where: str, values: dict[str, object]) -> Numbers:
         key = f"{where} {values}"
@@ -104,5 +107,5 @@ class Search:
                 self._eligible.clear()
             numbers = word_match.numbers_of(self._db, f"facts WHERE {where}", values)
             numbers.sort()
-            self._eligible[key] = numbers[numbers < self._size]
+            self._eligible[key] = numbers[numbers < self._end]
         return self._eligible[key]

@@ -1,11 +1,9 @@
-"""Which facts a question is about, before any word is compared; and how one is shown."""
+"""Which facts a question is about, before any word is compared."""
 
 import logging
 import sqlite3
 from dataclasses import dataclass
 from datetime import date
-
-from extractor.core.records import MAIN_SCOPE, Fact
 
 log = logging.getLogger(__name__)
 
@@ -47,21 +45,3 @@ def find_scope(db: sqlite3.Connection, name: str) -> str:
     known = ", ".join((alike or scopes)[:_MOST_SCOPES_NAMED]) or "none yet"
     log.warning("No fact has the scope %r. The scopes are: %s.", name, known)
     return name
-
-
-def describe(fact: Fact) -> str:
-    """A fact in one line, without its id."""
-    notes = [
-        str(fact.date),
-        f"confidence {fact.confidence:.2f}",
-        fact.scope != MAIN_SCOPE and f"in {fact.scope}",
-        fact.until and f"until {fact.until}",
-        fact.superseded_on and f"superseded {fact.superseded_on}",
-        fact.status not in ("active", "superseded") and fact.status,
-    ]
-    because = f"; because: {fact.because}" if fact.because else ""
-    return " ".join(f"{fact.statement}{because} ({', '.join(note for note in notes if note)})".split())
-
-
-def listing(facts: list[Fact]) -> str:
-    return "\n".join(f"{fact.id}  {describe(fact)}" for fact in facts) or "No fact matches."

@@ -8,11 +8,12 @@ from itertools import groupby
 from typing import Any, NamedTuple, get_args
 
 from extractor.core.records import Evidence, Fact, Gate
+from extractor.core.terminal import count
 from extractor.memory import changes, store
 from extractor.recall.citations import usage
+from extractor.recall.display import describe
 from extractor.recall.keywords import keywords
 from extractor.recall.pick_one import pick_fact
-from extractor.recall.selection import describe
 from extractor.verify.text import words
 from extractor.verify.text.tokens import UNSPACED, fold
 
@@ -76,7 +77,7 @@ class Explanation:
             lines.append(f"{each.source} {each.role}, {each.at:%Y-%m-%d %H:%M} UTC")
             lines += [f"    {line}" for line in _highlight(self.fact, each.quote, mark).splitlines()]
         if not self.evidence:
-            lines.append("No turns are kept for it." + (f" It cites {self.fact.source!r}." * bool(self.fact.source)))
+            lines.append("No turns are kept for it." + (f" It cites {self.fact.source!r}." if self.fact.source else ""))
         lines += ["", f"Gates passed: {', '.join(self.gates) or _UNCHECKED[self.fact.origin]}"]
         lines += [f"Model: {self.model}"] if self.model else []
         lines += [f"Replaced: {fact.id}  {describe(fact)}" for fact in self.replaced]
@@ -105,11 +106,11 @@ def why(db: sqlite3.Connection, id_or_words: str) -> Explanation:
 
 
 def _history(db: sqlite3.Connection, fact: Fact) -> Iterator[Event]:
-    """One event for each run of changes that one run made with one verb."""
+    """Neighbouring changes with the same run and action make one event."""
     for (run, action), group in groupby(changes.history(db, fact.id), key=lambda change: (change.run, change.action)):
         steps = list(group)
         if action == "evidence":
-            detail = f"{len(steps)} cited {'turn' if len(steps) == 1 else 'turns'}"
+            detail = count(len(steps), "cited turn")
         else:
             changed = [(step.before, step.after) for step in steps if step.target == "facts"]
             detail = "; ".join(_difference(before, after) for before, after in changed if before and after)
@@ -145,6 +146,8 @@ def _support(fact: Fact, quote: str) -> list[tuple[int, int]]:
 
 
 def _highlight(fact: Fact, quote: str, mark: Mark) -> str:
-    for start, end in reversed(_support(fact, quote)):
-        quote = quote[:start] + mark(quote[start:end]) + quote[end:]
-    return quote
+    pieces, done = [], 0
+    for start, end in _support(fact, quote):
+        pieces += [quote[done:start], mark(quote[start:end])]
+        done = end
+    return "".join(pieces) + quote[done:]

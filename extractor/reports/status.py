@@ -3,12 +3,13 @@
 import sqlite3
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from extractor.budget.ledger import Ledger
 from extractor.collect.progress import Backlog, Progress
-from extractor.core import clock, money, runs
+from extractor.core import money, runs
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.dream import plan as dream_plan
@@ -42,7 +43,7 @@ class Status:
 
     @property
     def streak(self) -> int:
-        return [*reversed(self.nights), False].index(False)
+        return sum(takewhile(bool, reversed(self.nights)))
 
     @property
     def turns_covered(self) -> float | None:
@@ -58,13 +59,13 @@ class Status:
             "last_run": self.last_run and _run_json(self.last_run),
             "last_dream": self.last_dream and _run_json(self.last_dream),
             "decay": self.decay,
-            "pending_days": pending_days(self.pending, self.not_understood),
+            "pending_days": [day.isoformat() for day in pending_days(self.pending, self.not_understood)],
             "missed_days": [day.isoformat() for day in self.missed],
             "set_aside": [
                 {"date": each.day.isoformat(), "turns": each.turns, "reason": each.reason} for each in self.set_aside
             ],
             "turns_in_batches": self.turns_in_batches,
-            "waiting": self.waiting,
+            "waiting_count": self.waiting,
             "totals": {"runs": self.runs, "facts": self.facts, "turns": self.turns},
             "spent_today_usd": money.to_dollars(self.spent_today),
             "streak": self.streak,
@@ -122,7 +123,7 @@ def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
         facts=dict(db.execute("SELECT status, count(*) FROM facts GROUP BY status")),
         turns=progress.counts(),
         runs=len(extractions),
-        spent_today=Ledger(db, settings).spent(clock.today(settings.timezone)),
+        spent_today=Ledger(db, settings).spent_today(),
         cap=settings.cap,
         nights=_nights(workspace, db),
     )
@@ -132,8 +133,8 @@ def _last_dream(db: sqlite3.Connection) -> runs.Run | None:
     """Hooks run a decay after every turn, which must not hide a dream of the same day that did more, or failed."""
     dreams = runs.history(db, dream_plan.COMMAND)
     recent = [run for run in dreams if dreams[0].started_at - run.started_at < _DAY]
-    telling = (run for run in recent if run.errors or run.details.get("model") or run.details.get("operations"))
-    return next(telling, recent[0] if recent else None)
+    eventful = (run for run in recent if run.errors or run.details.get("model") or run.details.get("operations"))
+    return next(eventful, recent[0] if recent else None)
 
 
 def _nights(workspace: Workspace, db: sqlite3.Connection) -> list[bool]:

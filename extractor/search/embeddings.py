@@ -45,21 +45,21 @@ class Embedder:
         import numpy as np
 
         vectors = np.empty((len(texts), DIMENSIONS), dtype=np.float32)
-        for index, _, states in self._read(texts):
+        for index, _, states in self._run_model(texts):
             vectors[index] = states.sum(axis=0)
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), dtype=np.float32)
 
     def embed_words(self, texts: Sequence[str]) -> list[WordVectors]:
         """For each text, its own vector and that of each word as it is meant there. None is of unit length."""
         found = {}
-        for index, tokens, states in self._read(texts):
+        for index, tokens, states in self._run_model(texts):
             numbers = [number for number in dict.fromkeys(tokens.word_ids) if number is not None]
             spans = zip(map(tokens.word_to_chars, numbers), map(tokens.word_to_tokens, numbers), strict=True)
             words = [(texts[index][slice(*letters)], states[slice(*rows)].sum(axis=0)) for letters, rows in spans]
             found[index] = states.sum(axis=0), words
         return [found[index] for index in range(len(texts))]
 
-    def _read(self, texts: Sequence[str]) -> Iterator[tuple[int, Any, "NDArray[np.float32]"]]:
+    def _run_model(self, texts: Sequence[str]) -> Iterator[tuple[int, Any, "NDArray[np.float32]"]]:
         """Each text's index, its tokens and a row for each of them; shortest first, which needs the least padding."""
         import numpy as np
 

@@ -72,3 +72,9 @@ def test_a_cited_fact_comes_before_its_equals(nights, learn):
     with closing(database.connect(workspace)) as db:
         counting.bring_up_to_date(workspace, db)
     assert nights.run("brief").out.splitlines()[-1].startswith("- Ada")
+
+
+def test_a_new_workspace_has_nothing_to_warn_of_until_a_run_fails(nights):
+    assert nights.run("brief").out == "# Memory\nNo facts yet: no extraction has run.\n"
+    assert nights.run("extract", "--sessions", nights.root / "absent").code == 1
+    assert "Warning: no run has succeeded" in nights.run("brief").out

@@ -8,6 +8,7 @@ from extractor.core import database
 from extractor.core.records import Fact
 from extractor.core.workspace import Workspace
 from extractor.memory import store
+from extractor.memory.memory import Memory
 from extractor.recall.citations import counting, usage
 from extractor.recall.citations.cited import cited_facts
 from tests.support import transcripts
@@ -32,7 +33,9 @@ def db(nights, learn):
 @pytest.fixture
 def counted(nights, db):
     def by_subject():
-        assert counting.bring_up_to_date(Workspace.open(nights.root), db) == []
+        workspace = Workspace.open(nights.root)
+        Memory(workspace, db).sync()
+        assert counting.bring_up_to_date(workspace, db) == []
         return {store.get(db, id).subject: counts for id, counts in usage.counts(db).items()}
 
     return by_subject

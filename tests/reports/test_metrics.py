@@ -111,7 +111,7 @@ def test_a_deleted_line_is_junk_and_a_rejected_candidate_only_stands_beside_it(n
     kept = [line for line in nights.learned.splitlines(keepends=True) if "proxy" not in line]
     (nights.root / "memory" / "learned.md").write_text("".join(kept))
     found = as_of(nights, DAY)
-    assert (found["scaffolding_ratio"], found["facts_per_cycle"], found["rejected"]) == (0.25, 3, {"schema": 1})
+    assert (found["scaffolding_ratio"], found["facts_per_cycle"], found["rejected_by_gate"]) == (0.25, 3, {"schema": 1})
 
 
 def test_an_edited_line_is_checked_again(nights):

@@ -16,8 +16,29 @@ Terms = frozenset[str]
 
 
 class _Use(NamedTuple):
-    news: Terms  # what the reply took from the fact
+    taken: Terms  # what the reply took from the fact
     fit: tuple[float, bool]  # how well the conversation fits the rest of it
+
+
+class _Said:
+    """The terms of some turns."""
+
+    def __init__(self, terms: Terms) -> None:
+        self.terms, self._numbers = terms, _numbers(terms)
+
+    def contradicts(self, part: Terms) -> bool:
+        """They give a value, and not the fact's: "PostgreSQL 15" is no use of "PostgreSQL 16"."""
+        return bool(_numbers(part) and self._numbers) and not part & self._numbers
+
+    def conveys(self, part: Terms, names: Terms) -> bool:
+        if self.contradicts(part):
+            return False
+        given, share = part & self.terms, _share(part, self.terms)
+        if len(given) >= _ENOUGH_WORDS:
+            return True
+        if given & names or any(len(number) >= _TELLING_DIGITS for number in _numbers(given)):
+            return share >= 1 / _ENOUGH_WORDS
+        return share > 0.5 and bool(_numbers(given)) == bool(_numbers(part))
 
 
 def cited_facts(facts: Iterable[Fact], question: str, reply: str, earlier: str = "") -> list[Fact]:
@@ -25,48 +46,36 @@ def cited_facts(facts: Iterable[Fact], question: str, reply: str, earlier: str =
 
     `earlier` is the reply's turn before, which may name what this one speaks of.
     """
-    asked, said = _terms(question), _terms(reply)
-    talk = asked | said | _terms(earlier)
+    asked = _terms(question)
+    answer = _Said(_terms(reply) - asked)
+    conversation = _Said(asked | answer.terms | _terms(earlier))
     named, best = [], dict[Terms, tuple[_Use, Fact]]()
     for fact in facts:
         if fact.id in reply and fact.id not in question:
             named.append(fact)
-        elif (use := _use(fact, asked, said, talk)) and (use.news not in best or use.fit > best[use.news][0].fit):
-            best[use.news] = use, fact
+            continue
+        use = _use(fact, asked, answer, conversation)
+        if use and (use.taken not in best or use.fit > best[use.taken][0].fit):
+            best[use.taken] = use, fact
     return named + [fact for _, fact in best.values()]
 
 
-def _use(fact: Fact, asked: Terms, said: Terms, talk: Terms) -> _Use | None:
+def _use(fact: Fact, asked: Terms, answer: _Said, conversation: _Said) -> _Use | None:
     # A line that a person wrote may be one piece of prose, with no object.
-    subject, point = (_terms(fact.subject), _terms(fact.object)) if fact.object else (Terms(), _terms(fact.statement))
-    # A reply calls the user "you". But a name or a number that is said of something else is another fact.
-    is_habit = len(point) > 1 and point <= talk and not _names(fact.object) and not _numbers(point)
-    if subject and not (subject & talk or fact.rule or is_habit):
+    subject, value = (_terms(fact.subject), _terms(fact.object)) if fact.object else (Terms(), _terms(fact.statement))
+    # The subject may go unnamed, as a reply calls the user "you". But a name or a number that is said of something
+    # else is another fact.
+    is_habit = len(value) > 1 and value <= conversation.terms and not _names(fact.object) and not _numbers(value)
+    if subject and not (subject & conversation.terms or fact.rule or is_habit):
         return None
-    fit = _share(subject, talk), fact.status == "active"
-    if _conveys(point - subject - asked, said - asked, _names(fact.object)):
-        return _Use((point & said) - asked, fit)
-    if _share(point, talk) > 0.5:  # "which service is on port 8443?", "why did we drop Redis?"
-        for text in (fact.subject, fact.because or ""):
-            if _conveys(part := _terms(text) - asked, said - asked, _names(text)) and not _other_number(point, talk):
-                return _Use(part & said, fit)
+    fit = _share(subject, conversation.terms), fact.status == "active"
+    if answer.conveys(value - subject - asked, _names(fact.object)):
+        return _Use(value & answer.terms, fit)
+    if _share(value, conversation.terms) > 0.5 and not conversation.contradicts(value):
+        for text in (fact.subject, fact.because or ""):  # "which service is on port 8443?", "why did we drop Redis?"
+            if answer.conveys(part := _terms(text) - asked, _names(text)):
+                return _Use(part & answer.terms, fit)
     return None
-
-
-def _conveys(part: Terms, said: Terms, names: Terms) -> bool:
-    if _other_number(part, said):
-        return False
-    given, share = part & said, _share(part, said)
-    if len(given) >= _ENOUGH_WORDS:
-        return True
-    if given & names or any(len(number) >= _TELLING_DIGITS for number in _numbers(given)):
-        return share >= 1 / _ENOUGH_WORDS
-    return share > 0.5 and bool(_numbers(given)) == bool(_numbers(part))
-
-
-def _other_number(part: Terms, said: Terms) -> bool:
-    """The reply gives a value, and not the fact's: "PostgreSQL 15" is no use of "PostgreSQL 16"."""
-    return bool(_numbers(part)) and bool(_numbers(said)) and not _numbers(part) & said
 
 
 @lru_cache(maxsize=4096)  # a read of the whole file holds each fact against each turn

@@ -10,15 +10,13 @@ from datetime import date, timedelta
 from itertools import groupby
 from pathlib import Path
 
-from extractor.collect.store.catalog import path_of
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock
 from extractor.core.database import transaction
 from extractor.core.records import Fact, Turn
 from extractor.core.workspace import Workspace
-from extractor.memory.memory import Memory
 from extractor.recall.citations.cited import cited_facts
-from extractor.recall.citations.surfaced import Sightings
+from extractor.recall.citations.surfaced import FactSpotter
 from extractor.recall.citations.usage import OWN_CALL
 
 _MOST_SOUGHT = 25  # a result with more facts than this is a read of the file, and not a search for any of them
@@ -35,12 +33,11 @@ class _Exchange:
 
 def count_day(db: sqlite3.Connection, turns: Sequence[Turn]) -> None:
     """`turns` are grouped by session, in line order. Counting them again changes nothing."""
-    _count(db, turns, functools.cache(lambda: Sightings(db)))
+    _count(db, turns, functools.cache(lambda: FactSpotter(db)))
 
 
 def bring_up_to_date(workspace: Workspace, db: sqlite3.Connection) -> list[str]:
     """Count the transcripts that are new or have grown, whatever was extracted. Returns what could not be read."""
-    Memory(workspace, db).sync()
     if (earliest := _earliest_day(db)) is None:
         return []
     transcripts, today = Transcripts(workspace, db), clock.today(workspace.settings.timezone)
@@ -48,9 +45,9 @@ def bring_up_to_date(workspace: Workspace, db: sqlite3.Connection) -> list[str]:
     due = _uncounted(db, earliest, today, scan.looked_in)
     if days := sorted({date.fromordinal(day) for _, _, day in due}):
         scan = transcripts.scan(days[0], today)
-    sightings = functools.cache(lambda: Sightings(db))
+    spotter = functools.cache(lambda: FactSpotter(db))
     for day in days:
-        _count(db, _with_context(transcripts, day), sightings)
+        _count(db, _with_context(transcripts, day), spotter)
     with transaction(db):
         db.executemany("INSERT OR REPLACE INTO recalls_counted SELECT id, ?2, ?3 FROM copies WHERE id = ?1", due)
     transcripts.prune()
@@ -63,12 +60,12 @@ def _uncounted(db: sqlite3.Connection, first: date, last: date, roots: list[Path
         "SELECT copies.id, copies.bookmark, day, path FROM copy_days JOIN copies ON copy_days.copy = copies.id "
         "JOIN sources ON source = sources.id LEFT JOIN recalls_counted AS counted ON counted.copy = copies.id "
         "WHERE day BETWEEN ? AND ? "
-        "AND (through IS NULL OR day > through OR day = through AND counted.bookmark IS NOT copies.bookmark) "
+        "AND (last_day IS NULL OR day > last_day OR day = last_day AND counted.bookmark IS NOT copies.bookmark) "
         "ORDER BY day",
         (first.toordinal(), last.toordinal()),
     )
     folders = [os.path.normpath(root) for root in roots]  # a source of another run's --sessions is not read now
-    return [row[:3] for row in rows if any(map(Path(path_of(row["path"])).is_relative_to, folders))]
+    return [row[:3] for row in rows if any(map(Path(os.fsdecode(row["path"])).is_relative_to, folders))]
 
 
 def _earliest_day(db: sqlite3.Connection) -> date | None:
@@ -88,11 +85,11 @@ def _with_context(transcripts: Transcripts, day: date) -> Iterator[Turn]:
         yield turn
 
 
-def _count(db: sqlite3.Connection, turns: Iterable[Turn], sightings: Callable[[], Sightings]) -> None:
-    """`sightings` reads every fact, so it is called only if something was recalled."""
+def _count(db: sqlite3.Connection, turns: Iterable[Turn], spotter: Callable[[], FactSpotter]) -> None:
+    """Making the spotter reads every fact, so that is done only if something was recalled."""
     recalling = [each for each in _exchanges(turns) if any(map(_recalled, each.reply))]
     for exchange in recalling:
-        _count_exchange(db, exchange, sightings())
+        _count_exchange(db, exchange, spotter())
 
 
 def _exchanges(turns: Iterable[Turn]) -> Iterator[_Exchange]:
@@ -110,14 +107,14 @@ def _recalled(turn: Turn) -> list[str]:
     return [excerpt.text for excerpt in turn.excerpts if excerpt.kind == "memory"]
 
 
-def _count_exchange(db: sqlite3.Connection, exchange: _Exchange, sightings: Sightings) -> None:
+def _count_exchange(db: sqlite3.Connection, exchange: _Exchange, spotter: FactSpotter) -> None:
     surfaced: dict[Fact, Turn] = {}
     cited: dict[Fact, Turn] = {}
     sought, calls = set[Fact](), Counter[Fact]()
     question, said = "\n".join(turn.text for turn in exchange.question), ""
     for turn in exchange.reply:
         for text in _recalled(turn):
-            seen = sightings.in_text(text, turn)
+            seen = spotter.in_text(text, turn)
             surfaced |= {fact: turn for fact, _ in seen if fact not in surfaced}
             sought.update(fact for fact, _ in seen if len(seen) <= _MOST_SOUGHT)
             calls.update(fact for fact, by_id in seen if by_id)

@@ -17,7 +17,7 @@ class Sighting(NamedTuple):
     by_id: bool  # only our own answers show ids
 
 
-class Sightings:
+class FactSpotter:
     """Finds facts by their words in order, so brackets, bars, bullets and line numbers make no difference."""
 
     def __init__(self, db: sqlite3.Connection) -> None:

@@ -1,7 +1,8 @@
 """The record of recalls. A fact is *surfaced* when it is put before someone, and *cited* when a reply then uses it."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 
 from extractor.core import clock
@@ -33,9 +34,17 @@ def note_answer(db: sqlite3.Connection, facts: Sequence[Fact]) -> None:
         return
     now = clock.stamp(clock.now())
     rows = [(fact.id, OWN_CALL + now, now) for fact in facts]
-    db.execute("PRAGMA synchronous = NORMAL")  # a count is not worth a wait for the disk
+    with unless_busy("This answer was not counted in the metrics"), _without_waiting_for_the_disk(db), transaction(db):
+        db.executemany("INSERT OR IGNORE INTO recalls VALUES (?, 'surfaced', ?, ?, 1)", rows)
+
+
+@contextmanager
+def _without_waiting_for_the_disk(db: sqlite3.Connection) -> Iterator[None]:
+    if db.in_transaction:  # the caller's own commit decides, and SQLite refuses the setting here
+        yield
+        return
+    db.execute("PRAGMA synchronous = NORMAL")
     try:
-        with unless_busy("This answer was not counted in the metrics"), transaction(db):
-            db.executemany("INSERT OR IGNORE INTO recalls VALUES (?, 'surfaced', ?, ?, 1)", rows)
+        yield
     finally:
         db.execute("PRAGMA synchronous = FULL")

@@ -44,7 +44,7 @@ class Likeness(NamedTuple):
     by_word: Floats  # one column for each word of the query, with the text's nearest word
 
 
-def read(embedder: Embedder, texts: Sequence[str], quotes: Sequence[str | None]) -> list[Meaning]:
+def embed(embedder: Embedder, texts: Sequence[str], quotes: Sequence[str | None]) -> list[Meaning]:
     """A text's quote is what a person said that led to it. Where there is none, the text stands in."""
     distinct = list(dict.fromkeys(filter(None, quotes)))
     quoted = dict(zip(distinct, embedder.embed(distinct), strict=True))

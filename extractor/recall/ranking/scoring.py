@@ -10,7 +10,7 @@ from extractor.recall.ranking import meaning
 from extractor.recall.ranking.meaning import Floats, Meaning
 from extractor.recall.ranking.word_match import Matches, Numbers
 
-# Beside the word-by-word similarity, which weighs 1. docs/recall.md says what these were chosen on.
+# Beside the word-by-word similarity, which weighs 1. docs/figures.md says what these were chosen on.
 _WHOLE_TEXT = 0.3
 _QUOTE = 0.6  # people ask in the words that they spoke in, and not in those of the fact
 _SAME_WORDS = 0.2
@@ -20,8 +20,8 @@ _ANSWERED = 0.3  # cosine plus shared words. If no fact reaches it, the memory h
 _RELATED = 0.1  # the least cosine of a fact that shares no word with the query
 _NEAR_THE_BEST = 0.4  # of the best score; what falls below is no answer beside it
 _FOREIGN = 0.5  # how far the model, which knows English, is trusted with another language in Latin letters
-_FEW = 400  # so few facts are all compared closely
-_LAST_LATIN = "\u024f"
+_FEW = 400  # up to this many facts, all are compared closely and no shortlist is needed
+_LAST_LATIN = "\u024f"  # the end of Unicode's main Latin blocks
 
 
 def trust(query: str, matches: Matches) -> float:

@@ -17,7 +17,7 @@ from extractor.search.embeddings import DIMENSIONS, Embedder, load_embedder
 _TEXT = "subject || ' ' || predicate || ' ' || object || coalesce(', because ' || because, '')"
 _QUOTE = "(SELECT substr(group_concat(quote, ' '), 1, 500) FROM evidence WHERE fact_id = id AND role != 'assistant')"
 _SAVED_AT_ONCE = 256
-_LANES = DIMENSIONS // 64
+_LANES = DIMENSIONS // 64  # the 64-bit words that hold one embedding's signs
 
 
 def missing(db: sqlite3.Connection) -> list[int]:
@@ -37,7 +37,7 @@ def embed(db: sqlite3.Connection, embedder: Embedder, numbers: Sequence[int]) ->
                 f"SELECT number, {_TEXT}, {_QUOTE} FROM facts WHERE number IN (SELECT value FROM json_each(?))",
                 (json.dumps(numbers[start : start + _SAVED_AT_ONCE]),),
             ).fetchall()
-            meanings = meaning.read(embedder, [text for _, text, _ in rows], [quote for _, _, quote in rows])
+            meanings = meaning.embed(embedder, [text for _, text, _ in rows], [quote for _, _, quote in rows])
             with database.transaction(db):
                 db.executemany(
                     "INSERT OR IGNORE INTO fact_vectors (number, signs, vectors) "

@@ -18,7 +18,12 @@ RETIRE_COMMAND = "extractor init --remove"
 PATIENCE_DAYS = 30  # without a citation; also the window of the weekly rates
 WEEK_DAYS = 7
 BANDS = {"stated or confirmed": 0.9, "strongly implied": 0.7, "inferred": 0.0}  # each from this confidence up
-_FACTS_PER_CYCLE, _CONFIDENCE_STD, _SCAFFOLDING_RATIO, _CITATIONS_PER_WEEK = 3, 0.15, 0.10, 1
+# The targets.
+_FACTS_PER_CYCLE = 3
+_CONFIDENCE_STD = 0.15
+_SCAFFOLDING_RATIO = 0.10
+_CITATIONS_PER_WEEK = 1
+
 _PLACES = 4  # so that a value which is on its target is not a rounding error below it
 
 
@@ -108,6 +113,7 @@ class Metrics:
 
     @property
     def _junk(self) -> int:
+        """What the user threw out, and as many of the others as the re-checked sample suggests."""
         tally = self.tally
         others = len(tally.written) - len(tally.thrown_out)
         return len(tally.thrown_out) + round(others * len(tally.flagged) / (tally.rechecked or 1))
@@ -135,7 +141,7 @@ class Metrics:
     def _scaffolding(self) -> Measure:
         tally, target = self.tally, _SCAFFOLDING_RATIO
         is_sample = tally.rechecked + len(tally.thrown_out) < len(tally.written)
-        flagged = f"{len(tally.flagged):,} flagged" + f" in a sample of {tally.rechecked:,}" * is_sample
+        flagged = f"{len(tally.flagged):,} flagged" + (f" in a sample of {tally.rechecked:,}" if is_sample else "")
         detail = (
             f"{flagged} and {len(tally.thrown_out):,} deleted by you, of {len(tally.written):,} written; "
             f"the gates rejected {count(tally.rejections.total(), 'candidate')}"
@@ -156,6 +162,6 @@ def _at_least(key: str, name: str, value: float | None, target: float, detail: s
     if value is None:
         return Measure(key, name, None, "–", target, f"at least {target}", None, detail)
     value = round(value, _PLACES)
-    looks_met = value < target <= round(value, 2)
-    shown = f"{value:.{_PLACES if looks_met else 2}f}"
+    rounds_up_to_target = value < target <= round(value, 2)
+    shown = f"{value:.{_PLACES if rounds_up_to_target else 2}f}"
     return Measure(key, name, value, shown, target, f"at least {target}", value >= target, detail)

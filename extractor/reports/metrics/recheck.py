@@ -11,6 +11,7 @@ from extractor.core.database import transaction
 from extractor.core.records import Fact, Rejection, Role, Turn
 from extractor.core.settings import Settings
 from extractor.core.terminal import progress_bar
+from extractor.core.workspace import APP_NAME
 from extractor.memory import store
 
 _GATES = ("concrete", "scaffolding")
@@ -25,12 +26,12 @@ def sample(facts: Sequence[Fact]) -> list[Fact]:
 def flagged(db: sqlite3.Connection, facts: Sequence[Fact], settings: Settings) -> set[str]:
     """The ids of those that today's gates would turn away. This covers lines that no gate ever saw, too."""
     by_a_person = {id for (id,) in db.execute("SELECT fact_id FROM evidence WHERE role != 'assistant'")}
-    ours = version("dreaming-extractor")
+    release = version(APP_NAME)
     known = dict(db.execute("SELECT fact_id, digest FROM rechecks"))
     due: list[tuple[Fact, Role, str]] = []
     for fact in facts:
         role: Role = "user" if fact.id in by_a_person else "assistant"
-        if known.get(fact.id) != (digest := store.short_hash(fact.statement, fact.because, role, ours)):
+        if known.get(fact.id) != (digest := store.short_hash(fact.statement, fact.because, role, release)):
             due.append((fact, role, digest))
     rows = []
     with progress_bar("Checking facts again", len(due)) as advance:

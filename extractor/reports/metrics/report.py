@@ -40,7 +40,7 @@ def to_json(metrics: Metrics) -> dict[str, Any]:
         "rechecked": tally.rechecked,
         "flagged": sorted(tally.flagged),
         "thrown_out": len(tally.thrown_out),
-        "rejected": dict(tally.rejections.most_common()),
+        "rejected_by_gate": dict(tally.rejections.most_common()),
         "citations": len(tally.cited),
         "surfaced": len(tally.surfaced),
         "days_without_citation": metrics.days_without_citation,
@@ -48,7 +48,7 @@ def to_json(metrics: Metrics) -> dict[str, Any]:
         "cost_per_fact_usd": _dollars(metrics.cost_per_fact),
         "cost_per_citation_usd": _dollars(metrics.cost_per_citation),
         "most_cited": [
-            f.to_json() | {"citations": metrics.citations[f.id]} for f in metrics.most_cited[:_MOST_IN_JSON]
+            fact.to_json() | {"citations": metrics.citations[fact.id]} for fact in metrics.most_cited[:_MOST_IN_JSON]
         ],
         "never_cited": [fact.to_json() for fact in metrics.never_cited[:_MOST_IN_JSON]],
         "never_cited_count": len(metrics.never_cited),
@@ -65,10 +65,8 @@ def render(metrics: Metrics) -> str:
     per_fact, per_citation = cost(metrics.cost_per_fact), cost(metrics.cost_per_citation)
     lines += ["", f"Spent: {money.show(metrics.spent)}. Per fact: {per_fact}. Per citation: {per_citation}."]
     if metrics.most_cited:
-        lines += [
-            "Most cited:",
-            *(f"{_line(f)} ({metrics.citations[f.id]:,})" for f in metrics.most_cited[:_MOST_SHOWN]),
-        ]
+        lines.append("Most cited:")
+        lines += [f"{_line(fact)} ({metrics.citations[fact.id]:,})" for fact in metrics.most_cited[:_MOST_SHOWN]]
     if metrics.never_cited:
         lines += [f"Never cited ({len(metrics.never_cited):,}), oldest first:"]
         lines += map(_line, metrics.never_cited[:_MOST_SHOWN])

@@ -10,8 +10,10 @@ from extractor.core import clock
 from extractor.core.records import Fact
 from extractor.core.settings import Settings
 from extractor.memory import lines, store
+from extractor.nightly.report import HOST_AGENT
 from extractor.reports.metrics import recheck
 
+# Each extraction, paired with each transcript day up to :day that it read.
 _RUNS_AND_DAYS = "runs, json_each(details, '$.dates') AS read WHERE command = 'extract' AND read.value <= :day"
 _MADE_BY_DREAMS = """SELECT changes.id FROM runs JOIN changes ON run = runs.id
                      WHERE command = 'dream' AND target = 'facts' AND before IS NULL"""
@@ -81,8 +83,8 @@ def _days_read(db: sqlite3.Connection, day: str) -> set[date]:
     """A host agent reads a day without our seeing it, so its report counts even if it finishes no turn."""
     rows = db.execute(
         f"""SELECT day FROM progress WHERE state = 'done' AND day <= :day UNION SELECT day FROM progress WHERE day IN (
-                SELECT read.value FROM {_RUNS_AND_DAYS} AND json_extract(details, '$.model') = 'host-agent')""",
-        {"day": day},
+                SELECT read.value FROM {_RUNS_AND_DAYS} AND json_extract(details, '$.model') = :host)""",
+        {"day": day, "host": HOST_AGENT},
     )
     return {date.fromisoformat(each) for (each,) in rows}
 
@@ -105,7 +107,7 @@ def _spend(db: sqlite3.Connection, as_of: date, zone: tzinfo) -> Counter[date]:
     spend = Counter[date]()
     for at, amount in rows:
         spend[_day_of(at, zone)] += amount
-    return +spend
+    return +spend  # without the days that come to nothing
 
 
 def _end_of(day: date, zone: tzinfo) -> str:

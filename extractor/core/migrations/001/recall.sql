@@ -13,7 +13,7 @@ CREATE INDEX recalls_by_turn ON recalls (turn_key);
 CREATE TABLE recalls_counted (
     copy INTEGER PRIMARY KEY REFERENCES copies ON DELETE CASCADE,
     bookmark BLOB,                  -- the copy's, which changes when it grows
-    through INTEGER NOT NULL        -- its last day then, as an ordinal
+    last_day INTEGER NOT NULL       -- that it had then, as an ordinal
 );
 
 -- A fact's embedding. It says much about the fact's text and quotes, so it goes whenever they change or go.

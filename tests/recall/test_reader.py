@@ -1,0 +1,54 @@
+"""Commands that only read, where nothing can be written."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from extractor.core import database
+from extractor.core.workspace import Workspace
+from extractor.memory import store
+from extractor.recall.citations import usage
+from extractor.recall.reader import open_memory
+from tests.support.cli import run
+
+BOUND_BY_PERMISSIONS = """
+from extractor.cli.main import main
+from tests.crash.faults import obey_permissions
+obey_permissions()
+main()
+"""
+COMMANDS = [["recall", "staging"], ["why", "staging"], ["brief"], ["export"], ["status"], ["metrics"]]
+
+
+@pytest.mark.parametrize("read_only", ["all, with no store", "all", "the store"])
+def test_they_answer_from_a_read_only_workspace(nights, learn, read_only):
+    learn("[staging API] [listens on] [port 8080]")
+    if read_only != "all, with no store":
+        nights.run("status")
+    learn("[staging API] [listens on] [port 8443]")
+    locked = nights.root.rglob("state.db") if read_only == "the store" else [nights.root, *nights.root.rglob("*")]
+    for path in locked:
+        path.chmod(path.stat().st_mode & ~0o222)
+    for words in COMMANDS:
+        command = [sys.executable, "-c", BOUND_BY_PERMISSIONS, *words, "--workspace", nights.root, "--format", "json"]
+        done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+        assert (done.returncode, json.loads(done.stdout)["errors"]) == (0, []), words
+        assert ('"active": 1' if words == ["status"] else "port 8443") in done.stdout
+        assert "The answer comes from a copy of the store" in done.stderr
+
+
+@pytest.mark.parametrize("words", COMMANDS, ids=lambda words: words[0])
+def test_a_mistyped_workspace_is_named_and_not_made(home, words):
+    assert f"There is no memory in {home / 'typo'}" in run(*words, "--workspace", "typo").err
+    assert not (home / "typo").exists()
+
+
+def test_an_answer_can_be_counted_inside_a_transaction(nights, learn):
+    learn("[staging API] [listens on] [port 8443]")
+    with open_memory(Workspace.open(nights.root)) as memory:
+        with database.transaction(memory.db):
+            usage.note_answer(memory.db, list(store.facts(memory.db)))
+        assert list(usage.counts(memory.db).values()) == [(1, 0)]
