@@ -1,18 +1,19 @@
 """`extractor init`"""
 
 import argparse
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from extractor.cli.command import OVER_BUDGET, WRONG_CALL, Output
+from extractor.cli.command import OVER_BUDGET, WRONG_CALL, Output, can_ask
 from extractor.core import money
 from extractor.core.errors import UsageError
 from extractor.core.files import user_path
 from extractor.integrations.setup import removal
 from extractor.integrations.setup.agents import PROGRAMS
-from extractor.integrations.setup.dialogue import PARTS, Dialogue, Wishes
+from extractor.integrations.setup.dialogue import Dialogue
+from extractor.integrations.setup.offers import PARTS
 from extractor.integrations.setup.outcome import Outcome
+from extractor.integrations.setup.planning import Flags
 from extractor.integrations.setup.schedulers import SCHEDULERS
 from extractor.integrations.setup.wizard import Wizard
 
@@ -46,10 +47,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Output:
-    dialogue = Dialogue(live=sys.stdin.isatty() and not (args.yes or args.dry_run))
+    dialogue = Dialogue(live=can_ask() and not (args.yes or args.dry_run))
     if args.remove:
         return _remove(args, dialogue)
-    wizard = Wizard(_wishes(args), dialogue)
+    wizard = Wizard(_flags(args), dialogue)
     data = {"memories": _memories(wizard), "offered": wizard.offered()}
     if args.dry_run or not (args.yes or dialogue.live):
         text = "\n".join([wizard.plan(), *_listed("Would add:", wizard.offered()), *wizard.outcome.notes])
@@ -78,7 +79,7 @@ def _unchanged(args: argparse.Namespace, text: str, data: dict[str, Any]) -> Out
     return Output(text, data) if args.dry_run else Output(text, data, [_NO_TERMINAL], WRONG_CALL)
 
 
-def _wishes(args: argparse.Namespace) -> Wishes:
+def _flags(args: argparse.Namespace) -> Flags:
     project = user_path(args.project).resolve() if args.project else None
     if project and not project.is_dir():
         raise UsageError(f"--project {project} is not a folder. Give the project's top folder.")
@@ -87,7 +88,7 @@ def _wishes(args: argparse.Namespace) -> Wishes:
     except ValueError as error:
         raise UsageError(f"--budget {args.budget!r} is wrong: {error}.") from error
     plain = ("workspace", "model", "timezone", "agents", "scheduler", "download", "backfill")
-    return Wishes(**{name: getattr(args, name) for name in plain}, budget=budget, skip=args.skip or [], project=project)
+    return Flags(**{name: getattr(args, name) for name in plain}, budget=budget, skip=args.skip or [], project=project)
 
 
 def _memories(wizard: Wizard) -> list[dict[str, object]]:

@@ -63,8 +63,8 @@ def chosen_pointer() -> Path:
 
 
 def chosen_root() -> Path | None:
-    written = chosen_pointer().read_bytes().strip(b"\r\n") if chosen_pointer().is_file() else b""
-    return Path(os.fsdecode(written)) if written else None
+    written = files.read_text(chosen_pointer()).strip("\n") if chosen_pointer().is_file() else ""
+    return Path(written) if written else None
 
 
 def _default_root() -> Path:

@@ -8,12 +8,12 @@ from extractor.core.workspace import Workspace
 START = time(3, 3)
 
 
-def take_night(workspace: Workspace) -> bool:
+def claim_night(workspace: Workspace) -> bool:
     """True once for each day, at the first call after START in the workspace's zone."""
     now = clock.now().astimezone(workspace.settings.timezone)
     night = str(now.date() if now.time() >= START else now.date() - timedelta(days=1)).encode()
     record = files.make_private_folder(workspace.private) / "last-night"
-    if record.exists() and record.read_bytes() == night:
+    if files.read_if_present(record) == night:
         return False
     files.replace_file(record, night)
     return True

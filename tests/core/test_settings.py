@@ -5,11 +5,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from extractor.core.errors import UsageError
 from extractor.core.workspace import Workspace
 from tests.support.cli import run
+from tests.support.slips import with_slips
 
 
 def settings_from(folder, text, encoding="utf-8", **flags):
@@ -216,9 +216,7 @@ def test_another_programs_variable_is_left_alone(monkeypatch):
     assert run("budget", "--check").err == ""
 
 
-FULL = """model = "local"
-daily_budget_usd = 0.75
-timezone = "Europe/Berlin"
+OTHER_SETTINGS = """timezone = "Europe/Berlin"
 sessions = ["~/chats", "logs"]
 api_base = "http://localhost:11434"
 mempalace = "palace --at 'a b'"
@@ -228,20 +226,15 @@ output = 2
 [dream]
 apply_at_once = ["MERGE"]
 budget_share = 0.5
-""".splitlines()
-SLIPS = [*"\"'[]{}=.,#$~\\:- \0\t\né“", "\\u0000", "1e999", "nan", "true", "2026-04-14", "[[", "9" * 5000]
+"""
+SLIPS = [*"\"'[]{}=.,#$~\\:- \0\t\né“", "", "\\u0000", "1e999", "nan", "true", "2026-04-14", "[[", "9" * 5000]
 
 
 @settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    st.lists(st.tuples(st.integers(2, len(FULL) - 1), st.integers(0, 40), st.integers(0, 9), st.sampled_from(SLIPS)))
-)
-def test_fuzz_a_slip_further_down_is_refused_or_leaves_the_cap(tmp_path, slips):
-    lines = list(FULL)
-    for number, start, length, slip in slips[:3]:
-        lines[number] = lines[number][:start] + slip + lines[number][start + length :]
+@given(with_slips(OTHER_SETTINGS, SLIPS))
+def test_fuzz_a_slip_further_down_is_refused_by_its_line_or_leaves_the_cap(tmp_path, text):
     try:
-        assert settings_from(tmp_path, "\n".join(lines)).cap == 750_000
+        assert settings_from(tmp_path, f"daily_budget_usd = 0.75\n{text}").cap == 750_000
     except UsageError as error:
         assert str(error).startswith(f"{tmp_path / 'extractor.toml'}, line ")
 

@@ -33,8 +33,8 @@ def find_agents(programs: Collection[str]) -> list[Agent]:
     return [agent for agent in found if agent.program in programs]
 
 
-def share_out(agents: list[Agent], root: Path) -> dict[Path, list[Agent]]:
-    """By workspace, `root` first. It serves the coding agents, and OpenClaw's main one unless it is another's."""
+def group_by_workspace(agents: list[Agent], root: Path) -> dict[Path, list[Agent]]:
+    """`root` comes first. It serves the coding agents, and OpenClaw's agent that works there, or else its main one."""
     theirs = [agent.folder.resolve() for agent in agents if agent.program == OPENCLAW]
     memories: dict[Path, list[Agent]] = {root: []}
     served = root.resolve() if root.resolve() in theirs else next(iter(theirs), None)
@@ -56,18 +56,13 @@ def _openclaw_agents() -> Iterator[Agent]:
 
 def _openclaw_workspaces(state: Path) -> dict[str, Path]:
     """By agent, the main one first. One that names no workspace has its own only if OpenClaw has made it."""
-    agents = openclaw.read_config(state).get("agents")
-    listed = agents.get("list", agents.get("entries")) if isinstance(agents, dict) else None
-    if isinstance(listed, list):
-        listed = {each.get("id"): each for each in listed if isinstance(each, dict)}
-    entries = {str(name).lower(): each for name, each in listed.items()} if isinstance(listed, dict) else {}
-    names = [*entries, *sorted(folder.parent.name for folder in state.glob("agents/*/agent"))]
-    names += sorted(folder.parent.name for folder in state.glob("agents/*/sessions"))
-    default, workspaces = openclaw.default_workspace(state), {}
-    for name in sorted(names or ["main"], key=lambda name: name != "main"):
-        named = entry.get("workspace") if isinstance(entry := entries.get(name), dict) else None
+    listed, default = openclaw.listed_agents(state), openclaw.default_workspace(state)
+    on_disk = [*sorted(state.glob("agents/*/agent")), *sorted(state.glob("agents/*/sessions"))]
+    names = [*listed, *(folder.parent.name for folder in on_disk)] or ["main"]
+    workspaces = {}
+    for name in sorted(names, key=lambda name: name != "main"):
         made = next((each for each in (state / f"workspace-{name}", default / name) if each.is_dir()), default)
-        workspaces[name] = user_path(named) if isinstance(named, str) and named else made
+        workspaces[name] = listed.get(name) or made
     return workspaces
 
 

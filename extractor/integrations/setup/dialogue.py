@@ -1,29 +1,10 @@
-"""What `init` was asked to do, and how it asks for the rest."""
+"""How `init` asks its questions."""
 
 import getpass
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 from extractor.core.terminal import printable
-
-PARTS = ("schedule", "block", "skill", "mcp", "hooks", "gitignore")
-
-
-@dataclass(frozen=True, slots=True)
-class Wishes:
-    """The flags of `extractor init`."""
-
-    workspace: str | None
-    model: str | None
-    timezone: str | None
-    budget: str | None
-    agents: list[str] | None
-    skip: list[str]
-    scheduler: str | None
-    project: Path | None
-    download: bool
-    backfill: bool
 
 
 @dataclass(frozen=True, slots=True)

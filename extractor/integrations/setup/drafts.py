@@ -1,13 +1,14 @@
 """Each memory's settings as `init` would write them, and what a night would then cost."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from decimal import ROUND_DOWN, Decimal
 from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from extractor.core import clock, money
 from extractor.core.setting_tables import canonical
@@ -17,7 +18,7 @@ from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.integrations.setup import models
 from extractor.integrations.setup.agents import Agent
-from extractor.integrations.setup.footprint import Footprint
+from extractor.integrations.setup.footprint import Footprint, LeftAlone
 from extractor.llm.choice import Model, choose_model
 from extractor.nightly import asking
 from extractor.nightly.plan import Plan
@@ -26,7 +27,7 @@ from extractor.nightly.run import open_run
 log = logging.getLogger(__name__)
 
 BACKFILL_DAYS = 14
-_CENT = Decimal("0.01")
+_CENT, _MICRO_DOLLAR = Decimal("0.01"), Decimal("0.000001")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +45,7 @@ class Forecast:
 class Draft:
     root: Path
     agents: list[Agent]
-    changes: dict[str, Any] = field(default_factory=dict)
+    changes: dict[str, Any] = field(default_factory=dict)  # the settings that are to be written
 
     @property
     def workspace(self) -> Workspace:
@@ -72,10 +73,25 @@ class Draft:
         paths = [written] if isinstance(written, str) else written
         self.changes["sessions"] = [*self.changes.get("sessions", map(self._anchored, paths)), str(agent.sessions)]
 
+    def unused_agents(self) -> list[Agent]:
+        """Those that are installed, and have yet to make their folder of transcripts."""
+        return [agent for agent in self.agents if not agent.sessions.exists()]
+
+    def to_backfill(self) -> Workspace | None:
+        """The workspace, less the folders that unused agents have yet to make. None if that leaves nothing to read."""
+        workspace, unmade = self.workspace, {agent.sessions for agent in self.unused_agents()}
+        sessions = tuple(path for path in workspace.settings.sessions if path not in unmade)
+        if workspace.settings.sessions and not sessions:
+            return None
+        return replace(workspace, settings=replace(workspace.settings, sessions=sessions))
+
     def forecast(self) -> Forecast:
-        workspace = self.workspace
+        readable = self.to_backfill()
+        workspace = readable or self.workspace
         with open_run(workspace, backfill_plan(workspace, dry_run=True), None) as run:
             model = choose_model(workspace, run.db, need_key=False)
+            if not readable:
+                return Forecast(model, days=0, unread=0)
             run.workload.survey()
             asking.preview(run, model)
             days = sum(bool(run.workload.unread(day)) for day in run.workload.days)
@@ -97,7 +113,11 @@ class Draft:
         return path if path.startswith(("~", "$")) else str(self.root / path)
 
     def _document(self) -> tomlkit.TOMLDocument:
-        return tomlkit.parse(Footprint().read(self.root / SETTINGS_NAME))
+        path = self.root / SETTINGS_NAME
+        try:
+            return tomlkit.parse(Footprint().read(path))
+        except TOMLKitError as error:  # it is stricter than our reader, about line ends for one
+            raise LeftAlone(path, f"it cannot be edited as TOML ({error})") from error
 
 
 def backfill_plan(workspace: Workspace, *, dry_run: bool = False) -> Plan:
@@ -106,8 +126,11 @@ def backfill_plan(workspace: Workspace, *, dry_run: bool = False) -> Plan:
 
 
 def cap_share(settings: Settings, memories: int) -> float:
-    cap = settings.daily_budget_usd
-    return float(cap if memories == 1 else (cap / memories).quantize(_CENT, ROUND_DOWN))
+    """Rounded down, so that the shares stay within the cap: to cents, unless that would take much of a small one."""
+    if memories == 1:
+        return float(settings.daily_budget_usd)
+    share = settings.daily_budget_usd / memories
+    return float(share.quantize(_CENT if share >= 10 * _CENT else _MICRO_DOLLAR, ROUND_DOWN))
 
 
 def system_zone() -> str:
@@ -128,12 +151,15 @@ def describe(draft: Draft, forecast: Forecast) -> str:
         cost = f"about {money.show(forecast.night, 4)}, from {count(forecast.days, 'recent day')} with conversations"
     else:
         cost = f"no estimate, as the last {BACKFILL_DAYS} days have no unread conversation"
+    cap_places = 4 if settings.daily_budget_usd % _CENT else 2
+    unused = draft.unused_agents()
+    names = [f"{agent.name} (no transcripts yet)" if agent in unused else agent.name for agent in draft.agents]
     rows = {
-        "Agents": ", ".join(agent.name for agent in draft.agents) or "none found",
+        "Agents": ", ".join(names) or "none found",
         "Reads": ", ".join(map(str, settings.sessions)) or "OpenClaw's transcripts; name others under `sessions`",
         "Model": f"{model.name}; the redacted text {models.destination(model)}",
         "A night": cost,
-        "Cap": f"{money.show(settings.cap)} a day, which begins in {settings.timezone}",
+        "Cap": f"{money.show(settings.cap, cap_places)} a day, which begins in {settings.timezone}",
     }
     return "\n".join([f"Memory in {draft.root}", *(f"  {name + ':':9}{value}" for name, value in rows.items())])
 

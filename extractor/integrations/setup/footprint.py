@@ -8,6 +8,8 @@ from pathlib import Path
 from extractor.core import files
 from extractor.core.errors import ExtractorError
 
+_EVERY_KEY = "*"
+
 
 class LeftAlone(ExtractorError):
     def __init__(self, path: Path, cause: str) -> None:
@@ -17,6 +19,7 @@ class LeftAlone(ExtractorError):
 @dataclass(slots=True)
 class Footprint:
     made: set[str] = field(default_factory=set)  # files, folders, and `file#key#key` for what is inside a file
+    writes: int = 0
 
     def read(self, path: Path) -> str:
         """The text with its own line ends; empty if there is no such file."""
@@ -36,6 +39,7 @@ class Footprint:
                 raise LeftAlone(path, "it is read-only")
             self.made.update(str(each) for each in (path, *path.parents) if not each.exists())
             files.replace_file(path, new, mode=mode)
+            self.writes += 1
 
     def write_rest(self, path: Path, text: str) -> None:
         """What is left when our part is out. A file that we made goes if that is nothing."""
@@ -56,8 +60,16 @@ class Footprint:
     def claim(self, path: Path, *keys: object) -> None:
         self.made.add(_name(path, keys))
 
+    def adopt(self, path: Path) -> None:
+        """For a piece whose record was lost: whatever around it is left empty when it goes is taken to be ours."""
+        self.claim(path, _EVERY_KEY)
+        self.made.update(str(each) for each in (path, path.parent, *path.glob("*/")) if each.exists())
+
+    def end_adoption(self, path: Path) -> None:
+        self.release(path, _EVERY_KEY)
+
     def owns(self, path: Path, *keys: object) -> bool:
-        return _name(path, keys) in self.made
+        return _name(path, keys) in self.made or (bool(keys) and _name(path, (_EVERY_KEY,)) in self.made)
 
     def release(self, path: Path, *keys: object) -> None:
         self.made.discard(_name(path, keys))

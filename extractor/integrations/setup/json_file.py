@@ -70,6 +70,8 @@ class JsonFile:
                 self._value = json5.loads(text)
         except (ValueError, RecursionError) as error:
             raise LeftAlone(self._path, f"it is not valid JSON ({error})") from error
+        if not isinstance(self._value, dict):
+            raise self._wrong_shape([])
         self._text = text
 
     def _wrong_shape(self, keys: Sequence[Key]) -> LeftAlone:

@@ -9,7 +9,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _TOKEN = re.compile(
-    r"""(//[^\r\n]*|/\*.*?\*/)|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[{}\[\],:]|[^\s{}\[\],:/]+""", re.S
+    r"""(//[^\r\n\u2028\u2029]*|/\*.*?\*/)          # a comment
+      | "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+'
+      | [{}\[\],:]
+      | [^\s\ufeff{}\[\],:/]+                       # a number or a bare word; a byte order mark is a space in JSON5
+    """,
+    re.DOTALL | re.VERBOSE,
 )
 _STEP = "  "
 
@@ -69,7 +74,7 @@ def _members(text: str, opening: int) -> tuple[list[_Member], int]:
     for token in _tokens(text, opening + 1):
         if depth == 0 and token[0] in (",", "}", "]"):
             if own:
-                key, value = (own[0][0].strip("\"'"), own[2]) if text[opening] == "{" else (len(members), own[0])
+                key, value = (_key(own[0][0]), own[2]) if text[opening] == "{" else (len(members), own[0])
                 comma = token.start() if token[0] == "," else None
                 members.append(_Member(key, own[0].start(), value.start(), own[-1].end(), comma))
             if token[0] != ",":
@@ -80,6 +85,14 @@ def _members(text: str, opening: int) -> tuple[list[_Member], int]:
         if 0 in (before, depth):
             own.append(token)
     raise ValueError("a bracket is never closed")
+
+
+def _key(token: str) -> str:
+    if "\\" not in token:
+        return token[1:-1] if token[0] in "\"'" else token
+    import json5
+
+    return str(next(iter(json5.loads(f"{{{token}: 0}}"))))
 
 
 def _tokens(text: str, start: int) -> Iterator[re.Match[str]]:

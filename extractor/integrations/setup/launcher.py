@@ -1,6 +1,7 @@
 """The command line by which another program starts us, with no help from a login shell."""
 
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -8,31 +9,32 @@ from pathlib import Path
 from extractor.core.errors import UsageError
 
 ENV = "/usr/bin/env"
-# They say where files are, and none is a secret.
+# Variables that are passed on. They say where files are, and none is a secret.
 _PLACES = (
     *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "HF_HOME", "EXTRACTOR_CACHE_DIR"),
-    *(
-        "OPENCLAW_HOME",
-        "OPENCLAW_STATE_DIR",
-        "OPENCLAW_CONFIG_PATH",
-        "OPENCLAW_PROFILE",
-        "CLAUDE_CONFIG_DIR",
-        "CODEX_HOME",
-    ),
-    *("OPENCLAW_WORKSPACE_DIR", "MEMPALACE_PALACE_PATH"),
+    *("OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_PROFILE"),
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCLAW_WORKSPACE_DIR", "MEMPALACE_PALACE_PATH"),
 )
 _MAY_BE_STARTED = ("claude", "codex", "node", "mempalace-mcp")
 _SYSTEM_FOLDERS = ("/usr/bin", "/bin")
 
 
-def command(name: str, workspace: Path) -> list[str]:
-    """`extractor NAME` for this workspace, in absolute paths."""
+def program() -> list[str]:
+    """What stands for `extractor`, in absolute paths."""
     places = [f"{variable}={value}" for variable in _PLACES if (value := os.environ.get(variable))]
     script = Path(sys.executable).with_name("extractor")
-    program = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "extractor"]
-    words = [*([ENV, *places] if places else []), *program, name, "--workspace", str(workspace)]
-    if odd := [word for word in words if any(character < " " for character in word)]:
-        raise UsageError(f"{odd[0]!r} holds a control character, which no scheduler can pass on. Use another folder.")
+    start = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "extractor"]
+    return [ENV, *places, *start] if places else start
+
+
+def command(name: str, workspace: Path) -> list[str]:
+    """`extractor NAME` for this workspace."""
+    words = [*program(), name, "--workspace", str(workspace)]
+    if odd := [word for word in words if re.search("[\0-\x1f\ud800-\udfff]", word)]:
+        raise UsageError(
+            f"{odd[0]!r} holds a control character or a byte that is not UTF-8, which schedulers and agents cannot "
+            "pass on. Use another folder."
+        )
     return words
 
 

@@ -14,6 +14,8 @@ from extractor.integrations.setup import launcher
 from extractor.integrations.setup.agents import CLAUDE_CODE, CODEX, OPENCLAW, Agent
 from extractor.integrations.setup.pieces import Block, Hooks, JsonServer, Piece, Skill, TomlServer
 
+PARTS = ("schedule", "block", "skill", "mcp", "hooks", "gitignore")  # what --skip takes
+# How the lines of the model's prompt begin that the skill repeats for a host agent.
 _SHARED_RULES = ("Include:", "Leave out:", "Each fact must", "because:", "kind:", "confidence:", "until:")
 _IGNORED = "/memory/learned.md\n/memory/instincts.md"  # the other folders ignore themselves
 
@@ -65,8 +67,8 @@ def _skill_files(root: Path) -> dict[str, str]:
         "skill.md",
         name=SKILL,
         rules="\n".join(f"- {rule}" for rule in rules),
-        extractor=shlex.join(commands["collect"][:-3]),
-        workspace=shlex.join(commands["collect"][-2:]),
+        extractor=shlex.join(launcher.program()),
+        workspace=shlex.join(["--workspace", str(root)]),
     )
     scripts = {
         f"scripts/{name}.py": _fill("script.txt", name=name, command=json.dumps(words, ensure_ascii=False))

@@ -1,5 +1,6 @@
 """From the flags, the agents and the user's answers to each memory's settings."""
 
+from dataclasses import dataclass
 from datetime import UTC
 from pathlib import Path
 
@@ -8,32 +9,48 @@ from extractor.core.settings import Settings, from_environment, variable_for
 from extractor.core.settings_file import SETTINGS_NAME
 from extractor.core.workspace import Workspace, data_folder
 from extractor.integrations.setup import drafts, launcher, models
-from extractor.integrations.setup.agents import OPENCLAW, PROGRAMS, Agent, find_agents, share_out
-from extractor.integrations.setup.dialogue import Dialogue, Wishes
+from extractor.integrations.setup.agents import OPENCLAW, PROGRAMS, Agent, find_agents, group_by_workspace
+from extractor.integrations.setup.dialogue import Dialogue
 from extractor.integrations.setup.drafts import Draft
 
 
-def draft_memories(wishes: Wishes, dialogue: Dialogue, notes: list[str]) -> list[Draft]:
+@dataclass(frozen=True, slots=True)
+class Flags:
+    """The flags of `extractor init`."""
+
+    workspace: str | None
+    model: str | None
+    timezone: str | None
+    budget: str | None
+    agents: list[str] | None
+    skip: list[str]
+    scheduler: str | None
+    project: Path | None
+    download: bool
+    backfill: bool
+
+
+def draft_memories(flags: Flags, dialogue: Dialogue, notes: list[str]) -> list[Draft]:
     """The main one first."""
-    flags = {"model": wishes.model, "timezone": wishes.timezone, "daily_budget_usd": wishes.budget}
-    agents = find_agents(wishes.agents or PROGRAMS)
-    if missing := set(wishes.agents or ()) - {agent.program for agent in agents}:
+    overrides = {"model": flags.model, "timezone": flags.timezone, "daily_budget_usd": flags.budget}
+    agents = find_agents(flags.agents or PROGRAMS)
+    if missing := set(flags.agents or ()) - {agent.program for agent in agents}:
         raise UsageError(f"{min(missing)} was not found on this machine. Start it once, or leave it out of --agents.")
-    main = Workspace.open(wishes.workspace or _first_home(agents), **flags)
+    main = Workspace.open(flags.workspace or _new_openclaw_workspace(agents), **overrides)
     launcher.command("extract", main.root)  # refuses a path that cannot be passed on, before anything is written
-    found = [Draft(root, served) for root, served in share_out(agents, main.root).items()]
+    found = [Draft(root, served) for root, served in group_by_workspace(agents, main.root).items()]
     if "sessions" in from_environment():  # a job does not see the variable, and would read other transcripts
         found[0].offer(sessions=[str(path.absolute()) for path in main.settings.sessions])
-    chosen = [draft for draft in found if _choose_sessions(draft, wishes, dialogue, notes)]
+    chosen = [draft for draft in found if _choose_sessions(draft, flags, dialogue, notes)]
     if not chosen:
         raise UsageError("No transcripts were chosen, so nothing was changed.")
-    _pin(chosen, main.settings, [name for name, value in flags.items() if value is not None], dialogue)
+    _pin(chosen, main.settings, [name for name, value in overrides.items() if value is not None], dialogue)
     if unseen := sorted(variable_for(name) for name in from_environment() if name not in chosen[0].changes):
         notes.append(f"The nightly job will not see {', '.join(unseen)}. Put what it needs into {SETTINGS_NAME}.")
     return chosen
 
 
-def _first_home(agents: list[Agent]) -> Path | None:
+def _new_openclaw_workspace(agents: list[Agent]) -> Path | None:
     """OpenClaw makes its workspace at the first conversation. A new memory belongs there even before that."""
     usual = Workspace.open().root
     if usual == data_folder() / "workspace" and not usual.exists():
@@ -41,12 +58,12 @@ def _first_home(agents: list[Agent]) -> Path | None:
     return None
 
 
-def _choose_sessions(draft: Draft, wishes: Wishes, dialogue: Dialogue, notes: list[str]) -> bool:
+def _choose_sessions(draft: Draft, flags: Flags, dialogue: Dialogue, notes: list[str]) -> bool:
     """False if all were turned down. A list that the user wrote grows only on request."""
     unread, has_list = draft.unread_agents(), draft.in_file("sessions") is not None
     for agent in unread:
         question = f"Read the transcripts of {agent.name} in {agent.sessions}?"
-        if dialogue.confirm(question, default=bool(wishes.agents) or not has_list):
+        if dialogue.confirm(question, default=bool(flags.agents) or not has_list):
             draft.add_sessions(agent)
         else:
             draft.agents.remove(agent)  # so it gets nothing installed either

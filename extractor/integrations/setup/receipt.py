@@ -8,7 +8,7 @@ from extractor.core.errors import ExtractorError
 from extractor.core.workspace import config_folder
 from extractor.integrations.setup.footprint import Footprint
 from extractor.integrations.setup.pieces import Block, Hooks, JsonServer, Piece, Skill, TomlServer
-from extractor.integrations.setup.schedulers import SCHEDULERS
+from extractor.integrations.setup.schedulers import SCHEDULERS, Job
 
 _PIECES: list[type[Piece]] = [Block, Hooks, JsonServer, Skill, TomlServer, *SCHEDULERS.values()]
 _KINDS = {kind.__name__: kind for kind in _PIECES}
@@ -27,13 +27,18 @@ class Receipt:
             ) from error
 
     def install(self, piece: Piece) -> None:
+        others = [each for each in self.pieces if (type(each), each.place) != (type(piece), piece.place)]
+        writes = self._footprint.writes
         piece.install(self._footprint)
-        self.pieces = [each for each in self.pieces if (type(each), each.place) != (type(piece), piece.place)]
-        self.pieces.append(piece)
+        was_there_unrecorded = others == self.pieces and writes == self._footprint.writes
+        if was_there_unrecorded and not isinstance(piece, Job):
+            self._footprint.adopt(piece.path)
+        self.pieces = [*others, piece]
         self._save()
 
     def remove(self, piece: Piece) -> None:
         piece.remove(self._footprint)
+        self._footprint.end_adoption(piece.path)
         self.pieces.remove(piece)
         self._save()
 

@@ -18,6 +18,11 @@ def installed(root: Path | None) -> list[Piece]:
 def remove(root: Path | None) -> Outcome:
     """What cannot be taken out stays on the receipt, for the next try."""
     outcome, receipt = Outcome(), Receipt()
+    if chosen_pointer().exists() and not receipt.path.exists():
+        outcome.notes.append(
+            f"There is no {receipt.path}, the record of what was set up. If a job, hook or skill is still in place, "
+            "run `extractor init` as before, which finds it, and then this again."
+        )
     for piece in installed(root):
         with outcome.attempt():
             receipt.remove(piece)

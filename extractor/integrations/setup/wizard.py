@@ -2,24 +2,24 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from extractor.core import files, keys, money
 from extractor.core.errors import ExtractorError
 from extractor.core.settings_file import SETTINGS_NAME
 from extractor.core.workspace import Workspace, chosen_pointer
-from extractor.integrations.nightly_clock import take_night
+from extractor.integrations.nightly_clock import claim_night
 from extractor.integrations.setup import drafts, launcher, models, schedule
 from extractor.integrations.setup.agents import OPENCLAW
-from extractor.integrations.setup.dialogue import Dialogue, Wishes
+from extractor.integrations.setup.dialogue import Dialogue
 from extractor.integrations.setup.drafts import BACKFILL_DAYS, Draft, Forecast
 from extractor.integrations.setup.offers import offers
 from extractor.integrations.setup.outcome import Outcome
 from extractor.integrations.setup.pieces import Piece
-from extractor.integrations.setup.planning import draft_memories
+from extractor.integrations.setup.planning import Flags, draft_memories
 from extractor.integrations.setup.receipt import Receipt
-from extractor.integrations.setup.schedulers import ProgramFailed
+from extractor.integrations.setup.schedulers import Job, ProgramFailed
 from extractor.llm.choice import Model
 from extractor.nightly.job import run_extraction
 
@@ -30,18 +30,22 @@ _SMALL_DOWNLOADS = (
 
 
 class Wizard:
-    def __init__(self, wishes: Wishes, dialogue: Dialogue) -> None:
+    def __init__(self, flags: Flags, dialogue: Dialogue) -> None:
         """Asks what it needs for a plan. Writes nothing."""
-        self._wishes, self._dialogue, self._receipt = wishes, dialogue, Receipt()
+        self._flags, self._dialogue, self._receipt = flags, dialogue, Receipt()
         self.outcome = Outcome()
-        self.memories = [(draft, draft.forecast()) for draft in draft_memories(wishes, dialogue, self.outcome.notes)]
+        self.memories = [(draft, draft.forecast()) for draft in draft_memories(flags, dialogue, self.outcome.notes)]
 
     def plan(self) -> str:
         return "\n".join(drafts.describe(draft, forecast) for draft, forecast in self.memories)
 
     def offered(self) -> list[str]:
-        job = [] if "schedule" in self._wishes.skip else ["a nightly job for each memory"]
-        return job + [piece.label for draft, _ in self.memories for piece in self._pieces(draft)]
+        labels = []
+        for draft, _ in self.memories:
+            if "schedule" not in self._flags.skip and (job := next(self._possible_jobs(draft), None)):
+                labels.append(f"{job.label} for {draft.root}")
+            labels += [piece.label for piece in self._pieces(draft)]
+        return labels
 
     def carry_out(self) -> None:
         for _, forecast in self.memories:
@@ -51,19 +55,16 @@ class Wizard:
         for draft, forecast in self.memories:
             self._write_settings(draft, forecast.model)
             may_run = self._fetch_models(draft.workspace, forecast.model)
-            if may_run and "schedule" not in self._wishes.skip:
+            if may_run and "schedule" not in self._flags.skip:
                 with self.outcome.attempt():
                     self._schedule(draft)
-            for piece in self._pieces(draft, skip=() if may_run else ("hooks",)):
-                if piece in self._receipt.pieces or self._dialogue.confirm(f"Add {piece.label}?"):
-                    with self.outcome.attempt():
-                        self._install(piece)
-            if may_run:
-                self._backfill(draft.workspace, forecast)
+            self._offer(self._pieces(draft, skip=() if may_run else ("hooks",)))
+            if may_run and forecast.days and (workspace := draft.to_backfill()):
+                self._backfill(workspace, forecast)
 
     def _ask_about_small_models(self) -> None:
         undecided = [draft for draft, _ in self.memories if draft.in_file("small_models") is None]
-        if not undecided or not undecided[0].workspace.settings.small_models or self._wishes.download:
+        if not undecided or not undecided[0].workspace.settings.small_models or self._flags.download:
             return
         if not self._dialogue.live:
             self.outcome.notes.append(f"Runs download {_SMALL_DOWNLOADS} unless you set `small_models = false`.")
@@ -83,7 +84,7 @@ class Wizard:
     def _fetch_models(self, workspace: Workspace, model: Model) -> bool:
         """False if the user refuses a download that any run would make."""
         missing = models.is_missing(model)
-        if self._wishes.download or (
+        if self._flags.download or (
             missing and self._dialogue.confirm(f"Download {_EMBEDDED_DOWNLOAD}?", default=False)
         ):
             with self.outcome.attempt():
@@ -98,14 +99,14 @@ class Wizard:
         return True
 
     def _schedule(self, draft: Draft) -> None:
+        """With the best scheduler that works. A job that an earlier `init` gave to another is then removed."""
         workspace, failures = draft.workspace, []
         earlier = schedule.installed_jobs(self._receipt, workspace)
-        serves_openclaw = any(agent.program == OPENCLAW for agent in draft.agents)
-        for job in schedule.possible_jobs(workspace, serves_openclaw=serves_openclaw, only=self._wishes.scheduler):
+        for job in self._possible_jobs(draft):
             if job not in earlier and not self._dialogue.confirm(f"Add {job.label} for {workspace.root}?"):
                 return
             if job.hourly and not earlier:
-                take_night(workspace)  # so that the first run is tonight's, and not within the hour
+                claim_night(workspace)  # so that the first run is tonight's, and not within the hour
             try:
                 self._install(job)
             except ProgramFailed as error:
@@ -123,9 +124,13 @@ class Wizard:
             raise ExtractorError(f"{' '.join(failures)} Run this again when that scheduler is up, or else: {advice}")
         self.outcome.notes.append(f"No scheduler was found. {advice}")
 
+    def _possible_jobs(self, draft: Draft) -> Iterator[Job]:
+        serves_openclaw = any(agent.program == OPENCLAW for agent in draft.agents)
+        return schedule.possible_jobs(draft.workspace, serves_openclaw=serves_openclaw, only=self._flags.scheduler)
+
     def _pieces(self, draft: Draft, skip: Collection[str] = ()) -> list[Piece]:
-        found = offers(draft.workspace, draft.agents, self._wishes.project)
-        wanted = (piece for part, piece in found if part not in (*self._wishes.skip, *skip))
+        found = offers(draft.workspace, draft.agents, self._flags.project)
+        wanted = (piece for part, piece in found if part not in (*self._flags.skip, *skip))
         return list({piece.place: piece for piece in wanted if piece.path not in self._shared_servers()}.values())
 
     def _shared_servers(self) -> set[Path]:
@@ -140,16 +145,20 @@ class Wizard:
                 with self.outcome.attempt():
                     self._receipt.remove(piece)
 
+    def _offer(self, pieces: list[Piece]) -> None:
+        for piece in pieces:
+            if piece in self._receipt.pieces or self._dialogue.confirm(f"Add {piece.label}?"):
+                with self.outcome.attempt():
+                    self._install(piece)
+
     def _install(self, piece: Piece) -> None:
         self._receipt.install(piece)
         self.outcome.done.append(piece.label)
 
     def _backfill(self, workspace: Workspace, forecast: Forecast) -> None:
         plan = drafts.backfill_plan(workspace)
-        if not forecast.days:
-            return
         offer = f"the last {BACKFILL_DAYS} days for about {money.show(forecast.unread, 4)}"
-        if not self._wishes.backfill and not self._dialogue.confirm(f"Read {offer} now?", default=False):
+        if not self._flags.backfill and not self._dialogue.confirm(f"Read {offer} now?", default=False):
             command = shlex.join(["extract", f"--since={plan.since}", "--until=today", f"--workspace={workspace.root}"])
             self.outcome.notes.append(f"`{command}` reads {offer}.")
             return

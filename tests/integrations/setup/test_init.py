@@ -99,6 +99,7 @@ def test_what_the_user_adds_later_survives_removal(machine):
         (".claude/settings.json", '{"hooks": {,}'),
         (".claude/settings.json", '{"hooks": {"Stop": "beep"}}'),
         (".claude/settings.json", "[1]"),
+        (".claude/settings.json", "null"),
         (".claude.json", '{"mcpServers": {"dreaming-extractor": {"command": "theirs"}}}'),
         (".claude/CLAUDE.md", "<!-- dreaming-extractor: begin -->\nMy own words, and no end mark.\n"),
         (".codex/config.toml", "model = "),
@@ -311,3 +312,66 @@ def test_a_download_that_fails_is_an_error(machine, port_model, monkeypatch):
     result = machine.init("--download")
     assert result.code == 1
     assert "The small model is not ready" in result.err
+
+
+def test_after_a_lost_receipt_a_second_init_lets_everything_be_removed(machine):
+    machine.program("claude")
+    machine.program("codex")
+    config = machine.write(".openclaw/openclaw.json", "{gateway: {}}")
+    machine.init()
+    (machine.home / ".config/dreaming-extractor/installed.json").unlink()
+    assert "run `extractor init` as before" in machine.init("--remove").out
+    machine.init()
+    machine.init("--remove")
+    assert {name for name in machine.files() if "/.extractor/" not in name} == {
+        ".openclaw/openclaw.json",
+        ".openclaw/workspace/extractor.toml",
+    }
+    assert config.read_text() == "{gateway: {}}"
+    assert list(machine.home.rglob("skills")) == []
+
+
+def test_a_small_cap_is_not_shared_down_to_nothing(machine):
+    agents = [{"id": "main"}, {"id": "work", "workspace": "~/work"}]
+    machine.write(".openclaw/openclaw.json", json.dumps({"agents": {"list": agents}}))
+    assert machine.init("--budget", "0.01").out.count("$0.0050 a day") == 2
+    assert settings(machine.home / "work")["daily_budget_usd"] == 0.005
+
+
+@pytest.mark.parametrize("beside_another", [False, True])
+def test_an_agent_that_was_never_used_is_no_fault(machine, port_model, request, beside_another):
+    machine.program("codex")
+    if beside_another:
+        request.getfixturevalue("talked")
+    result = machine.init("--backfill")
+    assert (result.code, "warning" in result.err) == (0, False)
+    assert "Codex (no transcripts yet)" in result.out
+    assert f"{machine.home}/.codex/sessions" in settings(machine.workspace)["sessions"]
+    assert len(port_model.requests) == beside_another
+
+
+def test_agents_get_a_path_with_spaces_accents_and_signs_whole(machine):
+    machine.program("claude")
+    machine.program("codex")
+    machine.write(".openclaw/openclaw.json", "{}")
+    root = str(machine.home / 'mémoire d\'Åsa 100% $HOME \\ "記" 🦄')
+    assert machine.init("--workspace", root).code == 0
+
+    def read(name, parse=json.loads):
+        return parse((machine.home / name).read_text(encoding="utf-8"))
+
+    servers = (
+        read(".claude.json")["mcpServers"],
+        read(".openclaw/openclaw.json")["mcp"]["servers"],
+        read(".codex/config.toml", tomllib.loads)["mcp_servers"],
+    )
+    assert [each["dreaming-extractor"]["args"][-1] for each in servers] == [root] * 3
+    hook = read(".claude/settings.json")["hooks"]["Stop"][0]["hooks"][0]["command"]
+    assert subprocess.check_output(["/bin/sh", "-c", f"printf '%s\\n' {hook}"]).decode().splitlines()[-1] == root
+    assert str(Workspace.open().root) == root
+
+
+def test_a_path_that_is_not_utf8_is_refused_before_anything_is_written(machine):
+    result = machine.init("--workspace", "caf\udce9")
+    assert (result.code, machine.files()) == (2, {})
+    assert "a byte that is not UTF-8" in result.err

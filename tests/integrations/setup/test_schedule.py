@@ -10,7 +10,7 @@ from extractor.core.workspace import Workspace
 from extractor.integrations.setup.schedule import check_schedule
 from tests.support.cli import run
 
-ODD = "a b'c\"d%e$HOME\\%f\\\\g"
+ODD = "é b'c\"d%e$HOME\\%f\\\\g"
 ANALYZE = shutil.which("systemd-analyze")
 OPENCLAW = """
 if "--help" in sys.argv: print(HELP)
@@ -32,6 +32,13 @@ def test_a_crontab_line_passes_an_odd_path_on_whole(machine):
     assert words.decode().splitlines()[-4:] == ["hook", "--workspace", str(machine.home / ODD), "--nightly"]
 
 
+def test_the_plan_names_the_time_and_the_scheduler(machine):
+    assert machine.init("--dry-run", "--format", "json").json["offered"] == []
+    machine.crontab()
+    offered = machine.init("--dry-run", "--format", "json").json["offered"]
+    assert offered == [f"a job at 03:03 Europe/Berlin (crontab) for {machine.workspace}"]
+
+
 def test_a_crontab_that_cannot_be_read_is_not_overwritten(machine):
     machine.program("crontab", "sys.exit('cannot open: Permission denied')")
     assert machine.init().code == 1
@@ -46,7 +53,7 @@ def test_an_hourly_call_runs_once_after_three_in_the_set_zone_however_late(machi
     ran = []
     for instant in ("14T13:03", "15T02:03", "15T03:03", "15T04:03", "17T09:03", "17T10:03"):
         set_time(f"2026-04-{instant}:00+09:00")
-        ran.append("dates" in run("hook", "--nightly", "--format", "json").json)
+        ran.append(run("hook", "--nightly", "--format", "json").json["extraction"] is not None)
     assert ran == [False, False, True, False, True, False]
 
 
@@ -55,7 +62,7 @@ def test_systemd_units(machine):
     machine.init("--workspace", ODD)
     service, timer = sorted((machine.home / ".config/systemd/user").iterdir())
     assert "OnCalendar=*-*-* 03:03:00 Europe/Berlin\nPersistent=true\n" in timer.read_text()
-    assert service.read_text().endswith(f'"{machine.home}/' + r"""a b'c\"d%%e$$HOME\\%%f\\\\g" """.strip() + "\n")
+    assert service.read_text().endswith(f'"{machine.home}/' + r"""é b'c\"d%%e$$HOME\\%%f\\\\g" """.strip() + "\n")
     assert ["--user", "enable", "--now", timer.name] in machine.calls("systemctl")
     if ANALYZE:
         checked = subprocess.run([ANALYZE, "verify", service, timer], capture_output=True, text=True)
