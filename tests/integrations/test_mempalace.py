@@ -223,5 +223,5 @@ def test_a_missing_server_is_named_and_an_idle_or_dry_run_starts_none(nights, pa
 def test_the_job_of_an_hourly_scheduler_files_too(nights, palace, port_model, set_time):
     set_time("2026-04-15T03:03:00Z")
     nights.talk("a", told("staging API", 8080))
-    assert nights.json("hook", "--nightly")["degraded"] == []
+    assert nights.json("hook", "--nightly")["extraction"]["degraded"] == []
     assert palace.look("staging API")[1] == [("port 8080", True)]

@@ -1,1 +1,1 @@
-"""Files the facts in MemPalace. `follow.py` is the whole of it."""
+"""Files the facts in MemPalace. The way in is `follow.update_palace`."""

@@ -12,12 +12,12 @@ from typing import Any
 
 from extractor.core import clock
 from extractor.core.records import Fact
+from extractor.core.workspace import APP_NAME
 from extractor.integrations.mempalace import wording
 from extractor.integrations.mempalace.server import Call, Refused
 from extractor.integrations.mempalace.wording import ROOT_WING, Triple
 from extractor.memory import erasure, store
 
-_AUTHOR = "dreaming-extractor"
 _EMPTY = r"database missing|No palace found"  # until its first drawer
 _GONE = rf"{_EMPTY}|Drawer not found"
 _SHOWN_OF_A_MATCH = 200  # characters
@@ -26,13 +26,14 @@ _SHOWN_OF_A_MATCH = 200  # characters
 def is_behind(db: sqlite3.Connection, id: str) -> bool:
     fact, row = _current(db, id), _row(db, id)
     if fact:
-        return not row or row["state"] in ("begun", "ended") or row["content"] != _digest(fact)
+        return not row or row["state"] in ("begun", "ended") or row["content_hash"] != _content_hash(fact)
     return row is not None and (row["state"] != "ended" or is_forgotten(db, id))
 
 
 def catch_up(db: sqlite3.Connection, call: Call, id: str) -> None:
     fact, row = _current(db, id), _row(db, id)
-    if row and not (fact and row["state"] == "begun" and row["content"] == _digest(fact)):
+    can_resume = row and fact and row["state"] == "begun" and row["content_hash"] == _content_hash(fact)
+    if row and not can_resume:
         _withdraw(db, call, row, keep_drawer=not fact and not is_forgotten(db, id))
     if fact:
         _file(db, call, fact)
@@ -42,7 +43,7 @@ def _file(db: sqlite3.Connection, call: Call, fact: Fact) -> None:
     triple, text = Triple.of(fact), wording.drawer_text(fact)
     db.execute(
         "INSERT OR IGNORE INTO palace_filings VALUES (?, 'begun', NULL, ?, ?, ?, ?)",
-        (fact.id, _digest(fact), triple.digest, len(triple.subject), len(triple.predicate)),
+        (fact.id, _content_hash(fact), triple.digest, len(triple.subject), len(triple.predicate)),
     )
     begun = _row(db, fact.id)
     if not (begun and begun["drawer"]) and _is_duplicate(db, call, triple, text):
@@ -58,7 +59,7 @@ def _file(db: sqlite3.Connection, call: Call, fact: Fact) -> None:
 
 def _is_duplicate(db: sqlite3.Connection, call: Call, triple: Triple, text: str) -> bool:
     """Whether somebody else has filed it. Embeddings take port 8080 for port 8443, so the value must be there too."""
-    matches = _unless(_EMPTY, call, "check_duplicate", content=" ".join(triple)).get("matches", [])
+    matches = _call_ignoring(_EMPTY, call, "check_duplicate", content=" ".join(triple)).get("matches", [])
     value = set(re.findall(r"\w+", (triple.object or triple.subject).casefold()))
     if any(match["content"].startswith(text[:_SHOWN_OF_A_MATCH]) for match in matches):
         return False  # our own, from a run that was killed
@@ -71,7 +72,7 @@ def _is_duplicate(db: sqlite3.Connection, call: Call, triple: Triple, text: str)
 
 
 def _add_drawer(call: Call, fact: Fact, text: str) -> str:
-    drawer = {"room": fact.kind or "facts", "content": text, "source_file": _source(fact.id), "added_by": _AUTHOR}
+    drawer = {"room": fact.kind or "facts", "content": text, "source_file": _source(fact.id), "added_by": APP_NAME}
     try:
         added = call("add_drawer", wing=wording.name(fact.scope, ROOT_WING), **drawer)
     except Refused as refusal:
@@ -85,7 +86,7 @@ def _withdraw(db: sqlite3.Connection, call: Call, row: sqlite3.Row, *, keep_draw
     """The triple goes first, because once a fact is forgotten only its drawer has the words."""
     id, drawer = row["id"], row["drawer"]
     if drawer:
-        content = _unless(_GONE, call, "get_drawer", drawer_id=drawer).get("content", "")
+        content = _call_ignoring(_GONE, call, "get_drawer", drawer_id=drawer).get("content", "")
         if row["state"] != "ended":
             _invalidate(db, call, row, content)
         if keep_drawer and content:
@@ -93,20 +94,20 @@ def _withdraw(db: sqlite3.Connection, call: Call, row: sqlite3.Row, *, keep_draw
             call("update_drawer", drawer_id=drawer, content=f"{said}\nNo longer current. See `extractor why {id}`.")
             _set_state(db, id, "ended")
             return
-        _unless(_GONE, call, "delete_drawer", drawer_id=drawer)
+        _call_ignoring(_GONE, call, "delete_drawer", drawer_id=drawer)
     elif row["state"] == "begun":  # the drawer may have been filed, and the answer lost
-        _unless(_EMPTY, call, "delete_by_source", source_file=_source(id), dry_run=False)
+        _call_ignoring(_EMPTY, call, "delete_by_source", source_file=_source(id), dry_run=False)
     db.execute("DELETE FROM palace_filings WHERE id = ?", (id,))
 
 
 def _invalidate(db: sqlite3.Connection, call: Call, row: sqlite3.Row, content: str) -> None:
-    query = "SELECT 1 FROM palace_filings WHERE triple = ? AND id != ? AND state = 'filed'"
-    if db.execute(query, (row["triple"], row["id"])).fetchone():
+    query = "SELECT 1 FROM palace_filings WHERE triple_hash = ? AND id != ? AND state = 'filed'"
+    if db.execute(query, (row["triple_hash"], row["id"])).fetchone():
         return  # the graph has no scopes, and another scope's fact still needs it
     fact = store.get(db, row["id"])
     known = [Triple.in_drawer(content, row["subject_length"], row["predicate_length"])]
     known += [Triple.of(fact)] if fact else []  # somebody may have edited or deleted the drawer
-    if parts := next((triple.for_graph() for triple in known if triple.digest == row["triple"]), None):
+    if parts := next((triple.for_graph() for triple in known if triple.digest == row["triple_hash"]), None):
         _end_triple(call, parts, fact.superseded_on if fact else None)
 
 
@@ -119,7 +120,7 @@ def _end_triple(call: Call, parts: dict[str, str], day: date | None) -> None:
     call("kg_invalidate", **parts, ended=f"{clock.now().astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}")
 
 
-def _unless(harmless: str, call: Call, tool: str, **arguments: object) -> dict[str, Any]:
+def _call_ignoring(harmless: str, call: Call, tool: str, **arguments: object) -> dict[str, Any]:
     """The tool's answer, or an empty one if its refusal matches `harmless`."""
     try:
         return call(tool, **arguments)
@@ -147,9 +148,9 @@ def _set_state(db: sqlite3.Connection, id: str, state: str) -> None:
     db.execute("UPDATE palace_filings SET state = ? WHERE id = ?", (state, id))
 
 
-def _digest(fact: Fact) -> str:
+def _content_hash(fact: Fact) -> str:
     return store.short_hash(wording.drawer_text(fact), Triple.of(fact))
 
 
 def _source(id: str) -> str:
-    return f"{_AUTHOR}:{id}"
+    return f"{APP_NAME}:{id}"

@@ -46,14 +46,14 @@ def _follow(workspace: Workspace, db: sqlite3.Connection) -> bool:
         log.info("MemPalace: %s brought up to date.", count(len(behind), "fact"))
         if any(filing.is_forgotten(db, id) for id in behind):
             log.warning("MemPalace cannot delete a triple, so its graph keeps what you forgot as history.")
-    db.execute("UPDATE palace_cursor SET change = ?", (latest,))
+    db.execute("UPDATE palace_cursor SET last_change = ?", (latest,))
     return latest > cursor
 
 
 def _cursor(db: sqlite3.Connection, palace: str) -> int:
     """Another command may mean another palace, so every fact is offered again. The same one takes nothing twice."""
     with database.transaction(db):
-        if row := db.execute("SELECT change FROM palace_cursor WHERE palace = ?", (palace,)).fetchone():
+        if row := db.execute("SELECT last_change FROM palace_cursor WHERE palace_hash = ?", (palace,)).fetchone():
             return int(row[0])
         db.execute("UPDATE palace_filings SET state = 'begun' WHERE state != 'ended'")
         db.execute("INSERT OR REPLACE INTO palace_cursor VALUES (1, ?, 0)", (palace,))

@@ -4,16 +4,16 @@ CREATE TABLE palace_filings (
     -- begun: something may be there; duplicate: the palace had it from elsewhere; ended: marked as no longer current
     state TEXT NOT NULL CHECK (state IN ('begun', 'filed', 'duplicate', 'ended')),
     drawer TEXT,
-    content TEXT NOT NULL,          -- a hash of the drawer's text
-    triple TEXT NOT NULL,           -- a hash too
+    content_hash TEXT NOT NULL,     -- of the drawer's text
+    triple_hash TEXT NOT NULL,
     subject_length INTEGER NOT NULL,    -- with these, the drawer's first line gives the triple back
     predicate_length INTEGER NOT NULL
 ) WITHOUT ROWID;
-CREATE INDEX palace_filings_by_triple ON palace_filings (triple);
+CREATE INDEX palace_filings_by_triple ON palace_filings (triple_hash);
 CREATE INDEX palace_filings_by_drawer ON palace_filings (drawer);
 
 CREATE TABLE palace_cursor (
     only INTEGER PRIMARY KEY CHECK (only = 1),
-    palace TEXT NOT NULL,           -- a hash of how the server is started
-    change INTEGER NOT NULL         -- the palace has followed the change log this far
+    palace_hash TEXT NOT NULL,      -- of how the server is started
+    last_change INTEGER NOT NULL    -- the palace has followed the change log this far
 );
