@@ -6,7 +6,7 @@ from decimal import ROUND_CEILING, Decimal
 MICROS_PER_DOLLAR = 1_000_000
 _MOST_DOLLARS = 10**9  # keeps every sum inside SQLite's integers
 _WRITTEN = re.compile(
-    r"""(?:usd\ ?|us)?\$?\s*+
+    r"""\A(?:usd\ ?|us)?\$?\s*+
         (?: (?P<grouped>[1-9]\d{0,2}(?:,\d{3})++\.\d++) | (?P<plain>(?:\d++[.,]?\d*+|[.,]\d++)(?:e[-+]?\d{1,3})?) )
         \s*+(?:usd|us\$|\$)?""",
     re.IGNORECASE | re.VERBOSE,

@@ -11,8 +11,8 @@ MAX_CHARS = 10_000_000  # some 40,000 facts
 _SHAPE = 'the shape is {"facts": [{"subject": ...}]}'
 _KEYS_OF_A_FACT = frozenset(("subject", "predicate", "object", "source"))
 # Some servers put the opening tag in the prompt, so that only the closing one is in the answer.
-_THINKING = re.compile(r"\s*+<think>.*?(?:</think>|\Z)|.*?^</think>", re.DOTALL | re.MULTILINE)
-_LIST_OF_FACTS = re.compile(r'"facts"\s*+:\s*+\[', re.IGNORECASE)
+_THINKING = re.compile(r"\A(?:\s*+<think>.*?(?:</think>|\Z)|.*?^</think>)", re.DOTALL | re.MULTILINE)
+_UP_TO_THE_FIRST_FACT = re.compile(r'\[|\{[^{}]*?"facts"\s*+:\s*+\[', re.IGNORECASE)
 _STRAY_KEY = re.compile(r"""(?:subject|predicate)["'”’]\s*+:|\{\s*+(?:subject|facts)\s*+:""", re.IGNORECASE)
 
 
@@ -43,25 +43,26 @@ def read_facts(text: str) -> list[object]:
 def whole_facts(cut_off: str) -> list[object]:
     """The facts that were complete before the answer was cut off."""
     text = cut_off[:MAX_CHARS]
+    facts, read_to = _leading_facts(text, _after_thinking(text))
+    broken = loose_json.OPENING.search(text, read_to)
+    if broken and (head := _UP_TO_THE_FIRST_FACT.match(text, broken.end() - 1)):
+        facts += _leading_facts(text, head.end())[0]  # inside the list, each fact is a value of its own
+    return facts
+
+
+def _leading_facts(text: str, position: int) -> tuple[list[object], int]:
+    """Those of the values before the first broken one, and where they end."""
     facts: list[object] = []
     with suppress(ValueError):
-        for found in loose_json.values(text, _inside_the_list(text)):
+        for found in loose_json.values(text, position):
             facts += _facts_in(found.value)
-    return facts
+            position = found.end
+    return facts, position
 
 
 def _after_thinking(text: str) -> int:
     thinking = _THINKING.match(text)
     return thinking.end() if thinking else 0
-
-
-def _inside_the_list(text: str) -> int:
-    """From there on, each fact is a value of its own."""
-    opening = loose_json.OPENING.search(text, _after_thinking(text))
-    if opening is None:
-        return len(text)
-    bracket = opening if opening[0].endswith("[") else _LIST_OF_FACTS.search(text, opening.start())
-    return bracket.end() if bracket else opening.start()
 
 
 def _refuse_stray_keys(text: str, start: int, end: int) -> None:

@@ -236,6 +236,12 @@ class Spending(RuleBasedStateMachine):
         self.now -= by
         self.clock_was_wrong = True
 
+    @rule(by=jumps, request=requests)
+    def a_process_asks_while_the_clock_is_ahead(self, by, request):
+        self.the_clock_moves_on(by)
+        self.a_process_asks(request, None, [])
+        self.the_clock_is_set_back(by)
+
     @precondition(lambda self: self.way_back)
     @rule()
     def the_clock_is_corrected(self):

@@ -27,6 +27,7 @@ layouts = st.sampled_from(
         ('Here:\n```json\n{"note": "x",\n "Facts" : [\n', ",\n", ",\n]}\n```"),
         ('<think>\n{"facts": [{"subject": "draft"}]}\n</think>[', ",", "]"),
         ("", "\n", "\n"),
+        ("[", "]\nMore:\n[", "]"),
     ]
 )
 

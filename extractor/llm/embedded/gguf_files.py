@@ -24,7 +24,7 @@ _DOWNLOAD_BYTES = {
 _CONVERTED_SHARE = 0.35  # of the 16-bit weights' size, at most
 _CONFIG, _WEIGHTS = "config.json", "model.safetensors"
 _SOURCES = (_CONFIG, "tokenizer.json", "tokenizer_config.json", _WEIGHTS)
-_ON_THE_HUB = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:/(?P<file>.+\.gguf))?", re.IGNORECASE)
+_ON_THE_HUB = re.compile(r"\A(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:/(?P<file>.+\.gguf))?", re.IGNORECASE)
 _NAME_A_FILE = "Name a GGUF file, as local:PATH.gguf or local:OWNER/REPOSITORY/FILE.gguf."
 
 

@@ -22,7 +22,7 @@ _ASKS_FOR_A_LESSON = re.compile(
     r"(?:explain|teach|tell me about|how (?:do|does|can|would|to)|what(?:'?s| is| are) (?:an?|the difference|some))\b"
 )
 _POINTS_BACK = re.compile(
-    r"(?i)(?:(?:i|we) )?(?:\w+ )?(?:it|its|it's|they|theyre|them)\b|(?:that|this) (?:is|was|\w+ed)\b"
+    r"(?i)\A(?:(?:i|we) )?(?:\w+ )?(?:it|its|it's|they|theyre|them)\b|(?:that|this) (?:is|was|\w+ed)\b"
 )
 _DANGLES = re.compile(r"(?i)^(?:it|they|that|this)\b|\b(?:at|to|for|in|on|from) (?:that|those) \w+$")
 _ONE_OFF_WISH = re.compile(r"(?i)\bi(?: need| want|'d like| would like)\b")

@@ -17,7 +17,7 @@ _NO_SUBJECT = re.compile(
     r"|^(?:for|in|on|at|to|with)\b|\b(?:for|on|to|of|with)$"
 )
 _X_IS_Y = re.compile(
-    r"""(?P<subject>(?:[^\s,:;]+\ ){1,6}?)
+    r"""\A(?P<subject>(?:[^\s,:;]+\ ){1,6}?)
         (?P<predicate>(?:now\ )?(?:(?:is|are|was|were|has|have)(?:n't)?|must|will|should)
            (?:\ (?:now|not|never|be|been|always))*
            (?:\ (?:[a-z]{2,20}(?:ed|ing)|set))?(?:\ (?:in|on|at|to|by|for|from|with))?)
@@ -26,7 +26,7 @@ _X_IS_Y = re.compile(
 )
 _NAME_AND_VALUE = re.compile(r"(?P<subject>[^:;,]{2,60})(?::| →| ->) (?P<object>[^:;,]{1,30})")
 _X_DOES_Y = re.compile(
-    r"""(?P<subject>[Ww]e|(?:[^\s,:;]+\ ){0,4}?[^\s,:;]+)
+    r"""\A(?P<subject>[Ww]e|(?:[^\s,:;]+\ ){0,4}?[^\s,:;]+)
         \ (?P<predicate>(?:(?<=[Ww]e\ )[a-z]{2,20}|[a-z]{2,20}(?:s|ed)(?=\ (?:to|from|on|at|the|an?|its|our|because)\ ))
            (?:\ (?:to|from|on|at|with|against|because))?)
         \ (?P<object>.+)""",
