@@ -15,7 +15,8 @@ from pathlib import Path
 from extractor.core import clock
 from extractor.core.records import Evidence, Fact
 from extractor.core.workspace import Workspace
-from extractor.memory import lines, store
+from extractor.memory import store
+from extractor.memory.markdown import lines
 from extractor.memory.memory import Memory
 from extractor.recall.reader import open_memory
 from extractor.recall.search import Search

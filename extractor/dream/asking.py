@@ -25,8 +25,8 @@ from extractor.llm.door import Door
 from extractor.llm.metering import estimate, worst_case
 from extractor.llm.protocol import Answer, Request, RequestFailed, RequestTooLarge
 from extractor.memory import proposals, store
-from extractor.memory.escaping import escape
-from extractor.memory.lines import render_triple
+from extractor.memory.markdown.escaping import escape
+from extractor.memory.markdown.lines import render_triple
 
 Entry = tuple[Fact, str]  # a fact, and its line in a request
 

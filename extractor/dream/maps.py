@@ -10,7 +10,7 @@ from extractor.core import files
 from extractor.core.workspace import Workspace
 from extractor.dream.decay import BASES, Rated
 from extractor.dream.findings import Finding
-from extractor.memory.escaping import escape
+from extractor.memory.markdown.escaping import escape
 
 STALENESS_MAP, GAP_MAP = "staleness-map.md", "gap-map.md"
 

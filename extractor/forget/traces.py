@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from extractor.core.records import Fact
-from extractor.memory.escaping import unescape
+from extractor.memory.markdown.escaping import unescape
 from extractor.verify.text.language import ENGLISH, language
 from extractor.verify.text.tokens import UNSPACED
 

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from extractor.core.records import Fact
 from extractor.memory import changes, store
-from extractor.memory.places import Place
+from extractor.memory.markdown.places import Place
 
 ITEM = "lost-lines"  # the id and kind under which `review` lists them
 _FEWEST_FOR_MOST = 3  # two lines out of three is ordinary weeding

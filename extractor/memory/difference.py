@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from extractor.memory import changes, lines, pairing, places, store
-from extractor.memory.document import Document
-from extractor.memory.escaping import has_stray_bytes, storable
-from extractor.memory.outline import Outline, is_unclear_day_heading
+from extractor.memory import changes, pairing, store
+from extractor.memory.markdown import lines, places
+from extractor.memory.markdown.document import Document
+from extractor.memory.markdown.escaping import has_stray_bytes, storable
+from extractor.memory.markdown.outline import Outline, is_unclear_day_heading
+from extractor.memory.markdown.places import Place
 from extractor.memory.pairing import Entry
-from extractor.memory.places import Place
 
 LONGEST_LINE = 50_000  # characters; a fact has a few hundred
 

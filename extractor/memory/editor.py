@@ -9,8 +9,9 @@ from typing import Any
 
 from extractor.core import clock
 from extractor.core.records import Citation, Evidence, Fact
-from extractor.memory import changes, lines, proposals, store
-from extractor.memory.escaping import storable
+from extractor.memory import changes, proposals, store
+from extractor.memory.markdown import lines
+from extractor.memory.markdown.escaping import storable
 
 
 class Editor:

@@ -6,7 +6,7 @@ from pathlib import Path
 from extractor.core import files
 from extractor.core.records import MAIN_SCOPE, Fact
 from extractor.memory import store
-from extractor.memory.escaping import escape
+from extractor.memory.markdown.escaping import escape
 
 _NOTICE = "Generated from the lines of learned.md that say `rule: yes`. Make your changes there."
 _HEADER = f"# Instincts\n\nHow the user wants the agent to behave, newest first.\n{_NOTICE}\n\n"

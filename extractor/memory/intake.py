@@ -11,13 +11,14 @@ from extractor.core import clock, runs
 from extractor.core.records import Fact
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.memory import accidents, difference, learned_file, lines, places, store, writer
+from extractor.memory import accidents, difference, learned_file, store, writer
 from extractor.memory.changes import ADOPT, EDIT, RESTYLE, RETIRE
 from extractor.memory.difference import Difference, Problem
-from extractor.memory.document import Document
 from extractor.memory.editor import Editor
-from extractor.memory.layout import has_our_header
 from extractor.memory.listing import abridged, one_line
+from extractor.memory.markdown import lines, places
+from extractor.memory.markdown.document import Document
+from extractor.memory.markdown.layout import has_our_header
 from extractor.memory.pairing import Entry
 
 _MOST_LISTED = 10

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from extractor.core import files
 from extractor.core.workspace import Workspace
-from extractor.memory.document import Document
+from extractor.memory.markdown.document import Document
 
 log = logging.getLogger(__name__)
 

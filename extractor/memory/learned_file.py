@@ -10,8 +10,8 @@ from extractor.core import files
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import Workspace
 from extractor.memory import late_writes
-from extractor.memory.document import Document
 from extractor.memory.exchange import exchange
+from extractor.memory.markdown.document import Document
 
 # 100,000 facts take about 13 MB.
 LARGEST_BYTES = 64_000_000

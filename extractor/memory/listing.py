@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from extractor.memory import lines, store
+from extractor.memory import store
+from extractor.memory.markdown import lines
 from extractor.memory.proposals import Item, Step
 
 _MOST_FACTS_SHOWN = 10

@@ -7,7 +7,7 @@ from datetime import date
 from extractor.collect.cleaning.redact import holds_secret, redact
 from extractor.core.database import transaction
 from extractor.core.records import REDACTED, Rejection
-from extractor.memory.escaping import storable
+from extractor.memory.markdown.escaping import storable
 
 _LONGEST_TEXT = 1000  # a malformed candidate can be of any size
 

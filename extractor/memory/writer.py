@@ -10,9 +10,10 @@ from datetime import date
 
 from extractor.core.database import transaction
 from extractor.core.workspace import Workspace
-from extractor.memory import accidents, changes, erasure, late_writes, learned_file, places, store
-from extractor.memory.document import Document
-from extractor.memory.layout import Layout, LineEdit
+from extractor.memory import accidents, changes, erasure, late_writes, learned_file, store
+from extractor.memory.markdown import places
+from extractor.memory.markdown.document import Document
+from extractor.memory.markdown.layout import Layout, LineEdit
 
 
 def is_behind(db: sqlite3.Connection) -> bool:

@@ -8,7 +8,7 @@ import pytest
 from extractor.core import database, files
 from extractor.core.workspace import Workspace
 from extractor.memory import changes, store
-from extractor.memory.layout import HEADER
+from extractor.memory.markdown.layout import HEADER
 from extractor.memory.memory import Memory
 from tests.forget.conftest import ADDRESS, SAID
 from tests.support.cli import spawn

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from extractor.core import database
 from extractor.core.workspace import Workspace
-from extractor.memory import lines, store
-from extractor.memory.document import Document
+from extractor.memory import store
+from extractor.memory.markdown import lines
+from extractor.memory.markdown.document import Document
 from extractor.memory.memory import Memory
 from extractor.memory.undo import undo
 from tests.memory.support import day, fact, learn, save, statements, text

@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from extractor.core.records import Fact
-from extractor.memory import lines, store
-from extractor.memory.document import Document
+from extractor.memory import store
+from extractor.memory.markdown import lines
+from extractor.memory.markdown.document import Document
 from tests.memory.support import day, fact
 
 AWKWARD = [

@@ -12,7 +12,7 @@ from extractor.core import database
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import Workspace
 from extractor.memory import difference, learned_file, review, store
-from extractor.memory.document import Document
+from extractor.memory.markdown.document import Document
 from extractor.memory.memory import Memory
 from extractor.memory.undo import undo
 from tests.memory.support import archive, change_text, day, fact, learn, save, statements, text

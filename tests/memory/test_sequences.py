@@ -5,9 +5,10 @@ import re
 
 import pytest
 
-from extractor.memory import accidents, lines, review, store
-from extractor.memory.document import Document
-from extractor.memory.outline import Outline
+from extractor.memory import accidents, review, store
+from extractor.memory.markdown import lines
+from extractor.memory.markdown.document import Document
+from extractor.memory.markdown.outline import Outline
 from extractor.memory.undo import undo
 from tests.memory.support import archive, day, fact, learn, save
 

@@ -6,7 +6,8 @@ import pytest
 from extractor.core import database, runs
 from extractor.core.records import Rejection
 from extractor.core.workspace import Workspace
-from extractor.memory import changes, lines, rejections, store
+from extractor.memory import changes, rejections, store
+from extractor.memory.markdown import lines
 from extractor.memory.memory import Memory, NotWritten
 from extractor.memory.undo import undo
 from tests.memory.support import archive, body, change_text, day, evidence, fact, learn, save, statements, text

@@ -6,7 +6,7 @@ from contextlib import closing
 from extractor.core import database
 from extractor.core.workspace import Workspace
 from extractor.memory import learned_file
-from extractor.memory.layout import HEADER
+from extractor.memory.markdown.layout import HEADER
 
 _SIGNS_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 

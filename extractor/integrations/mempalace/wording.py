@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from extractor.core.records import Fact
 from extractor.memory import store
-from extractor.memory.escaping import storable
+from extractor.memory.markdown.escaping import storable
 
 ROOT_WING = "root"  # the only one that older servers have
 _LONGEST = 128  # characters of a name or of a triple's part

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from extractor.core.records import Fact, Turn
 from extractor.memory import store
-from extractor.memory.escaping import unescape
+from extractor.memory.markdown.escaping import unescape
 
 _WORD = re.compile(r"[^\W_]+")
 

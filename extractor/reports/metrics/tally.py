@@ -9,7 +9,8 @@ from typing import NamedTuple
 from extractor.core import clock
 from extractor.core.records import Fact
 from extractor.core.settings import Settings
-from extractor.memory import lines, store
+from extractor.memory import store
+from extractor.memory.markdown import lines
 from extractor.nightly.report import HOST_AGENT
 from extractor.reports.metrics import recheck
 

@@ -11,7 +11,7 @@ from typing import Any
 from extractor.core import clock
 from extractor.core.records import KINDS, MAIN_SCOPE, Fact
 from extractor.memory import store
-from extractor.memory.escaping import escape, storable, unescape
+from extractor.memory.markdown.escaping import escape, storable, unescape
 
 OWN_WORD = 1.0  # the confidence of a line that states none
 STATED = ("subject", "predicate", "object", "confidence", "source", "scope", "date", "until", "because", "rule")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import accumulate
 
-from extractor.memory import places
-from extractor.memory.document import Document
-from extractor.memory.outline import Outline, day_heading, heading_day
-from extractor.memory.places import Place
+from extractor.memory.markdown import places
+from extractor.memory.markdown.document import Document
+from extractor.memory.markdown.outline import Outline, day_heading, heading_day
+from extractor.memory.markdown.places import Place
 
 HEADER = (
     "# Learned",

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 
-from extractor.memory.document import Document
-from extractor.memory.lines import read_day, visible_text
+from extractor.memory.markdown.document import Document
+from extractor.memory.markdown.lines import read_day, visible_text
 
 _FENCE = re.compile(r"(`{3,}+)[^`]*+$|(~{3,}+)")
 _HEADING = re.compile(r"(#{1,6}+)(?:\s|$|(?=learned))", re.IGNORECASE)

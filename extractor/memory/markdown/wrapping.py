@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
-from extractor.memory.lines import BRACKETED, BULLET
+from extractor.memory.markdown.lines import BRACKETED, BULLET
 
 _SPACES = r"[ \t]++"
 _GAP = r"[ \t\r\n]*+"

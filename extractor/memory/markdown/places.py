@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable
 from datetime import date
 from typing import NamedTuple
 
-from extractor.memory.document import Document
-from extractor.memory.outline import Outline
+from extractor.memory.markdown.document import Document
+from extractor.memory.markdown.outline import Outline
 
 
 class Place(NamedTuple):

@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import accumulate, chain
 
 from extractor.core import files
-from extractor.memory import wrapping
-from extractor.memory.escaping import has_stray_bytes, storable
+from extractor.memory.markdown import wrapping
+from extractor.memory.markdown.escaping import has_stray_bytes, storable
 
 _LINE_ENDS = ("\n", "\r\n", "\r")
 _LINE_END = re.compile(r"(\r\n|\n|\r)")
