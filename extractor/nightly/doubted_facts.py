@@ -13,7 +13,7 @@ def check_with_second_chance(
     db: sqlite3.Connection, check: Callable[[object], Verified | Rejection], raw: object
 ) -> Verified | Rejection:
     """As `check`, but a candidate that fails on confidence alone passes in the third session that states it."""
-    from extractor.verify.gates.own_words import MIN_CONFIDENCE
+    from extractor.verify.gates.confidence import MIN_CONFIDENCE
 
     result = check(raw)
     if not (isinstance(result, Rejection) and result.gate == "confidence" and isinstance(raw, Mapping)):

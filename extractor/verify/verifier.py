@@ -8,13 +8,16 @@ from extractor.collect.cleaning.redact import redact
 from extractor.core.records import Candidate, Citation, Evidence, Gate, Rejection, Turn, Verified
 from extractor.core.settings import Settings
 from extractor.verify import confidence_bands, dating
-from extractor.verify.gates import own_words, schema
+from extractor.verify.gates import schema
 from extractor.verify.gates.citation import MAX_CITED, citation
+from extractor.verify.gates.concrete import concrete
+from extractor.verify.gates.confidence import confidence
 from extractor.verify.gates.echo import echo
 from extractor.verify.gates.grounding.gate import Grounding
 from extractor.verify.gates.grounding.tails import without_invented_tail
 from extractor.verify.gates.grounding.translation import Translation
 from extractor.verify.gates.scaffolding.gate import scaffolding
+from extractor.verify.gates.secret import secret
 from extractor.verify.reading.claim import Claim
 from extractor.verify.reading.session import Session, Vocabulary
 from extractor.verify.reading.support import MOSTLY, Support
@@ -55,8 +58,8 @@ class Verifier:
             draft = schema.read_draft(raw)
         except ValueError as error:
             raise _Rejected("schema", str(error)) from None
-        _require("confidence", own_words.confidence(draft))
-        _require("concrete", own_words.concrete(draft))
+        _require("confidence", confidence(draft))
+        _require("concrete", concrete(draft))
         try:
             source, turns = citation(draft, self._sessions)
         except ValueError as error:
@@ -65,7 +68,7 @@ class Verifier:
         support = self._grounded(cited)
         _require("scaffolding", scaffolding(support, self._settings))
         _require("echo", echo(support))
-        _require("secret", own_words.secret(cited.claim))
+        _require("secret", secret(cited.claim))
         if support.claim is not cited.claim:
             _log.info("Kept a fact from %s without a reason or a detail that those lines do not give", source)
         return _verified(support, source)
@@ -93,7 +96,7 @@ def check_rewording(triple: tuple[str, str, str], quotes: Sequence[Turn], settin
         return str(error)
     support = _support_for(draft, Session("quotes", quotes), quotes)
     grounding = Grounding(Vocabulary(turn.text for turn in quotes), Translation(settings))
-    return own_words.secret(support.claim) or own_words.concrete(draft) or grounding.check(support)[1]
+    return secret(support.claim) or concrete(draft) or grounding.check(support)[1]
 
 
 def _support_for(draft: schema.Draft, session: Session, turns: Sequence[Turn]) -> Support:

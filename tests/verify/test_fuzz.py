@@ -167,3 +167,9 @@ def test_a_huge_turn_gets_a_verdict(filler):
     verifier = Verifier(conversation(f"user: The wiki runs on port 8090.\n{filler}"), LEXICAL)
     fact = {"subject": "wiki", "predicate": "runs on", "object": "port 8090", "confidence": 0.9, "source": "s1:1"}
     assert "port 8090" in verifier.check(fact).evidence[0].quote
+
+
+def test_a_users_line_of_any_length_can_be_held_against_a_fact():
+    fact = {"subject": "wiki", "predicate": "runs on", "object": "port 8090"}
+    endless = account(fact | {"object": "port 8443 " * 50_000}, "")
+    assert not repeats(Contrast.of(endless, account(fact, "")), hinted=True, similarity=lambda: 1.0)

@@ -11,6 +11,7 @@ from extractor.verify.text.words import stem
 
 # After a comma, these open an aside, as any preposition does.
 _ASIDE_OPENERS = ("so", "since", "when", "which", "but", "due", "now", "given", "while", "per")
+_MOST_READ = 2000  # characters of each part. Only a user's own line can be longer, and reading is quadratic.
 _MOST_FORMER_TOKENS = 8
 _RESPELLINGS = (
     (re.compile(r"(?i)\b(time)[sd]? (out|zone)\b"), r"\1\2"),
@@ -35,7 +36,9 @@ def prepare(text: str) -> str:
 
 class Layout:
     def __init__(self, fact: Fact) -> None:
-        subject, predicate, object_ = map(prepare, (fact.subject, fact.predicate, fact.object))
+        subject, predicate, object_ = (
+            prepare(part[:_MOST_READ]) for part in (fact.subject, fact.predicate, fact.object)
+        )
         self.text = f"{subject}\n{predicate} {object_}"
         self.tokens = tokenize(self.text)
         self.words = tuple(token.word for token in self.tokens)

@@ -1,27 +1,13 @@
-"""The confidence, concrete and secret gates, which need only a candidate's own words."""
+"""The concrete gate: a fact names something, and says something of it."""
 
-import re
-
-from extractor.collect.cleaning.redact import holds_secret
-from extractor.core.records import REDACTED
 from extractor.verify.gates.schema import Draft
-from extractor.verify.reading.claim import Claim
 from extractor.verify.text import words
 from extractor.verify.text.language import ENGLISH, language
 from extractor.verify.text.tokens import fold, normalize, tokenize
 
-MIN_CONFIDENCE = 0.5
 MIN_CONCRETE_TOKENS = 3
-# One word of letters and digits that is no path, address or name of a variable or product ("1Password").
-_PASSWORD = re.compile(r"(?=\S*[a-z])(?=\S*[A-Za-z]\S*\d)[^\s/.]{6,}")
 _SETTING_VALUES = frozenset({"on", "off", "yes", "no", "none", "all", "never", "always"})
 _SPEAKERS = frozenset({"i", "we"})
-
-
-def confidence(draft: Draft) -> str | None:
-    if draft.confidence < MIN_CONFIDENCE:
-        return f"its confidence, {draft.confidence:g}, is below {MIN_CONFIDENCE}"
-    return None
 
 
 def concrete(draft: Draft) -> str | None:
@@ -50,21 +36,3 @@ def _is_framing(word: str) -> bool:
 def _content_words(text: str) -> list[str]:
     tokens, function_words = tokenize(normalize(text)), language(ENGLISH).function_words
     return [token.word for token in tokens if token.word not in function_words or token.text[1:].isupper()]
-
-
-def secret(claim: Claim) -> str | None:
-    draft = claim.draft
-    parts = (
-        f"{draft.subject} {draft.predicate} {draft.object}",
-        f"{draft.subject}: {draft.object}",
-        draft.because or "",
-    )
-    if any(REDACTED.casefold() in part.casefold() for part in parts):
-        return "it holds a redaction mark"
-    return "it holds a secret" if any(map(holds_secret, parts)) or _gives_a_credential(claim) else None
-
-
-def _gives_a_credential(claim: Claim) -> bool:
-    """A fact says "password" even where its source did not, and so the source was never redacted."""
-    named = "credential" in claim.subject_reports | claim.predicate_reports
-    return named and bool(_PASSWORD.fullmatch(claim.draft.object.removeprefix("is ").strip("\"'`")))
