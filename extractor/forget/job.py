@@ -55,9 +55,7 @@ def forget_session(workspace: Workspace, id_or_start: str, confirm: Confirm) -> 
     """Returns None, with nothing erased, unless `confirm` agrees."""
 
     def prepare(everything: sqlite3.Connection) -> Survey:
-        return partial(
-            survey.reach_of_session, workspace, session=naming.named_session(everything, id_or_start)
-        )
+        return partial(survey.reach_of_session, workspace, session=naming.named_session(everything, id_or_start))
 
     with closing(database.connect(workspace)) as db:
         memory = Memory(workspace, db)

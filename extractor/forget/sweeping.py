@@ -11,7 +11,7 @@ from extractor.collect.transcripts import Transcripts
 from extractor.core import files
 from extractor.core.workspace import Workspace
 from extractor.forget.traces import Traces
-from extractor.memory import learned_file
+from extractor.memory import late_writes, learned_file
 
 _BY_LINE = (".md", ".log", ".txt", ".jsonl")
 _ENTRY_START = re.compile(r"(?<=\n)(?! )")  # an indented line belongs to the one above
@@ -19,6 +19,7 @@ _ENTRY_START = re.compile(r"(?<=\n)(?! )")  # an indented line belongs to the on
 
 def sweep(workspace: Workspace, db: sqlite3.Connection, ids: Collection[str], traces: Traces) -> None:
     """The caller holds the write lock, so no draft of learned.md is in use."""
+    late_writes.discard(workspace)
     _rewrite_clean_text(workspace, db, traces)
     for path in (workspace.learned.resolve(), workspace.instincts.resolve()):
         for draft in path.parent.glob(f".{path.name}.*.tmp"):
@@ -33,7 +34,8 @@ def sweep(workspace: Workspace, db: sqlite3.Connection, ids: Collection[str], tr
 def lines_left(workspace: Workspace, traces: Traces) -> list[int]:
     """The numbers of the lines of learned.md that still have the words. They are the user's to delete."""
     document = learned_file.parse(workspace.learned, learned_file.read(workspace.learned))
-    return [number for number, line in enumerate(document.lines, 1) if traces.are_in(line)]
+    numbered = zip(document.line_numbers(), document.lines, strict=True)
+    return [number for number, line in numbered if traces.are_in(line)]
 
 
 def _rewrite_clean_text(workspace: Workspace, db: sqlite3.Connection, traces: Traces) -> None:
@@ -70,4 +72,4 @@ def _sweep_report(path: Path, ids: Collection[str], traces: Traces) -> None:
 
 
 def _text_of(path: Path) -> str:
-    return (learned_file.read(path) or b"").decode(errors="replace")
+    return (files.read_if_present(path) or b"").decode(errors="replace")

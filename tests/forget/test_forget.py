@@ -266,3 +266,14 @@ def test_why_says_that_an_id_was_forgotten(house):
     run = house.forget(id)["run"]
     result = house.nights.run("why", id)
     assert (result.code, result.err) == (2, f"error: {id} was forgotten in run {run}, so nothing is left of it.\n")
+
+
+def test_a_replaced_learned_file_in_utf_16_does_not_keep_it(house):
+    id, learned = house.learn(), house.root / "memory" / "learned.md"
+    learned.write_text(learned.read_text(encoding="utf-8"), encoding="utf-16")
+    house.nights.talk("s2", told("mail relay", 2525))
+    house.give(fact("mail relay", "listens on", "port 2525", "s2:2"))
+    in_utf_16 = "uillfeath".encode("utf-16-le").decode()
+    assert len(house.holding(in_utf_16)) > 2
+    house.forget(id)
+    assert house.holding(in_utf_16) == []

@@ -6,7 +6,7 @@ from contextlib import closing
 from extractor.core import database
 from extractor.core.workspace import Workspace
 from extractor.memory import learned_file
-from extractor.memory.markdown.layout import HEADER
+from extractor.memory.markdown.layout import has_our_header
 
 _SIGNS_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
@@ -19,7 +19,7 @@ def is_lost(workspace: Workspace) -> bool:
     """A learned.md that we never worked on has no store to lose."""
     if exists(workspace) or (content := learned_file.read(workspace.learned)) is None:
         return False
-    return workspace.private.exists() or "\n".join(HEADER).encode() in content.replace(b"\r\n", b"\n")
+    return workspace.private.exists() or has_our_header(learned_file.parse(workspace.learned, content))
 
 
 def damage(workspace: Workspace) -> str | None:
