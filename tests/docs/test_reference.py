@@ -17,6 +17,16 @@ SECTIONS = MANUAL["commands"].sections
 
 # Each row of the table of sizes, with the part of the source and the constant that hold its limit.
 SIZES = {
+    "`extractor.toml`": "core LARGEST_BYTES",
+    "Dotted parts in one of its keys": "core DEEPEST_KEY",
+    "`learned.md`": "memory LARGEST_BYTES",
+    "Its lines": "memory MOST_LINES",
+    "One of its lines": "memory LONGEST_LINE",
+    "A facts file or a model's answer": "propose MAX_CHARS",
+    "Its nesting": "propose MAX_DEPTH",
+    "A dream's answer": "dream LONGEST_ANSWER",
+    "Its items": "dream MOST_ITEMS",
+    "An amount": "core MOST_DOLLARS",
     "A transcript's line": "collect LINE_LIMIT",
     "An OCAS journal": "collect LARGEST_BYTES",
     "A fact's subject": "verify MAX_SUBJECT",
@@ -29,7 +39,7 @@ SIZES = {
     "A query": "recall LONGEST_QUERY",
     "Facts that `metrics` checks again": "reports SAMPLE",
 }
-UNITS = {"KiB": 2**10, "MiB": 2**20}
+UNITS = {"KiB": 2**10, "MiB": 2**20, "MB": 10**6}
 
 
 def named_flags(prose):
