@@ -6,6 +6,7 @@ SKILL = "skill-dreaming-extractor"
 _LONGEST_REQUEST = 600
 _LONGEST_INTRODUCTION = 300  # what an assistant says around a file that it prints
 
+# The ways in which agents record that a person has started a skill.
 _INVOCATION = (
     r"""\s*(?:[/$](?:skill[: ])?|<skill name="|Use the "|<command-(?:name|message)>/?)skill.dreaming.extractor"""
 )
@@ -16,6 +17,7 @@ _REQUEST = (
 _TOPIC = r"(?i)extract|dream|learn|memor|\bfacts?\b|budget|nightly|instincts"
 _OUR_NAMES = rf"{SKILL}|(?i:\b(?:show|print|cat|display|dump)\b.{{0,40}}learned\.md)"
 _SENTENCE_END = r"[.!?;]\s+|\n"
+# A heading or a fact of learned.md, perhaps behind a line number.
 _PRINTED_LINE = r"\W*(?:\d+\W+)?Learned\s[—–-]\s\d{4}-\d\d-\d\d\W*$|.*\|\sconfidence:\s[\d.]+\s\|\ssource:"
 
 
@@ -44,4 +46,5 @@ def without_printed_memory(text: str) -> str:
 
 
 def only_introduces(rest: str) -> bool:
+    """What is left of a reply without the memory that it printed is too short to say anything of its own."""
     return len(rest) <= _LONGEST_INTRODUCTION

@@ -11,7 +11,7 @@ from extractor.collect.skips import UNKNOWN_RECORD
 NOTHING = msgspec.Raw(b"null")
 _NO_WORDS = frozenset((
     "thinking", "redacted_thinking", "reasoning", "image", "input_image", "image_url", "local_image", "audio",
-    "input_audio", "video", "file", "document", "tool_result", "toolcall", "tool_use", "skill", "mention",
+    "input_audio", "video", "file", "document", "tool_result", "toolcall", "toolCall", "tool_use", "skill", "mention",
 ))  # fmt: skip
 _WORDS = frozenset(("text", "input_text", "output_text", ""))
 
@@ -54,10 +54,14 @@ class Reader(ABC):
         """The words in a message. A person's message in blocks that are all unknown is counted, not lost quietly."""
         if isinstance(content, str):
             return [content]
-        texts, unknown = [], content is None
-        for block in _as_list(content):
+        if not isinstance(content, list):
+            content = [content or Block()]  # which has no words, and is of no known kind
+        texts, unknown = [], False
+        for block in content:
             if isinstance(block, str):
                 texts.append(block)
+            elif block.type in _NO_WORDS:  # as most are, so they are spared what follows
+                continue
             elif (kind := block.type.strip().lower()) in _WORDS and block.text is not None:
                 texts.append(block.text)
             elif kind not in _NO_WORDS:
@@ -80,9 +84,3 @@ def result_text(content: object) -> str:
     if isinstance(content, dict):
         return result_text(content.get("text") or content.get("content"))
     return content if isinstance(content, str) else ""
-
-
-def _as_list(content: list[Block | str] | Block | None) -> list[Block | str]:
-    if content is None:
-        return []
-    return content if isinstance(content, list) else [content]

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 
+from extractor.collect.journals import layout
 from extractor.collect.messages import Message, Outcome, Task
 
 WORTH_SHARING = 48 * 2**20  # bytes; less is read sooner than an interpreter starts
@@ -13,14 +14,15 @@ _COST_OF_A_FILE = 40_000  # opening one takes as long as reading this many bytes
 
 def read_all(tasks: Sequence[Task]) -> Iterator[Message]:
     unread = {task.source: task for task in tasks}
-    if (workers := _workers_for(tasks)) > 1:
+    transcripts = [task for task in tasks if not layout.skill_of(task.path)]  # journals are too small to send away
+    if (workers := _workers_for(transcripts)) > 1:
         from extractor.collect.reading.workers import read_in_workers
 
-        for message in read_in_workers(_share(tasks, workers)):
+        for message in read_in_workers(_share(transcripts, workers)):
             if isinstance(message, Outcome):
                 del unread[message.source]
             yield message
-    if unread:  # all of them, or what a worker that died or never started has left
+    if unread:  # also what a worker that died or never started has left
         from extractor.collect.reading.source import read_source
 
         for task in unread.values():

@@ -12,6 +12,7 @@ from extractor.core.database import transaction
 from extractor.core.records import MAIN_SCOPE
 
 _HOME = r"(?:/home/[^/]+|/Users/[^/]+|/root|[A-Za-z]:/Users/[^/]+|[A-Za-z]:/?|/)"
+# In each, the group is the repository: its path, or only its name.
 _WORKTREE_BESIDE = r"(.*?[^/])(?:/\.claude/worktrees|/\.worktrees|[./-]worktrees)/[^/]"
 _WORKTREE_OF_AN_APP = r"/\.(?:codex/worktrees/[^/]+|cursor/worktrees|claude-worktrees)/([^/]+)"
 
