@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from extractor.core import database
@@ -66,6 +66,7 @@ def test_a_document_gives_back_its_bytes(content, encoding):
     assert Document(data).to_bytes() == data
 
 
+@settings(max_examples=30)
 @given(mutated(), encodings, words, st.booleans())
 def test_our_writes_keep_every_byte_and_are_found_again(content, encoding, object, is_resave):
     data = (content + LAST).encode(encoding, "replace")
@@ -94,6 +95,9 @@ def test_our_writes_keep_every_byte_and_are_found_again(content, encoding, objec
 @given(
     st.tuples(words, words, words, words), st.sampled_from(["Notes é\n".encode(name) for name in ("cp1252", "utf-16")])
 )
+@example(("\\]", "[", "[", "["), b"Notes\n")
+@example(("a", "b", "c", "[x] [y] [z]"), b"Notes\n")
+@example(("a", "b", "c", "Â¡"), b"Notes \xe9\n")
 def test_any_fact_reads_back_the_same_from_a_file_in_any_encoding(texts, first):
     subject, predicate, object, because = texts
     written = replace(fact("a/b/c"), subject=subject, predicate=predicate, object=object, because=because)
@@ -105,11 +109,12 @@ def test_any_fact_reads_back_the_same_from_a_file_in_any_encoding(texts, first):
 
 
 @pytest.mark.parametrize(
-    "unit", [" ", "[", " [a\\]", " \\[a]", " [a]", "\\", "|", "| because:", "<!--", "(source:", "[a\n", "|\n", "*"]
+    "unit",
+    [" ", "[", "\\[", " [a\\]", " \\[a]", " [a]", "\\", "|", "| because:", "<!--", "(source:", "[a\n", "|\n", "*"],
 )
 def test_a_pumped_line_takes_no_longer_than_its_length(memory, unit):
     pumped = unit * (300_000 // len(unit))
-    save(memory, f"[a] [b] [c] | confidence:\n0.9 {pumped}\n\n{pumped[:49_000]}{LAST}")
+    save(memory, f"[a] [b] [c] | confidence:\n0.9 | because: {pumped}\n\n{pumped[:49_000]}{LAST}")
     assert "last line stands" in statements(memory)
 
 

@@ -18,9 +18,10 @@ STATED = ("subject", "predicate", "object", "confidence", "source", "scope", "da
 _YEARS = range(1970, 9000)  # sums of days must stay within the calendar
 
 BULLET = r"(?:[-*+•]|\d{1,6}[.)])[ \t\u00a0]++"
-# We escape the brackets inside a part. A formatter may escape those around it instead.
-_AS_WE_WRITE = r"\[(?:\\[\s\S]|[^\[\]\\]|\[(?:\\[\s\S]|[^\[\]\\])*+\])*+\]"
-_AS_FORMATTED = r"\\\[(?:\\[^\[\]]|[^\[\]\\]|\\?\[[^\[\]]*+\])*+\\?\]"
+# We escape the brackets inside a part. A formatter may escape those around it instead; a part that it has
+# wrapped ends before a line that opens with a bracket, since that may be the next fact.
+_AS_WE_WRITE = r"(?<!\\)\[(?:\\[\s\S]|[^\[\]\\]|\[(?:\\[\s\S]|[^\[\]\\])*+\])*+\]"
+_AS_FORMATTED = r"\\\[(?:\\[^\[\]]|(?![\r\n]\[)[^\[\]\\]|\\?\[[^\[\]]*+\])*+\\?\]"
 BRACKETED = rf"(?:{_AS_WE_WRITE}|{_AS_FORMATTED})"
 
 _LIST_ITEM = re.compile(rf"(?P<mark>{BULLET})(?P<checkbox>\[[ xX]\]\s++)?")

@@ -28,7 +28,7 @@ def _line_pattern(*, is_reflowed: bool) -> re.Pattern[str]:
     mid-line start a fact.
     """
     next_fact = rf"(?:{_PROVEN_TRIPLE}|(?=\[){_TRIPLE})" if is_reflowed else _PROVEN_TRIPLE
-    reason = [rf"{_BAR}because:(?:{_GAP}(?!{next_fact})(?:\\\||[^|]))*+"] if is_reflowed else []
+    reason = [rf"{_BAR}because:(?:[ \t\r\n]++(?!{next_fact})|\\\||[^| \t\r\n])*+"] if is_reflowed else []
     source = rf"{_BAR}source:{_GAP}(?!{_PROVEN_TRIPLE}){BRACKETED}"
     field_name = rf"{_BAR}\w++:(?:{_GAP}(?!{_ANY_TRIPLE})(?=[^|]))?+"
     after_triple = "|".join([*reason, source, field_name, rf"{_SPACES}(?!{next_fact})", _CHARACTER])
