@@ -7,6 +7,7 @@ from typing import Any
 from extractor.propose import loose_json
 
 MAX_CHARS = 10_000_000  # some 40,000 facts
+TOO_LONG = f"it is longer than the limit of {MAX_CHARS:,} characters; split it"
 
 _SHAPE = 'the shape is {"facts": [{"subject": ...}]}'
 _KEYS_OF_A_FACT = frozenset(("subject", "predicate", "object", "source"))
@@ -22,7 +23,7 @@ def read_facts(text: str) -> list[object]:
     Raises ValueError with the cause, rather than leave out anything that looks like a fact.
     """
     if len(text) > MAX_CHARS:
-        raise ValueError(f"it is longer than the limit of {MAX_CHARS:,} characters; split it")
+        raise ValueError(TOO_LONG)
     if not text.strip():
         raise ValueError('it is empty; a day with nothing to learn is {"facts": []}')
     facts: list[object] = []

@@ -239,3 +239,9 @@ def test_turns_that_were_deferred_from_another_folder_wait_while_sessions_names_
     assert (report["outcome"], nights.ports, nights.json("status")["pending_days"]) == ("complete", [2525], [DAY])
     assert nights.run("extract").code == 0
     assert nights.ports == [2525, 7001]
+
+
+def test_a_facts_file_without_an_end_is_refused(nights):
+    result = nights.run("extract", "--date", DAY, "--facts", "/dev/zero")
+    assert result.code == 2
+    assert "/dev/zero cannot be read as facts: it is longer than the limit" in result.err
