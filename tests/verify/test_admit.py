@@ -179,6 +179,14 @@ def test_a_paraphrase_adds_evidence_and_no_line(desk):
     assert desk.workspace.learned.read_bytes() == before
 
 
+def test_saying_next_year_again_is_a_repeat_and_no_new_value(desk):
+    desk.learn(said("04-14", "office move | happens | next year"))
+
+    again = desk.learn(said("04-20", "the office move | is set for | next year"))
+
+    assert (again.repeats, again.superseded, desk.current) == (1, [], ["office move happens next year"])
+
+
 def test_a_copy_confirms_nothing(desk):
     original = port("04-14", 8080)
     [fact] = desk.learn(original).written

@@ -44,6 +44,8 @@ class Term:
         return _DIMENSIONS.get(self.amount.kind, self.amount.unit) if self.amount else ""
 
     def says(self, other: "Term") -> bool:
+        if self.amount and other.amount and not other.amount.means:  # "next year" only implies a year
+            return self.amount.implies == other.amount.implies
         if self.amount and other.amount:
             return self.amount.bears_out(other.amount)
         return self.key == other.key
