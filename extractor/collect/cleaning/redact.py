@@ -30,10 +30,10 @@ _compiled = cache(re.compile)  # on first use: all of them take longer than a qu
 
 def redact(text: str) -> str:
     """The text with each secret replaced by the mark."""
-    if len(text) <= _WINDOW and not _find_cues(text):
+    if not (spans := sorted(_secrets(text))):
         return text
     pieces, position = list[str](), 0
-    for start, end in sorted(_secrets(text)):
+    for start, end in spans:
         if start >= position:
             pieces += text[position:start], REDACTED
         position = max(position, end)
@@ -68,14 +68,11 @@ def _secrets(text: str) -> Iterator[tuple[int, int]]:
 
 def _cues(text: str) -> Iterator[tuple[Rule, int]]:
     for offset in range(0, len(text), _WINDOW):
-        for cue, start, _ in _find_cues(text[offset : offset + _WINDOW + _LONGEST_CUE]):
+        window = text[offset : offset + _WINDOW + _LONGEST_CUE]
+        if not window.isascii():  # one capital grows when lowered, and half a surrogate pair cannot be searched
+            window = window.replace("İ", "I").encode(errors="replace").decode()
+        for cue, start, _ in _CUE_FINDER.find_matches_as_indexes(window.lower(), overlapping=True):
             yield _CUES[cue][1], offset + start
-
-
-def _find_cues(window: str) -> list[tuple[int, int, int]]:
-    if not window.isascii():  # one capital grows when lowered, and half a surrogate pair cannot be searched
-        window = window.replace("İ", "I").encode(errors="replace").decode()
-    return _CUE_FINDER.find_matches_as_indexes(window.lower(), overlapping=True)
 
 
 def _is_secret(rule: Rule, match: re.Match[str]) -> bool:
