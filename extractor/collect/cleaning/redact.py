@@ -7,13 +7,14 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from extractor.collect.cleaning.secret_rules import CLOSERS, OPENERS, RULES, Rule
 from extractor.core.records import REDACTED
 
 _CUES = [(cue, rule) for rule in RULES for cue in rule.cues.split("|")]
-_CUE_FINDER = AhoCorasick([cue for cue, _ in _CUES])
+# The library would choose a slower automaton for over 100 patterns.
+_CUE_FINDER = AhoCorasick([cue for cue, _ in _CUES], implementation=Implementation.DFA)
 _WINDOW = 2**16  # searched at once, which bounds the list of hits
 _LONGEST_CUE = max(len(cue) for cue, _ in _CUES)
 _SECOND_LOOK = 500  # characters that a rule may go over again, from a cue within what it has matched
