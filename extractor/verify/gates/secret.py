@@ -7,7 +7,7 @@ from extractor.core.records import REDACTED
 from extractor.verify.reading.claim import Claim
 
 # One word of letters and digits that is no path, address or name of a variable or product ("1Password").
-_PASSWORD = re.compile(r"(?=\S*[a-z])(?=\S*[A-Za-z]\S*\d)[^\s/.]{6,}")
+_PASSWORD = re.compile(r"\A(?=[^a-z]*[a-z])(?=[^A-Za-z]*[A-Za-z]\D*\d)[^\s/.]{6,}")
 
 
 def secret(claim: Claim) -> str | None:

@@ -10,7 +10,7 @@ from extractor.verify.text.tokens import Token, squash
 from extractor.verify.text.value import Value
 
 _CHUNK = re.compile(r"[A-Za-z0-9_]+(?:[-./@:+]{1,3}[A-Za-z0-9_]+)*")
-_HEX = re.compile(r"(?=.*\d)(?=.*[a-f].*\d|.*[a-f]{3})[0-9a-f-]{7,}")
+_HEX = re.compile(r"\A(?=\D*\d)(?=[^a-f]*[a-f]\D*\d|.*[a-f]{3})[0-9a-f-]{7,}")
 # An underscore, a host or file name, an address, a path of three parts, or letters run into a digit.
 _CODE_LIKE = re.compile(r"[^_]_[^_]|[A-Za-z]{2}\.[A-Za-z]{2}|@|[A-Za-z]/\w{1,40}/|^[A-Za-z][A-Za-z-]*\d")
 _VERSION = re.compile(r"[vV]\d+(?:\.\d+)*")
