@@ -8,6 +8,7 @@ import gc
 import itertools
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -93,6 +94,7 @@ def _fork(order):
 
 def _be_the_command(order, step_pipe):
     faulthandler.dump_traceback_later(_HUNG_SECONDS, exit=True)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
     root, numbers = Path(order["root"]), itertools.count()
     os.environ.clear()
     os.environ.update(order["environment"])

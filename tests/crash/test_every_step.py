@@ -69,7 +69,7 @@ def test_a_line_written_at_the_same_moment_stays(rehearse, at_each_step, scene, 
     def check(ended):
         trial.expect_success(ended)
         assert trial.workspace.learned.count(faults.USERS_LINE) == 1
-        trial.check_the_memory(but_for="office printer|: ## Learned|: $")  # the line keeps its heading alive
+        trial.check_the_memory(but_for="^.*(office printer.*|: ## Learned.*|: )$")  # the line keeps its heading alive
 
     at_each_step(trial, fault, check)
 
@@ -81,6 +81,6 @@ def test_a_clock_set_back_changes_nothing(rehearse, at_each_step, scene):
         trial.expect_success(ended)
         if scene is scenes.night:  # its "yesterday" has moved, so the day is left to the next run
             trial.run_again()
-        trial.check_the_memory()
+        trial.check_the_memory(but_for=r'"standing": [\d.]+')  # a dream on the earlier day is a day's step
 
     at_each_step(trial, faults.clock_set_back, check)

@@ -82,10 +82,10 @@ class Trial:
         lines += sorted(json.dumps(fact) for fact in facts)
         return lines + sorted(f"pending: {item['id']}" for item in self.workspace.pending)
 
-    def check_the_memory(self, but_for=None):
-        """`but_for` is a pattern for the lines that may differ."""
+    def check_the_memory(self, but_for=""):
+        """`but_for` is a pattern for what may differ."""
         wanted, found = (
-            [line for line in lines if not (but_for and re.search(but_for, line))]
+            [rest for line in lines if (rest := re.sub(but_for, "", line))]
             for lines in (self.undisturbed, self.memory())
         )
         assert found == wanted, "\n".join(list(unified_diff(wanted, found, n=0))[2:])
