@@ -28,10 +28,8 @@ def fill(workspace: Workspace, size: int) -> None:
     with closing(database.connect(workspace)) as db, Memory(workspace, db).change(runs.start(db, "extract")) as editor:
         for number in range(size):
             at = START + timedelta(days=number * DAYS // size)
-            triple, source = (
-                (f"service {number // 3}", "was moved to", f"cluster {number}"),
-                f"{at.date()}:{number + 1}",
-            )
+            triple = (f"service {number // 3}", "was moved to", f"cluster {number}")
+            source = f"{at.date()}:{number + 1}"
             fact = editor.insert(
                 Fact(store.fact_id("main", *triple, source), *triple, at.date(), at.date(), 0.9, source)
             )

@@ -40,9 +40,15 @@ def edit_one_line(memory: Memory, number: int) -> None:
     memory.sync()
 
 
-def report(label: str, step: Callable[[int], object]) -> None:
+def restyle_every_line(memory: Memory) -> None:
+    path = memory.workspace.learned
+    path.write_bytes(path.read_bytes().replace(b"\n", b" \n"))
+    memory.sync()
+
+
+def report(label: str, step: Callable[[int], object], repeats: int = REPEATS) -> None:
     walls, cpus = [], []
-    for repeat in range(REPEATS):
+    for repeat in range(repeats):
         wall, cpu = time.perf_counter(), time.process_time()
         step(repeat)
         walls.append(time.perf_counter() - wall)
@@ -62,6 +68,7 @@ def measure(size: int) -> None:
         report("find no change, in a new process", lambda each: Memory(memory.workspace, db).sync())
         time.sleep(2.1)  # until the file's timestamps can be trusted
         report("find no change, in a server", lambda each: memory.sync())
+        report("take in a change to every line", lambda each: restyle_every_line(memory), repeats=1)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from itertools import accumulate
 
 from extractor.memory.markdown import places
 from extractor.memory.markdown.document import Document
+from extractor.memory.markdown.lines import visible_text
 from extractor.memory.markdown.outline import Outline, day_heading, heading_day
 from extractor.memory.markdown.places import Place
 
@@ -199,7 +200,7 @@ class Layout:
 def has_our_header(document: Document) -> bool:
     """However it has been wrapped or spaced since."""
     ours = " ".join(HEADER).split()
-    return " ".join(document.lines[: len(ours)]).split()[: len(ours)] == ours
+    return " ".join(map(visible_text, document.lines[: len(ours)])).split()[: len(ours)] == ours
 
 
 def _places_in_its_day(edit: LineEdit) -> list[Place]:
