@@ -16,7 +16,6 @@ class Run:
     id: str
     command: str
     started_at: datetime
-    finished_at: datetime | None
     outcome: str | None  # None while it runs, and after a crash
     not_activity_reason: str | None
     errors: list[str]
@@ -56,7 +55,6 @@ def history(db: sqlite3.Connection, command: str | None = None, limit: int = -1)
             id=row["id"],
             command=row["command"],
             started_at=datetime.fromisoformat(row["started_at"]),
-            finished_at=row["finished_at"] and datetime.fromisoformat(row["finished_at"]),
             outcome=row["outcome"],
             not_activity_reason=row["not_activity_reason"],
             errors=json.loads(row["errors"]),
