@@ -34,7 +34,7 @@ def open_workspace(args: argparse.Namespace) -> Workspace:
 
 
 def can_ask() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
+    return sys.stdin.isatty()
 
 
 def agrees(explanation: str, question: str) -> bool:

@@ -5,7 +5,7 @@ import argparse
 import shtab
 
 from extractor.cli.command import Output
-from extractor.cli.main import overview
+from extractor.cli.dispatch import overview
 
 EXAMPLES = """\
   extractor completion bash > ~/.local/share/bash-completion/completions/extractor

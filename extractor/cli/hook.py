@@ -69,7 +69,7 @@ def _nightly(args: argparse.Namespace) -> Output:
     if not claim_night(open_workspace(args)):
         return Output("Tonight's run has been started already.", {})
     from extractor.cli import extract
-    from extractor.cli.main import parser_for
+    from extractor.cli.dispatch import parser_for
 
     output = extract.run(parser_for("extract").parse_args([], argparse.Namespace(workspace=args.workspace)))
     return replace(output, data={"extraction": output.data})

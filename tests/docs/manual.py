@@ -5,7 +5,7 @@ from argparse import SUPPRESS
 from dataclasses import dataclass
 from pathlib import Path
 
-from extractor.cli.main import parser_for
+from extractor.cli.dispatch import parser_for
 
 ROOT = Path(__file__).parent.parent.parent
 SHORT_FORMS = ("extract", "budget")

@@ -9,7 +9,7 @@ from itertools import takewhile
 import pytest
 
 import extractor
-from extractor.cli.main import COMMANDS, module_of, parser_for
+from extractor.cli.dispatch import COMMANDS, module_of, parser_for
 from extractor.core.settings import load_settings
 from extractor.reports.evaluation import labelled
 from tests.docs.manual import PAGES, ROOT, command_words

@@ -8,7 +8,7 @@ from importlib import import_module
 import pytest
 
 import extractor
-from extractor.cli.main import COMMANDS, json_keys
+from extractor.cli.dispatch import COMMANDS, json_keys
 from extractor.core import database
 from extractor.core.settings import Settings, load_settings
 from tests.docs.manual import MANUAL, PAGES, README, ROOT, Page, code_spans, command_words, flags, table_rows

@@ -157,7 +157,7 @@ def test_decay_imports_no_model_library(dreamer):
     dreamer.tell(STAGING)
     heavy = {"anthropic", "litellm", "xllamacpp", "pydantic", "numpy", "onnxruntime", "extractor.llm.door"}
     call = ["dream", "--as-of", str(day(1)), "--workspace", str(dreamer.root)]
-    script = f"import sys; from extractor.cli.main import run; run({call}); print({heavy} & sys.modules.keys())"
+    script = f"import sys; from extractor.cli.dispatch import run; run({call}); print({heavy} & sys.modules.keys())"
     out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert out.splitlines() == [
         "Dream for 2026-04-15 (nrem): idle",

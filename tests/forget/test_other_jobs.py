@@ -24,10 +24,10 @@ from tests.support.scripted_server import HANG, Say
 
 KILLED_AT = """
 import importlib, os, sys
-from extractor.cli import main
+from extractor.cli import dispatch
 module, name = sys.argv[1].rsplit(".", 1)
 setattr(importlib.import_module(f"extractor.{module}"), name, lambda *_, **__: os._exit(9))
-main.run(sys.argv[2:])
+dispatch.run(sys.argv[2:])
 """
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import extractor
-from extractor.cli import main
+from extractor.cli import dispatch
 from extractor.core.dream_settings import DreamSettings
 from extractor.core.settings import Settings
 from extractor.integrations.mcp_server import Tools
@@ -42,8 +42,8 @@ def _parameters(owner, function):
 
 
 def command_line_names():
-    for command in main.COMMANDS:
-        for action in main.parser_for(command)._actions:
+    for command in dispatch.COMMANDS:
+        for action in dispatch.parser_for(command)._actions:
             for name in action.option_strings or [action.metavar or action.dest]:
                 values = action.choices or (["VALUE"] if action.option_strings and action.nargs != 0 else [""])
                 yield from ((f"flags {command}", f"{name} {value}".strip()) for value in values)
@@ -103,7 +103,7 @@ def outputs(tmp_path, model, monkeypatch):
 
 def test_nothing_is_taken_away_and_all_that_is_added_is_listed(outputs):
     found = {*python_names(), *command_line_names(), *setting_names(), *mcp_names()}
-    for command, output in (*outputs, *((command, main.json_keys(command)) for command in main.COMMANDS)):
+    for command, output in (*outputs, *((command, dispatch.json_keys(command)) for command in dispatch.COMMANDS)):
         found.update(json_names(output, f"json {command}"))
     listed = read_snapshot()
     assert not listed - found, f"Programs that were written against a release need these:\n{as_lines(listed - found)}"
@@ -112,7 +112,7 @@ def test_nothing_is_taken_away_and_all_that_is_added_is_listed(outputs):
 
 def test_a_command_has_the_same_keys_when_it_fails(outputs):
     for command, output in outputs:
-        assert output.keys() == main.json_keys(command).keys(), command
+        assert output.keys() == dispatch.json_keys(command).keys(), command
 
 
 def test_the_attributes_of_a_report_and_a_fact_match_their_json(tmp_path, model):

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
-from extractor.cli import main
+from extractor.cli import dispatch
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Result:
 def run(*words):
     out, err = io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-        code = main.run([str(word) for word in words])
+        code = dispatch.run([str(word) for word in words])
     return Result(code, out.getvalue(), err.getvalue())
 
 
