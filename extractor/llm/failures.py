@@ -63,7 +63,7 @@ def diagnose(error: Exception, model: Model) -> CallFailed:
         if names.intersection(_NEVER_SENT):
             fix = "Check that the server is running, and `api_base`." if model.address else "Check the network."
             return CallFailed("unreachable", f"Cannot connect to {server}: {quote(str(cause))}. {fix}")
-        if "TimeoutException" in names:
+        if names & {"TimeoutException", "TimeoutError"}:
             return CallFailed("unknown", f"{server} did not answer in time. If it is slow, raise `timeout_seconds`.")
     words = str(error).partition("Traceback (")[0] or type(error).__name__
     return CallFailed("unknown", f"{server} gave no readable answer: {quote(words)}.")

@@ -1,10 +1,10 @@
 """Claude through Anthropic's SDK: Messages, and Message Batches."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import anthropic
 from anthropic.types import Message
@@ -12,6 +12,7 @@ from anthropic.types.messages import MessageBatch, MessageBatchIndividualRespons
 
 from extractor.budget import litellm_data, prices
 from extractor.llm import failures
+from extractor.llm.backends.deadline import within
 from extractor.llm.choice import Model, api_key
 from extractor.llm.protocol import Reply, Request, Stop, Usage
 
@@ -22,6 +23,8 @@ _STOPS: dict[str | None, Stop] = {
     "refusal": "refused",
 }
 _PAGE = 100
+
+Result = TypeVar("Result")
 
 
 class BatchState(NamedTuple):
@@ -56,33 +59,34 @@ class AnthropicBackend:
         self._timeout = timeout
 
     def send(self, request: Request) -> Reply:
-        with self._diagnosed():
-            return _reply(self._client.messages.create(**self._parameters(request), timeout=self._timeout))
+        parameters = self._parameters(request)
+        return self._call(lambda: _reply(self._client.messages.create(**parameters, timeout=self._timeout)))
 
     def close(self) -> None:
         self._client.close()
 
     def create_batch(self, requests: Mapping[str, Request]) -> str:
         items: list[Any] = [{"custom_id": key, "params": self._parameters(each)} for key, each in requests.items()]
-        with self._diagnosed():
-            return _state(self._client.messages.batches.create(requests=items)).id
+        return self._call(lambda: _state(self._client.messages.batches.create(requests=items)).id)
 
     def batch(self, remote_id: str) -> BatchState:
-        with self._diagnosed():
-            return _state(self._client.messages.batches.retrieve(remote_id))
+        return self._call(lambda: _state(self._client.messages.batches.retrieve(remote_id)))
 
     def batches_since(self, instant: datetime) -> Iterator[BatchState]:
         """The account's batches, newest first: back to `instant`, and at least one page, should our clock be ahead."""
-        with self._diagnosed():
+
+        def listed() -> Iterator[BatchState]:
             for number, batch in enumerate(self._client.messages.batches.list(limit=_PAGE)):
                 if number >= _PAGE and batch.created_at < instant:
                     return
                 yield _state(batch)
 
+        return self._each(listed())
+
     def batch_results(self, remote_id: str) -> Iterator[BatchResult]:
         """A result that cannot be read is left out, so that it holds up no other."""
-        with self._diagnosed():
-            yield from filter(None, map(_result, self._client.messages.batches.results(remote_id)))
+        items = self._call(lambda: self._client.messages.batches.results(remote_id))
+        yield from self._each(filter(None, map(_result, items)))
 
     def _parameters(self, request: Request) -> dict[str, Any]:
         # Thinking is billed as output and counts against max_tokens, and stating facts needs little of it.
@@ -93,10 +97,14 @@ class AnthropicBackend:
         required = {"model": self._model.name, "max_tokens": request.max_tokens, "messages": request.messages}
         return required | {name: value for name, value in optional.items() if value}
 
-    @contextmanager
-    def _diagnosed(self) -> Iterator[None]:
+    def _each(self, items: Iterator[Result]) -> Iterator[Result]:
+        """Each item has the time of a call."""
+        while (item := self._call(lambda: next(items, None))) is not None:
+            yield item
+
+    def _call(self, call: Callable[[], Result]) -> Result:
         try:
-            yield
+            return within(self._timeout, call)
         except Exception as error:  # noqa: BLE001 (the SDK does not check a 200, so its body can raise anything)
             raise failures.diagnose(error, self._model) from None
 

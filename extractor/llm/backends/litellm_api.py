@@ -11,6 +11,7 @@ from typing import Any
 from extractor.budget import hosting, litellm_data
 from extractor.core.errors import UsageError
 from extractor.llm import failures
+from extractor.llm.backends.deadline import within
 from extractor.llm.choice import Model, api_key
 from extractor.llm.failures import CallFailed
 from extractor.llm.protocol import Reply, Request, Stop, Usage
@@ -58,7 +59,7 @@ class LiteLLMBackend:
     def send(self, request: Request) -> Reply:
         parameters = self._parameters(request)
         try:
-            return _reply(_litellm().completion(**parameters))
+            return _reply(within(self._timeout, lambda: _litellm().completion(**parameters)))
         except Exception as error:  # noqa: BLE001 (LiteLLM's errors have no base class of their own)
             raise self._failure(error, "response_format" in parameters) from None
 

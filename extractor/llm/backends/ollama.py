@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import httpx
@@ -9,6 +10,7 @@ import httpx
 from extractor.budget import tokens
 from extractor.core.errors import UsageError
 from extractor.llm import metering
+from extractor.llm.backends.deadline import within
 from extractor.llm.backends.litellm_api import LiteLLMBackend
 from extractor.llm.choice import Model
 from extractor.llm.failures import CallFailed
@@ -55,9 +57,10 @@ class OllamaBackend(LiteLLMBackend):
         """What the server says of the model; empty if it does not say, in which case the first call shows why."""
         headers = {"Authorization": f"Bearer {key}"} if (key := os.environ.get("OLLAMA_API_KEY")) else {}
         url = f"{self._address}/api/show"
+        ask = partial(httpx.post, url, json={"model": self._name}, headers=headers, timeout=_SHOW_SECONDS)
         try:
-            shown = httpx.post(url, json={"model": self._name}, headers=headers, timeout=_SHOW_SECONDS).json()
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError, RecursionError):
+            shown = within(_SHOW_SECONDS, ask).json()
+        except (httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError, RecursionError):
             return {}
         return shown if isinstance(shown, dict) else {}
 
