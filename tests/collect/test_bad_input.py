@@ -127,3 +127,15 @@ def test_a_turn_dated_far_ahead_does_not_make_its_session_the_newest(collector):
     write.write_openclaw(collector.folder / "s2.jsonl", "s2", EXCHANGE, "2926-04-14T09:00:00Z")
     assert len(collector.turns(date(2926, 4, 14))) == len(collector.turns()) == 2
     assert collector.transcripts.newest_session() == "s1"
+
+
+@pytest.mark.parametrize("pack", [zstandard.compress, gzip.compress])
+def test_a_packed_file_that_is_cut_short_is_named_on_every_run_and_its_start_is_read(collector, pack):
+    path = write.write_openclaw(collector.folder / "s1.jsonl", "s1", [*EXCHANGE, "user: Now the database."])
+    *whole, last = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(pack(b"".join(whole)) + pack(last)[:20])
+    for _ in range(2):
+        assert collector.said() == EXCHANGE
+        [error] = collector.scan.errors
+        assert error.startswith(f"Cannot unpack {path}: ")
+        assert error.endswith("Restore it from a backup, or move it away.")

@@ -152,6 +152,20 @@ def test_undated_turns_keep_the_files_first_time_and_namesakes_stay_apart(collec
     assert collector.turns() == turns
 
 
+def test_undated_namesakes_that_begin_alike_stay_apart_and_a_copy_is_read_once(collector):
+    for folder, last in ("a", "Use Redis."), ("b", "Use SQLite."), ("c", "Use Kafka."), ("copy", "Use Redis."):
+        records = [{"role": "user", "content": text} for text in ("hi", last)]
+        os.utime(write.write_jsonl(collector.folder / folder / "chat.jsonl", records), (1776202200, 1776202200))
+    turns = collector.turns()
+    assert [turn.text for turn in turns] == ["hi", "Use Redis.", "Use SQLite.", "Use Kafka."]
+    assert len({turn.session for turn in turns}) == 3
+
+    for folder in "a", "copy":
+        (collector.folder / folder / "chat.jsonl").unlink()
+    (collector.folder / "b" / "chat.jsonl").touch()
+    assert collector.turns()[1:] == turns[2:]
+
+
 def test_pruning_keeps_only_pending_turns_even_when_their_transcript_is_gone(collector, workspace, db, set_time):
     set_time("2026-04-15T03:00:00Z")
     gone = write.write_openclaw(collector.folder / "s1.jsonl", "s1", FIRST)

@@ -6,6 +6,7 @@ import msgspec
 
 from extractor.collect.conversation.bookmark import Bookmark, State
 from extractor.collect.conversation.rules import Conversation
+from extractor.collect.formats.compression import CannotUnpack
 from extractor.collect.formats.lines import Line
 from extractor.collect.formats.mending import holds_nothing, mend, why_unreadable
 from extractor.collect.formats.reader import Reader
@@ -43,6 +44,13 @@ class SessionReading:
         self._reader = reader(self.conversation)
 
     def read(self, lines: Iterable[Line]) -> Iterator[Portion]:
+        try:
+            yield from self._read(lines)
+        except CannotUnpack:
+            yield self._portion(None)  # the turns before the damage
+            raise
+
+    def _read(self, lines: Iterable[Line]) -> Iterator[Portion]:
         conversation, reader, kept = self.conversation, self._reader, self.conversation.kept
         unsent = 0
         for number, offset, line in lines:

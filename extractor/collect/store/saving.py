@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from extractor.collect import instants
 from extractor.collect.messages import Assessment, Ending, Message, Outcome, Portion, Task
+from extractor.collect.store.namesakes import session_name
 from extractor.core import clock
 from extractor.core.database import transaction
 
@@ -75,8 +76,8 @@ class Saver:
 
     def _begin_reading(self, portion: Portion) -> tuple[int, int]:
         info = portion.info
-        if info.program == "jsonl" and self._has_namesake(portion):
-            info = info._replace(session=f"{info.session}~{info.first_key[:6]}")
+        if info.program == "jsonl":
+            info = info._replace(session=session_name(self._db, portion))
         self._db.execute(_SAVE_COPY, (portion.source, portion.name, *info))
         query = "SELECT id, reading FROM copies WHERE source = ? AND name = ?"
         copy, reading = self._db.execute(query, (portion.source, portion.name)).fetchone()
@@ -84,11 +85,6 @@ class Saver:
         if info.program != "openclaw":
             self.folders.add((info.cwd, info.remote))
         return copy, reading
-
-    def _has_namesake(self, portion: Portion) -> bool:
-        """Plain transcripts are named after their files, and two folders may each hold a `chat.jsonl`."""
-        query = "SELECT 1 FROM copies WHERE session = ? AND first_key NOT IN (?, '') AND source != ?"
-        return bool(self._db.execute(query, (portion.info.session, portion.info.first_key, portion.source)).fetchone())
 
     def _end_reading(self, copy: int, reading: int, ending: Ending) -> None:
         partial = ending.partial_days
