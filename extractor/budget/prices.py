@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
@@ -43,7 +44,7 @@ def price_of(model: str, settings: Settings) -> Price:
 
 
 def _look_up(model: str, settings: Settings) -> Price:
-    if given := settings.prices.get(model) or settings.prices.get(hosting.listed_name(model)):
+    if given := _given(model, settings) or _given(hosting.listed_name(model), settings):
         return Price((Rates.read(given),))
     if hosting.surely_runs_here(model, settings):
         return FREE
@@ -54,6 +55,12 @@ def _look_up(model: str, settings: Settings) -> Price:
     if listed := litellm_data.price(litellm_data.entry(hosting.listed_name(model))):
         return listed
     raise UsageError(_no_price(model, settings))
+
+
+def _given(name: str, settings: Settings) -> Mapping[str, Decimal] | None:
+    """The settings' rates under this name, or else under one that differs only in letter case."""
+    alike = (rates for written, rates in settings.prices.items() if written.lower() == name.lower())
+    return settings.prices.get(name) or next(alike, None)
 
 
 def _no_price(model: str, settings: Settings) -> str:

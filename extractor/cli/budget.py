@@ -49,8 +49,8 @@ def run(args: argparse.Namespace) -> Output:
 
 
 def _check_log_arguments(args: argparse.Namespace) -> None:
-    if not args.log and (args.facts_count is not None or args.usd is not None):
-        raise UsageError("--facts-count and --usd go with --log, as in `budget --log --facts-count 7`.")
+    if not args.log and (args.facts_count, args.usd, args.date) != (None, None, None):
+        raise UsageError("--facts-count, --usd and --date go with --log, as in `budget --log --facts-count 7`.")
     if args.log and (args.facts_count is None or not 0 <= args.facts_count <= _MOST_FACTS):
         raise UsageError(
             f"--log needs --facts-count N, from 0 to {_MOST_FACTS:,}, as in `budget --log --facts-count 7`."

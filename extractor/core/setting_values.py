@@ -123,7 +123,7 @@ def command_line(usual: str) -> Callable[[object], tuple[str, ...]]:
 
 def paths(value: object) -> tuple[Path, ...]:
     if not all(items := _items(value)):
-        raise ValueError("a path is empty; is a variable unset?")
+        raise ValueError("a path is empty, as when a variable is not set")
     try:
         return tuple(Path(os.path.expandvars(item)).expanduser() for item in items)
     except RuntimeError as error:

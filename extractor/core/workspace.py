@@ -20,6 +20,8 @@ class Workspace:
     @classmethod
     def open(cls, root: str | Path | None = None, **flags: object) -> Self:
         """Find the workspace and read its settings, which `flags` override. Writes nothing."""
+        if root == "":
+            raise UsageError("--workspace is empty, as when a variable is not set. Name a folder, or leave it out.")
         folder = files.user_path(root or os.environ.get("EXTRACTOR_WORKSPACE") or _default_root()).absolute()
         if folder.exists() and not folder.is_dir():
             raise UsageError(f"The workspace {folder} is a file. Give --workspace the folder that holds `memory/`.")
@@ -68,7 +70,10 @@ def chosen_root() -> Path | None:
 
 
 def _default_root() -> Path:
-    here = Path.cwd()
+    try:
+        here = Path.cwd()
+    except FileNotFoundError as error:
+        raise UsageError("The current folder has been deleted. Change to another, or give --workspace.") from error
     if settings_file.find(here) or (here / "memory" / "learned.md").exists():
         return here
     if chosen := chosen_root():

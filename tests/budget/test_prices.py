@@ -91,3 +91,11 @@ def test_tokens_are_counted_offline_whatever_the_text():
 
 def test_the_bound_allows_for_text_that_grows_when_normalised():
     assert (tokens.most_tokens("abc"), tokens.most_tokens("日本"), tokens.most_tokens("ﷺ")) == (3, 6, 33)
+
+
+@pytest.mark.parametrize("model", ["openai/gpt-4o-mini", "anthropic/claude-sonnet-5-6", "ollama/llama3"])
+def test_a_price_in_another_letter_case_is_used_unless_one_has_the_very_name(model):
+    shouted = {model.upper(): {"input": Decimal(70), "output": Decimal(0)}}
+    exact = {model: {"input": Decimal(90), "output": Decimal(0)}}
+    assert price_of(model, Settings(prices=shouted)).bill(Usage(1, 0)) == 70
+    assert price_of(model, Settings(prices=shouted | exact)).bill(Usage(1, 0)) == 90

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.cli import run
 from tests.support.nights import DAY, told
 
 needs_dev_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that is always full")
@@ -116,3 +117,20 @@ def test_a_flag_before_the_command_is_explained(nights):
         2,
         "error: The command's name comes first, as in `extractor status --workspace DIR --format json`.\n",
     )
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [('budget --workspace "$UNSET"', "--workspace is empty"), (f"budget --date {DAY}", "--date go with --log")],
+)
+def test_a_flag_that_would_do_nothing_is_refused(nights, line, words):
+    result = shell(nights, line)
+    assert (result.returncode, words in result.stderr) == (2, True)
+
+
+def test_a_deleted_current_folder_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tmp_path.rmdir()
+    result = run("budget")
+    assert result.code == 2
+    assert result.err == "error: The current folder has been deleted. Change to another, or give --workspace.\n"
