@@ -96,7 +96,7 @@ def test_the_facts_of_a_labelled_set_match_their_own_labels(text, tmp_path):
     (tmp_path / "set.json").write_text(text, encoding="utf-8")
     (session,) = labelled.load(tmp_path / "set.json").sessions
     (fact,), (trap,) = session.facts, session.traps
-    assert fact.matches(labelled.wording(fact))
+    assert fact.matches(fact.statement)
     assert trap.catches("The cache uses Redis") and not trap.catches("Redis may come later")
 
 

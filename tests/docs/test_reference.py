@@ -28,12 +28,17 @@ SIZES = {
     "Its items": "dream MOST_ITEMS",
     "An amount": "core MOST_DOLLARS",
     "A transcript's line": "collect LINE_LIMIT",
+    "Lines before a transcript's format shows": "collect LINES_TO_TRY",
+    "A packed transcript": "collect FREE_BYTES",
+    "A session's or agent's name": "collect LONGEST_NAME",
     "An OCAS journal": "collect LARGEST_BYTES",
+    "A malformed journal": "collect LONGEST_REPAIRED",
     "A fact's subject": "verify MAX_SUBJECT",
     "A fact's predicate": "verify MAX_PREDICATE",
     "A fact's object or reason": "verify MAX_OBJECT",
     "A citation": "verify MAX_CITED",
-    "A stored quote": "verify MAX_EVIDENCE",
+    "A fact's quote": "verify MAX_QUOTE",
+    "A turn kept as evidence": "verify MAX_EVIDENCE",
     "A turn in a request": "propose PART_CHARS",
     "A clause, for the embedded model": "propose MAX_BYTES",
     "A query": "recall LONGEST_QUERY",
@@ -119,7 +124,7 @@ def constant(part, name):
     """The value of the one constant of that name in a part of the source."""
     found = []
     for path in (ROOT / "extractor" / part).rglob("*.py"):
-        if defined := re.search(rf"^(_?{name}) =", path.read_text(encoding="utf-8"), re.M):
+        if defined := re.search(rf"^(_?{name})(?:, \w+)* =", path.read_text(encoding="utf-8"), re.M):
             module = import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
             found.append(getattr(module, defined[1]))
     (value,) = found
@@ -129,7 +134,7 @@ def constant(part, name):
 def test_the_limits_of_size_are_those_in_the_code():
     documented = {}
     for what, limit, _ in table_rows(MANUAL["limits"].sections["Sizes"]):
-        number, _, unit = limit.partition(" ")
+        number, unit = re.match(r"([\d,]+) ?(\w*)", limit).groups()
         documented[what] = int(number.replace(",", "")) * UNITS.get(unit, 1)
     assert documented == {what: constant(*place.split()) for what, place in SIZES.items()}
 
