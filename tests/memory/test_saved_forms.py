@@ -169,6 +169,54 @@ def test_a_line_that_powershell_appends_as_utf_16_is_read(memory):
     assert statements(memory) == [NEW_PORT.statement, "Dana likes tea"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("last_end", ["\r\n", ""])
+@pytest.mark.parametrize("drink", ["tea", "coco", "thé"])
+def test_a_line_that_echo_appends_to_utf_16_is_read_and_stays_legible(memory, encoding, last_end, drink):
+    learn(memory, PORT)
+    theirs = f"[Dana] [likes] [{drink}]"
+    save(memory, f"\ufeff{text(memory).rstrip()}{last_end}".encode(encoding) + f"{theirs}\n".encode())
+    learn(memory, NEW_PORT)
+    assert statements(memory) == [PORT.statement, f"Dana likes {drink}", NEW_PORT.statement]
+    assert f"{theirs}\n\n## Learned — 2026-04-16\n" in memory.workspace.learned.read_text("utf-16")
+
+
+@pytest.mark.parametrize("last_line", ["東京", "ਰਵਰਵ", "敨汬੯敨汬\n"])
+def test_a_last_line_of_utf_16_is_not_taken_for_utf_8(last_line):
+    data = f"Notes\n{last_line}".encode("utf-16")
+    assert Document(data).to_bytes() == data
+
+
+@pytest.mark.parametrize("last", [PORT, replace(PORT, until=day(30))], ids=["after a source", "after a date"])
+@pytest.mark.parametrize("fields", ["", " | confidence: 0.9"])
+def test_a_fact_appended_to_a_line_without_an_end_is_a_fact_of_its_own(memory, last, fields):
+    learn(memory, last)
+    save(memory, f"{text(memory).rstrip()}[Dana] [likes] [tea]{fields}\n")
+    ours, theirs = all_facts(memory)
+    assert (ours, theirs.statement) == (last, "Dana likes tea")
+    undo(memory)
+    assert text(memory).endswith(f"2026-04-14\n[Dana] [likes] [tea]{fields}\n")
+
+
+@pytest.mark.parametrize("form", ["~~{}~~", "- ~~{}~~ wrong since May", "`{}`"])
+def test_a_line_that_is_struck_out_or_quoted_as_code_is_retired(memory, form):
+    learn(memory, PORT)
+    save(memory, facts_in(text(memory), form.format))
+    assert all_facts(memory) == [replace(PORT, status="retired")]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Format: `[subject] [predicate] [object] | confidence: 0.0-1.0 | source: [session]`",
+        "- Write `[db] [uses] [MySQL] | confidence: 0.9` and so on.",
+    ],
+)
+def test_prose_that_shows_a_line_as_code_is_no_fact(memory, messages, line):
+    save(memory, f"## Learned - 2026-04-14\n{line}\n")
+    assert (all_facts(memory), messages.text) == ([], "")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

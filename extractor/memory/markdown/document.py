@@ -11,13 +11,14 @@ from extractor.memory.markdown.escaping import has_stray_bytes, storable
 
 _LINE_ENDS = ("\n", "\r\n", "\r")
 _LINE_END = re.compile(r"(\r\n|\n|\r)")
+_PLAIN_WORD = re.compile(r"[ -~]{4}")
 
 
 class Document:
     """Every line has an end here; `open_ended` says whether the file leaves out the last one.
 
     Where a formatter has wrapped the facts, each still counts as one line: it may hold line breaks, and its end may
-    be a space.
+    be a space, or nothing. Only UTF-8 that was appended to UTF-16 comes back in other bytes: as UTF-16.
     """
 
     def __init__(self, data: bytes) -> None:
@@ -25,6 +26,8 @@ class Document:
         self._data = data
         self._encoding, self._mark = files.sniff_encoding(data)
         self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
+        if self._encoding.startswith("utf-16"):
+            data = _in_one_encoding(data, self._encoding)
         whole = len(data) - len(data) % len(" ".encode(self._encoding))
         self._half_character = data[whole:]
         lines, ends = _split(data[len(self._mark) : whole].decode(self._encoding, self._errors))
@@ -85,6 +88,19 @@ class Document:
         """So that it does not run on into whatever comes to stand below it."""
         if 0 < index <= len(self.ends) and self.ends[index - 1] not in _LINE_ENDS:
             self.ends[index - 1] = self.newline
+
+
+def _in_one_encoding(data: bytes, utf_16: str) -> bytes:
+    """`echo >>` appends UTF-8 whatever the file holds. That has no NUL, where UTF-16 has one in each line end."""
+    start = data.rfind(b"\0") // 2 * 2 + 2
+    if not data.endswith(tuple(last.encode(utf_16) for last in "\n\r]"), 0, start):
+        return data
+    try:
+        appended = data[start:].decode()
+    except UnicodeDecodeError:
+        return data
+    is_text = appended.endswith("\n") and (appended.isspace() or _PLAIN_WORD.search(appended))
+    return data[:start] + appended.encode(utf_16) if is_text else data
 
 
 def _holds_utf_8(data: bytes) -> bool:

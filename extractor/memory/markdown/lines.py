@@ -32,6 +32,8 @@ _PASTED = re.compile(r"\x1b\[[\d;]*+m|[\0\ufeff]")  # a terminal's colours; the 
 _HARD_BREAK = re.compile(r"(?:(?<!\\)\\|<br ?/?>)$")
 _PART = re.compile(BRACKETED)
 _TRIPLE = re.compile(rf"({BRACKETED})\s*+({BRACKETED})\s*+({BRACKETED})(?!\()")
+_EXAMPLE = re.compile(rf"[^`|\[]*+`{_TRIPLE.pattern}[^`]*+`")  # a fact's line, quoted as code
+_STRUCK_OUT = re.compile(r"~~(?!~).*~~")
 _CELL = re.compile(r"(?:\\.?|[^|\\])++")
 _FIELD = re.compile(r"\s*+\**+([^\W\d][\w -]{0,30}+)\**+[:=](?:\*\*)?(.*)")
 _SOURCE_ASIDE = re.compile(r"\(source:([^()|]*+)\)", re.IGNORECASE)
@@ -96,7 +98,7 @@ def read(line: str, heading: date | None, undated: date) -> Reading | None:
     """The fact that a line states, or None for prose. `undated` is the day of one that no heading or field dates."""
     whole = visible_text(line)
     text = _without_bullet(whole)
-    if not text or text.startswith(("#", "|", ">", "<!--")):
+    if not text or text.startswith(("#", "|", ">", "<!--")) or _STRUCK_OUT.match(text) or _EXAMPLE.match(text):
         return None
     if triple := _TRIPLE.match(text):
         parts, cells = [_inside(part) for part in triple.groups()], _cells(text[triple.end() :])

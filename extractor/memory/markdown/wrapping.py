@@ -16,6 +16,8 @@ _TRIPLE = rf"{BRACKETED}[ \t]*+{BRACKETED}[ \t]*+{BRACKETED}"
 # Prose has brackets too, so a triple that is broken, or that starts in mid-line, needs its confidence to prove it.
 _PROVEN_TRIPLE = rf"{BRACKETED}{_GAP}{BRACKETED}{_GAP}{BRACKETED}(?={_BAR}confidence:)"
 _ANY_TRIPLE = rf"(?:{_PROVEN_TRIPLE}|{_TRIPLE})"
+# A fact that was appended to a file whose last line, which ended in a source, a number or a date, had no line end.
+_RUN_ON = rf"(?<=[\]0-9])(?=\[){BRACKETED} {BRACKETED} {BRACKETED}"
 _OUTSIDE_PARAGRAPHS = re.compile(r"[ \t]*+(?:$|[#>]|```|~~~|<!--)")
 _LIST_ITEM = re.compile(rf"[ \t]*+{BULLET}")
 
@@ -32,9 +34,9 @@ def _line_pattern(*, is_reflowed: bool) -> re.Pattern[str]:
     source = rf"{_BAR}source:{_GAP}(?!{_PROVEN_TRIPLE}){BRACKETED}"
     field_name = rf"{_BAR}\w++:(?:{_GAP}(?!{_ANY_TRIPLE})(?=[^|]))?+"
     after_triple = "|".join([*reason, source, field_name, rf"{_SPACES}(?!{next_fact})", _CHARACTER])
-    fact = rf"[ \t]*+(?:{BULLET})?+{_ANY_TRIPLE}(?:{after_triple})*+"
+    fact = rf"[ \t]*+(?:{BULLET})?+{_ANY_TRIPLE}(?:(?!{_RUN_ON})(?:{after_triple}))*+"
     prose = rf"(?:\|[ \t]*+|{_SPACES}(?!{_PROVEN_TRIPLE})|{_CHARACTER})*+"  # a table's cell starts no fact
-    return re.compile(rf"({fact}|{prose})(\r\n|\n|\r|{_SPACES}|\Z)", re.IGNORECASE)
+    return re.compile(rf"({fact}|{prose})(\r\n|\n|\r|{_SPACES}|\Z|(?={_RUN_ON}))", re.IGNORECASE)
 
 
 def one_fact_a_line(lines: list[str], ends: list[str]) -> tuple[list[str], list[str]]:
