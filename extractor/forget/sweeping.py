@@ -12,6 +12,7 @@ from extractor.core import files
 from extractor.core.workspace import Workspace
 from extractor.forget.traces import Traces
 from extractor.memory import late_writes, learned_file
+from extractor.memory.markdown.lines import visible_text
 
 _BY_LINE = (".md", ".log", ".txt", ".jsonl")
 _ENTRY_START = re.compile(r"(?<=\n)(?! )")  # an indented line belongs to the one above
@@ -20,6 +21,8 @@ _ENTRY_START = re.compile(r"(?<=\n)(?! )")  # an indented line belongs to the on
 def sweep(workspace: Workspace, db: sqlite3.Connection, ids: Collection[str], traces: Traces) -> None:
     """The caller holds the write lock, so no draft of learned.md is in use."""
     late_writes.discard(workspace)
+    for path in late_writes.set_aside(workspace):
+        _sweep_version(path, traces)
     _rewrite_clean_text(workspace, db, traces)
     for path in (workspace.learned.resolve(), workspace.instincts.resolve()):
         for draft in path.parent.glob(f".{path.name}.*.tmp"):
@@ -52,6 +55,14 @@ def _rewrite_clean_text(workspace: Workspace, db: sqlite3.Connection, traces: Tr
     for path in workspace.clean_text_folder.glob("*????-??-??.txt*"):
         if path.name not in accounted_for:
             path.unlink(missing_ok=True)
+
+
+def _sweep_version(path: Path, traces: Traces) -> None:
+    """A version of learned.md is as an editor saved it: in any encoding, and perhaps with wrapped lines."""
+    document = learned_file.parse(path, path.read_bytes())
+    if telling := [index for index, line in enumerate(document.lines) if traces.are_in(visible_text(line))]:
+        document.delete(telling)
+        files.replace_file(path, document.to_bytes())
 
 
 def _sweep_report(path: Path, ids: Collection[str], traces: Traces) -> None:

@@ -34,7 +34,8 @@ class _OldFile(NamedTuple):
 def watch(workspace: Workspace, displaced: Path, known: bytes) -> None:
     """Keep this file, of which `known` has been taken in. From another file system only a copy can be kept."""
     number = max((old.number for old in _old_files(workspace)), default=0) + 1
-    shutil.move(displaced, workspace.private / f"learned-{number}-{len(known)}-{zlib.crc32(known)}.old")
+    kept = workspace.private / f"learned-{number}-{len(known)}-{zlib.crc32(known)}.old"
+    shutil.move(displaced, kept, copy_function=_copy_whole)
 
 
 def have_arrived(workspace: Workspace) -> bool:
@@ -65,6 +66,16 @@ def discard(workspace: Workspace) -> None:
     """Delete the old files, which still hold lines that have left learned.md."""
     for old in _old_files(workspace):
         old.path.unlink()
+
+
+def set_aside(workspace: Workspace) -> list[Path]:
+    """The whole versions of learned.md that programs saved too late."""
+    return list(workspace.private.glob("learned-*.md"))
+
+
+def _copy_whole(source: str, destination: str) -> None:
+    """Half a copy, left by a kill or a full disk, would pass for a program's save."""
+    files.replace_file(Path(destination), Path(source).read_bytes())
 
 
 def _old_files(workspace: Workspace) -> list[_OldFile]:

@@ -1,6 +1,7 @@
 """The bytes of learned.md on disk, and our copy of them as last seen."""
 
 import errno
+import logging
 import os
 import sqlite3
 import stat
@@ -12,6 +13,8 @@ from extractor.core.workspace import Workspace
 from extractor.memory import late_writes
 from extractor.memory.exchange import exchange
 from extractor.memory.markdown.document import Document
+
+log = logging.getLogger(__name__)
 
 # 100,000 facts take about 13 MB.
 LARGEST_BYTES = 64_000_000
@@ -68,6 +71,8 @@ def swap(workspace: Workspace, old: bytes | None, new: bytes | None) -> bool:
         is_swapped = _is_as_expected(files.read_if_present(draft), old)
         if not is_swapped:
             exchange(draft, target)
+        elif draft.exists() and draft.stat().st_nlink > 1:
+            log.warning("%s had a hard link, which keeps the old text. A symbolic link would follow it.", target)
         if draft.exists():
             late_writes.watch(workspace, draft, (old if is_swapped else new) or b"")
     late_writes.carry_over(workspace)

@@ -277,3 +277,13 @@ def test_a_replaced_learned_file_in_utf_16_does_not_keep_it(house):
     assert len(house.holding(in_utf_16)) > 2
     house.forget(id)
     assert house.holding(in_utf_16) == []
+
+
+@pytest.mark.parametrize(("encoding", "gap"), [("utf-16", " "), ("utf-8", "\n")], ids=["UTF-16", "wrapped"])
+def test_a_version_that_an_editor_saved_too_late_loses_the_fact_and_keeps_the_rest(house, encoding, gap):
+    id = house.learn()
+    aside = house.root / ".extractor/learned-1-0-0.md"
+    line = f"[Dana] [lives at] [{ADDRESS}] | confidence: 0.95".replace(" ", gap)
+    aside.write_text(f"{line}\n[Eve] [likes] [tea]\n", encoding)
+    house.forget(id)
+    assert aside.read_text(encoding) == "[Eve] [likes] [tea]\n"

@@ -154,3 +154,29 @@ def test_a_real_process_that_keeps_appending_loses_no_line(memory):
             ours += 1
     assert len(statements(memory)) == ours + 300
     assert text(memory).count("[theirs]") == 300
+
+
+def test_a_hard_link_that_our_write_leaves_behind_is_named_once(memory, messages, tmp_path, file_system):
+    learn(memory, OLD)
+    os.link(memory.workspace.learned, tmp_path / "notes.md")
+    learn(memory, NEW)
+    undo(memory)
+    assert messages.text.count("had a hard link") == (file_system != "plain renames")
+
+
+def test_a_copy_from_another_file_system_that_fails_is_not_taken_for_a_save(memory, messages, monkeypatch):
+    def other_file_system(*args):
+        raise OSError(errno.EXDEV, os.strerror(errno.EXDEV))
+
+    def full_disk(descriptor):
+        if any(memory.workspace.private.glob("*learned-*")):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    learn(memory, OLD)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "rename", other_file_system)
+        patch.setattr(os, "fsync", full_disk)
+        with pytest.raises(NotWritten):
+            learn(memory, NEW)
+    assert statements(memory) == [OLD.statement, NEW.statement]
+    assert list(memory.workspace.private.glob("*learned-*")) == []
