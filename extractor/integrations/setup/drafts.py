@@ -19,6 +19,7 @@ from extractor.core.workspace import Workspace
 from extractor.integrations.setup import models
 from extractor.integrations.setup.agents import Agent
 from extractor.integrations.setup.footprint import Footprint, LeftAlone
+from extractor.integrations.setup.pieces import Folder
 from extractor.llm.choice import Model, choose_model
 from extractor.nightly import asking
 from extractor.nightly.plan import Plan
@@ -74,13 +75,19 @@ class Draft:
         self.changes["sessions"] = [*self.changes.get("sessions", map(self._anchored, paths)), str(agent.sessions)]
 
     def unused_agents(self) -> list[Agent]:
-        """Those that are installed, and have yet to make their folder of transcripts."""
-        return [agent for agent in self.agents if not agent.sessions.exists()]
+        """Those that are installed, and whose folder of transcripts is missing or empty."""
+        return [agent for agent in self.agents if not any(agent.sessions.glob("*"))]
+
+    def missing_folders(self) -> list[Folder]:
+        """The agents' folders that `sessions` names in vain. Unless they are made, every night warns of them."""
+        named = self.workspace.settings.sessions
+        paths = (agent.sessions for agent in self.agents if agent.sessions in named and not agent.sessions.exists())
+        return [Folder(f"the folder {path}, for transcripts to come", str(self.root), str(path)) for path in paths]
 
     def to_backfill(self) -> Workspace | None:
-        """The workspace, less the folders that unused agents have yet to make. None if that leaves nothing to read."""
-        workspace, unmade = self.workspace, {agent.sessions for agent in self.unused_agents()}
-        sessions = tuple(path for path in workspace.settings.sessions if path not in unmade)
+        """The workspace, less the folders of unused agents. None if that leaves nothing to read."""
+        workspace, unused = self.workspace, {agent.sessions for agent in self.unused_agents()}
+        sessions = tuple(path for path in workspace.settings.sessions if path not in unused)
         if workspace.settings.sessions and not sessions:
             return None
         return replace(workspace, settings=replace(workspace.settings, sessions=sessions))

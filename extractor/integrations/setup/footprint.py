@@ -37,7 +37,7 @@ class Footprint:
         if (new := mark + text.encode(encoding)) != old:
             if path.exists() and not path.stat().st_mode & stat.S_IWUSR:  # replacing it would get round that
                 raise LeftAlone(path, "it is read-only")
-            self.made.update(str(each) for each in (path, *path.parents) if not each.exists())
+            self._claim_what_is_missing(path)
             files.replace_file(path, new, mode=mode)
             self.writes += 1
 
@@ -52,8 +52,17 @@ class Footprint:
         """With the folders that were made for it, if they are empty."""
         path.unlink(missing_ok=True)
         self.release(path)
+        self.remove_empty_folders(path.parent)
+
+    def make_folder(self, path: Path) -> None:
+        self._claim_what_is_missing(path)
+        path.mkdir(parents=True, exist_ok=True)
+        self.writes += 1
+
+    def remove_empty_folders(self, innermost: Path) -> None:
+        """This one and those around it, as far as we made them."""
         with suppress(OSError):
-            for folder in filter(self.owns, path.parents):
+            for folder in filter(self.owns, (innermost, *innermost.parents)):
                 folder.rmdir()
                 self.release(folder)
 
@@ -73,6 +82,9 @@ class Footprint:
 
     def release(self, path: Path, *keys: object) -> None:
         self.made.discard(_name(path, keys))
+
+    def _claim_what_is_missing(self, path: Path) -> None:
+        self.made.update(str(each) for each in (path, *path.parents) if not each.exists())
 
 
 def _name(path: Path, keys: tuple[object, ...]) -> str:

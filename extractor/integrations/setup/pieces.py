@@ -97,6 +97,17 @@ class Skill(Piece):
 
 
 @dataclass(frozen=True)
+class Folder(Piece):
+    """An empty folder. It stays once something has been put into it."""
+
+    def install(self, footprint: Footprint) -> None:
+        footprint.make_folder(self.path)
+
+    def remove(self, footprint: Footprint) -> None:
+        footprint.remove_empty_folders(self.path)
+
+
+@dataclass(frozen=True)
 class JsonServer(Piece):
     """An MCP server in Claude Code's or OpenClaw's settings."""
 

@@ -7,10 +7,10 @@ from extractor.core import files
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import config_folder
 from extractor.integrations.setup.footprint import Footprint
-from extractor.integrations.setup.pieces import Block, Hooks, JsonServer, Piece, Skill, TomlServer
+from extractor.integrations.setup.pieces import Block, Folder, Hooks, JsonServer, Piece, Skill, TomlServer
 from extractor.integrations.setup.schedulers import SCHEDULERS, Job
 
-_PIECES: list[type[Piece]] = [Block, Hooks, JsonServer, Skill, TomlServer, *SCHEDULERS.values()]
+_PIECES: list[type[Piece]] = [Block, Folder, Hooks, JsonServer, Skill, TomlServer, *SCHEDULERS.values()]
 _KINDS = {kind.__name__: kind for kind in _PIECES}
 
 

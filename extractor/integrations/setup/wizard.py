@@ -44,7 +44,7 @@ class Wizard:
         for draft, _ in self.memories:
             if "schedule" not in self._flags.skip and (job := next(self._possible_jobs(draft), None)):
                 labels.append(f"{job.label} for {draft.root}")
-            labels += [piece.label for piece in self._pieces(draft)]
+            labels += [piece.label for piece in (*draft.missing_folders(), *self._pieces(draft))]
         return labels
 
     def carry_out(self) -> None:
@@ -54,6 +54,9 @@ class Wizard:
         self._withdraw_shared_servers()
         for draft, forecast in self.memories:
             self._write_settings(draft, forecast.model)
+            for folder in draft.missing_folders():
+                with self.outcome.attempt():
+                    self._install(folder)
             may_run = self._fetch_models(draft.workspace, forecast.model)
             if may_run and "schedule" not in self._flags.skip:
                 with self.outcome.attempt():

@@ -348,6 +348,10 @@ def test_an_agent_that_was_never_used_is_no_fault(machine, port_model, request, 
     assert "Codex (no transcripts yet)" in result.out
     assert f"{machine.home}/.codex/sessions" in settings(machine.workspace)["sessions"]
     assert len(port_model.requests) == beside_another
+    night = run("collect")
+    assert (night.code, "does not exist" in night.err) == (0, False)
+    assert machine.init("--remove").code == 0
+    assert not (machine.home / ".codex").exists()
 
 
 def test_agents_get_a_path_with_spaces_accents_and_signs_whole(machine):
