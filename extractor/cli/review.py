@@ -44,9 +44,9 @@ def run(args: argparse.Namespace) -> Output:
     workspace, ids = open_workspace(args), [id.strip().lower() for id in args.ids]
     with closing(database.connect(workspace)) as db:
         memory = Memory(workspace, db)
-        memory.sync()
-        if args.action in ("approve", "reject"):
+        if args.action in ("approve", "reject"):  # an answer takes in the edits itself, and warns only of what is left
             return _answer(memory, args.action, ids)
+        memory.sync()
         if args.action in ("confirm", "archive"):
             return _settle(memory, args.action, [pick_fact(db, id) for id in ids])
         items = review.pending(db)

@@ -104,3 +104,11 @@ def test_the_same_answer_given_again_is_no_error(memory, action, done):
     command(memory, action, GUESTS.id)
     again = command(memory, action, GUESTS.id)
     assert (again.code, again.out) == (0, f"{GUESTS.id} was {done} already.\nStill waiting: 0\n")
+
+
+def test_restoring_lost_lines_does_not_advise_restoring_them(memory):
+    learn(memory, ONE, TWO)
+    memory.workspace.learned.unlink()
+    result = cli.run("review", "approve", "lost-lines", "--workspace", memory.workspace.root)
+    assert result.out == "Restored the lines of 2 facts.\nStill waiting: 0\n"
+    assert "To restore them" not in result.err
