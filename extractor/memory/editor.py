@@ -64,7 +64,7 @@ class Editor:
         Returns the item's id, or None if this kind of change to these facts was proposed before.
         """
         item = proposals.item_id(kind, updates or (fact.id for fact, _ in new))
-        if proposals.was_made(self.db, item) or any(self._refused(fact, evidence) for fact, evidence in new):
+        if proposals.was_made(self.db, item) or any(self.was_refused(fact, evidence) for fact, evidence in new):
             return None
         steps = dict(updates)
         for fact, evidence in new:
@@ -88,8 +88,17 @@ class Editor:
         self._put("add", fact, line or lines.render(fact), claim=_claim(fact))
         return fact
 
+    def was_refused(self, fact: Fact, evidence: Sequence[Evidence]) -> bool:
+        """Whether the user threw out or reworded this statement when it rested on any of these turns."""
+        claim = _claim(fact)
+        for row in self.db.execute("SELECT * FROM facts WHERE claim = ? OR id = ?", (claim, fact.id)).fetchall():
+            old = store.fact_from_row(row)
+            if (old.status == "retired" or _claim(old) != claim) and not self._is_new_to(old, fact, evidence):
+                return True
+        return False
+
     def _add(self, fact: Fact, evidence: Sequence[Evidence]) -> Fact | None:
-        if self._refused(fact, evidence):
+        if self.was_refused(fact, evidence):
             return None
         if heir := self._merged_into(fact):
             if fact.status != "pending":  # a guest's word confirms nothing
@@ -112,15 +121,6 @@ class Editor:
         merged = store.merged(self.db) if archived else {}
         heirs = (store.get(self.db, store.last_heir(id, merged)) for id in archived)
         return next((heir for heir in heirs if heir and heir.status == "active"), None)
-
-    def _refused(self, fact: Fact, evidence: Sequence[Evidence]) -> bool:
-        """Whether the user threw out or reworded this statement when it rested on any of these turns."""
-        claim = _claim(fact)
-        for row in self.db.execute("SELECT * FROM facts WHERE claim = ? OR id = ?", (claim, fact.id)).fetchall():
-            old = store.fact_from_row(row)
-            if (old.status == "retired" or _claim(old) != claim) and not self._is_new_to(old, fact, evidence):
-                return True
-        return False
 
     def _is_new_to(self, old: Fact, fact: Fact, evidence: Sequence[Evidence]) -> bool:
         seen = {each.turn_key for each in store.evidence(self.db, old.id)}
