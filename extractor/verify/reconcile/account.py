@@ -11,7 +11,7 @@ from extractor.verify.reconcile import timeline
 from extractor.verify.reconcile.layout import prepare
 from extractor.verify.reconcile.lexicon import lexicon
 from extractor.verify.reconcile.reading import read_statement
-from extractor.verify.reconcile.statement import Part, Statement, Term
+from extractor.verify.reconcile.statement import Part, Statement, StatementTerm
 from extractor.verify.reconcile.timeline import Moment
 from extractor.verify.text.language import ENGLISH, detect, language
 from extractor.verify.text.tokens import Token, tokenize
@@ -77,7 +77,7 @@ class Account:
                 found |= {cue for cue in _CUES if cue != "also" and sentence.has(cue)}
         return frozenset(found)
 
-    def mentions(self, term: Term) -> bool:
+    def mentions(self, term: StatementTerm) -> bool:
         """Whether a sentence about this fact holds the term. The turn may speak of other things too."""
         return any(sentence.holds_any([term]) for sentence in self._own_sentences)
 
@@ -85,12 +85,12 @@ class Account:
     def _own_sentences(self) -> list["_Sentence"]:
         return [sentence for sentence in self._sentences if sentence.holds_any(self.statement.terms)]
 
-    def gives_up(self, term: Term) -> bool:
+    def gives_up(self, term: StatementTerm) -> bool:
         """Whether the fact or its turns name this as what went before."""
         return any(each.says(term) for each in self.given_up)
 
     @cached_property
-    def given_up(self) -> list[Term]:
+    def given_up(self) -> list[StatementTerm]:
         return [*self.statement.former, *(term for sentence in self._sentences for term in sentence.given_up)]
 
     def shares_a_turn(self, other: "Account") -> bool:
@@ -117,12 +117,12 @@ class _Sentence:
         values = read_values(text, self._tokens, spoken, fact.day)
         amounts = {place: each for each in values if each.kind != "identifier" for place in range(each.start, each.end)}
         self._terms = [
-            Term(lexicon().key(token.word), token.text, Part.VALUE, amount=amounts.get(token.start))
+            StatementTerm(lexicon().key(token.word), token.text, Part.VALUE, amount=amounts.get(token.start))
             for token in self._tokens
         ]
         self._is_content = [token.word not in spoken.function_words for token in self._tokens]
 
-    def holds_any(self, terms: Sequence[Term]) -> bool:
+    def holds_any(self, terms: Sequence[StatementTerm]) -> bool:
         return any(own.says(term) for term in terms for own in self._terms)
 
     def has(self, cue: str) -> bool:
@@ -130,7 +130,7 @@ class _Sentence:
         return any(found.first or cue != "also" for found in lexicon().phrases[cue].find(self._tokens))
 
     @cached_property
-    def given_up(self) -> list[Term]:
+    def given_up(self) -> list[StatementTerm]:
         phrases, words = lexicon().phrases, [token.word for token in self._tokens]
         starts = [found.last for cue in ("former", "replace", "leaving") for found in phrases[cue].find(self._tokens)]
         starts += [
@@ -142,12 +142,12 @@ class _Sentence:
         return left + [term for found in phrases["gone"].find(self._tokens) for term in self._run(found.first - 1, -1)]
 
     @property
-    def purposes(self) -> Iterator[Term]:
+    def purposes(self) -> Iterator[StatementTerm]:
         for index, token in enumerate(self._tokens):
             if token.word in ("for", "as"):
                 yield from list(self._run(index + 1, 1))[-1:]
 
-    def _run(self, start: int, step: int) -> Iterator[Term]:
+    def _run(self, start: int, step: int) -> Iterator[StatementTerm]:
         """The few words from `start` on, or back, as far as a preposition or a comma."""
         for index in range(start, start + step * _REACH, step):
             if not 0 <= index < len(self._tokens) or self._ends_run(self._tokens[index], self._tokens[index - step]):

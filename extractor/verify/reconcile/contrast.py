@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import Self
 
 from extractor.verify.reconcile.account import Account
-from extractor.verify.reconcile.statement import Part, Statement, Term
+from extractor.verify.reconcile.statement import Part, Statement, StatementTerm
 from extractor.verify.text.words import rivals
 
 # Relations that may be two wordings of one arrangement. A fact with no relation may be a wording of any.
@@ -30,8 +30,8 @@ class Verdict(IntEnum):
 class Side:
     account: Account
     other: Account
-    own: tuple[Term, ...]  # the terms that the other fact lacks
-    shared: tuple[Term, ...]
+    own: tuple[StatementTerm, ...]  # the terms that the other fact lacks
+    shared: tuple[StatementTerm, ...]
 
     @classmethod
     def of(cls, account: Account, other: Account) -> Self:
@@ -44,14 +44,14 @@ class Side:
         return self.account.statement
 
     @property
-    def amounts(self) -> list[Term]:
+    def amounts(self) -> list[StatementTerm]:
         return [term for term in self.own if term.amount and term.part is not Part.SUBJECT]
 
-    def words(self, *parts: Part) -> list[Term]:
+    def words(self, *parts: Part) -> list[StatementTerm]:
         """Its own words in those parts, or in all, less the soft ones."""
         return [term for term in self.own if term.part in (parts or Part) and not term.amount and not term.is_soft]
 
-    def news(self, *parts: Part) -> list[Term]:
+    def news(self, *parts: Part) -> list[StatementTerm]:
         """Those of its `words` that the other's turns lack too. The rest were only left out of the other's wording."""
         return [term for term in self.words(*parts) if not self.other.mentions(term)]
 
@@ -109,11 +109,11 @@ class Contrast:
         return exchanged and not any(term.is_soft for term in heads)
 
 
-def are_opposed(some: Iterable[Term], others: Sequence[Term]) -> bool:
+def are_opposed(some: Iterable[StatementTerm], others: Sequence[StatementTerm]) -> bool:
     """Whether they take two sides of one choice, such as tabs and spaces."""
     return any(other.key in rest for term in some for _, rest in rivals(term.key) for other in others)
 
 
-def is_prose(terms: Iterable[Term]) -> bool:
+def is_prose(terms: Iterable[StatementTerm]) -> bool:
     """Whether these are too many plain words to be one value."""
     return sum(not (term.is_name or term.amount or term.is_soft) for term in terms) > _MOST_VALUE_WORDS

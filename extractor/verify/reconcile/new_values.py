@@ -5,7 +5,7 @@
 
 from extractor.verify.reconcile.contrast import Contrast, Side, Verdict, are_opposed, is_prose
 from extractor.verify.reconcile.lexicon import lexicon
-from extractor.verify.reconcile.statement import Part, Statement, Term
+from extractor.verify.reconcile.statement import Part, Statement, StatementTerm
 
 _PURPOSES = ("for", "as")
 _PLACES = {"in", "on", "at", "to", "into"}
@@ -30,7 +30,7 @@ def has_new_amount(contrast: Contrast, signalled: bool) -> Verdict:
     return Verdict.SURE
 
 
-def _are_comparable(one: Term, other: Term) -> bool:
+def _are_comparable(one: StatementTerm, other: StatementTerm) -> bool:
     dimensions = {one.dimension, other.dimension}
     return len(dimensions) == 1 or ("" in dimensions and "day" not in dimensions)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from extractor.core.records import Fact
 from extractor.verify.reconcile.layout import Layout
 from extractor.verify.reconcile.lexicon import lexicon
-from extractor.verify.reconcile.statement import Part, Statement, Term
+from extractor.verify.reconcile.statement import Part, Statement, StatementTerm
 from extractor.verify.text.language import detect
 from extractor.verify.text.tokens import normalize, tokenize
 from extractor.verify.text.value import Value
@@ -102,7 +102,7 @@ class _Reader:
         subject = layout.tokens[: layout.verb]
         return "role" in marks and all(t.text[0].isupper() and stem(t.word) not in lexicon().light for t in subject)
 
-    def _terms(self) -> Iterator[Term]:
+    def _terms(self) -> Iterator[StatementTerm]:
         layout = self._layout
         lead, has_value, qualifies, counted = "", False, False, None
         for index, token in enumerate(layout.tokens):
@@ -115,23 +115,23 @@ class _Reader:
                 has_value |= layout.parts[index] is Part.VALUE and index >= layout.object
                 yield replace(term, lead=lead, part=self._qualifying(term) if qualifies else term.part)
 
-    def _qualifying(self, term: Term) -> Part:
+    def _qualifying(self, term: StatementTerm) -> Part:
         if term.part is not Part.VALUE:
             return term.part
         is_own_date = term.amount and ("date", self._date) in term.amount.means  # "8443 as of 16 April"
         return Part.ASIDE if is_own_date else Part.QUALIFIER
 
-    def _amount(self, index: int, value: Value | None) -> Term | None:
+    def _amount(self, index: int, value: Value | None) -> StatementTerm | None:
         layout, word = self._layout, self._layout.words[index]
         part = Part.VALUE if layout.parts[index] is Part.VERB else layout.parts[index]
         if value and _is_amount(value):
-            return Term(value.text, value.text, part, amount=value)
+            return StatementTerm(value.text, value.text, part, amount=value)
         if word in _HOURS and layout.words[layout.object :] in ((word,), ("every", word)):
             period = Value("number", word, 0, 0, frozenset({("seconds", _HOURS[word] * 3600)}), unit="seconds")
-            return Term(lexicon().key(word), word, part, amount=period)  # to be held against "every 3 days"
+            return StatementTerm(lexicon().key(word), word, part, amount=period)  # to be held against "every 3 days"
         return None
 
-    def _word(self, index: int, value: Value | None) -> Term | None:
+    def _word(self, index: int, value: Value | None) -> StatementTerm | None:
         layout, token = self._layout, self._layout.tokens[index]
         # A name with underscores is read as its words, so that `pool_size` is "pool size".
         is_code = value is not None and value.kind == "identifier" and "_" not in value.text
@@ -141,7 +141,7 @@ class _Reader:
         is_empty = is_light or (token.word in self._language.function_words and token.word != "before")
         if index in layout.spent or not token.word[0].isalnum() or (is_empty and not (is_code or is_label)):
             return None
-        return Term(lexicon().key(token.word), token.text, layout.parts[index], is_name=is_name)
+        return StatementTerm(lexicon().key(token.word), token.text, layout.parts[index], is_name=is_name)
 
 
 def _is_amount(value: Value) -> bool:
@@ -150,7 +150,7 @@ def _is_amount(value: Value) -> bool:
     return value.kind != "identifier"
 
 
-def _turned(term: Term) -> Term:
+def _turned(term: StatementTerm) -> StatementTerm:
     if term.part in (Part.FORMER, Part.ASIDE):
         return term
     return replace(term, part=Part.VALUE if term.part is Part.SUBJECT else Part.SUBJECT, lead="")

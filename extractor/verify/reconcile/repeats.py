@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from extractor.verify.reconcile.contrast import Contrast, Side, are_opposed
 from extractor.verify.reconcile.lexicon import lexicon
-from extractor.verify.reconcile.statement import Part, Term
+from extractor.verify.reconcile.statement import Part, StatementTerm
 from extractor.verify.text.words import synonyms
 
 _NOUNS = (Part.SUBJECT, Part.VALUE, Part.QUALIFIER)
@@ -154,9 +154,9 @@ def _shares_an_amount(side: Side) -> bool:
     return any(term.amount for term in side.shared)
 
 
-def _shared_numbers(side: Side) -> list[Term]:
+def _shared_numbers(side: Side) -> list[StatementTerm]:
     return [term for term in side.shared if term.amount and term.amount.kind == "number"]
 
 
-def _keys(terms: list[Term]) -> set[str]:
+def _keys(terms: list[StatementTerm]) -> set[str]:
     return {term.key for term in terms}

@@ -19,7 +19,7 @@ class Part(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Term:
+class StatementTerm:
     """One word with content, or one amount."""
 
     key: str
@@ -43,7 +43,7 @@ class Term:
         """What an amount measures; empty for a bare number."""
         return _DIMENSIONS.get(self.amount.kind, self.amount.unit) if self.amount else ""
 
-    def says(self, other: "Term") -> bool:
+    def says(self, other: "StatementTerm") -> bool:
         if self.amount and other.amount and not other.amount.means:  # "next year" only implies a year
             return self.amount.implies == other.amount.implies
         if self.amount and other.amount:
@@ -53,16 +53,16 @@ class Term:
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    terms: tuple[Term, ...]  # without the former value and the asides
-    former: tuple[Term, ...]
-    asides: tuple[Term, ...]
+    terms: tuple[StatementTerm, ...]  # without the former value and the asides
+    former: tuple[StatementTerm, ...]
+    asides: tuple[StatementTerm, ...]
     predicate: tuple[str, ...]  # its folded words
     relation: str  # one of the lexicon's, or empty
     marks: frozenset[str]  # the labels of the lexicon's phrases that it holds
     conditions: frozenset[str]
     negative: bool
 
-    def part(self, *parts: Part) -> list[Term]:
+    def part(self, *parts: Part) -> list[StatementTerm]:
         return [term for term in self.terms if term.part in parts]
 
     @property
