@@ -1,5 +1,7 @@
 """The confidence bands. A score is held to the top of the band that its cited turns allow."""
 
+from extractor.core.settings import Settings
+from extractor.verify.gates.grounding.wrong_words import may_have_swapped_a_word
 from extractor.verify.reading import diagnosis
 from extractor.verify.reading.overlap import overlap
 from extractor.verify.reading.support import MOSTLY, Support
@@ -11,8 +13,10 @@ IMPLIED = 0.89
 INFERRED = 0.69
 
 
-def ceiling(support: Support) -> float:
+def ceiling(support: Support, settings: Settings) -> float:
     """The highest confidence that the cited turns allow."""
+    if may_have_swapped_a_word(support, settings):
+        return INFERRED
     if diagnosis.is_diagnosis(support):
         return STATED if diagnosis.is_confirmed(support) else INFERRED
     if not support.foreign and overlap(support).share < MOSTLY:  # more its author's words than anybody's

@@ -15,7 +15,6 @@ from extractor.verify.gates.confidence import confidence
 from extractor.verify.gates.echo import echo
 from extractor.verify.gates.grounding.gate import Grounding
 from extractor.verify.gates.grounding.tails import without_invented_tail
-from extractor.verify.gates.grounding.translation import Translation
 from extractor.verify.gates.scaffolding.gate import scaffolding
 from extractor.verify.gates.secret import secret
 from extractor.verify.reading.claim import Claim
@@ -43,7 +42,7 @@ class Verifier:
             grouped[turn.session].append(turn)
         self._sessions = {name: Session(name, own) for name, own in grouped.items()}
         everywhere = Vocabulary(turn.text for own in grouped.values() for turn in own)
-        self._grounding = Grounding(everywhere, Translation(settings))
+        self._grounding = Grounding(everywhere, settings)
         self._settings = settings
 
     def check(self, raw: object) -> Verified | Rejection:
@@ -71,7 +70,7 @@ class Verifier:
         _require("secret", secret(cited.claim))
         if support.claim is not cited.claim:
             _log.info("Kept a fact from %s without a reason or a detail that those lines do not give", source)
-        return _verified(support, source)
+        return _verified(support, source, self._settings)
 
     def _grounded(self, cited: Support) -> Support:
         """The claim as it is, or else without a reason or a closing phrase that the turns do not bear out."""
@@ -81,7 +80,7 @@ class Verifier:
             if not still and self._grounding.may_drop_reason(cited, bare):
                 return bare
         _require("grounding", ungrounded)
-        if draft := without_invented_tail(support):
+        if draft := without_invented_tail(support, self._settings):
             shortened = _support_for(draft, support.session, support.turns)
             if self._grounding.bears_out(shortened):
                 return shortened
@@ -95,7 +94,7 @@ def check_rewording(triple: tuple[str, str, str], quotes: Sequence[Turn], settin
     except ValueError as error:
         return str(error)
     support = _support_for(draft, Session("quotes", quotes), quotes)
-    grounding = Grounding(Vocabulary(turn.text for turn in quotes), Translation(settings))
+    grounding = Grounding(Vocabulary(turn.text for turn in quotes), settings)
     return secret(support.claim) or concrete(draft) or grounding.check(support)[1]
 
 
@@ -116,7 +115,7 @@ def _rejection(raw: object, gate: Gate, reason: str) -> Rejection:
     return Rejection(subject, predicate, object_, source, gate, redact(reason))
 
 
-def _verified(support: Support, cited: Citation) -> Verified:
+def _verified(support: Support, cited: Citation, settings: Settings) -> Verified:
     draft = support.claim.draft
     turns = _with_acceptance(support)
     candidate = Candidate(
@@ -124,7 +123,7 @@ def _verified(support: Support, cited: Citation) -> Verified:
         predicate=draft.predicate,
         object=draft.object,
         date=dating.date_of(support),
-        confidence=min(draft.confidence, confidence_bands.ceiling(support)),
+        confidence=min(draft.confidence, confidence_bands.ceiling(support, settings)),
         source=_mended(cited, turns),
         kind=draft.kind,
         because=draft.because,

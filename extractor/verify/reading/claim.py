@@ -37,13 +37,14 @@ class Claim:
         self.subject_clauses = read_clauses(subject, self.language, day)
         body = read_clauses(f"{predicate} {object_}", self.language, day)
         self.main_clauses = [*body[:1], *takewhile(lambda clause: "reason" not in clause.cues, body[1:])]
+        self.aside_clauses = body[len(self.main_clauses) :]  # a reason given within the object
         self.object_start = len(predicate) + 1
-        reason_starts = [clause.start - self.object_start for clause in body[len(self.main_clauses) :]]
+        reason_starts = [clause.start - self.object_start for clause in self.aside_clauses]
         self._bare_object = object_[: max(0, reason_starts[0])].rstrip(" ,;:(-–—") if reason_starts else ""
 
         self.subject = terms_of(self.subject_clauses)
         self.main = terms_of(self.main_clauses)
-        self.aside = terms_of(body[len(self.main_clauses) :])  # a reason given within the object
+        self.aside = terms_of(self.aside_clauses)
         self.because = terms_of(read_clauses(because, self.language, day))
         self.terms = [*self.subject, *self.main, *self.aside, *self.because]
         self.keys = frozenset(term.key for term in self.terms)

@@ -12,6 +12,8 @@ from extractor.verify.text.language import detect
 from extractor.verify.text.tokens import fold, normalize, squash, tokenize
 
 _ADDRESS = re.compile(r"\b(?i:hi|hey|hello|thanks|thank you|morning|evening|sorry|wow|bye),? ([A-Z][a-z]{1,20})[,.!?]")
+_SIGNATURE = re.compile(r"([A-Z][a-z]{1,20}(?: [A-Z][a-z]{1,20})?): ")
+_MIN_SIGNED = 3  # turns; a lone "Reminder: " is nobody's name
 _WORD = re.compile(r"[^\W\d_]+")
 _SAMPLED_TURNS = 12
 _SAMPLE = 300  # characters of each, to tell the language of turns too short to show their own
@@ -76,6 +78,27 @@ class Session:
             for name in _ADDRESS.findall(turn.text):
                 roles.setdefault(words.stem(name.casefold()), set()).add(turn.role)
         return roles
+
+    def speaker_of(self, turn: Turn) -> str | None:
+        """The speaker's name, if the session gives it."""
+        return self.signatures.get(turn.key) or (self._owners_name if turn.role == "user" else None)
+
+    @cached_property
+    def signatures(self) -> dict[str, str]:
+        """By the turn's key, where most turns open with their speaker's name, as in the log of a group chat."""
+        names = {turn.key: match[1] for turn in self.turns if (match := _SIGNATURE.match(turn.text))}
+        return names if len(names) >= _MIN_SIGNED and 2 * len(names) > len(self.turns) else {}
+
+    @cached_property
+    def _owners_name(self) -> str | None:
+        """The one name by which the assistant greets. If the user says it too, it may be a letter's addressee."""
+        greetings = (_ADDRESS.match(turn.text) for turn in self.turns if turn.role == "assistant")
+        names = {match[1] for match in greetings if match}
+        if len(names) != 1:
+            return None
+        name = names.pop()
+        others = (turn for turn in self.turns if turn.role != "assistant")
+        return None if any(turn.role == "guest" or name.lower() in turn.text.lower() for turn in others) else name
 
     @cached_property
     def turns_with(self) -> Counter[str]:

@@ -33,6 +33,13 @@ class Support:
             self._mentions[term] = [mention for passage in self.passages for mention in passage.mentions(term)]
         return self._mentions[term]
 
+    def is_cited(self, term: Term) -> bool:
+        """Whether the cited turns have it, or a tool result that they saw."""
+        return bool(self.mentions(term)) or any(tool.mentions(term) for tool in self.tools)
+
+    def session_has(self, term: Term) -> bool:
+        return self.is_cited(term) or self.session.turns_with[term.key] > 0
+
     def remarks_with(self, terms: Iterable[Term]) -> set[Remark]:
         """Those that mention any of the terms, and those that the claim translates."""
         return {mention.remark for term in terms for mention in self.mentions(term)} | set(self.translated)

@@ -129,6 +129,12 @@ def is_common(word: str) -> bool:
     return bool(synonyms(stem(word)) or rivals(stem(word))) or _dictionary().get(word, 0) >= _COMMON
 
 
+def has_a_plural(word: str) -> bool:
+    """Whether the dictionary has a folded word both with and without an "s", as it has "baker" but few names."""
+    singular = word.removesuffix("s")
+    return singular in _dictionary() and f"{singular}s" in _dictionary()
+
+
 @cache
 def opposed_function_words() -> list[tuple[frozenset[str], frozenset[str]]]:
     """Each pair of sides, both ways round."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from extractor.core.records import Turn
+from extractor.core.settings import Settings
 from extractor.verify.gates.citation import MAX_CITED
 from extractor.verify.gates.grounding import (
     added_denials,
@@ -12,8 +13,10 @@ from extractor.verify.gates.grounding import (
     opposites,
     swaps,
     wrong_names,
+    wrong_speaker,
     wrong_subject,
     wrong_values,
+    wrong_words,
 )
 from extractor.verify.gates.grounding.missing import (
     missing_name,
@@ -36,6 +39,8 @@ _PROPOSAL_REACH = 5  # how far back a bare "yes, do that" may point
 _CONTRADICTIONS: tuple[Callable[[Support], str | None], ...] = (
     wrong_names.swapped_name,
     wrong_names.replaced_name,
+    wrong_names.name_from_nowhere,
+    wrong_speaker.other_speaker,
     wrong_subject.other_subject,
     wrong_subject.other_of_two,
     wrong_values.misplaced_value,
@@ -59,10 +64,11 @@ _CONTRADICTIONS: tuple[Callable[[Support], str | None], ...] = (
 
 
 class Grounding:
-    def __init__(self, everywhere: Vocabulary, translation: Translation) -> None:
+    def __init__(self, everywhere: Vocabulary, settings: Settings) -> None:
         """`everywhere`: the words of all the sessions that were read."""
         self._everywhere = everywhere
-        self._translation = translation
+        self._translation = Translation(settings)
+        self._settings = settings
 
     def check(self, cited: Support) -> tuple[Support, str | None]:
         """The support, widened if part of it lay just outside the citation, and why it fails, if it does."""
@@ -73,12 +79,13 @@ class Grounding:
             if mended is None:
                 return cited, lacking
             support = mended
-        return support, next(filter(None, (contradiction(support) for contradiction in _CONTRADICTIONS)), None)
+        contradicted = next(filter(None, (contradiction(support) for contradiction in _CONTRADICTIONS)), None)
+        return support, contradicted or wrong_words.swapped_word(support, self._settings)
 
     def bears_out(self, support: Support) -> bool:
-        """Plainly, and as it is cited."""
+        """As it is cited."""
         checked, failure = self.check(support)
-        return not failure and checked is support and _is_plainly_supported(support)
+        return not failure and checked is support
 
     def may_drop_reason(self, whole: Support, bare: Support) -> bool:
         """An unsupported reason is no cause to lose a plain fact, unless it holds a wrong value or name."""

@@ -1,6 +1,7 @@
 """The claim has one name where the source has another."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from extractor.verify.reading.support import Support
 from extractor.verify.text import words
@@ -20,7 +21,7 @@ def swapped_name(support: Support) -> str | None:
 
 
 def _is_lacking_name(support: Support, part: Sequence[Term], term: Term) -> bool:
-    if support.mentions(term) or any(tool.mentions(term) for tool in support.tools):
+    if support.is_cited(term):
         return False
     named = term.kind == "identifier" if term.value else support.claim.is_name(term)
     return named and not _completes_a_name(support, part, term)
@@ -49,7 +50,7 @@ def replaced_name(support: Support) -> str | None:
     claim = support.claim
     for clause in (*claim.subject_clauses, *claim.main_clauses):
         for term in (each for each in clause.terms if each.capital and not each.inner):
-            if support.mentions(term) or term.text.endswith("'s") or any(t.mentions(term) for t in support.tools):
+            if support.is_cited(term) or term.text.endswith("'s"):
                 continue
             if rival := next(_capitals_between(support, *_neighbours(clause, term)), None):
                 return f"the cited turns say this of {rival.text!r}, not of {term.text!r}"
@@ -73,6 +74,47 @@ def _neighbours(clause: Clause, term: Term) -> tuple[str, str]:
     place = [token.start for token in clause.tokens].index(term.start)
     padded = ["", *clause.words, ""]
     return padded[place], padded[place + 2]
+
+
+def name_from_nowhere(support: Support) -> str | None:
+    """The claim has a name that the whole session lacks, and leaves out a like one that plays the same part."""
+    claim = support.claim
+    for term in () if support.foreign else claim.terms:
+        if not _is_plainly_a_name(term) or support.is_cited(term):
+            continue
+        candidates = _openers(support) if term in claim.subject else _followers(support, term)
+        rival = next((each for each in candidates if _could_stand_for(support, each, term)), None)
+        if rival and not support.session.vocabulary.has_word(term.key, term.text):
+            return f"the cited turns say this of {rival.text!r}, not of {term.text!r}"
+    return None
+
+
+def _openers(support: Support) -> Iterator[Term]:
+    """The subjects of the clauses that bear the claim out, as far as word order tells."""
+    for clause in (remark.clause for remark in support.best_sentence):
+        if "speaker" not in clause.cues and not support.claimed.isdisjoint(clause.terms):
+            yield clause.terms[0]
+
+
+def _followers(support: Support, term: Term) -> Iterator[Term]:
+    """What the source has next, after the claim's term before this one."""
+    terms = support.claim.terms
+    for mention in support.mentions(terms[terms.index(term) - 1]):
+        end = mention.term.start + len(mention.term.text)
+        yield from islice((each for each in mention.remark.clause.terms if each.start >= end), 1)
+
+
+def _could_stand_for(support: Support, rival: Term, name: Term) -> bool:
+    """Both are acronyms or neither is, since a claim may shorten a name or spell it out."""
+    free = rival not in support.claimed and rival.standing == "affirmed"
+    return free and _is_plainly_a_name(rival) and rival.text.isupper() == name.text.isupper()
+
+
+def _is_plainly_a_name(term: Term) -> bool:
+    """Its capital is not just that of an ordinary word at the start of a sentence."""
+    if term.value or term.inner or not term.text.isascii():
+        return False
+    return term.capital or (term.text[0].isupper() and not words.is_ordinary(fold(term.text)))
 
 
 def looks_like_a_name(term: Term) -> bool:
