@@ -1,8 +1,8 @@
 """Turns AI agents' transcripts into checked, cited facts. Only the names in `__all__` are public."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False  # `typing` is slow to import, and until the entry points run, Ctrl-C gives a traceback
 if TYPE_CHECKING:
     from extractor.api import extract
     from extractor.core.errors import ExtractorError, UsageError

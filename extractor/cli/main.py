@@ -2,29 +2,28 @@
 
 import os
 import sys
-from typing import NoReturn
 
-from extractor.cli import ctrl_c, streams
+from extractor.cli import ctrl_c
 
 
-def main() -> NoReturn:
+def main() -> None:
     _exit_with(sys.argv[1:])
 
 
-def extract() -> NoReturn:
+def extract() -> None:
     _exit_with(["extract", *sys.argv[1:]])
 
 
-def budget() -> NoReturn:
+def budget() -> None:
     _exit_with(["budget", *sys.argv[1:]])
 
 
-def _exit_with(argv: list[str]) -> NoReturn:
+def _exit_with(argv: list[str]) -> None:
     ctrl_c.take_over()
-    streams.prepare()
-    from extractor.cli.dispatch import run
+    from extractor.cli import dispatch, streams
 
-    code = run(argv)
+    streams.prepare()
+    code = dispatch.run(argv)
     if code == ctrl_c.EXIT_CODE:
         os._exit(code)  # a plain exit would wait for the calls that are still open
     sys.exit(code)
