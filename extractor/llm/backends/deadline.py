@@ -21,4 +21,4 @@ def within(seconds: float, call: Callable[[], Result]) -> Result:
             outcome.set_exception(error)
 
     threading.Thread(target=make_call, daemon=True).start()
-    return outcome.result(min(seconds + GRACE_SECONDS, threading.TIMEOUT_MAX))
+    return outcome.result(seconds + GRACE_SECONDS)
