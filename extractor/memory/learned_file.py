@@ -63,20 +63,25 @@ def swap(workspace: Workspace, old: bytes | None, new: bytes | None) -> bool:
     """
     _check_writable(workspace.learned)
     with files.drafted(workspace.learned, new or b"") as (draft, target):
-        if new is None:
-            draft.unlink()
+        aside = late_writes.swap_name(target, old or b"", new or b"")
         if read(target) != old:
             return False
-        exchange(draft, target)
-        is_swapped = _is_as_expected(files.read_if_present(draft), old)
-        if not is_swapped:
-            exchange(draft, target)
-        elif draft.exists() and draft.stat().st_nlink > 1:
-            log.warning("%s had a hard link, which keeps the old text. A symbolic link would follow it.", target)
-        if draft.exists():
-            late_writes.watch(workspace, draft, (old if is_swapped else new) or b"")
-    late_writes.carry_over(workspace)
-    return is_swapped
+        if new is not None:
+            draft.replace(aside)
+        try:
+            return _trade_places(aside, target, old)
+        finally:
+            late_writes.carry_over(workspace)
+
+
+def _trade_places(aside: Path, target: Path, old: bytes | None) -> bool:
+    exchange(aside, target)
+    if not _is_as_expected(files.read_if_present(aside), old):
+        exchange(aside, target)
+        return False
+    if aside.exists() and aside.stat().st_nlink > 1:
+        log.warning("%s had a hard link, which keeps the old text. A symbolic link would follow it.", target)
+    return True
 
 
 def _is_as_expected(displaced: bytes | None, old: bytes | None) -> bool:

@@ -36,7 +36,7 @@ def start(memory, script):
         "writer.write",
         "os.fsync",
         "learned_file.exchange",
-        "late_writes.watch",
+        "late_writes._keep",
         "learned_file.remember",
         "instincts.write",
         "pathlib.Path.replace",

@@ -16,6 +16,7 @@ from extractor.memory.undo import undo
 from tests.memory.support import fact, learn, save, statements, text
 
 OLD, NEW = fact("api/listens on/8080"), fact("ci/runs on/Jenkins", 16)
+ROOT = Path(__file__).parents[2]
 THEIRS = "[Dana] [likes] [tea]\n"
 
 
@@ -179,4 +180,43 @@ def test_a_copy_from_another_file_system_that_fails_is_not_taken_for_a_save(memo
         with pytest.raises(NotWritten):
             learn(memory, NEW)
     assert statements(memory) == [OLD.statement, NEW.statement]
-    assert list(memory.workspace.private.glob("*learned-*")) == []
+    assert "A program saved" not in messages.text
+
+
+KILLED_RUN = """
+import os, sys
+from extractor.core import database
+from extractor.core.workspace import Workspace
+from extractor.memory import late_writes, learned_file
+from extractor.memory.memory import Memory
+from tests.memory.support import fact, learn
+
+def die(*args):
+    os._exit(9)
+
+workspace = Workspace.open(sys.argv[1])
+{}
+learn(Memory(workspace, database.connect(workspace)), fact("ci/runs on/Jenkins", 16))
+"""
+
+
+@pytest.mark.parametrize(
+    "kill",
+    ["learned_file.exchange = die", "learned_file._is_as_expected = die", "late_writes._keep = die"],
+    ids=["before the swap", "after the swap", "after appending late lines"],
+)
+def test_a_kill_neither_loses_nor_doubles_the_lines_of_a_program_that_holds_the_file(memory, messages, kill):
+    learn(memory, OLD)
+    lines = [f"note {number}\n" for number in range(3)]
+    with memory.workspace.learned.open("a", buffering=1, encoding="utf-8") as held:
+        if "late_writes" in kill:
+            learn(memory, NEW)
+        held.write(lines[0])
+        killed = subprocess.run([sys.executable, "-c", KILLED_RUN.format(kill), memory.workspace.root], cwd=ROOT)
+        held.write(lines[1])
+        memory.sync()
+        held.write(lines[2])
+    assert (killed.returncode, statements(memory)) == (9, [OLD.statement, NEW.statement])
+    assert [text(memory).count(each) for each in (*lines, "Jenkins")] == [1, 1, 1, 1]
+    assert [path.name for path in memory.workspace.learned.parent.iterdir()] == ["learned.md"]
+    assert messages.text == ""
