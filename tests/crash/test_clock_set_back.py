@@ -15,3 +15,14 @@ def test_a_day_that_comes_again_brings_no_new_money(rehearse):
     trial.wait_a_day()
     trial.expect_success(trial.run(words=words))
     assert 7002 in trial.workspace.ports
+
+
+def test_the_day_that_a_night_then_misses_is_read_by_the_next(rehearse):
+    trial = rehearse(scenes.night)
+    learned = trial.workspace.learned
+    trial.reset()
+    trial.expect_success(trial.run(faults.clock_set_back))
+    assert trial.workspace.ports == [8080]
+    trial.run_again()
+    assert trial.workspace.learned == learned
+    trial.check_the_cap()
