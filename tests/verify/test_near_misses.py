@@ -52,9 +52,7 @@ def test_a_project_goes_without_saying_beside_a_named_speaker():
     assert gate(lines, "Quillon | runs on | a server in Oslo", "s1:2") is None
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"), [("Bartholomew", None), ("Bart", None), ("Ysolde", "grounding"), ("Henrike", "grounding")]
-)
+@pytest.mark.parametrize(("name", "expected"), [("Bartholomew", None), ("Bart", None), ("Henrike", "grounding")])
 def test_a_signed_turn_speaks_for_its_signer(name, expected):
     assert gate(GROUP, f"{name} | keeps | two beehives on the roof", "s1:1") == expected
 

@@ -81,10 +81,10 @@ class Session:
 
     def speaker_of(self, turn: Turn) -> str | None:
         """The speaker's name, if the session gives it."""
-        return self.signatures.get(turn.key) or (self._owners_name if turn.role == "user" else None)
+        return self._signatures.get(turn.key) or (self._owners_name if turn.role == "user" else None)
 
     @cached_property
-    def signatures(self) -> dict[str, str]:
+    def _signatures(self) -> dict[str, str]:
         """By the turn's key, where most turns open with their speaker's name, as in the log of a group chat."""
         names = {turn.key: match[1] for turn in self.turns if (match := _SIGNATURE.match(turn.text))}
         return names if len(names) >= _MIN_SIGNED and 2 * len(names) > len(self.turns) else {}

@@ -1,4 +1,4 @@
-"""The speaker says "I", and the claim says it of somebody else."""
+"""The speaker says "I", and the claim says it of somebody whom the session never names."""
 
 from extractor.verify.gates.grounding.wrong_names import looks_like_a_name
 from extractor.verify.reading.support import Support
@@ -8,7 +8,6 @@ from extractor.verify.text.tokens import fold
 
 _NICKNAME = 3  # letters that a name and its short form begin with
 _FIRST_PERSON = frozenset({"i", "i'm", "i've", "i'd", "i'll", "im", "ive", "me", "my", "mine"})
-_SECOND_PERSON = frozenset({"you", "you're", "you've", "you'd", "you'll", "your", "yours"})
 _THIRD_PERSON = frozenset({"he", "she", "his", "her", "him", "himself", "herself"})
 
 
@@ -18,14 +17,11 @@ def other_speaker(support: Support) -> str | None:
     speaker = support.session.speaker_of(sentence[0].turn) if sentence else None
     if not name or not speaker or sentence[0].pasted or _is_same_name(name.text, speaker):
         return None
-    said = {word for remark in sentence for word in remark.clause.words}
-    if said.isdisjoint(_FIRST_PERSON):
+    if all(_FIRST_PERSON.isdisjoint(remark.clause.words) for remark in sentence) or not _is_about_a_person(support):
         return None
-    if name.text in support.session.signatures.values():  # somebody else who is there, and may be spoken of
-        wrong = said.isdisjoint({*_SECOND_PERSON, *_THIRD_PERSON, fold(name.text)})
-    else:
-        wrong = _is_about_a_person(support) and not support.session.vocabulary.has_word(name.key, name.text)
-    return f"the cited turns say this of {speaker!r}, not of {name.text!r}" if wrong else None
+    if support.session.vocabulary.has_word(name.key, name.text):  # people speak of each other in the same breath
+        return None
+    return f"the cited turns say this of {speaker!r}, not of {name.text!r}"
 
 
 def _leading_name(support: Support) -> Term | None:
