@@ -64,8 +64,10 @@ class _Admission:
             self._settle(arrival, self._promote(pending.fact, new), twins, others)
         elif pending and (arrival.waits or pending.shares_a_turn(new)):
             self._admitted.repeats += 1
-        elif not (added := self._editor.add(new.fact, new.evidence, waits=arrival.waits)):
+        elif self._editor.was_refused(new.fact, new.evidence):
             self._admitted.blocked += 1
+        elif not (added := self._editor.add(new.fact, new.evidence, waits=arrival.waits)):
+            self._admitted.repeats += 1  # of a fact that was merged or archived
         elif arrival.waits:
             self._admitted.waiting.append(added)
         else:

@@ -374,7 +374,8 @@ def test_a_repeat_of_a_fact_that_was_merged_away_is_evidence_for_the_merged_one(
     dreamer.dream()
     dreamer.run("review", "approve", "all")
     before = dreamer.learned
-    assert dreamer.tell(TWINS[1], on=3)["facts"] == []
+    report = dreamer.tell(TWINS[1], on=3)
+    assert (report["facts"], report["repeats"]) == ([], 1)
     assert dreamer.learned == before
     assert dreamer.json("why", dreamer.id(MERGED))["evidence"][-1]["source"] == "day3:2"
 
