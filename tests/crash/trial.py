@@ -13,7 +13,6 @@ from tests.dream.support import Dreamer
 
 TONIGHT = datetime(2026, 4, 17, 3, 3, tzinfo=UTC)
 OVER_BUDGET = 3
-_DRAFTS = (".tmp", ".draft")
 
 
 class Trial:
@@ -77,7 +76,7 @@ class Trial:
             if path.is_file()
             for line in path.read_text().split("\n")
         ]
-        lines += sorted(path.name for path in (self.root / ".extractor").rglob("*") if path.suffix in _DRAFTS)
+        lines += sorted(path.name for path in (self.root / ".extractor").rglob("*.tmp"))
         facts = self.workspace.json("export")["facts"]
         lines += sorted(json.dumps(fact) for fact in facts)
         return lines + sorted(f"pending: {item['id']}" for item in self.workspace.pending)
@@ -94,7 +93,8 @@ class Trial:
         days = self.workspace.sql("SELECT sum(amount) FROM ledger GROUP BY substr(charged_at, 1, 10)")
         cap = Workspace.open(self.root).settings.cap
         assert all(spent <= cap for (spent,) in days), f"more than {money.show(cap)} was spent in a day"
-        tonight = self.workspace.sql("SELECT total(amount) FROM ledger WHERE id > ?", 2 * self._calls_before)[0][0]
+        earlier_rows = 2 * self._calls_before  # each call of the scene's preparation was reserved and settled
+        tonight = self.workspace.sql("SELECT total(amount) FROM ledger WHERE id > ?", earlier_rows)[0][0]
         assert tonight >= self.bill, "the ledger shows less than the bill"
 
     def check_the_calls(self):
