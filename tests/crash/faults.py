@@ -43,6 +43,7 @@ def agent_appends(root):
 
 def editor_saves(root):
     """As most editors do: a new file, renamed over the old one."""
+    time.sleep(0.05)  # other threads stop at their next step; a save across our write is a stale one, tested elsewhere
     path = _learned(root)
     draft = path.with_name("learned.md~")
     draft.write_bytes((path.read_bytes() if path.exists() else b"") + f"{USERS_LINE}\n".encode())

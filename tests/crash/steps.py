@@ -19,13 +19,14 @@ _ONLY_READS = ("SELECT", "BEGIN", "ROLLBACK", "PRAGMA")
 
 def watch(folder, on_step):
     """From now on, call `on_step(name)` just before each step. Only files in `folder` count."""
-    busy = threading.local()
+    busy, one_at_a_time = threading.local(), threading.Lock()
 
     def step(name):
         if not getattr(busy, "now", False):  # what `on_step` itself does is no step
             busy.now = True
             try:
-                on_step(name)
+                with one_at_a_time:
+                    on_step(name)
             finally:
                 busy.now = False
 
