@@ -24,8 +24,8 @@ from extractor.dream.night import Night
 from extractor.dream.plan import NREM, Plan
 from extractor.dream.report import Report
 from extractor.dream.signals import read_signals
+from extractor.llm.ask import Client
 from extractor.llm.choice import choose_model
-from extractor.llm.door import Door
 from extractor.llm.embedded.backend import EmbeddedBackend
 from extractor.llm.protocol import RequestFailed
 from extractor.memory import store
@@ -94,8 +94,8 @@ def skipped_steps(workspace: Workspace) -> None:
             run, Plan(), workspace, db, Memory(workspace, db), today, time.monotonic() + 3600, signals, report
         )
         facts = store.facts(db)
-        with Door(workspace, choose_model(workspace, db), run) as door:
-            asker = Asker(night, door)
+        with Client(workspace, choose_model(workspace, db), run) as client:
+            asker = Asker(night, client)
             for seed in facts[:: len(facts) // TRIES][:TRIES]:
                 near = material.pick(night, [seed], [seed.statement])[:FACTS_AT_A_TIME]
                 print("Shown:", *(fact.statement for fact in near), sep="\n  ")

@@ -7,14 +7,14 @@ if TYPE_CHECKING:
     from extractor.api import extract
     from extractor.core.errors import ExtractorError, UsageError
     from extractor.core.records import Fact, Rejection
-    from extractor.nightly.report import Report
+    from extractor.jobs.report import Report
 
 __all__ = ["ExtractorError", "Fact", "Rejection", "Report", "UsageError", "extract"]
 
 # Imported on first use, so that a command pays only for what it needs.
 _HOMES = {
     "extract": "api",
-    "Report": "nightly.report",
+    "Report": "jobs.report",
     "Fact": "core.records",
     "Rejection": "core.records",
     "ExtractorError": "core.errors",

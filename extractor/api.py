@@ -8,9 +8,9 @@ from extractor.core import clock
 from extractor.core.errors import UsageError
 from extractor.core.workspace import Workspace
 from extractor.integrations.follow_up import follow_up
-from extractor.nightly.job import run_extraction
-from extractor.nightly.plan import Plan
-from extractor.nightly.report import Report
+from extractor.jobs.extract import run_extraction
+from extractor.jobs.plan import Plan
+from extractor.jobs.report import Report
 
 
 def extract(

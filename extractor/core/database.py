@@ -13,7 +13,7 @@ from extractor.core import files, lost_store
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import Workspace
 
-VERSION = 1
+VERSION = 2
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _BUSY_SECONDS = 30
 _TEMPORARY = ""  # as a path: in memory while it is small, and deleted when closed

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self, get_args
 
 Role = Literal["user", "assistant", "guest"]
+# How a turn's words got into the conversation. A message that holds several kinds is several turns on one line.
+Arrival = Literal["typed", "form", "plan", "pasted", "forwarded", "quoted", "expanded", "injected", "scheduled"]
 Kind = Literal["decision", "solution", "config", "capability", "correction", "external"]
 Origin = Literal["extracted", "user", "synthesis"]
 Status = Literal["pending", "active", "superseded", "archived", "retired"]
@@ -14,6 +16,7 @@ Gate = Literal["schema", "confidence", "concrete", "citation", "grounding", "sca
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 MAIN_SCOPE = "main"  # OpenClaw's main agent, and transcripts that name no project; learned.md leaves it unsaid
+EVERYWHERE = "everywhere"  # the scope of the rules that the owner gave for all their projects
 REDACTED = "[REDACTED]"
 
 _LINE_RANGE = re.compile(r"\s*L?(\d{1,12})\s*(?:(?:-|–|—|\.\.)\s*L?(\d{1,12})\s*)?", re.IGNORECASE)
@@ -42,6 +45,12 @@ class Turn:
     agent: str = "main"  # the agent or project that the clean text's heading names
     scope: str = MAIN_SCOPE
     excerpts: tuple[Excerpt, ...] = ()
+    arrival: Arrival = "typed"
+
+    @property
+    def is_owners_own(self) -> bool:
+        """Whether the owner put it in their own words. Nothing else can give a rule."""
+        return self.role == "user" and self.arrival in ("typed", "form")
 
 
 @dataclass(frozen=True, slots=True)

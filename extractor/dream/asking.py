@@ -21,7 +21,7 @@ from extractor.dream.operations import Operations
 from extractor.dream.plan import COMMAND
 from extractor.dream.signals import finish_step
 from extractor.llm import answers
-from extractor.llm.door import Door
+from extractor.llm.ask import Client
 from extractor.llm.metering import estimate, worst_case
 from extractor.llm.protocol import Answer, Request, RequestFailed, RequestTooLarge
 from extractor.memory import proposals, store
@@ -52,10 +52,10 @@ def entry(fact: Fact, *notes: object) -> Entry:
 
 
 class Asker:
-    def __init__(self, night: Night, door: Door) -> None:
-        self._night, self._door = night, door
+    def __init__(self, night: Night, client: Client) -> None:
+        self._night, self._client = night, client
         self._ledger = Ledger(night.db, night.workspace.settings)
-        self.is_embedded = door.model.backend == "embedded"
+        self.is_embedded = client.model.backend == "embedded"
 
     def stored(self, step: str) -> Answer | None:
         """What an earlier dream paid for and did not get to apply."""
@@ -67,7 +67,7 @@ class Asker:
         self, step: str, entries: Iterable[Entry], schema: Mapping[str, Any], max_tokens: int, heading: str = ""
     ) -> Answer | None:
         """Show as many of the entries as fit, from the first on. None in a dry run."""
-        context = self._door.model.context_tokens
+        context = self._client.model.context_tokens
         max_tokens = min(max_tokens, context // 4)
         room = min(self._night.settings.input_characters, (context - 2 * max_tokens) * _CHARACTERS_PER_TOKEN)
         shown = list(_leading(entries, room - len(heading)))
@@ -93,9 +93,11 @@ class Asker:
         """None in a dry run."""
         if not self._night.plan.dry_run:
             return self._by_the_deadline(request)
-        cost = money.show(estimate(self._door.model, request), 4)
-        size = count(len(request.text), "character")
-        self._night.report.previews.append(f"{request.note['step']}, {size}, to {self._door.model.name}, about {cost}")
+        cost = money.show(estimate(self._client.model, request), 4)
+        size, model = count(len(request.text), "character"), self._client.model.name
+        self._night.report.previews.append(
+            f"{request.note['step']}, {size}, to {self._client.model.name}, about {cost}"
+        )
         return None
 
     def read(self, answer: Answer, key: str, is_item: Callable[[object], bool] = reading.names_facts) -> list[Any]:
@@ -127,23 +129,23 @@ class Asker:
 
     def _is_too_dear(self, request: Request) -> bool:
         """A step may take half of what is left, so that the later ones get their turn."""
-        model = self._door.model
+        model = self._client.model
         return not model.free and self._ledger.needed(model.name, worst_case(model, request)) > self._money_left() // 2
 
     def _money_left(self) -> int:
-        own = (self._door.limit or 0) - self._ledger.spent(self._ledger.today(), COMMAND)
+        own = (self._client.limit or 0) - self._ledger.spent(self._ledger.today(), COMMAND)
         return max(min(own, self._ledger.remaining()), 0)
 
     def _by_the_deadline(self, request: Request) -> Answer:
         """A call that is still open then is left behind, and stays charged."""
         self._seconds_left()
-        self._door.backend()  # here, so that no import or download is left half done
+        self._client.backend()  # here, so that no import or download is left half done
         seconds = self._seconds_left()
         outcome: Future[Answer] = Future()
 
         def call() -> None:
             try:
-                outcome.set_result(self._door.ask(request))
+                outcome.set_result(self._client.ask(request))
             except BaseException as error:  # noqa: BLE001  (raised again by `result`)
                 outcome.set_exception(error)
 

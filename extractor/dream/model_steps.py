@@ -1,4 +1,4 @@
-"""Consolidate, synthesize and prune, in that order, through the metered door."""
+"""Consolidate, synthesize and prune, in that order, through the metered client."""
 
 from extractor.budget.ledger import Ledger
 from extractor.core import locks
@@ -8,8 +8,8 @@ from extractor.dream.night import Night
 from extractor.dream.plan import COMMAND
 from extractor.dream.signals import is_finished
 from extractor.llm import answers
+from extractor.llm.ask import Client
 from extractor.llm.choice import choose_model
-from extractor.llm.door import Door
 from extractor.llm.protocol import ModelUnavailable
 
 _STEPS = {consolidate.STEP: consolidate.consolidate, synthesize.STEP: synthesize.synthesize, prune.STEP: prune.prune}
@@ -22,8 +22,8 @@ def run_model_steps(night: Night) -> None:
     report.model = model.name
     limit = int(workspace.settings.cap * night.settings.budget_share)
     try:
-        with Door(workspace, model, night.run, limit=limit) as door:
-            _take_steps(night, Asker(night, door))
+        with Client(workspace, model, night.run, limit=limit) as client:
+            _take_steps(night, Asker(night, client))
     except ModelUnavailable as halted:
         if not any(str(halted) in error for error in report.errors):
             report.errors.append(str(halted))

@@ -1,1 +1,1 @@
-"""Model back ends behind one protocol, and the metered door that every call goes through."""
+"""Model back ends behind one protocol, and the metered client that every call goes through."""

@@ -13,9 +13,9 @@ from extractor.budget.ledger import Ledger, Payer, Shortfall
 from extractor.core import clock, locks
 from extractor.core.database import transaction
 from extractor.llm import answers, metering
+from extractor.llm.ask import Client
 from extractor.llm.batch_results import close_batch
 from extractor.llm.batch_results import collect as collect
-from extractor.llm.door import Door
 from extractor.llm.failures import CallFailed
 from extractor.llm.protocol import Request
 
@@ -27,15 +27,15 @@ log = logging.getLogger(__name__)
 _MOST_REQUESTS = 250  # keeps even the largest requests under the provider's 256 MB a batch
 
 
-def submit(door: Door, requests: Sequence[Request]) -> list[Request]:
+def submit(client: Client, requests: Sequence[Request]) -> list[Request]:
     """Reserve and submit, in order. Returns the requests that the cap left out.
 
-    The door's model is a `claude-*` one. Raises RequestFailed or ModelUnavailable.
+    The client's model is a `claude-*` one. Raises RequestFailed or ModelUnavailable.
     """
     left_out: list[Request] = []
-    with locks.named_lock(door.workspace, "batch"):
+    with locks.named_lock(client.workspace, "batch"):
         for start in range(0, len(requests), _MOST_REQUESTS):
-            left_out += _submit(door, requests[start : start + _MOST_REQUESTS])
+            left_out += _submit(client, requests[start : start + _MOST_REQUESTS])
     return left_out
 
 
@@ -44,25 +44,25 @@ def in_flight(db: sqlite3.Connection) -> set[str]:
     return {row[0] for row in db.execute("SELECT value FROM batch_items, json_each(covers)")}
 
 
-def _submit(door: Door, requests: Sequence[Request]) -> list[Request]:
-    backend = cast("AnthropicBackend", door.backend())
+def _submit(client: Client, requests: Sequence[Request]) -> list[Request]:
+    backend = cast("AnthropicBackend", client.backend())
 
     def attempt() -> list[Request]:
         batch = os.urandom(8).hex()
-        with door.store() as db, transaction(db):
-            items, left_out = _record(door, db, batch, requests)
+        with client.store() as db, transaction(db):
+            items, left_out = _record(client, db, batch, requests)
         if items:
-            _create(door, backend, batch, items)
+            _create(client, backend, batch, items)
         return left_out
 
-    return door.pacer.persist(attempt)
+    return client.pacer.persist(attempt)
 
 
 def _record(
-    door: Door, db: sqlite3.Connection, batch: str, requests: Sequence[Request]
+    client: Client, db: sqlite3.Connection, batch: str, requests: Sequence[Request]
 ) -> tuple[dict[str, Request], list[Request]]:
     """Reserve for the requests that fit. Returns them by their ids, and the others."""
-    model, ledger = door.model, Ledger(db, door.workspace.settings)
+    model, ledger = client.model, Ledger(db, client.workspace.settings)
     row = (batch, model.name, model.address, clock.stamp(clock.now()))
     db.execute("INSERT INTO batches (id, model, address, created_at) VALUES (?, ?, ?, ?)", row)
     items: dict[str, Request] = {}
@@ -72,7 +72,7 @@ def _record(
         asked = db.execute("SELECT 1 FROM batch_items WHERE digest = ?", (label.digest,)).fetchone()
         if asked or answers.find(db, label):
             continue
-        payer = Payer(door.run, request.purpose, model.name, limit=door.limit)
+        payer = Payer(client.run, request.purpose, model.name, limit=client.limit)
         try:
             call = None if model.free else ledger.reserve(payer, metering.worst_case(model, request, batch=True))
         except Shortfall:
@@ -85,16 +85,16 @@ def _record(
     return items, left_out
 
 
-def _create(door: Door, backend: "AnthropicBackend", batch: str, items: dict[str, Request]) -> None:
+def _create(client: Client, backend: "AnthropicBackend", batch: str, items: dict[str, Request]) -> None:
     try:
         remote_id = backend.create_batch(items)
     except CallFailed as failure:
         if failure.kind == "unknown":  # sending it again could buy it twice
             message = f"{failure} The batch may have arrived: its money stays reserved, and the next run looks for it."
             raise CallFailed("fatal", message) from None
-        with door.store() as db:
-            close_batch(db, door.workspace.settings, batch, billed=False)
+        with client.store() as db:
+            close_batch(db, client.workspace.settings, batch, billed=False)
         raise
-    with door.store() as db:
+    with client.store() as db:
         db.execute("UPDATE batches SET remote_id = ? WHERE id = ?", (remote_id, batch))
     log.info("Submitted batch %s.", remote_id)

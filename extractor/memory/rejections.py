@@ -18,7 +18,8 @@ def record(db: sqlite3.Connection, run: str, day: date, rejections: Iterable[Rej
         for each in rejections:
             texts = (each.subject, each.predicate, each.object, each.source, each.gate, each.reason)
             db.execute(
-                "INSERT INTO rejections VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO rejections (run, day, subject, predicate, object, source, gate, reason) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 (
                     run,
                     day.isoformat(),

@@ -1,4 +1,4 @@
-"""Sends pieces through the metered door, several at a time, and retries or shrinks what does not go through."""
+"""Sends pieces through the metered client, several at a time, and retries or shrinks what does not go through."""
 
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
@@ -8,7 +8,7 @@ from datetime import date
 
 from extractor.budget.ledger import Ledger
 from extractor.core.errors import BudgetExceeded, ExtractorError
-from extractor.llm.door import Door
+from extractor.llm.ask import Client
 from extractor.llm.metering import worst_case
 from extractor.llm.protocol import Answer, Request, RequestFailed, RequestTooLarge
 from extractor.propose.fitting import fits_context, fitted, out_of_money
@@ -25,8 +25,8 @@ _QUEUED_PER_THREAD = 3  # answers are applied in order; the slack keeps threads 
 class HostedProposer:
     """Iterate once. Raises BudgetExceeded or ModelUnavailable only after yielding every answer that was bought."""
 
-    def __init__(self, door: Door, ledger: Ledger, writer: RequestWriter, concurrency: int) -> None:
-        self._door, self._ledger, self._writer, self._concurrency = door, ledger, writer, concurrency
+    def __init__(self, client: Client, ledger: Ledger, writer: RequestWriter, concurrency: int) -> None:
+        self._client, self._ledger, self._writer, self._concurrency = client, ledger, writer, concurrency
         self._again: deque[Piece] = deque()
         self._failures_in_a_row = 0
 
@@ -36,14 +36,14 @@ class HostedProposer:
             yield from self._concurrently(fresh)
         except BudgetExceeded as first:
             if not (yield from self._with_what_is_left(fresh)):  # the first shortfall's figures are out of date by now
-                raise out_of_money(self._door.workspace.settings) from first
+                raise out_of_money(self._client.workspace.settings) from first
 
     def _next(self, fresh: Iterator[Piece]) -> Piece | None:
         return self._again.popleft() if self._again else next(fresh, None)
 
     def _ask(self, request: Request) -> Answer | RequestFailed:
         try:
-            return self._door.ask(request)
+            return self._client.ask(request)
         except RequestFailed as error:
             return error
 
@@ -54,7 +54,7 @@ class HostedProposer:
         try:
             while True:
                 while not stop and len(sent) < self._concurrency * _QUEUED_PER_THREAD and (piece := self._next(fresh)):
-                    for part, request in fitted(piece, self._writer, self._door.model):
+                    for part, request in fitted(piece, self._writer, self._client.model):
                         sent.append((part, pool.submit(self._ask, request)))
                 if not sent:
                     break
@@ -78,14 +78,14 @@ class HostedProposer:
         enough = True
         while piece := self._next(fresh):
             request = self._writer.write(piece, lean=True)
-            affordable = worst_case(self._door.model, request) <= self._ledger.remaining()
-            if affordable and fits_context(request, self._door.model):
+            affordable = worst_case(self._client.model, request) <= self._ledger.remaining()
+            if affordable and fits_context(request, self._client.model):
                 yield piece.day, self._judge(piece, self._ask(request))
             elif len(halves := piece.halves()) > 1:
                 self._again.extendleft(reversed(halves))
             else:
                 enough = False
-                if worst_case(self._door.model, replace(request, text="")) > self._ledger.remaining():
+                if worst_case(self._client.model, replace(request, text="")) > self._ledger.remaining():
                     break  # no text is short enough
         return enough
 

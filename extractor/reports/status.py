@@ -14,10 +14,10 @@ from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.dream import plan as dream_plan
 from extractor.dream.log import decay_verdict
+from extractor.jobs import plan
+from extractor.jobs.report import describe_backlog, describe_days, describe_not_understood, pending_days
 from extractor.llm import batch
 from extractor.memory import review
-from extractor.nightly import plan
-from extractor.nightly.report import describe_backlog, describe_days, describe_not_understood, pending_days
 
 _DAY = timedelta(days=1)
 

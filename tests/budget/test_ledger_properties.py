@@ -1,4 +1,4 @@
-"""Any order of calls, retries, kills, failed writes and changes of clock, zone and cap, through the real door.
+"""Any order of calls, retries, kills, failed writes and changes of clock, zone and cap, through the real client.
 
 Each process is a thread that runs only while the machine waits for it, so a seed always plays out the same way.
 """
@@ -22,7 +22,7 @@ from extractor.budget.rates import Usage
 from extractor.core import clock, database
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import Workspace
-from extractor.llm import answers, choice, door, metering, pacing
+from extractor.llm import answers, choice, client, metering, pacing
 from extractor.llm.failures import CallFailed
 from extractor.llm.protocol import Reply, Request
 
@@ -63,7 +63,7 @@ class Store(sqlite3.Connection):
 
 
 class Process(threading.Thread):
-    """Asks one question through a door of its own, and is its own back end."""
+    """Asks one question through a client of its own, and is its own back end."""
 
     def __init__(self, world, request):
         super().__init__(daemon=True)
@@ -89,7 +89,7 @@ class Process(threading.Thread):
     def run(self):
         try:
             expected = suppress(ExtractorError, sqlite3.OperationalError, Killed)
-            with expected, door.Door(self.workspace, self.model, self.name) as opened:
+            with expected, client.Client(self.workspace, self.model, self.name) as opened:
                 opened.ask(self.request)
         except BaseException as error:  # noqa: BLE001 (raised again in the test's thread)
             self.reports.put(error)
@@ -132,8 +132,8 @@ class Spending(RuleBasedStateMachine):
         for owner, name, value in (
             (clock, "now", self.read_the_clock),
             (sqlite3, "connect", partial(sqlite3.connect, factory=Store, check_same_thread=False)),
-            (door, "open_backend", lambda model, settings: threading.current_thread()),
-            (door, "_POLL_SECONDS", 0.001),
+            (client, "open_backend", lambda model, settings: threading.current_thread()),
+            (client, "_POLL_SECONDS", 0.001),
             (pacing, "FIRST_PAUSE_SECONDS", 0),
         ):
             self.stack.enter_context(mock.patch.object(owner, name, value))

@@ -155,7 +155,7 @@ def test_a_superseded_line_of_the_users_stays(dreamer):
 
 def test_decay_imports_no_model_library(dreamer):
     dreamer.tell(STAGING)
-    heavy = {"anthropic", "litellm", "xllamacpp", "pydantic", "numpy", "onnxruntime", "extractor.llm.door"}
+    heavy = {"anthropic", "litellm", "xllamacpp", "pydantic", "numpy", "onnxruntime", "extractor.llm.ask"}
     call = ["dream", "--as-of", str(day(1)), "--workspace", str(dreamer.root)]
     script = f"import sys; from extractor.cli.dispatch import run; run({call}); print({heavy} & sys.modules.keys())"
     out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout

@@ -338,7 +338,7 @@ def test_the_same_dream_runs_through_litellm(dreamer, model):
 
 
 def test_the_embedded_model_is_asked_one_word_of_each_pair_and_spared_the_rest(dreamer, monkeypatch):
-    from extractor.llm import door
+    from extractor.llm import ask
     from extractor.llm.protocol import Reply
 
     class Backend:
@@ -349,7 +349,7 @@ def test_the_embedded_model_is_asked_one_word_of_each_pair_and_spared_the_rest(d
         def close(self):
             pass
 
-    monkeypatch.setattr(door, "open_backend", lambda model, settings: Backend())
+    monkeypatch.setattr(ask, "open_backend", lambda model, settings: Backend())
     dreamer.plant(*TWINS, *OTHERS)
     dreamer.plant("deploy freeze/covers/every repository", on=1, until=day(5))
     weaken(dreamer)

@@ -13,10 +13,10 @@ from extractor.core import database
 from extractor.core.locks import run_lock
 from extractor.core.workspace import Workspace
 from extractor.forget.job import finish_interrupted
+from extractor.jobs.keeper import Keeper
 from extractor.llm import answers
 from extractor.llm.protocol import Reply, Request
 from extractor.memory.memory import Memory
-from extractor.nightly.keeper import Keeper
 from tests.forget.conftest import ADDRESS
 from tests.support.cli import spawn
 from tests.support.nights import DAY, port_facts

@@ -7,8 +7,8 @@ import pytest
 from extractor.budget.ledger import Ledger
 from extractor.core.workspace import Workspace
 from extractor.llm import batch_results, pacing
+from extractor.llm.ask import Client
 from extractor.llm.choice import choose_model
-from extractor.llm.door import Door
 from tests.support.scripted_server import ScriptedServer
 
 
@@ -31,16 +31,16 @@ def ledger(db, workspace):
 
 
 @pytest.fixture
-def open_door(workspace, db, server):
-    """`open_door(model, **settings)` gives a door to the scripted server. Any model costs what the server charges."""
+def open_client(workspace, db, server):
+    """`open_client(model, **settings)` is a client of the scripted server. Any model costs what that charges."""
     with ExitStack() as stack, mock.patch.dict(os.environ):
 
-        def open_door(model="claude-sonnet-5-6", *, limit=None, **settings):
+        def open_client(model="claude-sonnet-5-6", *, limit=None, **settings):
             if not model.startswith("ollama"):
                 settings.setdefault("prices", {model: {"input": 2, "output": 10}})
             configured = Workspace.open(workspace.root, model=model, **{"api_base": server.url} | settings)
-            door = Door(configured, choose_model(configured, db), "run", limit=limit)
-            stack.callback(door.__exit__, None, KeyboardInterrupt(), None)
-            return door
+            client = Client(configured, choose_model(configured, db), "run", limit=limit)
+            stack.callback(client.__exit__, None, KeyboardInterrupt(), None)
+            return client
 
-        yield open_door
+        yield open_client

@@ -16,8 +16,8 @@ ROUTED_CLAUDE = f"anthropic/{CLAUDE}"
 paid_models = pytest.mark.parametrize("model", [CLAUDE, OPENAI, ROUTED_CLAUDE, "hosted_vllm/mine"])
 
 
-def test_the_request_to_anthropic(open_door, server):
-    open_door(api_base=None).ask(replace(REQUEST, text="Broken \ud83d", examples=(("Hi.", NO_FACTS),)))
+def test_the_request_to_anthropic(open_client, server):
+    open_client(api_base=None).ask(replace(REQUEST, text="Broken \ud83d", examples=(("Hi.", NO_FACTS),)))
     assert server.requests[0].headers["authorization"] == f"Bearer {KEY}"
     assert server.requests[0].body == {
         "model": CLAUDE,
@@ -32,13 +32,13 @@ def test_the_request_to_anthropic(open_door, server):
     }
 
 
-def test_effort_is_sent_only_to_models_that_take_it(open_door, server):
-    open_door("claude-haiku-4-5").ask(replace(REQUEST, max_tokens=30_000))
+def test_effort_is_sent_only_to_models_that_take_it(open_client, server):
+    open_client("claude-haiku-4-5").ask(replace(REQUEST, max_tokens=30_000))
     assert list(server.requests[0].body["output_config"]) == ["format"]
 
 
-def test_the_request_to_an_openai_compatible_server(open_door, server):
-    open_door(OPENAI, api_base=f"{server.url}/v1").ask(REQUEST)
+def test_the_request_to_an_openai_compatible_server(open_client, server):
+    open_client(OPENAI, api_base=f"{server.url}/v1").ask(REQUEST)
     assert server.requests[0].path == "/v1/chat/completions"
     assert KEY not in str(server.requests[0].headers)
     assert server.requests[0].body == {
@@ -49,15 +49,15 @@ def test_the_request_to_an_openai_compatible_server(open_door, server):
     }
 
 
-def test_a_claude_that_litellm_does_not_know_still_gets_a_real_schema(open_door, server):
-    open_door(ROUTED_CLAUDE).ask(REQUEST)
+def test_a_claude_that_litellm_does_not_know_still_gets_a_real_schema(open_client, server):
+    open_client(ROUTED_CLAUDE).ask(REQUEST)
     assert "tools" not in server.requests[0].body
     assert "json_schema" in str(server.requests[0].body)
 
 
-def test_a_server_that_takes_no_schema_is_asked_without_one(open_door, server):
+def test_a_server_that_takes_no_schema_is_asked_without_one(open_client, server):
     server.script = in_turn(Fault(400, "This response_format type is unavailable now"), NO_FACTS)
-    assert open_door(OPENAI).ask(REQUEST).text == NO_FACTS
+    assert open_client(OPENAI).ask(REQUEST).text == NO_FACTS
     assert ["response_format" in request.body for request in server.requests] == [True, False]
 
 
@@ -75,53 +75,53 @@ def test_a_server_that_takes_no_schema_is_asked_without_one(open_door, server):
         ("a_reason_from_next_year", "unusable"),
     ],
 )
-def test_every_stop_reason_is_billed_and_told_apart(open_door, server, ledger, reason, stop):
+def test_every_stop_reason_is_billed_and_told_apart(open_client, server, ledger, reason, stop):
     server.script = lambda text: Say("" if reason == "refusal" else NO_FACTS, stop=reason)
-    assert open_door().ask(REQUEST).stop == stop
+    assert open_client().ask(REQUEST).stop == stop
     assert ledger.spent_by_run("run") == server.bill > 0
 
 
 @pytest.mark.parametrize("model", [OPENAI, ROUTED_CLAUDE])
 @pytest.mark.parametrize(("reason", "stop"), [("refusal", "refused"), ("pause_turn", "unusable")])
-def test_litellm_does_not_hide_an_early_end(open_door, server, model, reason, stop):
+def test_litellm_does_not_hide_an_early_end(open_client, server, model, reason, stop):
     server.script = lambda text: Say(stop=reason)
-    assert open_door(model).ask(REQUEST).stop == stop
+    assert open_client(model).ask(REQUEST).stop == stop
 
 
 @pytest.mark.parametrize("model", [OPENAI, OLLAMA, ROUTED_CLAUDE])
-def test_other_formats_report_a_cut_off_answer(open_door, server, model):
+def test_other_formats_report_a_cut_off_answer(open_client, server, model):
     server.script = lambda text: Say('{"facts": [{"su', stop="max_tokens")
-    answer = open_door(model).ask(REQUEST)
+    answer = open_client(model).ask(REQUEST)
     assert (answer.text, answer.stop) == ('{"facts": [{"su', "cut-off")
 
 
 @pytest.mark.parametrize("model", [CLAUDE, ROUTED_CLAUDE])
-def test_cached_tokens_and_regional_inference_are_billed(open_door, server, ledger, model):
+def test_cached_tokens_and_regional_inference_are_billed(open_client, server, ledger, model):
     usage = {"cache_creation_input_tokens": 600, "cache_read_input_tokens": 2000, "inference_geo": "us"}
     server.script = lambda text: Say(tokens=(1000, 200), usage=usage)
-    open_door(model, prices={}).ask(REQUEST)
+    open_client(model, prices={}).ask(REQUEST)
     assert ledger.spent_by_run("run") == 6490
 
 
 @pytest.mark.parametrize("model", [CLAUDE, OPENAI])
 @pytest.mark.parametrize("reply", [Say(usage=None), Say(tokens=(0, 0)), Say(tokens=(10**30, 1)), Say(tokens=(-5, 1))])
-def test_missing_or_absurd_usage_stays_charged_in_full(open_door, server, ledger, model, reply):
+def test_missing_or_absurd_usage_stays_charged_in_full(open_client, server, ledger, model, reply):
     server.script = lambda text: reply
-    door = open_door(model)
-    assert door.ask(REQUEST).text == NO_FACTS
-    assert ledger.spent_by_run("run") == worst_case(door.model, REQUEST)
+    client = open_client(model)
+    assert client.ask(REQUEST).text == NO_FACTS
+    assert ledger.spent_by_run("run") == worst_case(client.model, REQUEST)
 
 
 @paid_models
 @pytest.mark.parametrize(
     "fault", [Fault(500), Fault(504), Say(drop=True), Say(raw=b"<html>"), Say(raw=b"{}"), Say(delay=HANG)]
 )
-def test_each_unknown_outcome_is_one_request_and_stays_charged(open_door, server, ledger, model, fault):
+def test_each_unknown_outcome_is_one_request_and_stays_charged(open_client, server, ledger, model, fault):
     server.script = in_turn(fault, Fault(400))
-    door = open_door(model, timeout_seconds=0.7 if fault == Say(delay=HANG) else 60)
+    client = open_client(model, timeout_seconds=0.7 if fault == Say(delay=HANG) else 60)
     with pytest.raises(RequestFailed):
-        door.ask(REQUEST)
-    assert (len(server.requests), ledger.spent_by_run("run")) == (2, worst_case(door.model, REQUEST))
+        client.ask(REQUEST)
+    assert (len(server.requests), ledger.spent_by_run("run")) == (2, worst_case(client.model, REQUEST))
 
 
 @paid_models
@@ -143,10 +143,10 @@ def test_each_unknown_outcome_is_one_request_and_stays_charged(open_door, server
         (Fault(429, type="insufficient_quota"), ModelUnavailable, "out of credit", 1),
     ],
 )
-def test_a_4xx_costs_nothing(open_door, server, ledger, capfd, model, fault, error, words, requests):
+def test_a_4xx_costs_nothing(open_client, server, ledger, capfd, model, fault, error, words, requests):
     server.script = lambda text: fault
     with pytest.raises(error, match=words) as raised:
-        open_door(model).ask(REQUEST)
+        open_client(model).ask(REQUEST)
     assert raised.type is error
     assert (len(server.requests), ledger.spent_by_run("run")) == (requests, 0)
     printed = capfd.readouterr()
@@ -155,60 +155,60 @@ def test_a_4xx_costs_nothing(open_door, server, ledger, capfd, model, fault, err
 
 
 @pytest.mark.parametrize(("model", "released"), [(CLAUDE, True), (ROUTED_CLAUDE, True), (OPENAI, False)])
-def test_only_anthropics_529_is_surely_not_billed(open_door, server, ledger, model, released):
+def test_only_anthropics_529_is_surely_not_billed(open_client, server, ledger, model, released):
     server.script = in_turn(Fault(529, "Overloaded"), NO_FACTS)
-    open_door(model).ask(REQUEST)
+    open_client(model).ask(REQUEST)
     assert (ledger.spent_by_run("run") == server.bill) is released
 
 
 @pytest.mark.parametrize("model", [CLAUDE, OPENAI, ROUTED_CLAUDE, OLLAMA])
-def test_no_connection_costs_nothing_and_shows_no_password(open_door, ledger, model):
+def test_no_connection_costs_nothing_and_shows_no_password(open_client, ledger, model):
     with ScriptedServer() as stopped:
         address = stopped.url.replace("//", "//me:hunter2@")
     with pytest.raises(ModelUnavailable, match="Cannot connect") as raised:
-        open_door(model, api_base=address).ask(REQUEST)
+        open_client(model, api_base=address).ask(REQUEST)
     assert "hunter2" not in str(raised.value)
     assert ledger.spent_by_run("run") == 0
 
 
 @pytest.mark.parametrize("model", [CLAUDE, OPENAI, OLLAMA])
-def test_a_request_for_this_machine_goes_round_the_proxy(open_door, server, monkeypatch, model):
+def test_a_request_for_this_machine_goes_round_the_proxy(open_client, server, monkeypatch, model):
     with ScriptedServer() as proxy:
         for name in ("no_proxy", "NO_PROXY"):
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("http_proxy", proxy.url)
-        open_door(model, timeout_seconds=77).ask(REQUEST)
+        open_client(model, timeout_seconds=77).ask(REQUEST)
     assert (len(server.requests), proxy.requests) == (1, [])
 
 
-def test_an_unknown_provider_is_a_wrong_setting_and_costs_nothing(open_door, ledger):
+def test_an_unknown_provider_is_a_wrong_setting_and_costs_nothing(open_client, ledger):
     with pytest.raises(UsageError, match="no provider `acme`"):
-        open_door("acme/mine").ask(REQUEST)
+        open_client("acme/mine").ask(REQUEST)
     assert ledger.spent_by_run("run") == 0
 
 
 @pytest.mark.parametrize("suffix", ["", "/v1"])
-def test_ollama_is_given_its_context_size_and_told_not_to_truncate(open_door, server, suffix):
-    open_door(OLLAMA, api_base=server.url + suffix).ask(REQUEST)
+def test_ollama_is_given_its_context_size_and_told_not_to_truncate(open_client, server, suffix):
+    open_client(OLLAMA, api_base=server.url + suffix).ask(REQUEST)
     seen = server.requests[0]
     assert (seen.path, seen.body["format"], seen.body["truncate"]) == ("/api/chat", SCHEMA, False)
     assert seen.body["options"] == {"num_predict": 1000, "num_ctx": 16_384}
 
 
-def test_ollama_is_not_sent_more_than_its_model_can_read(open_door, server):
+def test_ollama_is_not_sent_more_than_its_model_can_read(open_client, server):
     server.ollama_show = {"model_info": {"llama.context_length": 2048}}
     with pytest.raises(RequestTooLarge, match="2,048 tokens"):
-        open_door(OLLAMA).ask(replace(REQUEST, text="word " * 2000))
+        open_client(OLLAMA).ask(replace(REQUEST, text="word " * 2000))
     assert server.requests == []
 
 
-def test_a_prompt_that_ollama_cut_is_not_a_complete_answer(open_door, server):
+def test_a_prompt_that_ollama_cut_is_not_a_complete_answer(open_client, server):
     server.script = lambda text: Say(tokens=(4096, 5))
-    assert open_door(OLLAMA, context_tokens=4096).ask(REQUEST).stop == "too-long"
+    assert open_client(OLLAMA, context_tokens=4096).ask(REQUEST).stop == "too-long"
 
 
-def test_a_cloud_model_under_a_local_name_is_refused(open_door, server):
+def test_a_cloud_model_under_a_local_name_is_refused(open_client, server):
     server.ollama_show = {"remote_host": "https://ollama.com:443"}
     with pytest.raises(UsageError, match="no price"):
-        open_door(OLLAMA).ask(REQUEST)
+        open_client(OLLAMA).ask(REQUEST)
     assert server.requests == []

@@ -17,7 +17,7 @@ REQUEST = Request("extract", "State the facts.", "We chose SQLite.", 1000, None)
 
 @pytest.fixture
 def trickling(monkeypatch):
-    """The settings for a door to such a server."""
+    """The settings for a client to such a server."""
     monkeypatch.setattr(deadline, "GRACE_SECONDS", 0)
     monkeypatch.setattr(ollama, "_SHOW_SECONDS", 0.3)
     monkeypatch.setitem(pacing.ATTEMPTS, "unknown", 1)
@@ -40,11 +40,11 @@ def trickling(monkeypatch):
 
 
 @pytest.mark.parametrize("model", ["claude-sonnet-5-6", "openai/mine", "ollama/llama3"])
-def test_the_call_times_out_and_stays_charged(open_door, trickling, ledger, model):
-    door = open_door(model, **trickling)
+def test_the_call_times_out_and_stays_charged(open_client, trickling, ledger, model):
+    client = open_client(model, **trickling)
     with pytest.raises(RequestFailed, match="did not answer in time"):
-        door.ask(REQUEST)
-    assert ledger.spent_by_run("run") == worst_case(door.model, REQUEST)
+        client.ask(REQUEST)
+    assert ledger.spent_by_run("run") == worst_case(client.model, REQUEST)
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,6 @@ def test_the_call_times_out_and_stays_charged(open_door, trickling, ledger, mode
         lambda backend: list(backend.batch_results("msgbatch_1")),
     ],
 )
-def test_so_does_each_step_of_a_batch(open_door, trickling, step):
+def test_so_does_each_step_of_a_batch(open_client, trickling, step):
     with pytest.raises(CallFailed, match="did not answer in time"):
-        step(open_door(**trickling).backend())
+        step(open_client(**trickling).backend())

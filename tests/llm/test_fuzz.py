@@ -60,19 +60,19 @@ def new_request():
 @pytest.mark.parametrize(("model", "body"), [("claude-sonnet-5-6", MESSAGE), ("openai/mine", COMPLETION)])
 @one_workspace
 @given(data=st.data())
-def test_a_call_is_answered_or_fails_and_is_never_free(open_door, server, ledger, model, body, data):
+def test_a_call_is_answered_or_fails_and_is_never_free(open_client, server, ledger, model, body, data):
     server.script = in_turn(Say(raw=json.dumps(data.draw(spoiled(body))).encode()), Fault(400))
-    door, request, before = open_door(model), new_request(), ledger.spent_today()
+    client, request, before = open_client(model), new_request(), ledger.spent_today()
     with suppress(RequestFailed):
-        door.ask(request)
-    assert 0 < ledger.spent_today() - before <= metering.worst_case(door.model, request)
+        client.ask(request)
+    assert 0 < ledger.spent_today() - before <= metering.worst_case(client.model, request)
 
 
 @one_workspace
 @given(spoiled({"custom_id": "ID", "result": {"type": "succeeded", "message": MESSAGE}}))
-def test_a_batch_is_closed_and_is_never_free(open_door, server, workspace, db, ledger, result):
+def test_a_batch_is_closed_and_is_never_free(open_client, server, workspace, db, ledger, result):
     server.on_batch_step, before = lambda step: None, ledger.spent_today()
-    batch.submit(open_door(), [new_request()])
+    batch.submit(open_client(), [new_request()])
     (custom_id,) = db.execute("SELECT custom_id FROM batch_items").fetchone()
     line = json.dumps(result).replace("ID", custom_id).encode()
     server.on_batch_step = lambda step: line if step == "results" else None
@@ -83,9 +83,9 @@ def test_a_batch_is_closed_and_is_never_free(open_door, server, workspace, db, l
 
 @one_workspace
 @given(spoiled({"model_info": {"llama.context_length": 4096}}))
-def test_ollama_is_asked_whatever_it_says_of_its_model(open_door, server, shown):
+def test_ollama_is_asked_whatever_it_says_of_its_model(open_client, server, shown):
     server.ollama_show = shown
-    assert open_door("ollama/llama3").ask(new_request()).text == NO_FACTS
+    assert open_client("ollama/llama3").ask(new_request()).text == NO_FACTS
 
 
 @pytest.mark.parametrize("route", EVENTS)
@@ -99,8 +99,8 @@ def test_an_agents_answer_survives_whatever_its_usage_is(route, data):
 
 
 @pytest.mark.parametrize("words", ["half a pair: \ud83d", "\x1b[2J", "long " * 200_000], ids=range(3))
-def test_a_servers_complaint_can_be_stored_and_printed(open_door, server, words):
+def test_a_servers_complaint_can_be_stored_and_printed(open_client, server, words):
     server.script = lambda text: Fault(400, words)
     with pytest.raises(ExtractorError) as raised:
-        open_door().ask(new_request())
+        open_client().ask(new_request())
     assert str(raised.value).isprintable() and len(str(raised.value)) < 500

@@ -3,7 +3,7 @@
 import re
 from unittest.mock import patch
 
-from extractor.nightly.keeper import Keeper
+from extractor.jobs.keeper import Keeper
 from tests.dream.support import TWINS, Dreamer, ScriptedModel, day, operation
 from tests.support import journals, transcripts
 from tests.support.nights import port_facts, told

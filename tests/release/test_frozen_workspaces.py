@@ -16,7 +16,7 @@ from tests.release.freeze import HERE, answers_of
 pytestmark = pytest.mark.usefixtures("model")
 
 
-@pytest.fixture(params=[f"format-{number}" for number in range(1, database.VERSION + 1)])
+@pytest.fixture(params=sorted(path.name.removesuffix(".tar.gz") for path in HERE.glob("format-*.tar.gz")))
 def name(request):
     return request.param
 

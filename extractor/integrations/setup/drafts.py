@@ -20,10 +20,10 @@ from extractor.integrations.setup import models
 from extractor.integrations.setup.agents import Agent
 from extractor.integrations.setup.footprint import Footprint, LeftAlone
 from extractor.integrations.setup.pieces import Folder
+from extractor.jobs import asking
+from extractor.jobs.plan import Plan
+from extractor.jobs.run import open_run
 from extractor.llm.choice import Model, choose_model
-from extractor.nightly import asking
-from extractor.nightly.plan import Plan
-from extractor.nightly.run import open_run
 
 log = logging.getLogger(__name__)
 

@@ -20,8 +20,8 @@ from extractor.integrations.setup.pieces import Piece
 from extractor.integrations.setup.planning import Flags, draft_memories
 from extractor.integrations.setup.receipt import Receipt
 from extractor.integrations.setup.schedulers import Job, ProgramFailed
+from extractor.jobs.extract import run_extraction
 from extractor.llm.choice import Model
-from extractor.nightly.job import run_extraction
 
 _EMBEDDED_DOWNLOAD = "the embedded model (3.4 GB, from huggingface.co)"
 _SMALL_DOWNLOADS = (

@@ -7,7 +7,7 @@ from typing import Any
 
 from extractor.core.prompts import load_prompt
 from extractor.core.records import Kind
-from extractor.llm.door import Door
+from extractor.llm.ask import Client
 from extractor.llm.protocol import Answer, Request
 from extractor.propose.local.claims import Claim
 
@@ -27,8 +27,8 @@ _TRIPLE_TOKENS = 96
 class Questions:
     """Remembers which stored answers it has used."""
 
-    def __init__(self, door: Door) -> None:
-        self._door = door
+    def __init__(self, client: Client) -> None:
+        self._client = client
         self.answers: list[int] = []
 
     def labels(self, claim: Claim) -> dict[str, float]:
@@ -54,7 +54,7 @@ class Questions:
             options=options,
             covers=tuple(turn.key for turn in claim.turns),
         )
-        answer = self._door.ask(request)
+        answer = self._client.ask(request)
         self.answers.append(answer.id)
         return answer
 

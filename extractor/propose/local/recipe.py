@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from extractor.core.records import Turn
-from extractor.llm.door import Door
+from extractor.llm.ask import Client
 from extractor.llm.protocol import RequestFailed
 from extractor.propose.local import choosing, judging
 from extractor.propose.local.claims import Claim
@@ -17,11 +17,13 @@ from extractor.verify.reading.session import Session
 from extractor.verify.verifier import Verifier
 
 
-def propose_locally(door: Door, turns: Sequence[Turn], context: Sequence[Turn], deadline: float) -> Iterator[Proposed]:
+def propose_locally(
+    client: Client, turns: Sequence[Turn], context: Sequence[Turn], deadline: float
+) -> Iterator[Proposed]:
     """`deadline` is on `time.monotonic()`. The answers of an unfinished exchange stay stored for the next run."""
-    verifier = Verifier([*context, *turns], door.workspace.settings)
+    verifier = Verifier([*context, *turns], client.workspace.settings)
     for keys, claims in _work(turns, context):
-        questions, facts = Questions(door), list[object]()
+        questions, facts = Questions(client), list[object]()
         try:
             for claim in claims:
                 if time.monotonic() >= deadline:

@@ -15,10 +15,10 @@ from extractor.core.records import Citation, Fact
 from extractor.core.settings import Settings
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
+from extractor.jobs.extract import run_extraction
+from extractor.jobs.plan import Plan
+from extractor.jobs.report import Report
 from extractor.memory import store
-from extractor.nightly.job import run_extraction
-from extractor.nightly.plan import Plan
-from extractor.nightly.report import Report
 from extractor.reports.evaluation.counting import with_misses
 from extractor.reports.evaluation.records import LabelledSet, Message, Session
 from extractor.reports.evaluation.scoring import Score, score

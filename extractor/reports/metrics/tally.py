@@ -9,9 +9,9 @@ from typing import NamedTuple
 from extractor.core import clock
 from extractor.core.records import Fact
 from extractor.core.settings import Settings
+from extractor.jobs.report import HOST_AGENT
 from extractor.memory import store
 from extractor.memory.markdown import lines
-from extractor.nightly.report import HOST_AGENT
 from extractor.reports.metrics import recheck
 
 # Each extraction, paired with each transcript day up to :day that it read.

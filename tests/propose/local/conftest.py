@@ -3,8 +3,8 @@ import math
 
 import pytest
 
+from extractor.llm.ask import Client
 from extractor.llm.choice import describe
-from extractor.llm.door import Door
 from extractor.llm.embedded import backend
 from extractor.llm.protocol import Reply, Usage
 from extractor.propose.local.recipe import propose_locally
@@ -44,7 +44,7 @@ def model(monkeypatch):
 @pytest.fixture
 def propose(workspace, db, model):
     def run(turns, context=(), deadline=math.inf):
-        with Door(workspace, describe("local", workspace.settings, "named"), "run") as door:
-            return list(propose_locally(door, turns, context, deadline))
+        with Client(workspace, describe("local", workspace.settings, "named"), "run") as client:
+            return list(propose_locally(client, turns, context, deadline))
 
     return run

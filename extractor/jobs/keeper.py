@@ -9,12 +9,12 @@ from extractor.core.database import transaction
 from extractor.core.records import Rejection, Turn, Verified
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
+from extractor.jobs.doubted_facts import check_with_second_chance
+from extractor.jobs.report import Report
+from extractor.jobs.workload import Workload
 from extractor.llm import answers
 from extractor.memory import rejections, store
 from extractor.memory.memory import Memory, NotWritten
-from extractor.nightly.doubted_facts import check_with_second_chance
-from extractor.nightly.report import Report
-from extractor.nightly.workload import Workload
 from extractor.propose.proposed import Proposed
 
 if TYPE_CHECKING:

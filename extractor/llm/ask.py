@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.05
 
 
-class Door:
+class Client:
     """A context manager that threads may share. `limit` bounds today's spend on a request's purpose.
 
     Leaving it raises ModelUnavailable if the run was halted, so that no caller can overlook that.

@@ -10,11 +10,11 @@ from extractor.collect.transcripts import Transcripts
 from extractor.core import clock
 from extractor.core.records import Turn
 from extractor.core.workspace import Workspace
+from extractor.jobs import plan as planning
+from extractor.jobs.journals.reemergence import reconsider_journals
+from extractor.jobs.plan import Plan
+from extractor.jobs.report import Report
 from extractor.llm import batch
-from extractor.nightly import plan as planning
-from extractor.nightly.journals.reemergence import reconsider_journals
-from extractor.nightly.plan import Plan
-from extractor.nightly.report import Report
 
 _IN_A_RUN, _WHEN_CATCHING_UP = 200, 40
 

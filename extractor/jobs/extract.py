@@ -3,12 +3,12 @@
 from extractor.core.errors import UsageError
 from extractor.core.workspace import Workspace
 from extractor.dream.job import dream_after_extraction
+from extractor.jobs import asking
+from extractor.jobs.plan import Plan
+from extractor.jobs.report import Report
+from extractor.jobs.run import Run, open_run
 from extractor.llm import answers
 from extractor.llm.choice import Model, choose_model
-from extractor.nightly import asking
-from extractor.nightly.plan import Plan
-from extractor.nightly.report import Report
-from extractor.nightly.run import Run, open_run
 
 
 def run_extraction(workspace: Workspace, plan: Plan, *, payer: Workspace | None = None) -> Report:

@@ -10,12 +10,12 @@ from extractor.core import database, runs
 from extractor.core.errors import BudgetExceeded, noting_failure
 from extractor.core.locks import run_lock
 from extractor.core.workspace import Workspace
+from extractor.jobs.keeper import Keeper
+from extractor.jobs.plan import COMMAND, Plan
+from extractor.jobs.report import Report
+from extractor.jobs.workload import Workload
 from extractor.llm import batch
 from extractor.memory.memory import Memory
-from extractor.nightly.keeper import Keeper
-from extractor.nightly.plan import COMMAND, Plan
-from extractor.nightly.report import Report
-from extractor.nightly.workload import Workload
 from extractor.propose.requests import PURPOSE, RequestWriter
 
 

@@ -9,13 +9,13 @@ from datetime import date
 from extractor.collect import clean_text
 from extractor.core import money
 from extractor.core.terminal import progress_bar
+from extractor.jobs.report import HOST_AGENT
+from extractor.jobs.run import Run
 from extractor.llm import answers, batch
+from extractor.llm.ask import Client
 from extractor.llm.choice import Model
-from extractor.llm.door import Door
 from extractor.llm.metering import estimate
 from extractor.llm.protocol import Request
-from extractor.nightly.report import HOST_AGENT
-from extractor.nightly.run import Run
 from extractor.propose.fitting import fitted, out_of_money, within
 from extractor.propose.hosted import HostedProposer
 from extractor.propose.outcome import interpret
@@ -63,8 +63,8 @@ def preview(run: Run, model: Model) -> None:
 def submit_batch(run: Run, model: Model) -> None:
     _announce_backfill(run, model)
     requests, enough = within(run.ledger.remaining(), run.workload.pieces(), run.writer, model)
-    with Door(run.payer, model, run.id) as door:
-        left_out = batch.submit(door, requests)
+    with Client(run.payer, model, run.id) as client:
+        left_out = batch.submit(client, requests)
     run.report.submitted = len(requests) - len(left_out)
     if run.plan.wait:
         apply_stored_answers(run)
@@ -77,17 +77,17 @@ def ask(run: Run, model: Model) -> None:
     if not total:
         return
     _announce_backfill(run, model)
-    with Door(run.payer, model, run.id) as door, progress_bar("Reading turns", total) as advance:
-        for day, proposed in _embedded(run, door) if model.backend == "embedded" else _hosted(run, door):
+    with Client(run.payer, model, run.id) as client, progress_bar("Reading turns", total) as advance:
+        for day, proposed in _embedded(run, client) if model.backend == "embedded" else _hosted(run, client):
             run.keeper.keep([day], proposed)
             advance(len(proposed.covers) + len(proposed.failed))
 
 
-def _hosted(run: Run, door: Door) -> Iterator[tuple[date, Proposed]]:
-    return HostedProposer(door, run.ledger, run.writer, run.payer.settings.concurrency).propose(run.workload.pieces())
+def _hosted(run: Run, client: Client) -> Iterator[tuple[date, Proposed]]:
+    return HostedProposer(client, run.ledger, run.writer, run.payer.settings.concurrency).propose(run.workload.pieces())
 
 
-def _embedded(run: Run, door: Door) -> Iterator[tuple[date, Proposed]]:
+def _embedded(run: Run, client: Client) -> Iterator[tuple[date, Proposed]]:
     from extractor.propose.local.recipe import propose_locally
 
     run.report.notes.append("A larger model finds better facts: set ANTHROPIC_API_KEY, or `model` in extractor.toml.")
@@ -95,7 +95,7 @@ def _embedded(run: Run, door: Door) -> Iterator[tuple[date, Proposed]]:
     deadline = time.monotonic() + minutes * 60
     for day in run.workload.days:
         if turns := run.workload.unread(day):
-            for proposed in propose_locally(door, turns, run.workload.context(turns), deadline):
+            for proposed in propose_locally(client, turns, run.workload.context(turns), deadline):
                 yield day, proposed
             if time.monotonic() >= deadline:
                 run.report.notes.append(f"The embedded model's {minutes:g} minutes (`local_minutes`) are used up.")

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 import extractor
-from extractor.nightly.keeper import Keeper
+from extractor.jobs.keeper import Keeper
 from tests.support.nights import DAY, fact, told
 from tests.support.scripted_server import Fault
 from tests.support.transcripts import write_openclaw

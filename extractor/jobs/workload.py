@@ -12,12 +12,12 @@ from extractor.collect.transcripts import Transcripts
 from extractor.core import clock
 from extractor.core.records import Turn
 from extractor.core.workspace import Workspace
+from extractor.jobs import plan as planning
+from extractor.jobs.journals.own_journal import account_for_journals
+from extractor.jobs.journals.queue import JournalQueue
+from extractor.jobs.plan import Plan
+from extractor.jobs.report import Report, describe_days
 from extractor.llm import batch
-from extractor.nightly import plan as planning
-from extractor.nightly.journals.own_journal import account_for_journals
-from extractor.nightly.journals.queue import JournalQueue
-from extractor.nightly.plan import Plan
-from extractor.nightly.report import Report, describe_days
 from extractor.propose.packing import CONTEXT_TURNS, Piece, pack
 from extractor.recall.citations.counting import count_day
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from extractor.collect.journals import reader
-from extractor.nightly.journals import queue
+from extractor.jobs.journals import queue
 from tests.support.cli import spawn
 from tests.support.journals import LESSON, padded, port_facts, substance, write_journal
 from tests.support.nights import DAY, fact, told

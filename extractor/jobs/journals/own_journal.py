@@ -17,9 +17,9 @@ from extractor.collect.journals.parsing import read_journal
 from extractor.core import clock, files, runs
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
+from extractor.jobs.plan import COMMAND
+from extractor.jobs.report import Report
 from extractor.memory import store
-from extractor.nightly.plan import COMMAND
-from extractor.nightly.report import Report
 
 log = logging.getLogger(__name__)
 

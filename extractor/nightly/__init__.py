@@ -1,1 +1,0 @@
-"""The main job. `job.py` is the whole of it, top to bottom."""
