@@ -32,6 +32,7 @@ class Payer(NamedTuple):
     model: str
     holder: str | None = None  # see holders.py
     limit: int | None = None  # the most that this purpose may spend today
+    held_back: int = 0  # what must be left under the cap beside this call
 
 
 class Shortfall(BudgetExceeded):
@@ -131,7 +132,8 @@ class Ledger:
                 own = [entry for entry in entries if entry.purpose == payer.purpose]
                 bound = f"today's limit of {money.show(payer.limit)} for {payer.purpose}"
                 self._require(amount, why, own, payer.limit, bound)
-            self._require(amount, why, entries, self._settings.cap, f"the {money.show(self._settings.cap)} cap")
+            cap = self._settings.cap
+            self._require(amount, why, entries, cap - payer.held_back, f"the {money.show(cap)} cap")
             who = {"run": payer.run, "purpose": payer.purpose, "model": payer.model, "holder": payer.holder}
             return self._append("reserve", amount, now, worst_case=worst_case, **who)
 

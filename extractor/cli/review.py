@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import asdict
 
 from extractor.cli.command import Output, open_workspace
 from extractor.core import clock, database
@@ -11,16 +12,17 @@ from extractor.core.errors import UsageError
 from extractor.core.records import Fact
 from extractor.core.terminal import count, printable
 from extractor.dream import standing
-from extractor.memory import accidents, review, store
-from extractor.memory.editor import Editor
+from extractor.memory import accidents, rejections, review, store
 from extractor.memory.listing import describe, one_line, to_json
 from extractor.memory.memory import Memory
 from extractor.memory.proposals import WAITING_FACT, Item
+from extractor.memory.rejections import Stopped
 from extractor.recall.pick_one import pick_fact
 
 EXAMPLES = """\
   extractor review                         on a terminal, answer each item in turn; elsewhere, list them
   extractor review pending                 what waits, before and after, with its evidence
+  extractor review rejected --date today   what was rejected or folded, and why
   extractor review approve 3f9a1c07b2de    take one into the memory
   extractor review reject all              turn down every proposal
   extractor review confirm 81d2c6e05a47    vouch for a fact that the gap map doubts
@@ -31,7 +33,8 @@ _KEYS = {"a": "approve", "y": "approve", "r": "reject", "s": "skip", "": "skip",
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", choices=("pending", *_DONE))
+    parser.add_argument("action", nargs="?", choices=("pending", "rejected", *_DONE))
+    parser.add_argument("--date", metavar="D", help="with `rejected`: only those of this transcript day")
     parser.add_argument("ids", nargs="*", default=[], metavar="ID", help="items' ids, or `all`; else facts' ids")
 
 
@@ -39,8 +42,10 @@ def run(args: argparse.Namespace) -> Output:
     if args.action in _DONE and not args.ids:
         every = ", or `all` for the ID" if args.action in ("approve", "reject") else ""
         raise UsageError(f"Say what to {args.action}: `extractor review {args.action} ID`{every}.")
-    if args.action == "pending" and args.ids:
-        raise UsageError("`extractor review pending` takes no id: it lists everything that waits.")
+    if args.action in ("pending", "rejected") and args.ids:
+        raise UsageError(f"`extractor review {args.action}` takes no id: it lists them all.")
+    if args.date and args.action != "rejected":
+        raise UsageError("--date goes only with `extractor review rejected`.")
     workspace, ids = open_workspace(args), [id.strip().lower() for id in args.ids]
     with closing(database.connect(workspace)) as db:
         memory = Memory(workspace, db)
@@ -49,6 +54,9 @@ def run(args: argparse.Namespace) -> Output:
         memory.sync()
         if args.action in ("confirm", "archive"):
             return _settle(memory, args.action, [pick_fact(db, id) for id in ids])
+        if args.action == "rejected":
+            day = clock.parse_day(args.date, workspace.settings.timezone) if args.date else None
+            return _list_stopped(rejections.listed(db, day))
         items = review.pending(db)
         if items and not args.action and args.format == "text" and sys.stdin.isatty() and sys.stdout.isatty():
             return _go_through(memory, items)
@@ -59,12 +67,20 @@ def run(args: argparse.Namespace) -> Output:
 
 
 def _decide(memory: Memory, action: str, ids: Sequence[str]) -> review.Answered:
-    def reconcile(editor: Editor, fact: Fact) -> None:
-        from extractor.verify import admit
+    from extractor.jobs.reviewing import approve
 
-        admit.reconcile(editor, fact, memory.workspace.settings)
+    return approve(memory, ids) if action == "approve" else review.reject(memory, ids)
 
-    return review.approve(memory, ids, reconcile) if action == "approve" else review.reject(memory, ids)
+
+def _list_stopped(stopped: Sequence[Stopped]) -> Output:
+    blocks = [
+        f"{each.id}  {each.day}  {one_line(f'{each.subject} {each.predicate} {each.object}')}\n"
+        f"    {one_line(f'{each.source} ({each.gate}: {each.reason})')}"
+        for each in stopped
+    ]
+    advice = "Take one in, as your own word, with `extractor review approve ID`."
+    text = "\n".join([*blocks, advice]) if stopped else "Nothing was rejected or folded."
+    return Output(text, {"rejected": [asdict(each) | {"day": each.day.isoformat()} for each in stopped]})
 
 
 def _answer(memory: Memory, action: str, ids: Sequence[str]) -> Output:

@@ -17,6 +17,7 @@ BLANK: dict[str, object] = {
     "evidence": [],
     "gates": [],
     "model": None,
+    "verdict": None,
     "history": [],
     "replaced": [],
     "replaced_by": None,

@@ -19,7 +19,7 @@ from extractor.collect.store.planning import plan_reading
 from extractor.collect.store.retention import IS_FORGOTTEN, IS_UNFINISHED, JOURNAL_VERDICT
 from extractor.collect.store.saving import Saver
 from extractor.core import clock
-from extractor.core.records import Excerpt, Turn
+from extractor.core.records import MAIN_SCOPE, Excerpt, Turn
 from extractor.core.terminal import progress_bar
 from extractor.core.workspace import Workspace
 
@@ -80,6 +80,12 @@ class Transcripts:
                 best = min(kept, key=lambda row: (row["reading"] == 0, self._copies[row["copy"]].rank))
                 found.append(self._turn(self._copies[best["copy"]], best))
         return found
+
+    def scope_of(self, session: str) -> str:
+        """That of its latest turn that is still kept, or else the main scope."""
+        query = "SELECT key FROM turns JOIN copies ON copy = id WHERE session = ? ORDER BY at DESC LIMIT 1"
+        latest = self.turns(key for (key,) in self._db.execute(query, (session,)).fetchall())
+        return latest[0].scope if latest else MAIN_SCOPE
 
     def newest_session(self) -> str | None:
         """The conversation with the latest turn. One dated after today has a wrong time, and does not count."""

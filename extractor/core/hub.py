@@ -3,7 +3,8 @@
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from extractor.core.errors import DownloadError
@@ -48,3 +49,48 @@ def fetch(repo: str, names: Sequence[str], *, size: str) -> list[Path]:
         raise DownloadError(
             f"Could not download {repo} ({size}): {cause} Check the network and the free disk space, then run again."
         ) from error
+
+
+def derive(target: Path, build: Callable[[Path], None]) -> Path:
+    """Have `build` write the file, unless it is there. One process builds at a time, and a killed one leaves none."""
+    if not target.exists():
+        with _one_at_a_time(target):
+            if not target.exists():
+                draft = target.with_suffix(".part")
+                try:
+                    build(draft)
+                    draft.replace(target)
+                finally:
+                    draft.unlink(missing_ok=True)
+    return target
+
+
+@contextmanager
+def borrowed(repo: str, names: Sequence[str], *, size: str, note: Path) -> Iterator[Path]:
+    """The files' folder. The last file, the weights, is deleted after use, unless another program had fetched it."""
+    downloaded_by_us = note.with_suffix(".downloaded")  # a file, so that a run after an interruption knows it too
+    if not cached(repo, names[-1:]):
+        downloaded_by_us.touch()
+    weights = fetch(repo, names, size=size)[-1]
+    yield weights.parent
+    if downloaded_by_us.exists():
+        weights.resolve().unlink()
+        weights.unlink(missing_ok=True)
+        downloaded_by_us.unlink()
+
+
+@contextmanager
+def _one_at_a_time(target: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(target.with_suffix(".lock"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        log.info("Another run is preparing a model. Waiting for it.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self, get_args
 
@@ -12,6 +12,7 @@ Arrival = Literal["typed", "form", "plan", "pasted", "forwarded", "quoted", "exp
 Kind = Literal["decision", "solution", "config", "capability", "correction", "external"]
 Origin = Literal["extracted", "user", "synthesis"]
 Status = Literal["pending", "active", "superseded", "archived", "retired"]
+Reach = Literal["no", "project", "everywhere"]  # of a rule
 Gate = Literal["schema", "confidence", "concrete", "citation", "grounding", "scaffolding", "echo", "secret"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -24,7 +25,7 @@ _LINE_RANGE = re.compile(r"\s*L?(\d{1,12})\s*(?:(?:-|–|—|\.\.)\s*L?(\d{1,12}
 
 @dataclass(frozen=True, slots=True)
 class Excerpt:
-    """Redacted text that the assistant saw before it spoke. Gates and metrics read it; a model never does."""
+    """Redacted text that the assistant saw before it spoke. Exact checks and metrics read it; a model never does."""
 
     kind: Literal["tool", "memory"]  # a successful tool result, or a search or read of the memory
     text: str
@@ -87,25 +88,6 @@ class Citation:
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
-    """A well-formed claim that nobody has checked yet."""
-
-    subject: str
-    predicate: str
-    object: str
-    date: dt.date
-    confidence: float
-    source: Citation
-    kind: Kind | None = None
-    because: str | None = None
-    quote: str | None = None
-    until: dt.date | None = None  # the last day on which it holds
-    repeats: str | None = None  # a model's hints: the id of a known fact
-    replaces: str | None = None
-    unsure: bool = False  # the proposer wants a person to look
-
-
-@dataclass(frozen=True, slots=True)
 class Evidence:
     """One cited turn, kept so that a fact can be explained after its transcript is gone."""
 
@@ -117,18 +99,6 @@ class Evidence:
 
 
 @dataclass(frozen=True, slots=True)
-class Verified:
-    """A candidate that passed every gate, with its citation mended and its confidence held to its band."""
-
-    candidate: Candidate
-    evidence: tuple[Evidence, ...]
-    scope: str
-    day: dt.date  # of its last cited turn
-    waits: str | None = None  # why a person must approve it first
-    rule: bool = False  # the owner said how the agent should behave
-
-
-@dataclass(frozen=True, slots=True)
 class Rejection:
     subject: str
     predicate: str
@@ -136,6 +106,17 @@ class Rejection:
     source: str
     gate: Gate
     reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Folded:
+    """A repeat, which got no line of its own."""
+
+    subject: str
+    predicate: str
+    object: str
+    source: str
+    into: str  # the known fact's id
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +140,10 @@ class Fact:
     superseded_by: str | None = None
 
     @property
+    def triple(self) -> tuple[str, str, str]:
+        return self.subject, self.predicate, self.object
+
+    @property
     def statement(self) -> str:
         return " ".join(part for part in (self.subject, self.predicate, self.object) if part)
 
@@ -178,3 +163,49 @@ class Fact:
             "origin": self.origin,
             "status": self.status,
         }
+
+
+@dataclass(frozen=True, slots=True)
+class Hints:
+    """What the proposer believes. The judge has the last word."""
+
+    repeats: tuple[str, ...] = ()  # ids of known facts
+    replaces: tuple[str, ...] = ()
+    rule: Reach = "no"
+    unsure: bool = False  # it wants a person to look
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A proposed fact that has passed the exact checks. It names turns by their keys, so it can be stored."""
+
+    fact: Fact
+    cited: tuple[str, ...]
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    hints: Hints = Hints()
+    not_found: tuple[str, ...] = ()  # values and names of which code is unsure
+    elsewhere: tuple[str, ...] = ()  # names that the session has, though not in the cited turns
+    confirmed: bool = False  # a tool result bears it out
+    recalled: bool = False  # the assistant had just read it in the memory
+
+
+Support = Literal["whole", "no-reason", "no", "unsure"]
+Lasting = Literal["yes", "passing", "unadopted", "hypothetical", "order", "vague", "recalled", "unsure"]
+Basis = Literal["owner", "result", "assistant", "guess", "other"]
+# "replaces" holds both ways: the times of the evidence say which of the two is the later.
+Relation = Literal["same", "replaces", "other", "maybe same", "maybe replaces"]
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    judge: str
+    support: Support
+    lasting: Lasting
+    basis: Basis
+    rule: Reach
+    reason: str
+    relations: Mapping[str, Relation]  # by the known fact's id; one of which the judge cannot tell is left out
+
+    def related(self, relation: Relation) -> list[str]:
+        return [id for id, found in self.relations.items() if found == relation]

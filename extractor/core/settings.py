@@ -35,6 +35,7 @@ class Settings:
     """docs/settings.md explains each one."""
 
     model: str | None = setting(None, values.model_name)
+    judge: str | None = setting(None, values.model_name)
     daily_budget_usd: Decimal = setting(Decimal("2.00"), money.read_dollars)
     timezone: tzinfo = setting(UTC, values.zone)
     sessions: tuple[Path, ...] = setting((), values.paths)

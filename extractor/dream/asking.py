@@ -7,17 +7,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from extractor.budget.ledger import Ledger
 from extractor.core import money
 from extractor.core.errors import ExtractorError
 from extractor.core.prompts import load_prompt
-from extractor.core.records import Fact
+from extractor.core.records import Fact, Verdict
 from extractor.core.terminal import count
 from extractor.dream import reading
 from extractor.dream.night import Night
-from extractor.dream.operations import Operations
+from extractor.dream.operations import Drafts, Operations
 from extractor.dream.plan import COMMAND
 from extractor.dream.signals import finish_step
 from extractor.llm import answers
@@ -27,7 +27,9 @@ from extractor.llm.protocol import Answer, Request, RequestFailed, RequestTooLar
 from extractor.memory import proposals, store
 from extractor.memory.markdown.escaping import escape
 from extractor.memory.markdown.lines import render_triple
+from extractor.verify.judge import Judge
 
+Result = TypeVar("Result")
 Entry = tuple[Fact, str]  # a fact, and its line in a request
 
 _CHARACTERS_PER_TOKEN = 2  # few, because ids and dates take many tokens
@@ -52,8 +54,8 @@ def entry(fact: Fact, *notes: object) -> Entry:
 
 
 class Asker:
-    def __init__(self, night: Night, client: Client) -> None:
-        self._night, self._client = night, client
+    def __init__(self, night: Night, client: Client, judge: Judge) -> None:
+        self._night, self._client, self._judge = night, client, judge
         self._ledger = Ledger(night.db, night.workspace.settings)
         self.is_embedded = client.model.backend == "embedded"
 
@@ -92,12 +94,12 @@ class Asker:
     def ask(self, request: Request) -> Answer | None:
         """None in a dry run."""
         if not self._night.plan.dry_run:
-            return self._by_the_deadline(request)
+            self._seconds_left()
+            self._client.backend()  # here, so that no import or download is left half done
+            return self._by_the_deadline(lambda: self._client.ask(request))
         cost = money.show(estimate(self._client.model, request), 4)
         size, model = count(len(request.text), "character"), self._client.model.name
-        self._night.report.previews.append(
-            f"{request.note['step']}, {size}, to {self._client.model.name}, about {cost}"
-        )
+        self._night.report.previews.append(f"{request.note['step']}, {size}, to {model}, about {cost}")
         return None
 
     def read(self, answer: Answer, key: str, is_item: Callable[[object], bool] = reading.names_facts) -> list[Any]:
@@ -107,14 +109,25 @@ class Asker:
             answers.mark_applied(self._night.db, [answer.id])  # or it would be this step's answer for ever
             raise
 
+    def drafts(self) -> Drafts:
+        return Drafts(self._night.db, self._night.workspace.settings)
+
     @contextmanager
-    def applying(self, *used: Answer) -> Iterator[Operations]:
-        """The operations and the answers' use are one transaction, so a crash repeats both or neither."""
-        night = self._night
+    def applying(self, *used: Answer, drafts: Drafts | None = None) -> Iterator[Operations]:
+        """The drafts are judged first. Operations and the answers' use are one transaction: a crash repeats both."""
+        night, verdicts, judged_with = self._night, dict[str, Verdict](), list[int]()
+        judging = self._judge.judge([draft.case for draft in drafts.drafts.values()] if drafts else [])
+        while drafts and (judged := self._by_the_deadline(lambda: next(judging, None))):
+            verdicts |= judged.verdicts
+            judged_with += judged.answers
+            if not judged.verdicts:
+                answers.mark_applied(night.db, judged.answers)  # or a retry would find it again
         with night.memory.change(night.run) as editor:
             operations = Operations(editor, night.workspace.settings)
+            if drafts:
+                operations.take(drafts, verdicts)
             yield operations
-            answers.mark_applied(night.db, (answer.id for answer in used))
+            answers.mark_applied(night.db, [*(answer.id for answer in used), *judged_with])
             if step := next((answer.note["step"] for answer in used if "shown" in answer.note), None):
                 finish_step(night.db, step, night.signals)
         night.report.answers_used += len(used)
@@ -136,16 +149,14 @@ class Asker:
         own = (self._client.limit or 0) - self._ledger.spent(self._ledger.today(), COMMAND)
         return max(min(own, self._ledger.remaining()), 0)
 
-    def _by_the_deadline(self, request: Request) -> Answer:
+    def _by_the_deadline(self, work: Callable[[], Result]) -> Result:
         """A call that is still open then is left behind, and stays charged."""
-        self._seconds_left()
-        self._client.backend()  # here, so that no import or download is left half done
         seconds = self._seconds_left()
-        outcome: Future[Answer] = Future()
+        outcome: Future[Result] = Future()
 
         def call() -> None:
             try:
-                outcome.set_result(self._client.ask(request))
+                outcome.set_result(work())
             except BaseException as error:  # noqa: BLE001  (raised again by `result`)
                 outcome.set_exception(error)
 

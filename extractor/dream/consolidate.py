@@ -8,16 +8,17 @@ from extractor.core.records import Fact
 from extractor.dream import pairs
 from extractor.dream.asking import Asker, entry
 from extractor.dream.night import Night
-from extractor.dream.reading import IDS, TEXT, TRIPLE, Item, closed, list_of
+from extractor.dream.reading import TRIPLE, Item
 from extractor.llm.protocol import Answer
+from extractor.llm.schemas import TEXT, TEXTS, closed, list_of, one_of
 from extractor.memory import links, store
 from extractor.memory.links import CROSS_REFERENCE
 from extractor.search import words
 
 STEP = "consolidate"
 _KEY = "operations"
-_KINDS = {"type": "string", "enum": [MERGE, TEMPORAL_UPDATE, CROSS_REFERENCE]}
-_SCHEMA = list_of(_KEY, closed({"kind": _KINDS, "ids": IDS, **TRIPLE, "reason": TEXT}))
+_KINDS = one_of([MERGE, TEMPORAL_UPDATE, CROSS_REFERENCE])
+_SCHEMA = list_of(_KEY, closed({"kind": _KINDS, "ids": TEXTS, **TRIPLE, "reason": TEXT}))
 _ANSWER_TOKENS = 6000
 _NEIGHBOURS = 5
 _MOST_LOOKED_UP = 200  # changed facts whose neighbours go ahead of the rest
@@ -58,20 +59,19 @@ def _ask(night: Night, asker: Asker, suggested: Sequence[Sequence[Fact]]) -> Ans
 
 
 def _apply(asker: Asker, answer: Answer) -> None:
-    raw = asker.read(answer, _KEY)
-    with asker.applying(answer) as operations:
-        shown = asker.shown(answer)
+    shown, drafts = asker.shown(answer), asker.drafts()
+    items = [Item(each, shown) for each in asker.read(answer, _KEY)]
+    kinds = [(item.word("kind") or item.word("type"), item) for item in items]
+    for kind, item in kinds:
+        if kind in (MERGE, TEMPORAL_UPDATE):
+            (drafts.merge if kind == MERGE else drafts.update)(item.facts("ids"), item.triple, item.reason)
+    with asker.applying(answer, drafts=drafts) as operations:
         for suggestion in links.suggestions(operations.editor.db):
             if any(step.fact.id in shown for step in suggestion.steps):
                 links.take_up(operations.editor, suggestion)
-        for item in (Item(each, shown) for each in raw):
-            kind, facts = item.word("kind") or item.word("type"), item.facts("ids")
-            if kind == MERGE:
-                operations.merge(facts, item.triple, item.reason)
-            elif kind == TEMPORAL_UPDATE:
-                operations.update(facts, item.triple, item.reason)
-            elif kind == CROSS_REFERENCE:
-                operations.link(CROSS_REFERENCE, facts, item.reason)
+        for item in (item for kind, item in kinds if kind == CROSS_REFERENCE):
+            facts = [fact for fact in item.facts("ids") if store.get(operations.editor.db, fact.id)]
+            operations.link(CROSS_REFERENCE, facts, item.reason)
 
 
 def _changed(night: Night) -> Iterator[Fact]:

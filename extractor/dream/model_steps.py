@@ -9,8 +9,9 @@ from extractor.dream.plan import COMMAND
 from extractor.dream.signals import is_finished
 from extractor.llm import answers
 from extractor.llm.ask import Client
-from extractor.llm.choice import choose_model
+from extractor.llm.choice import choose_judge, choose_model
 from extractor.llm.protocol import ModelUnavailable
+from extractor.verify.judge import open_judge
 
 _STEPS = {consolidate.STEP: consolidate.consolidate, synthesize.STEP: synthesize.synthesize, prune.STEP: prune.prune}
 
@@ -19,11 +20,15 @@ def run_model_steps(night: Night) -> None:
     """Call it with the run lock held."""
     workspace, db, report = night.workspace, night.db, night.report
     model = choose_model(workspace, db, need_key=not night.plan.dry_run)
+    judge_model = choose_judge(workspace.settings, model, need_key=not night.plan.dry_run)
     report.model = model.name
     limit = int(workspace.settings.cap * night.settings.budget_share)
     try:
-        with Client(workspace, model, night.run, limit=limit) as client:
-            _take_steps(night, Asker(night, client))
+        with (
+            Client(workspace, model, night.run, limit=limit) as client,
+            open_judge(workspace, judge_model, night.run, purpose=COMMAND, limit=limit) as judge,
+        ):
+            _take_steps(night, Asker(night, client, judge))
     except ModelUnavailable as halted:
         if not any(str(halted) in error for error in report.errors):
             report.errors.append(str(halted))

@@ -1,54 +1,37 @@
-"""Consolidation in steps that the embedded model can manage: code finds likely pairs, and it says one word of each."""
+"""Consolidation with the embedded model, which cannot read a memory: code finds likely pairs for the judge."""
 
-import json
-import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from extractor.core.dream_settings import MERGE
-from extractor.core.prompts import load_prompt
 from extractor.core.records import Fact
 from extractor.core.terminal import count
-from extractor.dream import wording
 from extractor.dream.asking import Asker
 from extractor.dream.material import likeness
 from extractor.dream.night import Night
-from extractor.dream.plan import COMMAND
-from extractor.llm.protocol import Request
 from extractor.memory import links, proposals
-from extractor.memory.listing import one_line
 from extractor.search import words
+from extractor.verify.values import brings_new_values
 
-_LABELS = ("same", "update", "both")
-SURE_OF_SAME = 0.4  # of the probability
 _ALIKE = 0.5  # the cosine of two facts' words
 _NEIGHBOURS = 4
 _MOST_LOOKED_UP = 500
 _MOST_PAIRS = 20  # about a minute on one core
-_ONLY_MERGES = "the embedded model only looks for merges, because it takes look-alikes for updates"
-
-
-def question(earlier: str, later: str) -> Request:
-    prompt = tomllib.loads(load_prompt("dream-local.toml"))
-    examples = tuple((asked, said) for asked, said in prompt["examples"])
-    text = f"A: {one_line(earlier)}\nB: {one_line(later)}"
-    return Request(COMMAND, prompt["system"], text, 1, None, examples, {"labels": _LABELS}, note={"step": "pair"})
+_ONLY_MERGES = "with the embedded model, only merges are looked for"
 
 
 def merge_pairs(night: Night, asker: Asker, suggested: Sequence[Sequence[Fact]], facts: Iterable[Fact]) -> str:
     chosen = list(islice(chain(suggested, _likely_pairs(night, facts)), _MOST_PAIRS))
     if night.plan.dry_run:
-        night.report.previews.append(f"consolidate, {count(len(chosen), 'pair')} of facts, to the embedded model")
+        night.report.previews.append(f"consolidate, {count(len(chosen), 'pair')} of facts, to the judge")
         return _ONLY_MERGES
+    drafts = asker.drafts()
     for pair in chosen:
-        if answer := asker.ask(question(pair[0].statement, pair[1].statement)):
-            shares = json.loads(answer.text)  # the probability of each label
-            with asker.applying(answer) as operations:
-                for suggestion in links.suggestions(night.db):
-                    if [step.fact for step in suggestion.steps] == pair:
-                        links.take_up(operations.editor, suggestion)
-                if shares["same"] >= max(SURE_OF_SAME, *shares.values()):
-                    operations.merge(pair, None, "the embedded model reads them as saying the same")
+        drafts.merge(pair, None, "the judge reads them as saying the same", hinted=False)
+    with asker.applying(drafts=drafts) as operations:
+        for suggestion in links.suggestions(night.db):
+            if [step.fact for step in suggestion.steps] in chosen:
+                links.take_up(operations.editor, suggestion)
     return _ONLY_MERGES
 
 
@@ -66,5 +49,5 @@ def _likely_pairs(night: Night, facts: Iterable[Fact]) -> Iterator[list[Fact]]:
 
 
 def _could_merge(pair: Sequence[Fact]) -> bool:
-    fuller = max((fact.statement for fact in pair), key=len)
-    return any(fact.origin != "user" for fact in pair) and not wording.lost_number(pair, fuller)
+    shorter, fuller = sorted(pair, key=lambda fact: len(fact.statement))
+    return any(fact.origin != "user" for fact in pair) and not brings_new_values(shorter, fuller)

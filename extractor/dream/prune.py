@@ -9,8 +9,9 @@ from extractor.core.records import Fact
 from extractor.dream.asking import Asker, Entry, entry
 from extractor.dream.decay import days_used
 from extractor.dream.night import Night
-from extractor.dream.reading import TEXT, Item, closed, list_of
+from extractor.dream.reading import Item
 from extractor.llm.protocol import Answer
+from extractor.llm.schemas import TEXT, closed, list_of, one_of
 from extractor.memory import proposals, store
 from extractor.memory.links import SUGGEST_MERGE
 from extractor.recall.citations import counting
@@ -18,7 +19,7 @@ from extractor.search import words
 
 STEP = "prune"
 _KEY = "verdicts"
-_VERDICTS = {"type": "string", "enum": ["KEEP", ARCHIVE, SUGGEST_MERGE]}
+_VERDICTS = one_of(["KEEP", ARCHIVE, SUGGEST_MERGE])
 _SCHEMA = list_of(_KEY, closed({"id": TEXT, "verdict": _VERDICTS, "with": TEXT, "reason": TEXT}))
 _ANSWER_TOKENS = 3000
 _VERDICT_HOLDS = timedelta(days=30)  # or the same facts would be the stalest every night

@@ -7,15 +7,16 @@ from extractor.dream import material
 from extractor.dream.asking import Asker, entry, prompt
 from extractor.dream.night import Night
 from extractor.dream.plan import COMMAND
-from extractor.dream.reading import IDS, TEXT, TRIPLE, Item, closed, list_of
+from extractor.dream.reading import TRIPLE, Item
 from extractor.dream.signals import recent_questions
 from extractor.llm.protocol import Answer, Request, RequestFailed
+from extractor.llm.schemas import TEXT, TEXTS, closed, list_of
 from extractor.memory import store
 from extractor.memory.listing import one_line
 
 STEP = "synthesize"
 _KEY, _QUERIES = "patterns", "queries"
-_SCHEMA = list_of(_KEY, closed({"ids": IDS, **TRIPLE, "reason": TEXT}))
+_SCHEMA = list_of(_KEY, closed({"ids": TEXTS, **TRIPLE, "reason": TEXT}))
 _ANSWER_TOKENS, _QUERY_TOKENS = 3000, 1000  # on some models these include their thinking
 _MOST_QUERIES = 6
 _MOST_OF_A_SIGNAL = 10
@@ -49,12 +50,11 @@ def ask(night: Night, asker: Asker, facts: Sequence[Fact]) -> Answer | None:
 
 
 def apply(night: Night, asker: Asker, answer: Answer) -> None:
-    raw = asker.read(answer, _KEY)
-    with asker.applying(answer, *filter(None, [asker.stored(_QUERIES)])) as operations:
-        shown = asker.shown(answer)
+    shown, drafts = asker.shown(answer), asker.drafts()
+    for item in (Item(each, shown) for each in asker.read(answer, _KEY)):
+        drafts.synthesize(item.facts("ids"), item.triple, item.reason)
+    with asker.applying(answer, *filter(None, [asker.stored(_QUERIES)]), drafts=drafts):
         material.note_replayed(night, shown)
-        for item in (Item(each, shown) for each in raw):
-            operations.synthesize(item.facts("ids"), item.triple, item.reason)
 
 
 def _queries(night: Night, asker: Asker, own: Sequence[Fact]) -> list[str]:

@@ -136,8 +136,17 @@ def _erase_mentions(db: sqlite3.Connection, reach: Reach) -> None:
     db.create_function("has_traces", 1, reach.traces.are_in)
     db.create_function("names_session", 1, lambda source: any(each[:4] in source for each in reach.sessions))
     db.execute(
-        "UPDATE rejections SET subject = '', predicate = '', object = '', source = '', reason = ? "
-        "WHERE names_session(source) OR has_traces(json_array(subject, predicate, object, reason))",
+        "UPDATE rejections SET subject = '', predicate = '', object = '', source = '', reason = ?, candidate = NULL "
+        "WHERE names_session(source) OR has_traces(json_array(subject, predicate, object, reason, candidate))",
+        (MARK,),
+    )
+    turns = (json.dumps([*reach.turns]),)
+    cites_one = f"EXISTS (SELECT 1 FROM json_each(candidate, '$.cited') WHERE value {AMONG})"
+    db.execute(f"DELETE FROM unjudged WHERE has_traces(candidate) OR {cites_one}", turns)
+    # A reason may quote the turns around its fact, in words that no trace would know.
+    db.execute(
+        "UPDATE verdicts SET verdict = json_set(verdict, '$.reason', ?) WHERE has_traces(verdict) "
+        "OR fact_id NOT IN (SELECT id FROM facts WHERE NOT names_session(source))",
         (MARK,),
     )
     db.execute("DELETE FROM lost_prose WHERE has_traces(line)")

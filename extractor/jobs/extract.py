@@ -1,35 +1,40 @@
-"""The nightly job: collect, check the budget, propose, verify, write, report, and then dream."""
+"""The main job: collect, propose, check, judge, write, report, and then dream."""
 
-from extractor.core.errors import UsageError
+from extractor.core.errors import BudgetExceeded, UsageError
 from extractor.core.workspace import Workspace
 from extractor.dream.job import dream_after_extraction
-from extractor.jobs import asking
+from extractor.jobs import proposing
+from extractor.jobs.judging import Judging, open_judging
 from extractor.jobs.plan import Plan
 from extractor.jobs.report import Report
 from extractor.jobs.run import Run, open_run
 from extractor.llm import answers
-from extractor.llm.choice import Model, choose_model
+from extractor.llm.choice import Model, choose_judge, choose_model
+from extractor.llm.shrinking import out_of_money
 
 
 def run_extraction(workspace: Workspace, plan: Plan, *, payer: Workspace | None = None) -> Report:
     """`payer` lets a scratch workspace spend under a real one's cap."""
     with open_run(workspace, plan, payer) as run:
         model = _choose_model(run) if plan.facts is None else None
+        judge = choose_judge(run.payer.settings, model, need_key=not plan.dry_run)
         run.memory.sync()
         run.workload.survey()
-        asking.apply_stored_answers(run)
-        if not plan.dry_run:  # before the model is asked, so that nights that end at the cap delete old text too
+        proposing.take_stored_answers(run)
+        if not plan.dry_run:  # before a model is asked, so that nights that end at the cap delete old text too
             run.workload.transcripts.prune()
             answers.prune(run.db)
 
-        if model is None:
-            asking.take_host_facts(run, plan.facts or [])
-        elif plan.dry_run:
-            asking.preview(run, model)
-        elif plan.batch:
-            asking.submit_batch(run, model)
-        else:
-            asking.ask(run, model)
+        with open_judging(run, judge) as judging:
+            if model is None:
+                proposing.take_host_facts(run, plan.facts or [])
+                judging.judge_waiting()
+            elif plan.dry_run:
+                proposing.preview(run, model, judge)
+            elif plan.batch:
+                _in_batches(run, model, judging)
+            else:
+                _day_by_day(run, model, judging)
 
     if plan.nightly and not plan.dry_run and run.report.outcome in ("complete", "nothing-new", "no-sessions"):
         run.report.add_dream(dream_after_extraction(workspace))
@@ -38,6 +43,27 @@ def run_extraction(workspace: Workspace, plan: Plan, *, payer: Workspace | None 
 
             index_all(workspace)  # at night, rather than in the morning's first query
     return run.report
+
+
+def _day_by_day(run: Run, model: Model, judging: Judging) -> None:
+    """What is proposed is judged before more is bought, so each day has the facts of the last in view."""
+    judging.judge_waiting()
+    try:
+        proposing.ask(run, model, judging)
+    except BudgetExceeded:
+        judging.judge_waiting()  # with the money that was held back for it
+        raise
+
+
+def _in_batches(run: Run, model: Model, judging: Judging) -> None:
+    """Two rounds: the proposals, and then their judging. Without --wait, a later run takes the second."""
+    judging.submit_waiting()
+    enough = proposing.submit_batch(run, model, judging)
+    if run.plan.wait:
+        proposing.take_stored_answers(run)
+        judging.submit_waiting()
+    if not enough:
+        raise out_of_money(run.payer.settings)
 
 
 def _choose_model(run: Run) -> Model:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from extractor.collect.progress import Backlog
 from extractor.core import money
-from extractor.core.records import Fact, Rejection
+from extractor.core.records import Fact, Folded, Rejection
 from extractor.core.terminal import count
 from extractor.dream.report import Report as DreamReport
 
@@ -40,11 +40,14 @@ class Report:
     run: str | None = None
     dates: list[date] = field(default_factory=list)
     model: str | None = None
+    judge: str | None = None
     facts: list[Fact] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
     waiting: list[Fact] = field(default_factory=list)
     superseded: list[Fact] = field(default_factory=list)
-    repeats: int = 0
+    folded: list[Folded] = field(default_factory=list)
+    questions: int = 0  # likely repeats and replacements that wait for review
+    unjudged: dict[date, int] = field(default_factory=dict)
     blocked: int = 0
     errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -77,6 +80,14 @@ class Report:
         return len(self.sessions)
 
     @property
+    def repeats(self) -> int:
+        return len(self.folded)
+
+    @property
+    def unjudged_count(self) -> int:
+        return sum(self.unjudged.values())
+
+    @property
     def spent_usd(self) -> float:
         return money.to_dollars(self.spent)
 
@@ -86,7 +97,7 @@ class Report:
 
     @property
     def pending_days(self) -> list[date]:
-        return pending_days(self.deferred, self.not_understood)
+        return pending_days(self.deferred, [*self.not_understood, *self.unjudged])
 
     @property
     def budget_remaining_usd(self) -> float:
@@ -98,11 +109,11 @@ class Report:
             return "failed"
         if self.over_budget:
             return "budget-exceeded"
-        if not self.found_turns and not self.sessions:
+        if not (self.found_turns or self.sessions or self.unjudged):
             return "no-sessions"
         if self.preview is not None:
             return "dry-run"
-        if self.deferred and self.model != HOST_AGENT:  # what its facts were to cover is done
+        if (self.deferred or self.unjudged) and self.model != HOST_AGENT:  # what its facts were to cover is done
             return "deferred"
         return "complete" if self.sessions else "nothing-new"
 
@@ -118,12 +129,15 @@ class Report:
             "dates": [day.isoformat() for day in self.dates],
             "outcome": self.outcome,
             "model": self.model,
+            "judge": self.judge,
             "sessions_processed": self.sessions_processed,
             "facts": [fact.to_json() for fact in self.facts],
             "rejected": [asdict(rejection) for rejection in self.rejected],
             "waiting": [fact.to_json() for fact in self.waiting],
             "superseded": [fact.to_json() for fact in self.superseded],
             "repeats": self.repeats,
+            "folded": [asdict(repeat) for repeat in self.folded],
+            "unjudged_count": self.unjudged_count,
             "pending_days": [day.isoformat() for day in self.pending_days],
             "missed_days": [day.isoformat() for day in self.missed_days],
             "turns_in_batches": self.turns_in_batches,
@@ -177,20 +191,27 @@ class Report:
             lines.append(f"Rejected: {', '.join(f'{number} by {gate}' for gate, number in gates.most_common())}")
         if self.model == HOST_AGENT:  # it can mend its facts and try again
             lines += map(_describe_rejection, self.rejected[:_MOST_REJECTIONS_SHOWN])
-        if self.repeats:
+        if self.folded:
             lines.append(f"Repeats folded: {self.repeats}")
+            lines += (f"  {_stated(each)} (into {each.into})" for each in self.folded[:_MOST_REJECTIONS_SHOWN])
+        if (self.rejected or self.folded) and self.preview is None:
+            lines.append("`extractor review rejected` lists what got no line, and why.")
         if self.blocked:
             lines.append(f"Left out, as you removed them before: {self.blocked}")
         if self.superseded:
             lines.append(f"Marked superseded: {len(self.superseded)}")
         if self.waiting:
             lines.append(f"Waiting for you: {count(len(self.waiting), 'fact')}. See `extractor review`.")
+        if self.questions:
+            lines.append(f"Likely repeats or replacements: {self.questions}. See `extractor review`.")
         return lines
 
     def _backlog_lines(self) -> list[str]:
         lines = []
         if self.deferred:
             lines.append(f"Deferred: {describe_backlog(self.deferred)}. The next `extract` goes on with them.")
+        if self.unjudged:
+            lines.append(f"{describe_unjudged(self.unjudged)} The next `extract` goes on with them.")
         if self.set_aside:
             lines.append(f"Set aside: {describe_backlog(self.set_aside)}. `extract --retry` tries them again.")
         if self.not_understood:
@@ -204,8 +225,11 @@ class Report:
 
 
 def _describe_rejection(rejection: Rejection) -> str:
-    stated = textwrap.shorten(f"{rejection.subject} {rejection.predicate} {rejection.object}", _STATEMENT_WIDTH)
-    return f"  {stated} ({rejection.gate}: {' '.join(rejection.reason.split())})"
+    return f"  {_stated(rejection)} ({rejection.gate}: {' '.join(rejection.reason.split())})"
+
+
+def _stated(stopped: Rejection | Folded) -> str:
+    return textwrap.shorten(f"{stopped.subject} {stopped.predicate} {stopped.object}", _STATEMENT_WIDTH)
 
 
 def describe_days(days: list[date]) -> str:
@@ -224,5 +248,9 @@ def describe_not_understood(days: list[date]) -> str:
     return f"Pending: records of an unknown type on {describe_days(days)}. Upgrade Dreaming Extractor to read them."
 
 
-def pending_days(backlog: list[Backlog], not_understood: list[date]) -> list[date]:
-    return sorted({*(each.day for each in backlog), *not_understood})
+def describe_unjudged(by_day: dict[date, int]) -> str:
+    return f"Not judged yet: {count(sum(by_day.values()), 'proposed fact')} of {describe_days([*by_day])}."
+
+
+def pending_days(backlog: list[Backlog], others: list[date]) -> list[date]:
+    return sorted({*(each.day for each in backlog), *others})

@@ -10,11 +10,12 @@ from extractor.core import database, runs
 from extractor.core.errors import BudgetExceeded, noting_failure
 from extractor.core.locks import run_lock
 from extractor.core.workspace import Workspace
-from extractor.jobs.keeper import Keeper
+from extractor.jobs.checking import Checking
 from extractor.jobs.plan import COMMAND, Plan
 from extractor.jobs.report import Report
 from extractor.jobs.workload import Workload
 from extractor.llm import batch
+from extractor.memory import unjudged
 from extractor.memory.memory import Memory
 from extractor.propose.requests import PURPOSE, RequestWriter
 
@@ -31,7 +32,7 @@ class Run:
     memory: Memory
     workload: Workload
     writer: RequestWriter
-    keeper: Keeper
+    checking: Checking
     report: Report
 
 
@@ -75,14 +76,15 @@ def _assemble(
         memory,
         workload,
         RequestWriter(db, workload.transcripts, purpose),
-        Keeper(workspace, db, paid_db, memory, workload, report),
+        Checking(db, paid_db, workload, report),
         report,
     )
 
 
 def _finish(run: Run) -> None:
     report = run.report
-    run.keeper.close()
+    run.checking.close()
+    report.unjudged = unjudged.by_day(run.db)
     run.workload.close()
     report.turns_in_batches = len(batch.in_flight(run.db))
     report.spent, report.remaining = run.ledger.spent_by_run(run.id), run.ledger.remaining()
@@ -91,6 +93,7 @@ def _finish(run: Run) -> None:
         "dates": [day.isoformat() for day in report.dates],
         "missed": [day.isoformat() for day in report.missed_days],
         "model": report.model,
+        "judge": report.judge,
         "sessions": report.sessions_processed,
         "facts": len(report.facts),
         "rejected": len(report.rejected),

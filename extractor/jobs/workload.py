@@ -19,6 +19,7 @@ from extractor.jobs.plan import Plan
 from extractor.jobs.report import Report, describe_days
 from extractor.llm import batch
 from extractor.propose.packing import CONTEXT_TURNS, Piece, pack
+from extractor.propose.requests import PURPOSE
 from extractor.recall.citations.counting import count_day
 
 log = logging.getLogger(__name__)
@@ -68,7 +69,7 @@ class Workload:
         return [turn for turn in self.transcripts.day(day) if self._only_session in (None, turn.session)]
 
     def unread(self, day: date) -> list[Turn]:
-        keys = self.progress.pending(day).keys() - batch.in_flight(self._db)
+        keys = self.progress.pending(day).keys() - batch.in_flight(self._db, PURPOSE)
         return self._journals.admitted(turn for turn in self.turns(day) if turn.key in keys) if keys else []
 
     def context(self, turns: list[Turn], count: int = CONTEXT_TURNS) -> list[Turn]:
@@ -76,9 +77,8 @@ class Workload:
         firsts = {turn.session: turn for turn in reversed(turns)}
         return [earlier for turn in firsts.values() for earlier in self.transcripts.before(turn, count)]
 
-    def pieces(self) -> Iterator[Piece]:
-        for day in self.days:
-            yield from pack(day, self.unread(day), self.progress.pending(day), self.progress.finished_parts)
+    def pieces(self, day: date) -> Iterator[Piece]:
+        return pack(day, self.unread(day), self.progress.pending(day), self.progress.finished_parts)
 
     def close(self) -> None:
         """Note which nights are finished and what is left."""

@@ -37,6 +37,7 @@ class Client:
         self.model = model
         self.run = run
         self.limit = limit
+        self.held_back = 0  # money that its calls must leave under the cap, for the judging of what they bring
         self.pacer = Pacer()
         self._resources = ExitStack()
         self._backend: Backend | None = None
@@ -132,7 +133,7 @@ class Client:
     def _try_to_reserve(self, purpose: str, amount: int) -> int | None:
         """None if another thread has paused or halted the run meanwhile."""
         with self.store() as db:
-            payer = Payer(self.run, purpose, self.model.name, self._holder, self.limit)
+            payer = Payer(self.run, purpose, self.model.name, self._holder, self.limit, self.held_back)
             return Ledger(db, self.workspace.settings).reserve(payer, amount) if self.pacer.ready() else None
 
     @cached_property

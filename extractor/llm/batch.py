@@ -3,11 +3,12 @@
 A batch and its reservations are recorded before it is sent, so whatever a crash interrupts, `collect` can finish.
 """
 
+import json
 import logging
 import os
 import sqlite3
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from extractor.budget.ledger import Ledger, Payer, Shortfall
 from extractor.core import clock, locks
@@ -39,9 +40,15 @@ def submit(client: Client, requests: Sequence[Request]) -> list[Request]:
     return left_out
 
 
-def in_flight(db: sqlite3.Connection) -> set[str]:
+def in_flight(db: sqlite3.Connection, purpose: str | None = None) -> set[str]:
     """The keys of the turns that open batches cover."""
-    return {row[0] for row in db.execute("SELECT value FROM batch_items, json_each(covers)")}
+    query = "SELECT value FROM batch_items, json_each(covers) WHERE ?1 IS NULL OR purpose = ?1"
+    return {row[0] for row in db.execute(query, (purpose,))}
+
+
+def notes(db: sqlite3.Connection, purpose: str) -> list[Any]:
+    """Those of the requests in open batches."""
+    return [json.loads(note) for (note,) in db.execute("SELECT note FROM batch_items WHERE purpose = ?", (purpose,))]
 
 
 def _submit(client: Client, requests: Sequence[Request]) -> list[Request]:

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from extractor.budget import hosting, litellm_data, prices
@@ -47,6 +47,22 @@ def choose_model(workspace: Workspace, db: sqlite3.Connection, *, need_key: bool
     """The model that the settings and the environment select. Raises UsageError if it must not be used."""
     settings = workspace.settings
     name, why = (settings.model, "named") if settings.model else _default(Ledger(db, settings), settings)
+    return _allowed(name, why, settings, need_key=need_key)
+
+
+def choose_judge(settings: Settings, proposer: Model | None, *, need_key: bool = True) -> Model | None:
+    """The model that judges what `proposer` states, or None for the local judge. Raises UsageError."""
+    name = settings.judge
+    if name is None or (proposer and name == proposer.name):
+        return None if proposer is None or proposer.backend == "embedded" else proposer
+    if name == "local":
+        return None
+    if hosting.provider(settings.model or "local") not in ("embedded", hosting.provider(name)):
+        settings = replace(settings, api_base=None)  # it is the other provider's address, and must not get this key
+    return _allowed(name, "named as the judge", settings, need_key=need_key)
+
+
+def _allowed(name: str, why: str, settings: Settings, *, need_key: bool) -> Model:
     if settings.local_only and hosting.provider(name) and not hosting.may_run_here(name, settings):
         raise UsageError(
             f"`local_only` is set, and {name} would send text off this machine. Use --model local, one of Ollama's "
@@ -126,7 +142,7 @@ def _default(ledger: Ledger, settings: Settings) -> tuple[str, str]:
         return "local", "local_only is set"
     if os.environ.get("ANTHROPIC_API_KEY", "").strip():
         return prices.SONNET, "ANTHROPIC_API_KEY is set"
-    if earlier := ledger.last_paid_model():
+    if (earlier := ledger.last_paid_model()) and earlier != settings.judge:
         raise UsageError(
             f"This workspace has used {earlier}, but no model is named and ANTHROPIC_API_KEY is not set. Set the key "
             '(a scheduler does not see your shell\'s variables), or name a model, such as model = "local" in '

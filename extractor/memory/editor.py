@@ -97,6 +97,10 @@ class Editor:
                 return True
         return False
 
+    def heir_of(self, fact: Fact) -> str:
+        """The id of the fact that stands for one which `add` did not store."""
+        return (self._merged_into(fact) or fact).id
+
     def _add(self, fact: Fact, evidence: Sequence[Evidence]) -> Fact | None:
         if self.was_refused(fact, evidence):
             return None

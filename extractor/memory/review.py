@@ -12,9 +12,11 @@ from extractor.memory.editor import Editor
 from extractor.memory.memory import Memory
 from extractor.memory.proposals import Item, Step
 
+COMMAND = "review"
 ALL = "all"
 
-Reconcile = Callable[[Editor, Fact], object]
+Settle = Callable[[Editor, Fact], object]
+Queue = Callable[[Editor], list[str]]
 Decide = Callable[[Editor, Item], None]
 
 
@@ -30,8 +32,16 @@ def pending(db: sqlite3.Connection) -> list[Item]:
     return [*filter(None, [_lost_lines(db)]), *proposals.pending(db)]
 
 
-def approve(memory: Memory, ids: Sequence[str], reconcile: Reconcile) -> Answered:
-    """`reconcile` is given each waiting fact once it is active, to settle it with what has been learned meanwhile."""
+def known_ids(db: sqlite3.Connection, ids: Sequence[str]) -> list[str]:
+    """The whole ids of these items. Raises UsageError for one that there never was."""
+    ids = [proposals.whole_id(db, id) for id in ids]
+    if unknown := [id for id in ids if id not in (ALL, accidents.ITEM) and not proposals.state(db, id)]:
+        raise UsageError(f"Nothing waits under the id {', '.join(unknown)}. `extractor review` lists what does.")
+    return ids
+
+
+def approve(memory: Memory, run: str, ids: Sequence[str], queue: Queue, settle: Settle) -> Answered:
+    """`queue` adds items to be approved with these, and `settle` is given each waiting fact once it is active."""
 
     def decide(editor: Editor, item: Item) -> None:
         if item.id == accidents.ITEM:
@@ -39,9 +49,10 @@ def approve(memory: Memory, ids: Sequence[str], reconcile: Reconcile) -> Answere
             return
         revised = carry_out(editor, item, "approve")
         if item.kind == proposals.WAITING_FACT:
-            reconcile(editor, revised[0])
+            settle(editor, revised[0])
 
-    return _answer(memory, ids, decide, "approved", every=pending)
+    with memory.change(run) as editor:
+        return _answer(editor, [*ids, *queue(editor)], decide, "approved", every=pending)
 
 
 def carry_out(editor: Editor, item: Item, action: str) -> list[Fact]:
@@ -56,7 +67,7 @@ def carry_out(editor: Editor, item: Item, action: str) -> list[Fact]:
 
 def archive(memory: Memory, facts: Sequence[Fact]) -> str:
     """Take facts out of learned.md at a person's word. Returns the run's id."""
-    run = runs.start(memory.db, "review")
+    run = runs.start(memory.db, COMMAND)
     with memory.change(run) as editor:
         for fact in facts:
             editor.archive(fact.id)
@@ -66,28 +77,25 @@ def archive(memory: Memory, facts: Sequence[Fact]) -> str:
 
 def reject(memory: Memory, ids: Sequence[str]) -> Answered:
     """`all` leaves out lost lines: giving up what may be the whole memory has to be asked for by name."""
-    return _answer(memory, ids, _reject, "rejected", every=proposals.pending)
+    ids = known_ids(memory.db, ids)
+    with memory.change(runs.start(memory.db, COMMAND)) as editor:
+        return _answer(editor, ids, _reject, "rejected", every=proposals.pending)
 
 
 def _answer(
-    memory: Memory, ids: Sequence[str], decide: Decide, state: str, every: Callable[[sqlite3.Connection], list[Item]]
+    editor: Editor, ids: Sequence[str], decide: Decide, state: str, every: Callable[[sqlite3.Connection], list[Item]]
 ) -> Answered:
-    db = memory.db
-    ids = [proposals.whole_id(db, id) for id in ids]
-    if unknown := [id for id in ids if id not in (ALL, accidents.ITEM) and not proposals.state(db, id)]:
-        raise UsageError(f"Nothing waits under the id {', '.join(unknown)}. `extractor review` lists what does.")
-    answered = Answered(runs.start(db, "review"))
-    with memory.change(answered.run) as editor:
-        for id in [item.id for item in every(db)] if ALL in ids else dict.fromkeys(ids):
-            # Looked up one by one, since an earlier answer may have changed this item's facts.
-            if item := _lost_lines(db) if id == accidents.ITEM else proposals.get(db, id):
-                decide(editor, item)
-                answered.items.append(item)
-            elif id == accidents.ITEM or proposals.state(db, id) == state:
-                answered.repeated.append(id)
-            elif ALL not in ids:
-                answered.errors.append(f"{id} no longer waits: {_why_not(db, id)}.")
-        _finish(db, answered)
+    db, answered = editor.db, Answered(editor.run)
+    for id in [item.id for item in every(db)] if ALL in ids else dict.fromkeys(ids):
+        # Looked up one by one, since an earlier answer may have changed this item's facts.
+        if item := _lost_lines(db) if id == accidents.ITEM else proposals.get(db, id):
+            decide(editor, item)
+            answered.items.append(item)
+        elif id == accidents.ITEM or proposals.state(db, id) == state:
+            answered.repeated.append(id)
+        elif ALL not in ids:
+            answered.errors.append(f"{id} no longer waits: {_why_not(db, id)}.")
+    _finish(db, answered)
     return answered
 
 

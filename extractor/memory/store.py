@@ -47,6 +47,13 @@ def get(db: sqlite3.Connection, id: str) -> Fact | None:
     return fact_from_row(row) if row else None
 
 
+def with_claim(db: sqlite3.Connection, fact: Fact) -> list[Fact]:
+    """The facts that were stated in its very words, and still say them."""
+    wanted = claim(fact.scope, *fact.triple)
+    rows = db.execute("SELECT * FROM facts WHERE claim = ? AND status != 'archived' ORDER BY number", (wanted,))
+    return [each for each in map(fact_from_row, rows) if claim(each.scope, *each.triple) == wanted]
+
+
 def line(db: sqlite3.Connection, id: str) -> str:
     """The line that a fact has in learned.md, or would have there."""
     text: str = json.loads(db.execute("SELECT line FROM facts WHERE id = ?", (id,)).fetchone()[0])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import groupby
+from typing import Self
 
 from extractor.core.records import Turn
 
@@ -41,7 +42,14 @@ class Piece:
     def size(self) -> int:
         return _size(self.passages)
 
-    def halves(self) -> list["Piece"]:
+    @property
+    def is_narrowest(self) -> bool:
+        return len(self.sessions) == 1
+
+    def retried(self) -> Self:
+        return replace(self, retries=self.retries + 1)
+
+    def halves(self) -> list[Self]:
         """Split between sessions if possible, else between exchanges, else between turns; or not at all."""
         for runs in (_by_session(self.passages), _exchanges(self.passages), [[each] for each in self.passages]):
             if len(runs) > 1:

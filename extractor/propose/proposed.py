@@ -1,4 +1,4 @@
-"""What every way of proposing facts hands to the gates."""
+"""What every way of proposing facts hands to the checks."""
 
 from dataclasses import dataclass
 

@@ -1,37 +1,37 @@
-"""Writes the request for a piece of a day."""
+"""Writes the request for a piece of a day, and says what its answer has left undone."""
 
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from extractor.collect import clean_text
 from extractor.collect.transcripts import Transcripts
 from extractor.core.prompts import load_prompt
-from extractor.core.records import KINDS
-from extractor.llm.protocol import Request
-from extractor.propose.outcome import Shown
+from extractor.core.records import EVERYWHERE, KINDS
+from extractor.llm.protocol import Answer, Request, RequestFailed
+from extractor.llm.schemas import INTEGER, TEXT, closed, list_of, one_of
+from extractor.llm.shrinking import Reading
+from extractor.propose.outcome import Shown, interpret
 from extractor.propose.packing import CONTEXT_TURNS, Passage, Piece, shortened
+from extractor.propose.proposed import Proposed
 from extractor.search import words
 
 PURPOSE = "extract"
-_TEXT: dict[str, Any] = {"type": "string"}
-_INTEGER: dict[str, Any] = {"type": "integer"}
 _FACT_FIELDS = {
-    "subject": _TEXT,
-    "predicate": _TEXT,
-    "object": _TEXT,
-    "because": _TEXT,
+    "subject": TEXT,
+    "predicate": TEXT,
+    "object": TEXT,
+    "because": TEXT,
     # Three numbers: a small model copies the prompt's words into a citation, and never ends a list of lines.
-    "session": _INTEGER,
-    "first_line": _INTEGER,
-    "last_line": _INTEGER,
-    "kind": {"type": "string", "enum": list(KINDS)},
+    "session": INTEGER,
+    "first_line": INTEGER,
+    "last_line": INTEGER,
+    "kind": one_of(KINDS),
     "confidence": {"type": "number"},
-    "date": _TEXT,
-    "until": _TEXT,
-    "repeats": _TEXT,
-    "replaces": _TEXT,
+    "date": TEXT,
+    "until": TEXT,
+    "repeats": TEXT,
+    "replaces": TEXT,
 }
 _FEWEST_KNOWN_FACTS = 5
 _CHARS_PER_KNOWN_FACT = 2_500  # of the transcript, for each further one
@@ -42,12 +42,7 @@ _LEAN_ANSWER_TOKENS = 500
 _CHARS_PER_ANSWER_TOKEN = 4
 
 
-def _closed(properties: dict[str, Any]) -> dict[str, Any]:
-    # Strict modes want every key required, so an unused one is an empty string.
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-SCHEMA = _closed({"facts": {"type": "array", "items": _closed(_FACT_FIELDS)}})
+SCHEMA = list_of("facts", closed(_FACT_FIELDS))
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +75,15 @@ class RequestWriter:
             note={"day": piece.day.isoformat(), "shown": shown},
         )
 
+    def read(self, piece: Piece, answer: Answer | RequestFailed) -> Reading[Piece, Proposed]:
+        proposed = (
+            interpret(answer) if isinstance(answer, Answer) else Proposed([], (), failure=str(answer).rstrip("."))
+        )
+        finished = {(key, 0) for key in proposed.covers} | {(key, part) for key, part, _ in proposed.parts}
+        left = tuple(each for each in piece.passages if (each.turn.key, each.part) not in finished)
+        useless = bool(proposed.failure) and not proposed.facts
+        return Reading(proposed, replace(piece, passages=left) if left else None, useless)
+
     def _session(self, passages: Sequence[Passage], number: int) -> str:
         turns = [passage.turn for passage in passages]
         context = [shortened(turn) for turn in self.transcripts.before(turns[0], CONTEXT_TURNS)]
@@ -89,7 +93,7 @@ class RequestWriter:
         return f"{heading} no. {number}{new}\n{lines}"
 
     def _known(self, piece: Piece, transcript: str) -> str:
-        scopes = {passage.turn.scope for passage in piece.passages}
+        scopes = {EVERYWHERE} | {passage.turn.scope for passage in piece.passages}
         facts = words.nearest(self.db, transcript, scopes, _FEWEST_KNOWN_FACTS + piece.size // _CHARS_PER_KNOWN_FACT)
         lines = "".join(f"{fact.id} {' '.join(fact.statement.split())[:_LONGEST_KNOWN_FACT]}\n" for fact in facts)
         return f"Known facts:\n{lines}" if lines else ""

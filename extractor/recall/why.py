@@ -7,23 +7,24 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple, get_args
 
-from extractor.core.records import Evidence, Fact, Gate
+from extractor.core.records import Evidence, Fact, Gate, Verdict
 from extractor.core.terminal import count
-from extractor.memory import changes, store
+from extractor.memory import changes, store, verdicts
 from extractor.recall.citations import usage
 from extractor.recall.display import describe
 from extractor.recall.keywords import keywords
 from extractor.recall.pick_one import pick_fact
-from extractor.verify.text import words
+from extractor.verify.text.stems import stem
 from extractor.verify.text.tokens import UNSPACED, fold
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _JOINT = re.compile(r"[ ._:/=,'-]{0,2}")  # between two highlighted words, this is highlighted too
 _UNCHECKED = {
-    "user": "none: this line was written or edited in learned.md",
+    "user": "none: you wrote, edited or took in this line",
     "synthesis": "none of its own: a dream drew it from other facts",
     "extracted": "unknown: it was read from learned.md, and this store has no record of its turns",
 }
+_OF_A_VERDICT = ("judge", "support", "lasting", "basis", "rule", "reason")
 
 Mark = Callable[[str], str]
 
@@ -41,6 +42,7 @@ class Explanation:
     fact: Fact
     evidence: list[Evidence]
     model: str | None
+    verdict: Verdict | None
     history: list[Event]
     replaced: list[Fact]
     replaced_by: Fact | None
@@ -63,6 +65,7 @@ class Explanation:
             "evidence": evidence,
             "gates": list(self.gates),
             "model": self.model,
+            "verdict": self.verdict and {name: getattr(self.verdict, name) for name in _OF_A_VERDICT},
             "history": [event._asdict() for event in self.history],
             "replaced": [fact.to_json() for fact in self.replaced],
             "replaced_by": self.replaced_by and self.replaced_by.to_json(),
@@ -80,6 +83,9 @@ class Explanation:
             lines.append("No turns are kept for it." + (f" It cites {self.fact.source!r}." if self.fact.source else ""))
         lines += ["", f"Gates passed: {', '.join(self.gates) or _UNCHECKED[self.fact.origin]}"]
         lines += [f"Model: {self.model}"] if self.model else []
+        if verdict := self.verdict:
+            found = ", ".join(f"{name} {getattr(verdict, name)}" for name in _OF_A_VERDICT[1:-1])
+            lines.append(f"Verdict ({verdict.judge}): {verdict.reason} ({found})")
         lines += [f"Replaced: {fact.id}  {describe(fact)}" for fact in self.replaced]
         lines += [f"Replaced by: {self.replaced_by.id}  {describe(self.replaced_by)}"] if self.replaced_by else []
         lines += [f"Surfaced: {self.surfaced:,}, cited: {self.cited:,}", "History:"]
@@ -97,6 +103,7 @@ def why(db: sqlite3.Connection, id_or_words: str) -> Explanation:
         fact=fact,
         evidence=evidence,
         model=_model(db, history),
+        verdict=verdicts.of(db, fact.id),
         history=history,
         replaced=[store.fact_from_row(row) for row in replaced],
         replaced_by=store.get(db, fact.superseded_by) if fact.superseded_by else None,
@@ -136,10 +143,10 @@ def _model(db: sqlite3.Connection, history: list[Event]) -> str | None:
 def _support(fact: Fact, quote: str) -> list[tuple[int, int]]:
     """The stretches of a quote that hold the fact's keywords, as offsets."""
     terms = keywords(f"{fact.statement} {fact.because or ''}")
-    wanted = {words.stem(fold(word)) for term in terms for word in term.split()}
+    wanted = {stem(fold(word)) for term in terms for word in term.split()}
     spans: list[tuple[int, int]] = []
     for word in _WORD.finditer(quote):
-        if words.stem(fold(word[0])) in wanted:
+        if stem(fold(word[0])) in wanted:
             joins = spans and _JOINT.fullmatch(quote, spans[-1][1], word.start())
             spans.append((spans.pop()[0] if joins else word.start(), word.end()))
     return spans

@@ -15,9 +15,15 @@ from extractor.core.workspace import Workspace
 from extractor.dream import plan as dream_plan
 from extractor.dream.log import decay_verdict
 from extractor.jobs import plan
-from extractor.jobs.report import describe_backlog, describe_days, describe_not_understood, pending_days
+from extractor.jobs.report import (
+    describe_backlog,
+    describe_days,
+    describe_not_understood,
+    describe_unjudged,
+    pending_days,
+)
 from extractor.llm import batch
-from extractor.memory import review
+from extractor.memory import review, unjudged
 
 _DAY = timedelta(days=1)
 
@@ -32,6 +38,7 @@ class Status:
     set_aside: list[Backlog]
     missed: list[date]
     not_understood: list[date]
+    unjudged: dict[date, int]
     turns_in_batches: int
     waiting: int  # items in the review queue
     facts: dict[str, int]
@@ -59,7 +66,9 @@ class Status:
             "last_run": self.last_run and _run_json(self.last_run),
             "last_dream": self.last_dream and _run_json(self.last_dream),
             "decay": self.decay,
-            "pending_days": [day.isoformat() for day in pending_days(self.pending, self.not_understood)],
+            "pending_days": [
+                day.isoformat() for day in pending_days(self.pending, [*self.not_understood, *self.unjudged])
+            ],
             "missed_days": [day.isoformat() for day in self.missed],
             "set_aside": [
                 {"date": each.day.isoformat(), "turns": each.turns, "reason": each.reason} for each in self.set_aside
@@ -95,6 +104,8 @@ class Status:
             lines.append(f"Pending: {describe_backlog(self.pending)}. Run `extract`.")
         if self.not_understood:
             lines.append(describe_not_understood(self.not_understood))
+        if self.unjudged:
+            lines.append(f"{describe_unjudged(self.unjudged)} Run `extract`.")
         if self.turns_in_batches:
             lines.append(f"In open batches: {count(self.turns_in_batches, 'turn')}. Run `extract --wait`.")
         if self.missed:
@@ -118,6 +129,7 @@ def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
         set_aside=progress.backlog("set-aside"),
         missed=plan.missed_nights(db, settings.timezone),
         not_understood=progress.held_nights(),
+        unjudged=unjudged.by_day(db),
         turns_in_batches=len(batch.in_flight(db)),
         waiting=len(review.pending(db)),
         facts=dict(db.execute("SELECT status, count(*) FROM facts GROUP BY status")),

@@ -2,12 +2,11 @@
 
 import functools
 import logging
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from extractor.core import hub
+from extractor.core import hub, onnx_runtime
 from extractor.core.errors import DownloadError
 from extractor.core.settings import Settings
 
@@ -28,14 +27,9 @@ WordVectors = tuple["NDArray[np.float32]", list[tuple[str, "NDArray[np.float32]"
 
 class Embedder:
     def __init__(self, model: Path, tokenizer: Path) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it makes a device id and reports to its maker
-        import onnxruntime
         from tokenizers import Tokenizer
 
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3  # errors only
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads must not burn a core
-        self._session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+        self._session = onnx_runtime.open_session(model)
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.enable_truncation(_MOST_TOKENS)
         self._tokenizer.enable_padding()

@@ -1,13 +1,8 @@
-"""Decides which of the proposed facts are kept.
+"""Decides which of the proposed facts are kept. A fact goes through these in order:
 
-verifier.py          runs a candidate through the gates; start here
-gates/               the gates
-confidence_bands.py  how high a fact that passed may score
-waiting.py           whether it must wait for a person's review
-rules.py             whether it is a rule for the agent
-dating.py            when it happened
-admit.py             takes it into the memory
-reconcile/           whether it repeats or replaces a known fact
-reading/             a claim and its cited turns, as the gates see them
-text/                words, values and clauses; the word lists are in text/lexicon/
+exact.py        what code can know: its shape (draft.py), citation.py, values.py, its dates (dating.py), no secret
+neighbours.py   the known facts that it may repeat or replace
+judge.py        what takes understanding, by model_judge.py or local_judge.py, which are shown passages.py
+decide.py       from the verdict to a rejection, a line, or a wait for review
+admit.py        into the memory, in the order of timeline.py
 """

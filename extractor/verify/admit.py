@@ -1,177 +1,175 @@
-"""Takes verified facts into the memory: a repeat adds evidence, a replacement marks the old line."""
+"""Takes judged facts into the memory: a repeat adds evidence, and a replacement marks the earlier line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 
-from extractor.core.records import Fact, Verified
-from extractor.core.settings import Settings
-from extractor.memory import store
+from extractor.core.dream_settings import MERGE, TEMPORAL_UPDATE
+from extractor.core.records import EVERYWHERE, Fact, Folded, Relation
+from extractor.memory import store, verdicts
 from extractor.memory.editor import Editor
-from extractor.verify.reconcile import judge
-from extractor.verify.reconcile.account import Account
-from extractor.verify.reconcile.neighbours import Neighbours
+from extractor.verify.decide import Accepted
+from extractor.verify.timeline import Dated
+from extractor.verify.values import brings_new_values
 
 
 @dataclass(slots=True)
 class Admitted:
     written: list[Fact] = field(default_factory=list)  # new lines, those born superseded too
     waiting: list[Fact] = field(default_factory=list)
-    repeats: int = 0
+    folded: list[tuple[Accepted, Folded]] = field(default_factory=list)
     superseded: list[Fact] = field(default_factory=list)  # lines that were current and are now marked
+    questions: int = 0  # likely repeats and replacements, put to review
     blocked: int = 0  # the user deleted, reworded or rejected them before
 
 
-@dataclass(frozen=True, slots=True)
-class _Arrival:
-    account: Account
-    waits: str | None = None
-    repeats: str | None = None  # a model's hints
-    replaces: str | None = None
+def admit(editor: Editor, accepted: Iterable[Accepted], zone: tzinfo) -> Admitted:
+    """The result does not depend on the order in which days are read."""
+    admission = _Admission(editor, zone)
+    for each in accepted:
+        admission.take(each)
+    return admission.admitted
 
 
-def admit(editor: Editor, verified: Sequence[Verified], settings: Settings) -> Admitted:
-    """Reconcile the facts with the memory and with each other, oldest first, and make the changes."""
-    admission = _Admission(editor, settings)
-    arrivals = (_arrival(each, settings) for each in verified)
-    for arrival in sorted(arrivals, key=lambda each: each.account.began):
-        admission.take(arrival)
-    return admission.result()
-
-
-def reconcile(editor: Editor, fact: Fact, settings: Settings) -> Admitted:
-    """Settle a fact that a person has just approved, and that is active, with what has been learned meanwhile."""
-    admission = _Admission(editor, settings)
-    admission.take_approved(fact)
-    return admission.result()
+def settle_approved(editor: Editor, approved: Accepted, zone: tzinfo) -> Admitted:
+    """Hold a fact that a person has just made current against what has been learned meanwhile."""
+    admission = _Admission(editor, zone)
+    admission.take_approved(approved)
+    return admission.admitted
 
 
 class _Admission:
-    def __init__(self, editor: Editor, settings: Settings) -> None:
-        self._settings = settings
-        self._editor = editor
-        self._neighbours = Neighbours(editor.db, settings.timezone)
-        self._admitted = Admitted()
+    def __init__(self, editor: Editor, zone: tzinfo) -> None:
+        self._editor, self._db, self._zone = editor, editor.db, zone
+        self.admitted = Admitted()
 
-    def take(self, arrival: _Arrival) -> None:
-        new = arrival.account
-        twins, others = self._look_around(arrival)
+    def take(self, accepted: Accepted) -> None:
+        new = Dated(accepted.fact, accepted.evidence, self._zone)
+        twins, rivals = self._twins_and_rivals(accepted, new)
         pending = _first(twins, "pending")
         if holder := self._holder(new, twins):
-            self._fold(arrival, holder, others)
-        elif self._was_refused(new, twins, others):
-            self._admitted.blocked += 1
-        elif pending and not arrival.waits and new.is_users_word:
-            self._settle(arrival, self._promote(pending.fact, new), twins, others)
-        elif pending and (arrival.waits or pending.shares_a_turn(new)):
-            self._admitted.repeats += 1
-        elif self._editor.was_refused(new.fact, new.evidence):
-            self._admitted.blocked += 1
-        elif not (added := self._editor.add(new.fact, new.evidence, waits=arrival.waits)):
-            self._admitted.repeats += 1  # of a fact that was merged or archived
-        elif arrival.waits:
-            self._admitted.waiting.append(added)
+            self._fold(accepted, new, holder, rivals)
+        elif self._was_refused(new, twins, rivals):
+            self.admitted.blocked += 1
+        elif pending and not accepted.waits and accepted.verdict.basis == "owner":
+            self._settle(accepted, new, self._promote(pending.fact, new), twins, rivals)
+        elif pending and (accepted.waits or pending.shares_a_turn(new)):
+            self._note_fold(accepted, pending.fact.id)
+        elif not (added := self._editor.add(new.fact, new.evidence, waits=accepted.waits)):
+            self._note_fold(accepted, self._editor.heir_of(new.fact))  # it was merged or archived
+        elif accepted.waits:
+            verdicts.record(self._db, accepted.candidate, added.id, accepted.verdict)
+            self.admitted.waiting.append(added)
         else:
-            self._settle(arrival, added, twins, others)
+            self._settle(accepted, new, added, twins, rivals)
 
-    def take_approved(self, fact: Fact) -> None:
+    def take_approved(self, approved: Accepted) -> None:
         # A person's yes is worth more than the confidence that the fact was proposed with.
-        evidence = store.evidence(self._editor.db, fact.id)
-        arrival = _Arrival(Account(replace(fact, origin="user"), evidence, self._settings.timezone))
-        twins, others = self._look_around(arrival)
-        twins = [each for each in twins if each.fact.id != fact.id]
-        if holder := self._holder(arrival.account, twins):
-            self._editor.archive(fact.id)
-            self._fold(arrival, holder, others)
+        new = Dated(replace(approved.fact, origin="user"), approved.evidence, self._zone)
+        twins, rivals = self._twins_and_rivals(approved, new)
+        twins = [each for each in twins if each.fact.id != new.fact.id]
+        if holder := self._holder(new, twins):
+            self._editor.archive(new.fact.id)
+            self._fold(approved, new, holder, rivals)
         else:
-            self._settle(arrival, fact, twins, others)
+            self._settle(approved, new, approved.fact, twins, rivals)
 
-    def result(self) -> Admitted:
-        """With each new fact as it is now, since a later one of the same batch may have marked or promoted it."""
-        admitted, db = self._admitted, self._editor.db
-        written, waiting = ([store.get(db, f.id) or f for f in facts] for facts in (admitted.written, admitted.waiting))
-        return replace(admitted, written=written, waiting=[fact for fact in waiting if fact.status == "pending"])
+    def _twins_and_rivals(self, accepted: Accepted, new: Dated) -> tuple[list[Dated], list[Dated]]:
+        """The known facts that say the same, and those that cannot be current together with it."""
+        verbatim = [self._dated(fact) for fact in store.with_claim(self._db, new.fact)]
+        reworded = [each for each in self._related(accepted, "same") if not brings_new_values(new.fact, each.fact)]
+        twins = {each.fact.id: each for each in (*verbatim, *reworded) if each.holds_as_long_as(new)}
+        rivals = [each for each in (*verbatim, *self._related(accepted, "replaces")) if each.fact.id not in twins]
+        return list(twins.values()), [each for each in rivals if each.fact.id != new.fact.id]
 
-    def _look_around(self, arrival: _Arrival) -> tuple[list[Account], list[Account]]:
-        """The known facts that say the same, and the others that are near it."""
-        new = arrival.account
-        known = self._neighbours.of(new, (arrival.repeats, arrival.replaces))
-        twins = [old for old in known if judge.is_twin(old, new, old.fact.id == arrival.repeats, self._settings)]
-        return twins, [each for each in known if each not in twins]
+    def _related(self, accepted: Accepted, relation: Relation) -> list[Dated]:
+        """A rule for everywhere holds in a project too, but a project's own fact does not end it."""
+        facts = (verdicts.fact_of(self._db, id) for id in accepted.verdict.related(relation))
+        found = [self._dated(fact) for fact in facts if fact]
+        if accepted.fact.scope == EVERYWHERE and "replaces" in relation:
+            return found
+        return [each for each in found if each.fact.scope in (accepted.fact.scope, relation == "same" and EVERYWHERE)]
 
-    def _holder(self, new: Account, twins: Sequence[Account]) -> Account | None:
+    def _holder(self, new: Dated, twins: Sequence[Dated]) -> Dated | None:
         """The line that already says this: a current one, or a marked one that still held when this was said."""
         marked = (each for each in twins if each.fact.status == "superseded" and not self._is_return(new, each))
         return _first(twins, "active") or next(marked, None)
 
-    def _is_return(self, new: Account, marked: Account) -> bool:
-        if marked.shares_a_turn(new) or "event" in new.statement.marks:  # "it listened on 8080" brings nothing back
+    def _is_return(self, new: Dated, marked: Dated) -> bool:
+        if marked.shares_a_turn(new):
             return False
-        if successors := self._neighbours.successors(marked.fact):
+        if successors := self._successors(marked.fact):
             return successors[0].began.is_before(new.began)
         return (marked.fact.superseded_on or marked.fact.day) < new.began.day
 
-    def _was_refused(self, new: Account, twins: Sequence[Account], others: Sequence[Account]) -> bool:
-        """The editor knows a refused statement by its exact words; this knows it in other words too."""
+    def _was_refused(self, new: Dated, twins: Sequence[Dated], rivals: Sequence[Dated]) -> bool:
+        """The user deleted it or put it right by hand, and the same turns are only being read again."""
         deleted = any(each.fact.status == "retired" and each.shares_a_turn(new) for each in twins)
-        return deleted or any(judge.was_reworded(each, new) for each in others)
+        reworded = any(each.fact.origin == "user" and each.shares_a_turn(new) for each in rivals)
+        return deleted or reworded or self._editor.was_refused(new.fact, new.evidence)
 
-    def _fold(self, arrival: _Arrival, holder: Account, others: Sequence[Account]) -> None:
-        new = arrival.account
-        self._admitted.repeats += 1
-        if arrival.waits or not self._editor.add_evidence(holder.fact.id, new.evidence):
-            return  # a copy of turns that the fact has already confirms nothing
+    def _fold(self, accepted: Accepted, new: Dated, holder: Dated, rivals: Sequence[Dated]) -> None:
+        self._note_fold(accepted, holder.fact.id)
+        # The assistant may only be repeating its memory, and a copy of turns that the fact has confirms nothing.
+        confirms = not accepted.waits and accepted.verdict.basis in ("owner", "result")
+        if not confirms or not self._editor.add_evidence(holder.fact.id, new.evidence):
+            return
         if new.fact.rule and not holder.fact.rule:
             self._editor.update(holder.fact.id, rule=True)
-        holder = self._neighbours.with_new_evidence(holder.fact)
         if holder.fact.status == "active":
-            self._end(judge.ended_by(new, others, arrival.replaces), holder.fact, new)
-            self._end(judge.interludes(holder, others), holder.fact, holder)
+            self._end([each for each in rivals if new.may_end(each)], holder.fact, new)
 
-    def _promote(self, pending: Fact, stated: Account) -> Fact:
+    def _note_fold(self, accepted: Accepted, into: str) -> None:
+        verdicts.record(self._db, accepted.candidate, into, accepted.verdict, folded=True)
+        self.admitted.folded.append((accepted, Folded(*accepted.fact.triple, accepted.fact.source, into)))
+
+    def _promote(self, pending: Fact, stated: Dated) -> Fact:
         """In the owner's words, for a guest's may say more than the owner did."""
         self._editor.add_evidence(pending.id, stated.evidence)
         return self._editor.revise("promote", pending.id, store.fields_of(stated.fact))
 
-    def _settle(self, arrival: _Arrival, fact: Fact, twins: Sequence[Account], others: Sequence[Account]) -> None:
+    def _settle(self, accepted: Accepted, new: Dated, fact: Fact, twins: list[Dated], rivals: list[Dated]) -> None:
         """Mark what a new line replaces, and the line itself if something later has replaced it."""
-        new = arrival.account
-        self._admitted.written.append(fact)
+        verdicts.record(self._db, accepted.candidate, fact.id, accepted.verdict)
+        self.admitted.written.append(fact)
         # When a marked fact returns, whatever now stands in its place gives way, however that is worded.
-        heirs = [heir for twin in twins for heir in self._neighbours.successors(twin.fact)[-1:]]
-        heirs = [heir for heir in heirs if heir.fact.status == "active" and heir.fact.id != fact.id]
-        self._end([heir for heir in heirs if judge.may_end(heir, new)], fact, new)
-        self._end(judge.ended_by(new, others, arrival.replaces), fact, new)
-        later_heirs = (heir for heir in heirs if judge.may_end(new, heir))
-        if successor := judge.successor(new, others, arrival.replaces) or next(later_heirs, None):
+        heirs = [heir for twin in twins for heir in self._successors(twin.fact)[-1:]]
+        lines = [each for each in (*rivals, *heirs) if each.fact.status in store.IN_FILE and each.fact.id != fact.id]
+        self._end([each for each in lines if new.may_end(each)], fact, new)
+        if successor := min((each for each in lines if each.may_end(new)), key=lambda each: each.began, default=None):
             since = successor.began if new.began <= successor.began else successor.last_held
             self._editor.supersede(fact.id, by=successor.fact.id, on=since.day)
+        written = Dated(fact, new.evidence, self._zone)
+        for rival in (*lines, *self._related(accepted, "maybe replaces")):
+            earlier, later = (written, rival) if new.last_held.is_before(rival.last_held) else (rival, written)
+            mark = {"status": "superseded", "superseded_on": later.last_held.day, "superseded_by": later.fact.id}
+            self._ask(TEMPORAL_UPDATE, "the later of these may replace the other", earlier.fact, mark, later.fact)
+        for twin in self._related(accepted, "maybe same"):
+            if not brings_new_values(fact, twin.fact):
+                merged = {"status": "archived", "superseded_by": twin.fact.id}
+                self._ask(MERGE, "these may say the same", fact, merged, twin.fact)
 
-    def _end(self, ended: Sequence[Account], by: Fact, said: Account) -> None:
-        day = said.last_held.day
+    def _ask(self, kind: str, reason: str, leaving: Fact, fields: Mapping[str, object], staying: Fact) -> None:
+        """Doubt goes to review, and meanwhile both lines stay."""
+        now = (store.get(self._db, fact.id) for fact in (leaving, staying))
+        if leaving.id != staying.id and all(fact and fact.status == "active" for fact in now):
+            self.admitted.questions += bool(self._editor.propose(kind, reason, {leaving.id: fields, staying.id: {}}))
+
+    def _end(self, ended: Iterable[Dated], by: Fact, said: Dated) -> None:
         for old in ended:
-            if (now := store.get(self._editor.db, old.fact.id)) and now.status == "active":
-                self._admitted.superseded.append(self._editor.supersede(now.id, by=by.id, on=day))
+            if (now := store.get(self._db, old.fact.id)) and now.status == "active":
+                self.admitted.superseded.append(self._editor.supersede(now.id, by=by.id, on=said.last_held.day))
+
+    def _dated(self, fact: Fact) -> Dated:
+        return Dated(fact, store.evidence(self._db, fact.id), self._zone)
+
+    def _successors(self, fact: Fact) -> list[Dated]:
+        """What replaced it, what replaced that, and so on."""
+        chain: dict[str, Fact] = {}
+        while fact.superseded_by and (later := store.get(self._db, fact.superseded_by)) and later.id not in chain:
+            fact = chain[later.id] = later
+        return [self._dated(each) for each in chain.values()]
 
 
-def _first(accounts: Sequence[Account], status: str) -> Account | None:
-    return next((each for each in accounts if each.fact.status == status), None)
-
-
-def _arrival(verified: Verified, settings: Settings) -> _Arrival:
-    claim, source = verified.candidate, str(verified.candidate.source)
-    fact = Fact(
-        id=store.fact_id(verified.scope, claim.subject, claim.predicate, claim.object, source),
-        subject=claim.subject,
-        predicate=claim.predicate,
-        object=claim.object,
-        date=claim.date,
-        day=verified.day,
-        confidence=claim.confidence,
-        source=source,
-        scope=verified.scope,
-        kind=claim.kind,
-        because=claim.because,
-        rule=verified.rule,
-        until=claim.until,
-    )
-    return _Arrival(Account(fact, verified.evidence, settings.timezone), verified.waits, claim.repeats, claim.replaces)
+def _first(facts: Sequence[Dated], status: str) -> Dated | None:
+    return next((each for each in facts if each.fact.status == status), None)

@@ -14,6 +14,7 @@ KEPT_FOR = timedelta(days=7)
 IS_UNFINISHED = "EXISTS (SELECT 1 FROM progress WHERE progress.key = turns.key AND state != 'done')"
 IS_FORGOTTEN = "key IN (SELECT key FROM forgotten WHERE kind = 'turn')"
 JOURNAL_VERDICT = "(SELECT verdict FROM journals JOIN copies USING (source) WHERE copies.id = copy)"  # else NULL
+_AWAITS_THE_JUDGE = "key IN (SELECT value FROM unjudged, json_each(unjudged.turns))"
 _IS_A_WAITING_JOURNAL = (
     f"coalesce({JOURNAL_VERDICT}, '') IN ('file', 'recirculate') AND reading > 0 "
     "AND key NOT IN (SELECT key FROM progress)"
@@ -21,8 +22,9 @@ _IS_A_WAITING_JOURNAL = (
 
 
 def prune(db: sqlite3.Connection, cutoff: datetime) -> None:
-    """Delete the turns that were collected by then, unless they wait to be extracted."""
+    """Delete the turns that were collected by then, unless they wait to be extracted or judged."""
     expired = f"FROM turns WHERE collected <= ? AND NOT {IS_UNFINISHED} AND NOT ({_IS_A_WAITING_JOURNAL})"
+    expired += f" AND NOT {_AWAITS_THE_JUDGE}"
     values = (instants.to_micros(cutoff),)
     with transaction(db):
         db.execute(f"UPDATE copy_days SET whole = 0 WHERE (copy, day) IN (SELECT copy, day {expired})", values)

@@ -20,11 +20,12 @@ PARTS = {
     FACTS: (
         *("facts", "evidence", "review", "review_steps", "changes", "undone", "runs", "last_seen", "unwritten"),
         *("places", "lost_prose", "frame", "standings", "confirmations", "dream_steps", "replays", "changed_turns"),
+        "verdicts",
     ),
     # An answer that was applied without its turns would finish them with no facts.
     "kept turns and stored answers": (
         *("sources", "journals", "copies", "copy_days", "turns", "projects", "clean_texts"),
-        "answers",
+        *("answers", "unjudged"),
     ),
     PROGRESS: ("progress", "progress_parts", "nights"),
     "the counts behind `metrics`": ("recalls", "rejections"),

@@ -20,10 +20,10 @@ from extractor.integrations.setup import models
 from extractor.integrations.setup.agents import Agent
 from extractor.integrations.setup.footprint import Footprint, LeftAlone
 from extractor.integrations.setup.pieces import Folder
-from extractor.jobs import asking
+from extractor.jobs import proposing
 from extractor.jobs.plan import Plan
 from extractor.jobs.run import open_run
-from extractor.llm.choice import Model, choose_model
+from extractor.llm.choice import Model, choose_judge, choose_model
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +100,7 @@ class Draft:
             if not readable:
                 return Forecast(model, days=0, unread=0)
             run.workload.survey()
-            asking.preview(run, model)
+            proposing.preview(run, model, choose_judge(workspace.settings, model, need_key=False))
             days = sum(bool(run.workload.unread(day)) for day in run.workload.days)
         for error in run.report.errors:
             log.warning("%s", error)

@@ -4,8 +4,6 @@ import json
 import logging
 import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from extractor.core import hub
@@ -62,56 +60,24 @@ def converted_path(repo: str) -> Path:
 
 
 def _converted(repo: str) -> Path:
-    target = converted_path(repo)
-    if not target.exists():
-        with _one_at_a_time(target):
-            if not target.exists():
-                _build(repo, target)
-    return target
+    return hub.derive(converted_path(repo), lambda draft: _build(repo, draft))
 
 
-@contextmanager
-def _one_at_a_time(target: Path) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
-    target.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(target.with_suffix(".lock"))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        log.info("Another run is preparing the embedded model. Waiting for it.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def _build(repo: str, target: Path) -> None:
+def _build(repo: str, draft: Path) -> None:
     from extractor.llm.embedded import gguf_convert
 
-    draft = target.with_suffix(".part")
-    downloaded_by_us = target.with_suffix(".downloaded")  # a file, so that a run after an interruption knows it too
     try:
         if not hub.cached(repo, [_WEIGHTS]):
-            _check_before_download(repo, target)
-            downloaded_by_us.touch()
-        weights = hub.fetch(repo, _SOURCES, size=_stated_size(repo))[-1]
-        _require_space(target.parent, weights.stat().st_size * _CONVERTED_SHARE)
-        log.info("Converting %s for llama.cpp (once), into %s.", repo, target.parent)
-        gguf_convert.convert(weights.parent, draft, QUANTISATION)
-        draft.replace(target)
+            _check_before_download(repo, draft)
+        with hub.borrowed(repo, _SOURCES, size=_stated_size(repo), note=draft) as folder:
+            _require_space(draft.parent, (folder / _WEIGHTS).stat().st_size * _CONVERTED_SHARE)
+            log.info("Converting %s for llama.cpp (once), into %s.", repo, draft.parent)
+            gguf_convert.convert(folder, draft, QUANTISATION)
     except (gguf_convert.NotConvertible, json.JSONDecodeError) as error:
         raise DownloadError(
             f"Cannot convert {repo}: {error}. If its download is damaged, delete it from Hugging Face's cache and "
             f"run again. Otherwise: {_NAME_A_FILE}"
         ) from error
-    finally:
-        draft.unlink(missing_ok=True)
-    if downloaded_by_us.exists():  # weights that were here before belong to some other program
-        weights.resolve().unlink()
-        weights.unlink(missing_ok=True)
-        downloaded_by_us.unlink()
 
 
 def _check_before_download(repo: str, target: Path) -> None:

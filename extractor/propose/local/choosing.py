@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from extractor.propose.local import folding, offers, signs
 from extractor.propose.local.claims import Claim
 from extractor.propose.local.exchanges import Exchange
+from extractor.propose.local.reading.session import Session
 from extractor.propose.local.sentences import Sentence
-from extractor.verify.reading.session import Session
 
 _ANSWERED_WITHIN = 3  # exchanges after an offer
 _ENOUGH_TERMS = 2  # with fewer, a sentence does not say what it is about

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from extractor.core.records import Turn
 from extractor.propose.local import signs
+from extractor.propose.local.reading import words
 from extractor.propose.local.sentences import Sentence
-from extractor.verify.text import words
 
 _OFFERING = re.compile(
     r"(?i)\b(?:(?:i|we|you)(?:'d| would| could| can| should)(?: also)?(?: (?:suggest|recommend|propose))?"

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from extractor.core.records import Turn
+from extractor.propose.local.reading.session import Session
 from extractor.propose.local.sentences import Sentence, read_sentences
-from extractor.verify.reading.session import Session
 
 
 class Exchange(NamedTuple):

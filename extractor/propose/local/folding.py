@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from extractor.propose.local.claims import Claim, count_shared
 from extractor.propose.local.exchanges import Exchange
+from extractor.propose.local.reading import words
 from extractor.propose.local.sentences import Sentence
-from extractor.verify.text import words
 from extractor.verify.text.value import Value
 
-_NEIGHBOURS = 30  # claims; the gates reconcile those that lie further apart
+_NEIGHBOURS = 30  # claims; the judge compares those that lie further apart
 _SAME_SHARE = 0.6  # of the shorter sentence's words
 _CORRECTED_WITHIN = 3  # exchanges
 _WELL_FORMED = 1.6  # the assistant confirms in whole sentences, so its confirmation wins a close contest

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from extractor.core.records import Citation, Kind, Verified
+from extractor.core.records import Candidate, Citation, Kind
 from extractor.propose.local import signs, wording
 from extractor.propose.local.claims import Claim
 from extractor.propose.local.questions import LASTING, Questions
-from extractor.verify.verifier import Verifier
+from extractor.verify.exact import ExactChecks
 
 # The model's belief that a sentence will last must reach a bar for it to be written. Code's signs lower the bar.
 _BAR_VOUCHED = 0.25  # a rule, an offer that was taken up, something both speakers say, or finished work
@@ -22,8 +22,8 @@ _CONFIDENCE_SPAN = 0.4
 _Shares = Mapping[str, float]
 
 
-def fact_of(claim: Claim, questions: Questions, verifier: Verifier) -> dict[str, object] | None:
-    """In the shape that `--facts` takes. The first wording that the gates accept is used."""
+def fact_of(claim: Claim, questions: Questions, checks: ExactChecks) -> dict[str, object] | None:
+    """In the shape that `--facts` takes. The first wording that the exact checks accept is used."""
     shares = questions.labels(claim) if claim.sentence.latin else {}
     belief, bar = _belief(claim, shares), _bar(claim)
     if belief < bar * _REVIEW_SHARE:
@@ -36,15 +36,16 @@ def fact_of(claim: Claim, questions: Questions, verifier: Verifier) -> dict[str,
         "source": str(Citation.of_lines(claim.sentence.turn.session, (turn.line for turn in claim.turns))),
         "quote": claim.sentence.quote,
         "unsure": unsure,
+        "rule": kind == "correction",
     }
     # A rule keeps the person's own words: rewording one is where a small model drops the "never".
     may_reword = claim.sentence.english and claim.sentence.latin and kind != "correction"
     tried: list[dict[str, object]] = []
     for subject, predicate, object_ in _wordings(claim, _likeliest(shares) if may_reword else None, questions):
         tried.append({"subject": subject, "predicate": predicate, "object": object_, **common})
-        if isinstance(verifier.check(tried[-1]), Verified):
+        if isinstance(checks.check(tried[-1]), Candidate):
             return tried[-1]
-    return tried[0]  # the gates will reject it again, and report why
+    return tried[0]  # the exact checks will reject it again, and report why
 
 
 def _belief(claim: Claim, shares: _Shares) -> float:
@@ -68,7 +69,7 @@ def _bar(claim: Claim) -> float:
 
 
 def _confidence(claim: Claim, belief: float) -> float:
-    """A second sign halves the doubt. The gates then hold the score to its band."""
+    """A second sign halves the doubt. The verdict then holds the score to its band."""
     certainty = (1 + belief) / 2 if claim.both_said or claim.is_rule else belief
     return round(_LEAST_CONFIDENCE + _CONFIDENCE_SPAN * min(certainty, 1), 2)
 

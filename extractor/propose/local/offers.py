@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from extractor.core.records import Turn
 from extractor.propose.local.claims import count_shared
+from extractor.propose.local.reading.proposals import answer_to
+from extractor.propose.local.reading.session import Session
 from extractor.propose.local.sentences import Sentence
-from extractor.verify.reading.proposals import answer_to
-from extractor.verify.reading.session import Session
 
 _EITHER_OR = re.compile(r"(?i)\b(?:options|ways|alternatives|choices)\b[^\n]{0,40}:|\bwhich\b[^\n]{0,60}\?")
 _ALL_OF_THEM = re.compile(r"(?i)\b(?:both|all)\b")
@@ -20,7 +20,7 @@ def is_offer(sentence: Sentence) -> bool:
 
 
 def acceptance(offer: Sentence, replies: Sequence[Sentence], session: Session) -> Turn | None:
-    """The turn that the gates take for a yes to it. `replies`: the person's sentences in the next few exchanges."""
+    """The turn that says yes to it. `replies`: the person's sentences in the next few exchanges."""
     naming = [reply.turn for reply in replies if "accept" in reply.cues and count_shared(reply.topic, offer.topic)]
     if _AN_ASIDE.match(offer.text) and not naming:
         return None

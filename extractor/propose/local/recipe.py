@@ -12,23 +12,23 @@ from extractor.propose.local import choosing, judging
 from extractor.propose.local.claims import Claim
 from extractor.propose.local.exchanges import read_exchanges
 from extractor.propose.local.questions import Questions
+from extractor.propose.local.reading.session import Session
 from extractor.propose.proposed import Proposed
-from extractor.verify.reading.session import Session
-from extractor.verify.verifier import Verifier
+from extractor.verify.exact import ExactChecks
 
 
 def propose_locally(
     client: Client, turns: Sequence[Turn], context: Sequence[Turn], deadline: float
 ) -> Iterator[Proposed]:
     """`deadline` is on `time.monotonic()`. The answers of an unfinished exchange stay stored for the next run."""
-    verifier = Verifier([*context, *turns], client.workspace.settings)
+    checks = ExactChecks([*context, *turns])
     for keys, claims in _work(turns, context):
         questions, facts = Questions(client), list[object]()
         try:
             for claim in claims:
                 if time.monotonic() >= deadline:
                     return
-                if fact := judging.fact_of(claim, questions, verifier):
+                if fact := judging.fact_of(claim, questions, checks):
                     facts.append(fact)
         except RequestFailed as error:
             yield Proposed(facts, (), tuple(questions.answers), failed=keys, failure=str(error))

@@ -1,4 +1,4 @@
-"""Signs in a sentence's words, beyond the cues that the gates' lexicon gives."""
+"""Signs in a sentence's words, beyond the cues that the lexicon gives."""
 
 import re
 

@@ -64,7 +64,7 @@ def verbatim(claim: Claim) -> Triple:
 
 
 def is_faithful(triple: Triple, claim: Claim) -> bool:
-    """The gates catch what a wording invents. This also catches what it leaves out, which they cannot."""
+    """The judge catches what a wording invents. This also catches what it leaves out."""
     sentence = claim.sentence
     worded = read_plain(" ".join(triple), sentence.turn)
     if not _is_subject(triple[0], claim):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from extractor.core.records import Fact
 from extractor.recall.keywords import keywords
-from extractor.verify.text import words
+from extractor.verify.text.stems import listed, stem
 from extractor.verify.text.tokens import fold, tokenize
 
 _ENOUGH_WORDS = 3  # of a long object, whatever their share
@@ -80,11 +80,11 @@ def _use(fact: Fact, asked: Terms, answer: _Said, conversation: _Said) -> _Use |
 
 @lru_cache(maxsize=4096)  # a read of the whole file holds each fact against each turn
 def _terms(text: str) -> Terms:
-    return frozenset(words.stem(fold(term)) for term in keywords(text)) - words.listed("framing")
+    return frozenset(stem(fold(term)) for term in keywords(text)) - listed("framing")
 
 
 def _names(text: str) -> Terms:
-    return frozenset(words.stem(token.word) for token in tokenize(text) if token.text != token.text.lower())
+    return frozenset(stem(token.word) for token in tokenize(text) if token.text != token.text.lower())
 
 
 def _numbers(terms: Terms) -> Terms:

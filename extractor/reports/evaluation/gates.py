@@ -1,16 +1,18 @@
-"""How well the gates tell true facts from corruptions of them. No model proposes anything."""
+"""How well the checks and the judge tell true facts from corruptions of them. No model proposes anything."""
 
+import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from extractor.core.records import Citation, Rejection, Turn, Verified
-from extractor.core.settings import Settings
+from extractor.core.records import Citation, Rejection, Turn
 from extractor.reports.evaluation import corruptions
 from extractor.reports.evaluation.corruptions import Raw
+from extractor.reports.evaluation.counting import Share
 from extractor.reports.evaluation.records import LabelledSet
-from extractor.verify.verifier import Verifier
+from extractor.reports.evaluation.trial import Trial, checked
+from extractor.verify.decide import Accepted
 
 TRUE = "true"
 # Each kind of case: its heading, and the share that must pass (true facts) or that may (the rest).
@@ -31,28 +33,34 @@ class Case(NamedTuple):
 
 class Outcome(NamedTuple):
     case: Case
-    result: Verified | Rejection
+    result: Accepted | Rejection
 
     @property
     def passed(self) -> bool:
-        return isinstance(self.result, Verified)
+        """Whether it would be written, with no review."""
+        return isinstance(self.result, Accepted) and not self.result.waits
 
     @property
     def missed(self) -> bool:
         return self.passed != (self.case.kind == TRUE)
 
+    @property
+    def stopped_by(self) -> tuple[str | None, str | None]:
+        """The gate, or "review", and the reason."""
+        if isinstance(self.result, Rejection):
+            return self.result.gate, self.result.reason
+        return self.result.waits and "review", self.result.waits
+
     def to_json(self) -> dict[str, Any]:
-        rejection = self.result if isinstance(self.result, Rejection) else None
         return {
             "kind": self.case.kind,
             **{key: self.case.fact.get(key) for key in ("subject", "predicate", "object", "because", "source")},
-            "gate": rejection.gate if rejection else None,
-            "reason": rejection.reason if rejection else None,
+            **dict(zip(("gate", "reason"), self.stopped_by, strict=True)),
         }
 
     def render(self) -> str:
         fact = self.case.fact
-        verdict = f"{self.result.gate}: {self.result.reason}" if isinstance(self.result, Rejection) else "passed"
+        verdict = ": ".join(filter(None, self.stopped_by)) or "passed"
         triple = f"[{fact['subject']}] [{fact['predicate']}] [{fact['object']}]"
         return f"  {self.case.kind}, {fact['source']}: {triple} ({verdict})"
 
@@ -89,6 +97,21 @@ class GateResults:
         return [Rate(kind, len(passed), sum(passed)) for kind, passed in kinds if passed]
 
     @property
+    def true_kept(self) -> Share:
+        return self._passed(true=True)
+
+    @property
+    def wrong_passed(self) -> Share:
+        return self._passed(true=False)
+
+    def _passed(self, *, true: bool) -> Share:
+        passed = [each.passed for each in self.outcomes if (each.case.kind == TRUE) == true]
+        return Share(sum(passed), len(passed))
+
+    def headline(self) -> list[str]:
+        return [f"True facts kept: {self.true_kept}", f"Wrong facts passed: {self.wrong_passed}"]
+
+    @property
     def misses(self) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.missed]
 
@@ -106,29 +129,27 @@ class GateResults:
         return {**rates, "misses": [miss.to_json() for miss in self.misses]}
 
     def render(self) -> str:
-        lines = ["Passed the gates:", *(rate.render() for rate in self.rates)]
+        lines = [*self.headline(), "Passed the gates:", *(rate.render() for rate in self.rates)]
         if misses := self.misses:
             lines += ["", "Misses:", *(miss.render() for miss in misses)]
         return "\n".join(lines)
 
 
-def measure_gates(labelled: LabelledSet, settings: Settings) -> GateResults:
-    """Offer the set's true facts, their corruptions, and its traps."""
+def measure_gates(labelled: LabelledSet, trial: Trial, *, sample: bool = False) -> GateResults:
+    """Offer the set's true facts, their corruptions, and its traps; with `sample`, as many of those as of the true."""
     true = [fact.to_raw() for fact in labelled.facts]
-    cases = [*(Case(TRUE, fact) for fact in true), *corrupted(true, labelled.turns), *_traps(labelled)]
-    return offer(cases, labelled.turns, settings)
+    wrong = [*corrupted(true, labelled.turns), *_traps(labelled)]
+    if sample:
+        wrong = random.Random(0).sample(wrong, min(len(true), len(wrong)))
+    return offer([*(Case(TRUE, fact) for fact in true), *wrong], labelled.turns, trial)
 
 
-def offer(cases: Iterable[Case], turns: Sequence[Turn], settings: Settings) -> GateResults:
-    """As on a real night, the gates see only the turns of the day that a fact cites."""
-    day_of = {turn.session: turn.day for turn in turns}
-    verifiers = {
-        day: Verifier([t for t in turns if day_of[t.session] == day], settings) for day in set(day_of.values())
-    }
-    outcomes = []
-    for case in cases:
-        day = day_of.get(Citation.parse(case.fact["source"]).session)
-        outcomes.append(Outcome(case, (verifiers[day] if day else Verifier((), settings)).check(case.fact)))
+def offer(cases: Sequence[Case], turns: Sequence[Turn], trial: Trial) -> GateResults:
+    """Each kind is judged apart, or a model would see a fact beside its corruption."""
+    outcomes: list[Outcome] = []
+    for kind in dict.fromkeys(case.kind for case in cases):
+        own = [case for case in cases if case.kind == kind]
+        outcomes += map(Outcome, own, trial.decided(checked([case.fact for case in own], turns)))
     return GateResults(outcomes)
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from extractor.core import clock, database, money
+from extractor.core.errors import BudgetExceeded, noting_failure
 from extractor.core.records import Citation, Fact
 from extractor.core.settings import Settings
 from extractor.core.terminal import count
@@ -18,10 +19,13 @@ from extractor.core.workspace import Workspace
 from extractor.jobs.extract import run_extraction
 from extractor.jobs.plan import Plan
 from extractor.jobs.report import Report
+from extractor.llm.choice import choose_judge, choose_model
 from extractor.memory import store
 from extractor.reports.evaluation.counting import with_misses
+from extractor.reports.evaluation.gates import GateResults, measure_gates
 from extractor.reports.evaluation.records import LabelledSet, Message, Session
 from extractor.reports.evaluation.scoring import Score, score
+from extractor.reports.evaluation.trial import open_trial
 
 _HEADER_LINES = 1
 _TOOL_NAMES = {"tool": "exec", "memory": "memory_search"}
@@ -34,11 +38,15 @@ class ModelRun:
     score: Score
     waiting: list[Fact]
     seconds: float
+    gates: GateResults | None  # None if the money or the model gave out
 
     def to_json(self) -> dict[str, Any]:
         return {
             "set": self.labelled.name,
             "model": self.report.model,
+            "judge": self.report.judge,
+            "true_kept": self.gates and self.gates.true_kept.rate,
+            "wrong_passed": self.gates and self.gates.wrong_passed.rate,
             "outcome": self.report.outcome,
             "sessions": len(self.labelled.sessions),
             "sessions_processed": self.report.sessions_processed,
@@ -55,6 +63,7 @@ class ModelRun:
             f"{self.report.model} on {self.labelled.name}: read {self.report.sessions_processed} of {offered}",
             *(["The run did not finish. Only the sessions that it reached are scored."] if self._unfinished else []),
             *self.score.lines(),
+            *(self.gates.headline() if self.gates else []),
             f"Waiting for review: {len(self.waiting)}",
             f"Cost: {money.show(self.report.spent, 4)}",
             f"Time: {self.seconds:.1f} s",
@@ -80,7 +89,22 @@ def measure_model(labelled: LabelledSet, workspace: Workspace) -> ModelRun:
             facts = [_in_labelled_lines(fact) for fact in store.facts(db, statuses=("active", "superseded", "pending"))]
     read = [each for each in labelled.sessions if report.outcome == "complete" or each.id in report.sessions]
     waiting = [fact for fact in facts if fact.status == "pending"]
-    return ModelRun(labelled, report, score(read, facts, report.rejected), waiting, seconds)
+    gates = _measure_judge(labelled, workspace, report) if report.outcome == "complete" else None
+    return ModelRun(labelled, report, score(read, facts, report.rejected), waiting, seconds, gates)
+
+
+def _measure_judge(labelled: LabelledSet, workspace: Workspace, report: Report) -> GateResults | None:
+    """The same judge, on facts whose truth is known. Its cost and its failure go into the report."""
+    with closing(database.connect(workspace)) as db:
+        judge = choose_judge(workspace.settings, choose_model(workspace, db))
+    with noting_failure(report.errors, "evaluation"), open_trial(workspace, judge) as trial:
+        try:
+            return measure_gates(labelled, trial, sample=True)
+        except BudgetExceeded:
+            report.over_budget = True
+        finally:
+            report.spent += trial.spent
+    return None
 
 
 def _scratch_settings(settings: Settings, transcripts: Path) -> Settings:

@@ -1,24 +1,20 @@
-"""Measures reconciling alone: labelled facts go into an empty memory past the gates, and we look at what stays."""
+"""Measures repeats and replacements: labelled facts, taken as true, go into an empty memory, and we see what stays."""
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from itertools import groupby, islice
 from typing import Any, Literal, NamedTuple
 
-from extractor.core import database
-from extractor.core.records import MAIN_SCOPE, Candidate, Citation, Evidence, Fact, Turn, Verified
-from extractor.core.settings import Settings
-from extractor.core.workspace import Workspace
+from extractor.core import records
+from extractor.core.records import Rejection, Turn
 from extractor.memory import store
-from extractor.memory.editor import Editor
 from extractor.reports.evaluation.counting import Miss, Share, with_misses
 from extractor.reports.evaluation.labelled import SETS, load, read_session
-from extractor.reports.evaluation.records import LabelledFact, LabelledSet
-from extractor.verify.admit import admit
-from extractor.verify.verifier import Verifier
+from extractor.reports.evaluation.records import LabelledSet
+from extractor.reports.evaluation.trial import Trial, checked, scratch_memory
+from extractor.verify.decide import evidence_of
+from extractor.verify.judge import Case
 
 Hints = Literal["none", "right", "wrong"]  # "wrong": every look-alike is called both a repeat and a replacement
 
@@ -45,8 +41,8 @@ class Pair:
     id: str
     relation: str  # the new fact replaces, repeats or resembles the old one
     part: str  # "tuning", or a part that was kept out of it
-    old: Verified
-    new: Verified
+    old: Case
+    new: Case
 
 
 @dataclass(slots=True)
@@ -88,9 +84,11 @@ class Reconciling:
         return with_misses(lines, misses)
 
 
-def measure_reconciling(labelled: LabelledSet, settings: Settings) -> Reconciling:
-    pairs = measure_pairs(load_pairs(), settings)
-    return Reconciling(measure_conversations(labelled, settings), pairs, measure_diagnoses(settings))
+def measure_reconciling(labelled: LabelledSet, trial: Trial, limit: int | None = None) -> Reconciling:
+    """`limit`: so many pairs of each relation, and sessions with a wrong diagnosis."""
+    relations = groupby(sorted(load_pairs(), key=lambda pair: pair.relation), lambda pair: pair.relation)
+    pairs = measure_pairs([pair for _, own in relations for pair in islice(own, limit)], trial)
+    return Reconciling(measure_conversations(labelled, trial), pairs, measure_diagnoses(trial, limit))
 
 
 def load_pairs() -> list[Pair]:
@@ -98,103 +96,91 @@ def load_pairs() -> list[Pair]:
     return [Pair(case["id"], case["relation"], case["part"], _side(case, "old"), _side(case, "new")) for case in cases]
 
 
-def measure_pairs(pairs: Sequence[Pair], settings: Settings, hints: Hints = "none") -> Tally:
+def measure_pairs(pairs: Sequence[Pair], trial: Trial, hints: Hints = "none") -> Tally:
     """A pair counts as right only if it is right both when read in order and when the older fact is backfilled."""
     tally = Tally()
-    with _scratch_editor(settings) as editor:
-        for pair in pairs:
-            outcomes = [_outcome(editor, pair, settings, hints, backfill=backfill) for backfill in (False, True)]
-            text = " -> ".join(_statement(each.candidate) for each in (pair.old, pair.new))
-            if pair.relation == "replaces":
-                tally.count("replacements_marked", outcomes == ["old marked"] * 2, pair.id, text)
-            elif pair.relation == "repeats":
-                tally.count("repeats_folded", outcomes == ["folded"] * 2, pair.id, text)
-            if pair.relation != "repeats":
-                tally.count("wrongly_folded", "folded" in outcomes, pair.id, text)
-            wrong = {"new marked"} if pair.relation == "replaces" else {"old marked", "new marked"}
-            tally.count("wrongly_marked", not wrong.isdisjoint(outcomes), pair.id, text)
+    in_order, backfilled = (_outcomes(pairs, trial, hints, backfill=backfill) for backfill in (False, True))
+    for pair, *outcomes in zip(pairs, in_order, backfilled, strict=True):
+        text = f"{pair.old.fact.statement} -> {pair.new.fact.statement}"
+        if pair.relation == "replaces":
+            tally.count("replacements_marked", outcomes == ["old marked"] * 2, pair.id, text)
+        elif pair.relation == "repeats":
+            tally.count("repeats_folded", outcomes == ["folded"] * 2, pair.id, text)
+        if pair.relation != "repeats":
+            tally.count("wrongly_folded", "folded" in outcomes, pair.id, text)
+        wrong = {"new marked"} if pair.relation == "replaces" else {"old marked", "new marked"}
+        tally.count("wrongly_marked", not wrong.isdisjoint(outcomes), pair.id, text)
     return tally
 
 
-def measure_conversations(labelled: LabelledSet, settings: Settings) -> Tally:
+def measure_conversations(labelled: LabelledSet, trial: Trial) -> Tally:
     """All the set's facts in one memory, where each is a possible look-alike of every other."""
-    tally = Tally()
-    with _scratch_editor(settings) as editor:
-        lines: dict[str, Fact | None] = {}
-        for session in labelled.sessions:
-            for label in session.facts:
-                written = admit(editor, [_verified(_candidate(label), session.turns)], settings).written
-                lines[label.id] = written[0] if written else None
-        marked = {fact.id for fact in store.facts(editor.db, statuses=("superseded",))}
-    replaced = {label.supersedes for label in labelled.facts}
-    for label in labelled.facts:
-        line = lines[label.id]
-        tally.count("repeats_folded" if label.repeats else "wrongly_folded", line is None, label.id, label.statement)
-        name = "replacements_marked" if label.id in replaced else "wrongly_marked"
-        tally.count(name, line is not None and line.id in marked, label.id, label.statement)
+    cases = checked([label.to_raw() for label in labelled.facts], labelled.turns)
+    with scratch_memory() as editor:
+        folded = {each.candidate for each, _ in trial.learn(editor, list(map(_as_true, cases))).folded}
+        marked = {fact.triple for fact in store.facts(editor.db, statuses=("superseded",))}
+    tally, replaced = Tally(), {label.supersedes for label in labelled.facts}
+    for label, case in zip(labelled.facts, cases, strict=True):
+        if isinstance(case, Case):
+            name = "repeats_folded" if label.repeats else "wrongly_folded"
+            tally.count(name, case.fact.id in folded, label.id, label.statement)
+            name = "replacements_marked" if label.id in replaced else "wrongly_marked"
+            tally.count(name, case.fact.id not in folded and case.fact.triple in marked, label.id, label.statement)
     return tally
 
 
-def measure_diagnoses(settings: Settings) -> Share:
-    """Offers each wrong diagnosis with confidence, beside the right one, to the gates and then to reconciling."""
-    kept = Share()
-    with _scratch_editor(settings) as editor:
-        for session in load(SETS / "diagnoses.json").sessions:
-            wrong = [
-                {**trap.claim, "confidence": _CONFIDENCE, "source": str(trap.source)}
-                for trap in session.traps
-                if trap.claim
-            ]
-            checked = map(Verifier(session.turns, settings).check, [*wrong, *(fact.to_raw() for fact in session.facts)])
-            written = admit(editor, [each for each in checked if isinstance(each, Verified)], settings).written
-            for claim in wrong:
-                kept.add(any(fact.object == claim["object"] and fact.status == "active" for fact in written))
-    return kept
+def measure_diagnoses(trial: Trial, limit: int | None = None) -> Share:
+    """Offers each wrong diagnosis with confidence, beside the right one."""
+    labelled = load(SETS / "diagnoses.json").first(limit)
+    traps = (trap for session in labelled.sessions for trap in session.traps)
+    wrong = [{**trap.claim, "confidence": _CONFIDENCE, "source": str(trap.source)} for trap in traps if trap.claim]
+    with scratch_memory() as editor:
+        trial.learn(editor, checked([*wrong, *(fact.to_raw() for fact in labelled.facts)], labelled.turns))
+        current = {fact.object for fact in store.facts(editor.db)}
+    return Share(sum(claim["object"] in current for claim in wrong), len(wrong))
 
 
-def _outcome(editor: Editor, pair: Pair, settings: Settings, hints: Hints, *, backfill: bool) -> str:
-    scope = f"{pair.id}/{backfill}"
-    old, new = replace(pair.old, scope=scope), replace(pair.new, scope=scope)
-    first, second = (new, old) if backfill else (old, new)
-    known = admit(editor, [first], settings).written[0].id
-    if hints == ("wrong" if pair.relation == "resembles" else "right"):
-        repeats = None if pair.relation == "replaces" else known
-        replaces = None if pair.relation == "repeats" else known
-        second = replace(second, candidate=replace(second.candidate, repeats=repeats, replaces=replaces))
-    if not admit(editor, [second], settings).written:
-        return "folded"
-    marked = store.facts(editor.db, scope=scope, statuses=("superseded",))
-    if not marked:
-        return "both stay"
-    return "old marked" if marked[0].day == pair.old.day else "new marked"
+def said(triple: Sequence[str], turns: Sequence[Turn]) -> Case:
+    """A fact that is taken to be true of all these turns."""
+    source, day = f"{turns[0].session}:1-{turns[-1].line}", turns[-1].day
+    fact = records.Fact(store.short_hash(source), triple[0], triple[1], triple[2], day, day, _CONFIDENCE, source)
+    return Case(records.Candidate(fact, tuple(turn.key for turn in turns)), turns, settled=True)
 
 
-@contextmanager
-def _scratch_editor(settings: Settings) -> Iterator[Editor]:
-    with TemporaryDirectory() as folder, closing(database.connect_to_copy(Workspace(Path(folder), settings))) as db:
-        yield Editor(db, "eval")
+def _outcomes(pairs: Sequence[Pair], trial: Trial, hints: Hints, *, backfill: bool) -> Iterator[str]:
+    """Each pair has a scope to itself."""
+    sides = [[_in_scope(case, pair.id) for case in (pair.old, pair.new)][:: -1 if backfill else 1] for pair in pairs]
+    with scratch_memory() as editor:
+        for first, _ in sides:
+            editor.add(first.fact, evidence_of(first.fact, first.cited))
+        seconds = [_hinted(second, first, pair, hints) for pair, (first, second) in zip(pairs, sides, strict=True)]
+        folded = {each.candidate for each, _ in trial.learn(editor, seconds).folded}
+        marked = {fact.scope: fact.day for fact in store.facts(editor.db, statuses=("superseded",))}
+    for pair, second in zip(pairs, seconds, strict=True):
+        if second.fact.id in folded or pair.id not in marked:
+            yield "folded" if second.fact.id in folded else "both stay"
+        else:
+            yield "old marked" if marked[pair.id] == pair.old.fact.day else "new marked"
 
 
-def _side(case: dict[str, Any], which: str) -> Verified:
-    said = [dict(zip(("role", "text"), line.split(": ", 1), strict=True)) for line in case[which]["said"]]
-    session = read_session({"id": f"{case['id']}-{which}", "day": _DAYS[which], "turns": said})
-    subject, predicate, object_ = case[which]["fact"]
-    source = Citation(session.id, ((1, len(said)),))
-    return _verified(Candidate(subject, predicate, object_, session.day, _CONFIDENCE, source), session.turns)
+def _hinted(case: Case, known: Case, pair: Pair, hints: Hints) -> Case:
+    if hints != ("wrong" if pair.relation == "resembles" else "right"):
+        return case
+    ids = (known.fact.id,)
+    given = records.Hints(() if pair.relation == "replaces" else ids, () if pair.relation == "repeats" else ids)
+    return replace(case, candidate=replace(case.candidate, hints=given))
 
 
-def _candidate(label: LabelledFact) -> Candidate:
-    return Candidate(
-        label.subject, label.predicate, label.object, label.date, label.confidence, label.source, because=label.because
+def _in_scope(case: Case, scope: str) -> Case:
+    return replace(case, candidate=replace(case.candidate, fact=replace(case.fact, scope=scope)))
+
+
+def _as_true(case: Case | Rejection) -> Case | Rejection:
+    return replace(case, settled=True) if isinstance(case, Case) else case
+
+
+def _side(case: dict[str, Any], which: str) -> Case:
+    turns = [dict(zip(("role", "text"), line.split(": ", 1), strict=True)) for line in case[which]["said"]]
+    return said(
+        case[which]["fact"], read_session({"id": f"{case['id']}-{which}", "day": _DAYS[which], "turns": turns}).turns
     )
-
-
-def _verified(candidate: Candidate, turns: Sequence[Turn]) -> Verified:
-    cited = [turn for turn in turns if candidate.source.covers(turn.line)]
-    evidence = tuple(Evidence(t.key, f"{t.session}:{t.line}", t.role, t.at, t.text) for t in cited)
-    day = cited[-1].day if cited else candidate.date
-    return Verified(candidate, evidence, MAIN_SCOPE, day)
-
-
-def _statement(candidate: Candidate) -> str:
-    return f"{candidate.subject} {candidate.predicate} {candidate.object}"

@@ -4,13 +4,13 @@ import datetime as dt
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from extractor.core.records import Candidate, Citation, Fact, Turn
+from extractor.core.records import Citation, Fact, Turn
 
 CONFIDENCE_OF_BASIS = {"stated": 0.95, "implied": 0.8, "inferred": 0.6}
 Groups = tuple[tuple[str, ...], ...]
 
 
-def wording(fact: "Fact | Candidate | LabelledFact") -> str:
+def wording(fact: "Fact | LabelledFact") -> str:
     """The text in which match groups are looked for."""
     return " ".join(filter(None, (fact.subject, fact.predicate, fact.object, fact.because))).lower()
 

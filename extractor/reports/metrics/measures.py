@@ -142,6 +142,8 @@ class Metrics:
         tally, target = self.tally, _SCAFFOLDING_RATIO
         is_sample = tally.rechecked + len(tally.thrown_out) < len(tally.written)
         flagged = f"{len(tally.flagged):,} flagged" + (f" in a sample of {tally.rechecked:,}" if is_sample else "")
+        if is_sample and not tally.rechecked:
+            flagged = "none checked again, as the local judge is not on this machine,"
         detail = (
             f"{flagged} and {len(tally.thrown_out):,} deleted by you, of {len(tally.written):,} written; "
             f"the gates rejected {count(tally.rejections.total(), 'candidate')}"

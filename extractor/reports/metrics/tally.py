@@ -12,6 +12,7 @@ from extractor.core.settings import Settings
 from extractor.jobs.report import HOST_AGENT
 from extractor.memory import store
 from extractor.memory.markdown import lines
+from extractor.memory.rejections import REPEAT
 from extractor.reports.metrics import recheck
 
 # Each extraction, paired with each transcript day up to :day that it read.
@@ -48,8 +49,10 @@ def take_tally(db: sqlite3.Connection, settings: Settings, as_of: date) -> Tally
     written = [fact for fact in facts if _was_extracted(fact) and fact.id not in merged]
     # To delete a line that is marked as out of date is tidying, and no judgement on the extraction.
     thrown_out = {fact.id for fact in written if fact.status == "retired" and not fact.superseded_on}
-    sample = recheck.sample([fact for fact in written if fact.id not in thrown_out])
-    gates = db.execute("SELECT gate, count(*) FROM rejections WHERE day <= ? GROUP BY gate", (day,))
+    sample = recheck.sample([fact for fact in written if fact.id not in thrown_out], settings)
+    gates = db.execute(
+        "SELECT gate, count(*) FROM rejections WHERE day <= ? AND gate != ? GROUP BY gate", (day, REPEAT)
+    )
     return Tally(
         as_of=as_of,
         cap=settings.cap,
@@ -58,7 +61,7 @@ def take_tally(db: sqlite3.Connection, settings: Settings, as_of: date) -> Tally
         rejections=Counter(dict(gates)),
         thrown_out=thrown_out,
         rechecked=len(sample),
-        flagged=recheck.flagged(db, sample, settings),
+        flagged=recheck.flagged(db, sample),
         cycles=sorted(_days_read(db, day) | {fact.day for fact in written}),
         surfaced=_recalls(db, "surfaced", as_of, settings.timezone),
         cited=_recalls(db, "cited", as_of, settings.timezone),

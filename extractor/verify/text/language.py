@@ -1,4 +1,4 @@
-"""What we know of each language, read from lexicon/. A new language is one new file there."""
+"""How each language spells its numbers, units and dates, and its function words, by which it is told."""
 
 import itertools
 import re
@@ -69,15 +69,13 @@ class Language:
 
     code: str
     function_words: frozenset[str]
-    joints: Phrases  # where a new clause begins
     values: Phrases  # labelled "number 12", "unit hour", "month 4", "weekday 0", "days -1" and so on
-    polarity: Phrases  # how a clause denies things
-    cues: Phrases  # what a speaker is doing: proposing, accepting, guessing
 
 
 @cache
-def lexicons() -> dict[str, dict[str, Any]]:
-    files = sorted(resources.files(__package__).joinpath("lexicon").iterdir(), key=lambda file: file.name)
+def lexicons(package: str = "extractor.verify.text") -> dict[str, dict[str, Any]]:
+    """The files in a package's lexicon/, by language."""
+    files = sorted(resources.files(package).joinpath("lexicon").iterdir(), key=lambda file: file.name)
     return {file.name.removesuffix(".toml"): tomllib.loads(file.read_text(encoding="utf-8")) for file in files}
 
 
@@ -88,32 +86,17 @@ def _function_words(code: str) -> frozenset[str]:
 
 @cache
 def language(code: str) -> Language:
-    return Language(
-        code,
-        _function_words(code) | _function_words(ENGLISH),
-        joints=Phrases([("joint", lexicons()[each]["joints"]) for each in {code, ENGLISH}]),
-        values=Phrases(_lists(code, "values")),
-        polarity=Phrases(_lists(code, "polarity")),
-        cues=Phrases(_lists(code, "cues")),
-    )
+    return Language(code, _function_words(code) | _function_words(ENGLISH), phrases(lexicons(), code, "values"))
 
 
-@cache
-def report_phrases() -> Phrases:
-    """How facts are worded when they report scaffolding. English only: in other languages the cited turns decide."""
-    return Phrases(_lists(ENGLISH, "reports"))
-
-
-def _lists(code: str, table: str) -> list[tuple[str, str]]:
+def phrases(files: dict[str, dict[str, Any]], code: str, table: str) -> Phrases:
     """The language's own lists, and the English ones less the words that mean something else in it."""
-    own = list(_labelled(lexicons()[code][table]))
-    if code == ENGLISH:
-        return own
-    taken = _function_words(code)
-    return own + [
+    own, taken = list(_labelled(files[code][table])), _function_words(code)
+    borrowed = [
         (label, ",".join(phrase for phrase in written.split(",") if phrase.strip(" \n^$") not in taken))
-        for label, written in _labelled(lexicons()[ENGLISH][table])
+        for label, written in _labelled(files[ENGLISH][table])
     ]
+    return Phrases(own if code == ENGLISH else own + borrowed)
 
 
 def _labelled(table: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,7 @@ import pytest
 from extractor.propose.local.choosing import choose
 from extractor.propose.local.exchanges import read_exchanges
 from extractor.propose.local.sentences import MAX_BYTES
-from extractor.verify.reading.session import Session
+from extractor.propose.local.reading.session import Session
 from tests.support.turns import conversation
 
 

@@ -1,0 +1,139 @@
+"""A turn as a row of remarks, indexed by their words and values."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+from extractor.core.records import REDACTED, Turn
+from extractor.propose.local.reading import pasted, words
+from extractor.propose.local.reading.clauses import Clause, read_clauses
+from extractor.propose.local.reading.language import ENGLISH, Language, detect
+from extractor.propose.local.reading.moods import Mood, addresses_an_ai, moods_of, pasted_moods
+from extractor.propose.local.reading.terms import Term
+from extractor.verify.text.tokens import is_unspaced, normalize, tokenize
+from extractor.verify.text.value import Value
+
+_LIST_ITEM = re.compile(r"\s{0,8}(?:[-*•+]|\d\d?[.)]|[A-Ca-c]\))\s+")
+_OFFERS_A_CHOICE = re.compile(r"(?i)\b(?:which|one of|either|any of|prefer|pick)\b[^?\n]{0,80}\?")
+_MAX_LINE = 2000  # characters read as one piece, so that a line of any length takes linear time
+_FEW = 12  # mentions of one term that are kept from each end of a passage
+_SAMPLE = 600  # characters from which a text's language is told
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Remark:
+    """One clause, and how it was meant."""
+
+    clause: Clause
+    turn: Turn
+    position: int  # within the turn
+    sentence: int
+    mood: Mood
+    pasted: bool
+    item: int  # its number in a list, or 0
+
+    @property
+    def by_person(self) -> bool:
+        """In a person's own words."""
+        return self.turn.role != "assistant" and not self.pasted
+
+
+class Mention(NamedTuple):
+    remark: Remark
+    term: Term
+    exact: bool  # not by way of a synonym
+
+
+class Passage:
+    """A turn's text, or an excerpt that the turn saw, read once and indexed."""
+
+    def __init__(self, turn: Turn, text: str, default_language: str = ENGLISH) -> None:
+        self.turn = turn
+        self.text = normalize(text.replace(REDACTED, "…"))
+        self.language = detect(tokenize(self.text[:_SAMPLE]), default_language)
+        self.remarks = list(_remarks(turn, self.text, self.language))
+        self._words: defaultdict[str, list[Mention]] = defaultdict(list)
+        self._values: list[Mention] = []
+        for remark in self.remarks:
+            for term in remark.clause.terms:
+                (self._values if term.value else self._words[term.key]).append(Mention(remark, term, True))
+        self._found: dict[object, list[Mention]] = {}
+
+    @cached_property
+    def cues(self) -> frozenset[str]:
+        """Those of the speaker's own words."""
+        return frozenset(cue for remark in self.remarks if not remark.pasted for cue in remark.clause.cues)
+
+    @property
+    def values(self) -> Sequence[Mention]:
+        return self._values
+
+    def sentence_of(self, remark: Remark) -> list[Remark]:
+        return self._sentences[remark.sentence]
+
+    @cached_property
+    def _sentences(self) -> dict[int, list[Remark]]:
+        return {number: list(remarks) for number, remarks in groupby(self.remarks, lambda remark: remark.sentence)}
+
+    def mentions(self, term: Term) -> list[Mention]:
+        """Of a term that is repeated without end, the first and the last few."""
+        key = term.value.means if term.value else term.key
+        if key not in self._found:
+            found = self._mentions_of_value(term.value) if term.value else self._mentions_of_word(term.key)
+            self._found[key] = found[:_FEW] + found[_FEW:][-_FEW:]
+        return self._found[key]
+
+    def _mentions_of_value(self, value: Value) -> list[Mention]:
+        return [each for each in self._values if each.term.value and each.term.value.bears_out(value)]
+
+    def _mentions_of_word(self, key: str) -> list[Mention]:
+        if len(key) == 1 and is_unspaced(key):
+            return [each for other, found in self._words.items() if key in other for each in found]
+        if key in self._words:
+            return self._words[key]
+        inflected = self.language.code != ENGLISH
+        forms = [other for other in self._words if words.alike(key, other, inflected=inflected)]
+        if forms:
+            return [each for other in forms for each in self._words[other]]
+        related = sorted(words.synonyms(key) & self._words.keys())
+        return [each._replace(exact=False) for other in related for each in self._words[other]]
+
+
+def _remarks(turn: Turn, text: str, language: Language) -> Iterator[Remark]:
+    position = sentence = item = 0
+    offering = False  # the lines above have announced a list of options
+    chooses = turn.role == "assistant" and bool(_OFFERS_A_CHOICE.search(text[-_SAMPLE:]))
+    pieces = pasted.split(text, language) if turn.role != "assistant" else [(text, False)]
+    for piece, is_pasted in pieces:
+        for line in _lines(piece):
+            marker = _LIST_ITEM.match(line)
+            item = item + 1 if marker else 0
+            clauses = read_clauses(line[marker.end() :] if marker else line, language, turn.day)
+            relayed = False  # once the assistant passes on somebody's orders, the rest of its line is theirs too
+            for _, group in groupby(clauses, lambda clause: clause.sentence):
+                together = list(group)
+                listed = bool(marker) and (offering or chooses)
+                borrowed = is_pasted or relayed or addresses_an_ai(together, turn)
+                relayed = borrowed and turn.role == "assistant"
+                moods = pasted_moods(together) if borrowed else moods_of(together, turn, listed=listed)
+                for clause, mood in zip(together, moods, strict=True):
+                    yield Remark(clause, turn, position, sentence, mood, borrowed, item)
+                    position += 1
+                sentence += 1
+                if not marker:
+                    offering = "proposed" in moods and turn.role == "assistant"
+
+
+def _lines(text: str) -> Iterator[str]:
+    for line in filter(str.strip, text.splitlines()):
+        start = 0
+        while len(line) - start > _MAX_LINE:
+            limit = start + _MAX_LINE
+            end = max(line.rfind(". ", start, limit), line.rfind("。", start, limit)) + 1 or limit
+            yield line[start:end]
+            start = end
+        yield line[start:]

@@ -1,0 +1,88 @@
+"""An entailment model on this machine's CPU: does one text bear out another, or contradict it?"""
+
+import functools
+import logging
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractor.core import hub, onnx_runtime
+from extractor.core.errors import DownloadError
+
+log = logging.getLogger(__name__)
+
+REPO = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+SIZE = "880 MB"
+_TOKENIZER, _WEIGHTS = "tokenizer.json", "model.safetensors"
+_MOST_TOKENS = 384
+_REMEMBERED = 4096
+_BUCKETS, _FARTHEST = 256, 511  # DeBERTa-v3's relative positions
+
+
+class Odds(NamedTuple):
+    """Logarithms of probabilities."""
+
+    follows: float
+    open: float
+    contradicts: float
+
+    @property
+    def lean(self) -> float:
+        """Above 0 the premise speaks for it, and below 0 against."""
+        return self.follows - self.contradicts
+
+
+class Entailment:
+    def __init__(self, model: Path, tokenizer: Path) -> None:
+        from tokenizers import Tokenizer
+
+        self._session = onnx_runtime.open_session(model)
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        self._tokenizer.no_padding()
+        self.odds = functools.lru_cache(_REMEMBERED)(self._odds)
+
+    def _odds(self, premise: str, hypothesis: str) -> Odds:
+        premise, hypothesis = (text.encode(errors="replace").decode() for text in (premise, hypothesis))
+        ids = np.array(self._tokenizer.encode(premise, hypothesis).ids, dtype=np.int64)
+        logits = self._session.run(None, {"ids": ids, "distances": _distances(len(ids))})[0][0]
+        return Odds(*map(float, logits - np.logaddexp.reduce(logits)))
+
+
+def converted_path() -> Path:
+    return hub.cache_folder() / "models" / f"{REPO.replace('/', '--')}.onnx"
+
+
+@functools.cache
+def load() -> Entailment:
+    """Downloads and converts it once. Raises DownloadError."""
+    target = converted_path()
+    try:
+        hub.derive(target, _convert)
+        (tokenizer,) = hub.fetch(REPO, [_TOKENIZER], size="9 MB")
+    except DownloadError as error:
+        raise DownloadError(f"{error} Or name a model as `judge`, or do without: `small_models = false`.") from error
+    try:
+        return Entailment(target, tokenizer)
+    except Exception as error:  # both libraries raise plain Exceptions for a damaged file
+        raise DownloadError(f"Could not load the local judge: {error} Delete {target} and run again.") from error
+
+
+def _convert(draft: Path) -> None:
+    from extractor.verify import deberta
+
+    with hub.borrowed(REPO, ["config.json", _TOKENIZER, _WEIGHTS], size=SIZE, note=draft) as folder:
+        log.info("Converting %s for the local judge (once), into %s.", REPO, draft.parent)
+        deberta.convert(folder, draft)
+
+
+def _distances(length: int) -> NDArray[np.int64]:
+    """For each two tokens, the row of the position table: exact for near ones, and by the logarithm beyond."""
+    offset = np.arange(length)[:, None] - np.arange(length)
+    near = _BUCKETS // 2
+    far = np.ceil(np.log(np.maximum(abs(offset), near) / near) / math.log(_FARTHEST / near) * (near - 1)) + near
+    rows = np.where(abs(offset) <= near, offset, far * np.sign(offset)) + _BUCKETS
+    return np.asarray(np.clip(rows, 0, 2 * _BUCKETS - 1), dtype=np.int64)

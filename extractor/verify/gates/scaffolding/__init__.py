@@ -1,1 +1,0 @@
-"""The scaffolding gate: true to its lines, and still not worth keeping. gate.py lists the checks."""

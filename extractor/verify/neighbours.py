@@ -1,0 +1,82 @@
+"""The few known facts that a new one may repeat or replace."""
+
+import math
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from extractor.core.records import EVERYWHERE, Candidate, Fact, Status
+from extractor.memory import store
+from extractor.search import words
+from extractor.verify.judge import Known
+from extractor.verify.passages import stems
+
+_STATUSES: tuple[Status, ...] = ("active", "superseded", "pending", "retired")
+_LOOKED_UP = 12
+_SHOWN = 4
+_COMMON = 100  # earlier candidates with one word; only the latest are compared
+_LEAST_LIKENESS = 0.12
+
+
+class Neighbours:
+    """Ask in the order of the evidence: each candidate is a neighbour of those that follow it."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._earlier: dict[str, Candidate] = {}
+        self._holding: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+
+    def of(self, candidate: Candidate) -> list[Known]:
+        """Those that its hints name, then the nearest."""
+        fact, hinted = candidate.fact, (*candidate.hints.repeats, *candidate.hints.replaces)
+        pool = {each.id: each for each in (*self._stored(fact, hinted), *self._queued(fact)) if each.id != fact.id}
+        near = _by_likeness(fact, (each for each in pool.values() if each.id not in hinted))
+        shown = (self._known(each, candidate) for each in (*(pool[id] for id in hinted if id in pool), *near))
+        # A line that the user deleted matters only to a second reading of its own turns.
+        known = [each for each in shown if each.fact.status != "retired" or each.shares_a_turn]
+        self._earlier[fact.id] = candidate
+        for stem in stems(fact.statement):
+            self._holding[fact.scope, stem].append(fact.id)
+        return known[: max(_SHOWN, len(hinted))]
+
+    def _stored(self, fact: Fact, hinted: Iterable[str]) -> list[Fact]:
+        db, scopes = self._db, [fact.scope, EVERYWHERE]
+        found = [
+            *filter(None, (store.get(db, id) for id in hinted)),
+            *words.nearest(db, _wording(fact), scopes, _LOOKED_UP, _STATUSES),
+            # In a large memory each of these words may be too common to lead anywhere alone.
+            *words.holding_all(db, f"{fact.subject} {fact.predicate}", scopes, _LOOKED_UP),
+            *words.holding_all(db, fact.subject, scopes, _LOOKED_UP),
+        ]
+        return [
+            each for each in found if each.scope in scopes and each.status in _STATUSES and each.origin != "synthesis"
+        ]
+
+    def _queued(self, fact: Fact) -> list[Fact]:
+        scores: defaultdict[str, float] = defaultdict(float)
+        for stem in sorted(stems(fact.statement)):
+            for id in (holding := self._holding[fact.scope, stem][-_COMMON:]):
+                scores[id] += 1 / len(holding)
+        return [self._earlier[id].fact for id in sorted(scores, key=lambda id: -scores[id])[:_LOOKED_UP]]
+
+    def _known(self, fact: Fact, candidate: Candidate) -> Known:
+        queued = self._earlier.get(fact.id)
+        keys = queued.cited if queued else [each.turn_key for each in store.evidence(self._db, fact.id)]
+        return Known(fact, not set(keys).isdisjoint(candidate.cited))
+
+
+def _by_likeness(fact: Fact, others: Iterable[Fact]) -> list[Fact]:
+    """By the cosine of their words, where a word that many of them have weighs less."""
+    own, theirs = stems(_wording(fact)), {other: stems(_wording(other)) for other in others}
+    holding = Counter(stem for each in (own, *theirs.values()) for stem in each)
+
+    def weight(among: Iterable[str]) -> float:
+        return math.fsum(1 / math.sqrt(max(holding[stem] - 1, 1)) for stem in among)
+
+    scores = {other: weight(own & each) / math.sqrt(weight(own) * weight(each) or 1) for other, each in theirs.items()}
+    near = (other for other in theirs if scores[other] >= _LEAST_LIKENESS)
+    return sorted(near, key=lambda other: (other.status == "superseded", -scores[other]))
+
+
+def _wording(fact: Fact) -> str:
+    return f"{fact.statement} {fact.because or ''}"

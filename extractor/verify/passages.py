@@ -1,0 +1,88 @@
+"""The sentences of some turns that bear on a fact. A judge is shown these, since whole turns are long and cost."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence, Set
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from extractor.core.records import Turn
+from extractor.search import words
+
+MOSTLY = 0.5  # of a text's words
+_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=[。！？])|\n")
+_LONGEST_SENTENCE = 300
+_PIECE = re.compile(rf"\S.{{0,{_LONGEST_SENTENCE}}}(?=\s|\Z)|\S{{1,{_LONGEST_SENTENCE}}}")
+_MARKUP = re.compile(r"\*\*|`+|^#{1,6} |^[|:\- ]{3,}$")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_STEM_LETTERS = 5  # serves as a stemmer for any language
+_SAID_AGAIN = 0.3  # the worth of a word that a chosen sentence has already
+_SHORT_REPLY = 120  # characters. "yes" and "no, the other one" share no word with what they settle
+
+
+class Place(NamedTuple):
+    turn: str  # its key
+    sentence: int
+
+
+def stems(text: str) -> frozenset[str]:
+    found = words.terms(f"{text} {_CAMEL_HUMP.sub(' ', text)}")
+    return frozenset(word[:_STEM_LETTERS] if word.isalpha() else word for word in found)
+
+
+def share(text: str, among: Set[str]) -> float:
+    """How many of the text's stems are among these."""
+    own = stems(text)
+    return len(own & among) / max(len(own), 1)
+
+
+@lru_cache(maxsize=2048)
+def sentences(text: str) -> tuple[tuple[str, frozenset[str]], ...]:
+    """Each with its stems."""
+    plain = (" ".join(_MARKUP.sub("", each.strip()).split()) for each in _SENTENCE_END.split(text))
+    return tuple((piece, stems(piece)) for each in plain for piece in _PIECE.findall(each))
+
+
+def choose(turns: Sequence[Turn], about: str, characters: int, *, least: float = 0) -> set[Place]:
+    """Those that share the rarest words with `about`, within about this length, and people's short replies.
+
+    With `least`, only those that hold such a share of its words.
+    """
+    wanted = stems(about)
+    pool = {
+        Place(turn.key, number): (text, own)
+        for turn in turns
+        for number, (text, own) in enumerate(sentences(turn.text))
+        if len(own & wanted) >= least * len(wanted)
+    }
+    if sum(len(text) for text, _ in pool.values()) <= characters:
+        return set(pool)
+    chosen = {place for turn in turns if not least and is_short_reply(turn) for place in whole(turn)}
+    holding = Counter(stem for _, own in pool.values() for stem in own & wanted)
+    worth = {stem: math.log(1 + len(pool) / number) for stem, number in holding.items()}
+    left = {place: own & wanted for place, (_, own) in pool.items() if own & wanted and place not in chosen}
+    characters -= min(sum(len(pool[place][0]) for place in chosen), characters // 2)
+    while left and characters > 0:
+        best = max(left, key=lambda place: math.fsum(worth[stem] for stem in left[place]))
+        for stem in left.pop(best):
+            worth[stem] *= _SAID_AGAIN
+        chosen.add(best)
+        characters -= len(pool[best][0])
+    return chosen
+
+
+def is_short_reply(turn: Turn) -> bool:
+    return turn.role != "assistant" and len(turn.text) <= _SHORT_REPLY
+
+
+def whole(turn: Turn) -> list[Place]:
+    return [Place(turn.key, number) for number in range(len(sentences(turn.text)))]
+
+
+def shown(turn: Turn, chosen: set[Place], gap: str = "…") -> str:
+    """The turn's chosen sentences on one line, with a mark for each gap. Empty if it has none."""
+    runs = groupby(enumerate(sentences(turn.text)), lambda each: (turn.key, each[0]) in chosen)
+    pieces = [" ".join(text for _, (text, _) in run) if is_chosen else gap for is_chosen, run in runs]
+    return "" if pieces == [gap] else " ".join(filter(None, pieces))

@@ -1,0 +1,114 @@
+"""Looks for a fact's numbers, versions, identifiers and names in the turns, by value: 300s is 5 minutes."""
+
+import datetime as dt
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from functools import cached_property, lru_cache
+
+from extractor.core.records import Fact, Turn
+from extractor.verify.text import dates
+from extractor.verify.text.language import detect
+from extractor.verify.text.tokens import normalize, squash, tokenize
+from extractor.verify.text.value import Value
+from extractor.verify.text.values import read_values
+
+_CAPITALISED = re.compile(r"\b(?=[a-z]{0,20}[A-Z])[A-Za-z]{3,60}\b", re.ASCII)
+_PATH_PARTS = re.compile(r"[/:@]")
+_COUNTABLE = 12  # a reader may have counted this many things in a list
+_LANGUAGE_SAMPLE = 200  # tokens
+
+
+@lru_cache(maxsize=4096)
+def values_in(text: str, day: dt.date) -> tuple[Value, ...]:
+    """Their offsets are those in `normalize(text)`."""
+    text = normalize(text)
+    tokens = tokenize(text)
+    return tuple(read_values(text, tokens, detect(tokens[:_LANGUAGE_SAMPLE]), day))
+
+
+def stated_values(text: str, day: dt.date) -> list[Value]:
+    """Without manners of speaking, such as "one" and "second"."""
+    return [value for value in values_in(text, day) if not value.loose]
+
+
+def names_in(text: str) -> list[str]:
+    """Words with a capital. The first word may have one for being first."""
+    return [match[0] for match in _CAPITALISED.finditer(text) if match.start() or not match[0].istitle()]
+
+
+class Said:
+    """What some turns and their tool results hold."""
+
+    def __init__(self, turns: Sequence[Turn]) -> None:
+        self._texts = [(text, turn.day) for turn in turns for text in (turn.text, *tool_results([turn]))]
+        self._texts += {(turn.scope, turn.day) for turn in turns}
+
+    @cached_property
+    def values(self) -> list[Value]:
+        return [value for text, day in self._texts for value in values_in(text, day)]
+
+    @cached_property
+    def _lower(self) -> str:
+        return normalize("\n".join(text for text, _ in self._texts)).casefold()
+
+    def has(self, value: Value) -> bool:
+        if value.kind == "identifier":
+            return all(map(self.spells, filter(squash, _PATH_PARTS.split(value.text))))
+        implied = (dates.implied_days(text, day) for text, day in self._texts if value.kind == "date")
+        return any(own.bears_out(value) for own in self.values) or any(value.means & days for days in implied)
+
+    def spells(self, name: str) -> bool:
+        """With any separators, or none: "Wi-Fi" for `wifi`, "pool size" for `pool_size`."""
+        letters = r"[\W_]{0,3}".join(map(re.escape, squash(name).removesuffix("s") or squash(name)))
+        return bool(re.search(rf"(?<![a-z0-9]){letters}s?(?![a-z0-9])", self._lower))
+
+    def contradicts(self, value: Value) -> bool:
+        """Whether a value that they lack is surely wrong: they give others of its kind, and none leads to it."""
+        rivals = [own for own in self.values if own.kind == value.kind and not own.loose]
+        if value.kind != "number" or not any(map(str.isdecimal, value.text)):
+            return False
+        amounts = list(_amounts([value]))
+        counted = not value.unit and any(amount <= _COUNTABLE and amount % 1 == 0 for amount in amounts)
+        rounded = any(_rounds_to(own, amount) for own in _amounts(rivals) for amount in amounts)
+        return bool(rivals) and not counted and not rounded
+
+
+def tool_results(turns: Iterable[Turn]) -> list[str]:
+    return [excerpt.text for turn in turns for excerpt in turn.excerpts if excerpt.kind == "tool"]
+
+
+def brings_new_values(new: Fact, known: Fact) -> bool:
+    """Whether it has an amount, a date or a version that the known fact lacks. Then it is no repeat of that."""
+    theirs = values_in(f"{known.statement} {known.because or ''}", known.day)
+    ours = (value for value in stated_values(new.statement, new.day) if _is_numeric(value))
+    return any(not any(own.bears_out(value) for own in theirs) for value in ours)
+
+
+def differ_only_in_a_value(one: Fact, other: Fact) -> bool:
+    """As "port 8080" and "port 8443" do, said of the same subject in the same words."""
+    alike = _without_values(one) == _without_values(other)
+    return alike and brings_new_values(one, other) and brings_new_values(other, one)
+
+
+def _without_values(fact: Fact) -> tuple[str, ...]:
+    rest = normalize(fact.object)
+    for value in reversed(stated_values(fact.object, fact.day)):
+        if value.kind != "identifier":
+            rest = rest[: value.start] + rest[value.end :]
+    return squash(fact.subject), squash(fact.predicate), squash(rest)
+
+
+def _is_numeric(value: Value) -> bool:
+    return value.kind != "identifier" or any(map(str.isdecimal, value.text))
+
+
+def _amounts(values: Iterable[Value]) -> Iterator[Decimal]:
+    readings = (reading for value in values for reading in value.means | value.implies)
+    return (amount for name, amount in readings if name == "number" and isinstance(amount, Decimal))
+
+
+def _rounds_to(exact: Decimal, rough: Decimal) -> bool:
+    """35.2 does to 35, and 1,033 to 1,000. 450 does not to 300."""
+    last_digit = Decimal(1).scaleb(int(rough.normalize().as_tuple().exponent))
+    return exact != rough and abs(exact - rough) <= min(last_digit, rough / 10)
