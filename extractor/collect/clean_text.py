@@ -76,4 +76,5 @@ def _pieces(turns: Iterable[Turn]) -> Iterator[str]:
             gap = "" if session is None else "\n"
             session = turn.session
             yield f"{gap}# session {session} ({turn.program}, {turn.agent})\n"
-        yield f"[{turn.line}] {turn.role}: {_INDENT.join(turn.text.splitlines())}\n"
+        arrival = "" if turn.arrival == "typed" else f" ({turn.arrival})"
+        yield f"[{turn.line}] {turn.role}{arrival}: {_INDENT.join(turn.text.splitlines())}\n"

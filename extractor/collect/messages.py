@@ -8,11 +8,28 @@ from datetime import tzinfo
 from typing import Literal, NamedTuple
 
 from extractor.collect.skips import SkipsByDay
+from extractor.core.records import Arrival, Role
 
 ONLY_COPY = ""  # the name of the copy in a file that holds one
 
-TurnRow = tuple[str, int, int, int, str, str, str | None]  # key, line, at, day, role, text, excerpts
+KEY_LENGTH = 20  # of a message's key. Its other turns have that key and a number
+
 Verdict = Literal["file", "recirculate", "skip", "unreadable"]  # take a journal now, look again later, or neither
+
+
+class TurnRow(NamedTuple):
+    """The columns of `turns` that a reading finds out."""
+
+    key: str
+    line: int
+    at: int
+    day: int
+    role: Role
+    text: str
+    excerpts: str | None = None
+    arrival: Arrival = "typed"
+    place: int = 0
+    folder: str = ""
 
 
 class Place(NamedTuple):

@@ -64,12 +64,18 @@ class Transcripts:
 
     def before(self, turn: Turn, count: int) -> list[Turn]:
         """The turns just before this one in its session."""
-        found: dict[str, Turn] = {}
+        found: dict[str, tuple[int, int, Turn]] = {}
         for copy in self._copies.wanted("SELECT id FROM copies WHERE session = ?", turn.session):
-            query = f"SELECT * FROM turns WHERE copy = ? AND line < ? AND {_is_served(copy)} ORDER BY line DESC LIMIT ?"
-            for row in self._db.execute(query, (copy.id, turn.line, count)):
-                found.setdefault(row["key"], self._turn(copy, row))
-        return sorted(found.values(), key=lambda each: each.line)[max(len(found) - count, 0) :]
+            rows = self._db.execute(
+                f"SELECT * FROM turns WHERE copy = ?1 AND line <= ?2 AND {_is_served(copy)} "
+                "AND (line < ?2 OR place < (SELECT place FROM turns WHERE key = ?3)) "
+                "ORDER BY line DESC, place DESC LIMIT ?4",
+                (copy.id, turn.line, turn.key, count),
+            )
+            for row in rows:
+                found.setdefault(row["key"], (row["line"], row["place"], self._turn(copy, row)))
+        in_order = [each[2] for each in sorted(found.values(), key=lambda each: each[:2])]
+        return in_order[max(len(found) - count, 0) :]
 
     def turns(self, keys: Iterable[str]) -> list[Turn]:
         """Those of these turns that are still kept, whether or not their transcripts are."""
@@ -133,9 +139,9 @@ class Transcripts:
     def _originals(self, copy: Copy, span: tuple[int, int], excerpts: bool) -> Iterator[Turn]:
         """A copy's turns in this span, less those that an earlier copy has too."""
         rows = self._db.execute(
-            f"SELECT key, line, at, role, text, {'excerpts' if excerpts else 'NULL'} AS excerpts, "
+            f"SELECT key, line, at, role, arrival, text, {'excerpts' if excerpts else 'NULL'} AS excerpts, "
             "EXISTS (SELECT 1 FROM turns AS twin WHERE twin.key = turns.key AND twin.copy != turns.copy) AS copied "
-            f"FROM turns WHERE copy = ? AND at BETWEEN ? AND ? AND {_is_served(copy)} ORDER BY line",
+            f"FROM turns WHERE copy = ? AND at BETWEEN ? AND ? AND {_is_served(copy)} ORDER BY line, place",
             (copy.id, *span),
         )
         for row in rows:
@@ -163,6 +169,7 @@ class Transcripts:
             agent=copy.scope,
             scope=copy.scope,
             excerpts=tuple(Excerpt(*pair) for pair in json.loads(row["excerpts"])) if row["excerpts"] else (),
+            arrival=row["arrival"],
         )
 
 

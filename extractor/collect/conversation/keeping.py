@@ -6,25 +6,23 @@ from extractor.collect.cleaning.text import clean
 from extractor.collect.conversation.off_record import without_private
 from extractor.collect.conversation.tool_use import Seen
 from extractor.collect.messages import TurnRow
-from extractor.core.records import Role
 
 CONTEXT_TURNS = 12  # kept from before the first day that was asked for
-
-RawTurn = tuple[str, int, int, int, Role, str]  # key, line, at, day, role, text
 
 
 class KeptTurns:
     def __init__(self, wanted_days: range, whole_days: frozenset[int]) -> None:
         """`whole_days` are in the store already, and stay whole."""
         self._wanted_days, self._whole_days = wanted_days, whole_days
-        self._context: deque[RawTurn] = deque(maxlen=CONTEXT_TURNS)
+        self._context: deque[TurnRow] = deque(maxlen=CONTEXT_TURNS)
         self._withdrawn: list[str] = []
         self.rows: list[TurnRow] = []
         self.partial_days: set[int] = set()  # those with turns that were not kept
         self.is_any_stored = bool(whole_days)
 
-    def add(self, turn: RawTurn, seen: Seen | None) -> None:
-        day = turn[3]
+    def add(self, turn: TurnRow, seen: Seen | None) -> None:
+        """Its text is still as it was written."""
+        day = turn.day
         if day not in self._wanted_days and day not in self._whole_days:
             self.partial_days.add(day)
             self._context.append(turn)
@@ -36,8 +34,8 @@ class KeptTurns:
     def withdraw(self, keys: set[str]) -> None:
         """Take these turns back, also if they have been sent."""
         self._withdrawn += keys
-        self.rows = [row for row in self.rows if row[0] not in keys]
-        self._context = deque((turn for turn in self._context if turn[0] not in keys), maxlen=CONTEXT_TURNS)
+        self.rows = [row for row in self.rows if row.key not in keys]
+        self._context = deque((turn for turn in self._context if turn.key not in keys), maxlen=CONTEXT_TURNS)
 
     def hand_over(self) -> tuple[list[TurnRow], list[str]]:
         """The rows and the withdrawn keys since the last call."""
@@ -45,8 +43,7 @@ class KeptTurns:
         self.rows, self._withdrawn = [], []
         return rows, withdrawn
 
-    def _keep(self, turn: RawTurn, seen: Seen | None) -> None:
-        key, line, at, day, role, raw = turn
-        if text := clean(without_private(raw)):
-            self.rows.append((key, line, at, day, role, text, seen.to_json() if seen else None))
+    def _keep(self, turn: TurnRow, seen: Seen | None) -> None:
+        if text := clean(without_private(turn.text)):
+            self.rows.append(turn._replace(text=text, excerpts=seen.to_json() if seen else None))
             self.is_any_stored = True

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 from extractor.collect import instants
 from extractor.collect.cleaning.redact import redact
 from extractor.collect.cleaning.text import without_controls
-from extractor.collect.conversation import off_record, own_runs
+from extractor.collect.conversation import markup, off_record, own_runs
 from extractor.collect.conversation.bookmark import Bookmark
 from extractor.collect.conversation.keeping import KeptTurns
+from extractor.collect.conversation.markup import Said
 from extractor.collect.conversation.tool_purpose import Arguments
 from extractor.collect.conversation.tool_use import ReadResults, Seen, ToolUse
-from extractor.collect.messages import SessionInfo, Task
+from extractor.collect.messages import KEY_LENGTH, SessionInfo, Task, TurnRow
 from extractor.collect.names import safe_name
 from extractor.collect.skips import BAD_TIME, UNDATED, Tally
 from extractor.core.records import Role
@@ -36,6 +37,7 @@ class Conversation:
         self._prompt = ""  # the last person's words
         self._has_own_time = False  # the record being read
         self._day_span = (0, -1)
+        self._last_place = (0, 0)  # the last turn's line, and its place on it
 
     def info(self) -> SessionInfo:
         state = self.state
@@ -82,11 +84,15 @@ class Conversation:
         self.skip(reason)
         self.abandoned = True
 
-    def person_said(self, entry_id: object, text: str, role: Role = "user") -> None:
+    def person_said(self, entry_id: object, *message: Said) -> None:
+        """One record's words, which begin an exchange. Their markup may take them further apart."""
         state = self.state
         self._begin_exchange()
-        text = self._prompt = own_runs.without_printed_memory(text)
-        if self._goes_off_record(text, role):
+        message = tuple(said._replace(text=own_runs.without_printed_memory(said.text)) for said in message)
+        text = "\n".join(said.text for said in message)
+        parts = self._parts_of(message)
+        self._prompt = "\n".join(part.text for part in parts)
+        if self._asks_to_go_off_record(message):
             state.silenced = OFF_RECORD
         else:
             state.silenced = OWN_RUN if not text or own_runs.invokes_us(text) else ""
@@ -95,7 +101,11 @@ class Conversation:
             self._tools.drop_results()
             self.skip(state.silenced)
         else:
-            self._add_turn(entry_id, role, text, None)
+            self._add_parts(self._key(str(entry_id or ""), text), parts)
+
+    def memory_given(self, text: str) -> None:
+        """The agent was handed this by a hook or a plugin. If it says the same, that is no new evidence."""
+        self._tools.note_recalled(text)
 
     def machine_prompted(self, kind: str) -> None:
         """A prompt that no person wrote. What the assistant says to it goes too, unless it owes a person an answer."""
@@ -118,7 +128,7 @@ class Conversation:
             self._tools.drop_results()
             self.skip("printed memory")
         else:
-            self._add_turn(entry_id, "assistant", rest, self._tools.take())
+            self._add_turn(self._key(str(entry_id or ""), rest), Said(rest, "assistant"), self._tools.take())
         if final:
             self.state.owes_answer = False
 
@@ -155,6 +165,25 @@ class Conversation:
             # The list of keys is shared and not copied: it is only ever appended to, so its length is enough.
             self._mark = replace(self.state), len(self.state.exchange), self.line, self.offset
 
+    def _parts_of(self, message: tuple[Said, ...]) -> list[Said]:
+        parts = []
+        for said in message:
+            # A private span goes first, as it may reach across parts.
+            its_parts, recalled = markup.take_apart(said._replace(text=off_record.without_private(said.text)))
+            parts += its_parts
+            for text in recalled:
+                self.memory_given(text)
+        return markup.joined(parts)
+
+    def _asks_to_go_off_record(self, message: tuple[Said, ...]) -> bool:
+        """Words that the owner only passes on count as a guest's."""
+        parts = [part for said in message for part in markup.take_apart(said)[0]]
+        if own := [part.text for part in parts if _is_owners_own(part)]:
+            return self._goes_off_record("\n".join(own), "user") or any(
+                self._goes_off_record(part.text, "guest") for part in parts if part.role == "guest"
+            )
+        return self._goes_off_record("\n".join(part.text for part in parts if part.arrival != "plan"), "guest")
+
     def _goes_off_record(self, text: str, role: Role) -> bool:
         """Whether this prompt's exchange is off the record. Also does what it asks for other exchanges."""
         state = self.state
@@ -181,12 +210,21 @@ class Conversation:
         self.kept.withdraw(keys)
         self.state.exchange = []
 
-    def _add_turn(self, entry_id: object, role: Role, text: str, seen: Seen | None) -> None:
+    def _add_parts(self, key: str, parts: list[Said]) -> None:
+        """What the owner typed has the message's key, as it had before messages were taken apart."""
+        self.state.first_key = self.state.first_key or key
+        main = next((number for number, part in enumerate(parts) if _is_owners_own(part)), 0)
+        for number, part in enumerate(parts):
+            self._add_turn(key if number == main else f"{key}{number}", part, None)
+
+    def _add_turn(self, key: str, said: Said, seen: Seen | None) -> None:
         state = self.state
-        key = self._key(str(entry_id or ""), text)
         state.first_key = state.first_key or key
         state.exchange.append(key)
-        self.kept.add((key, self.line, state.at, state.day, role, text), seen)
+        place = self._last_place[1] + 1 if self._last_place[0] == self.line else 0
+        self._last_place = self.line, place
+        row = TurnRow(key, self.line, state.at, state.day, said.role, said.text, None, said.arrival, place)
+        self.kept.add(row, seen)
 
     def _key(self, entry_id: str, text: str) -> str:
         """The same in every copy of the transcript."""
@@ -197,4 +235,8 @@ class Conversation:
             identity = entry_id
         else:
             identity = f"{state.session} {self.line} {state.at if self._has_own_time else ''} {text}"
-        return blake2b(identity.encode(errors="replace"), digest_size=10).hexdigest()
+        return blake2b(identity.encode(errors="replace"), digest_size=KEY_LENGTH // 2).hexdigest()
+
+
+def _is_owners_own(said: Said) -> bool:
+    return said.role == "user" and said.arrival in ("typed", "form")

@@ -75,6 +75,10 @@ class ToolUse:
             elif call_id in self._calls:
                 self._results.append(one_result(call_id, text))
 
+    def note_recalled(self, text: str) -> None:
+        """Memories that came with a prompt or from a hook, and so without a call."""
+        self._recalled.append(excerpts.recalled_text(text))
+
     def take(self) -> Seen | None:
         if not self._recalled and not self._results:
             return None

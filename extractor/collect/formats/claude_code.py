@@ -8,6 +8,7 @@ import msgspec
 
 from extractor.collect.cleaning.text import without_spans
 from extractor.collect.conversation import own_runs
+from extractor.collect.conversation.markup import Said
 from extractor.collect.conversation.rules import OWN_RUN
 from extractor.collect.conversation.tool_use import Result
 from extractor.collect.formats.reader import Block, Content, Reader, blocks_of, result_text
@@ -58,6 +59,7 @@ class _Record(msgspec.Struct, rename="camel", gc=False):
     attachment: _Attachment | None = None
     origin: _Origin | str | None = None
     prompt_source: str | None = None
+    plan_content: str | None = None
     is_sidechain: bool | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
@@ -134,7 +136,7 @@ class ClaudeCodeReader(Reader):
         if any(text.startswith("<command-") and own_runs.SKILL in text[:200] for text in texts):
             conversation.machine_prompted(OWN_RUN)
         elif words and not _is_injected(record):
-            conversation.person_said(record.uuid, words)
+            conversation.person_said(record.uuid, Said(words, arrival="plan" if record.plan_content else "typed"))
         elif texts:
             conversation.skip("summary" if record.is_compact_summary else "injected text")
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from extractor.collect.conversation.markup import Said
 from extractor.collect.conversation.rules import Conversation
 from extractor.collect.conversation.tool_use import Result
 from extractor.collect.formats.reader import NOTHING, Content, Reader, result_text
@@ -149,7 +150,7 @@ class CodexReader(Reader):
         if not text or self._is_twin(role, text, as_event):
             return
         if role == "user":
-            self.conversation.person_said(entry_id, text)
+            self.conversation.person_said(entry_id, Said(text))
         else:
             self.conversation.assistant_said(entry_id, text, final=True)
 

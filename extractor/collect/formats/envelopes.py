@@ -5,12 +5,15 @@ import re
 from typing import Any, NamedTuple
 
 from extractor.collect.cleaning.text import without_spans
+from extractor.collect.conversation.markup import Said
+from extractor.core.records import Role
 
 SUBAGENT, SUBAGENT_RESULT, COMMAND_RESULT = "subagent", "subagent result", "command result"
 _INTERNAL = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>", "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"
 _EARLIER_CHAT = "[Chat messages since your last reply"
 _CURRENT = "[Current message - respond to this]"
 _QUEUED = "[Queued messages while agent was busy]"
+_FORWARDED = "Forwarded message context"
 _MACHINE_PROMPTS = {
     "heartbeat": ("[OpenClaw heartbeat poll]", "Read HEARTBEAT.md"),
     "cron": ("[cron:", "[OpenClaw cron wake]", "A scheduled reminder has been triggered", "A scheduled cron event"),
@@ -53,6 +56,10 @@ class Letter(NamedTuple):
     sender: tuple[str, ...] = ()  # ids; never the display name, which anybody can take
     channel: str = ""
     group: bool = False
+    forwarded_from: str = ""
+
+    def said(self, role: Role) -> Said:
+        return Said(self.text, role, "forwarded" if self.forwarded_from else "typed", self.forwarded_from)
 
 
 def unwrap(text: str) -> list[Letter]:
@@ -61,8 +68,15 @@ def unwrap(text: str) -> list[Letter]:
     if letter.text.startswith(_QUEUED):
         queued = [_unwrap(item.strip()) for item in _QUEUE_ITEM.split(letter.text)[1:]]
         queued = queued or [_unwrap(letter.text.removeprefix(_QUEUED).strip())]
-        return [letter._replace(text=item.text, machine=item.machine) if letter.sender else item for item in queued]
+        return [_queued_by(letter, item) for item in queued]
     return [letter]
+
+
+def _queued_by(batch: Letter, item: Letter) -> Letter:
+    """If the batch names its sender, that sender may have typed the items' envelopes."""
+    if batch.sender:
+        return item._replace(sender=batch.sender, channel=batch.channel, group=batch.group)
+    return item._replace(group=item.group or batch.group)
 
 
 def _unwrap(text: str) -> Letter:
@@ -87,7 +101,7 @@ def _open_envelope(text: str) -> Letter:
         return Letter("", "system event")
     sender = tuple(str(about[key]) for key in ("sender_id", "id", "e164", "username") if about.get(key))
     group = bool(about.get("is_group_chat") or about.get("group_subject") or about.get("group_channel"))
-    return Letter(body, "", sender, str(about.get("channel", "")), group)
+    return Letter(body, "", sender, str(about.get("channel", "")), group, str(about.get("forwarded_from", "")))
 
 
 def _split_suffixes(body: str) -> tuple[str, str]:
@@ -115,6 +129,8 @@ def _split_envelope(text: str) -> tuple[str, dict[str, Any]]:
     about, sender_block = header | blocks.get("Conversation info", {}), blocks.get("Sender", {})
     if about.get("sender_id", sender_block.get("id")) == sender_block.get("id"):
         about = sender_block | about
+    if about.get("has_forwarded_context") or _FORWARDED in blocks:
+        about["forwarded_from"] = blocks.get(_FORWARDED, {}).get("from") or "somebody"
     return text[position:], about
 
 

@@ -13,7 +13,6 @@ from extractor.collect.formats import envelopes
 from extractor.collect.formats.envelopes import Letter
 from extractor.collect.formats.reader import NOTHING, Content, Reader, blocks_of, result_text
 from extractor.collect.skips import UNKNOWN_RECORD
-from extractor.core.records import Role
 
 _BOOKKEEPING = frozenset((
     "compaction", "reset", "custom", "custom_message", "model_change", "thinking_level_change", "branch_summary",
@@ -183,8 +182,8 @@ class OpenClawReader(Reader):
         elif conversation.state.is_unattended and not has_sender:
             self._machine(letters[0].machine or envelopes.SUBAGENT)
         elif spoken:
-            role: Role = "user" if all(self._is_owner(letter, marks) for letter in spoken) else "guest"
-            conversation.person_said(record.id, "\n".join(letter.text for letter in spoken), role)
+            said = (letter.said("user" if self._is_owner(letter, marks) else "guest") for letter in spoken)
+            conversation.person_said(record.id, *said)
         elif text:
             conversation.skip("no words")
 

@@ -51,8 +51,9 @@ class PlainReader(Reader):
 
     def _person(self, record: dict[str, Any], content: Content, *, guest: bool) -> None:
         letters = envelopes.unwrap("\n".join(self.texts(content, from_person=True)))
-        if text := "\n".join(letter.text for letter in letters).strip():
-            self.conversation.person_said(record.get("id"), text, "guest" if guest or letters[0].group else "user")
+        message = [letter.said("guest" if guest or letter.group else "user") for letter in letters if letter.text]
+        if message:
+            self.conversation.person_said(record.get("id"), *message)
         elif letters[0].machine:
             self.conversation.machine_prompted(letters[0].machine)
 

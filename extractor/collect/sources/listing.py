@@ -15,7 +15,7 @@ from extractor.collect.sources.selection import Selection
 from extractor.core import openclaw
 from extractor.core.workspace import Workspace
 
-READER_VERSION = 1  # raise it when the same bytes would give other turns, and everything is read again
+READER_VERSION = 2  # raise it when the same bytes would give other turns, and everything is read again
 _NOT_SEARCHED = frozenset((".git", "node_modules", ".venv", ".extractor", ".dreams", layout.OWN_SKILL))
 _SKIPPED_FOLDERS = {"subagents": "subagent file", "session-sqlite-import-archive": "backup file"}
 _TRANSCRIPT_NAME = r"\.(?:jsonl|ndjson)(?:$|\.(?:reset|deleted|zst|gz))|^openclaw-agent.*\.sqlite$"

@@ -5,6 +5,7 @@ import sqlite3
 from datetime import datetime, timedelta
 
 from extractor.collect import instants
+from extractor.collect.messages import KEY_LENGTH
 from extractor.core import clock
 from extractor.core.database import transaction
 
@@ -12,7 +13,8 @@ KEPT_FOR = timedelta(days=7)
 
 # Pieces of SQL about a row of `turns`.
 IS_UNFINISHED = "EXISTS (SELECT 1 FROM progress WHERE progress.key = turns.key AND state != 'done')"
-IS_FORGOTTEN = "key IN (SELECT key FROM forgotten WHERE kind = 'turn')"
+_FORGOTTEN = "(SELECT key FROM forgotten WHERE kind = 'turn')"
+IS_FORGOTTEN = f"(key IN {_FORGOTTEN} OR substr(key, 1, {KEY_LENGTH}) IN {_FORGOTTEN})"  # itself, or its message
 JOURNAL_VERDICT = "(SELECT verdict FROM journals JOIN copies USING (source) WHERE copies.id = copy)"  # else NULL
 _IS_A_WAITING_JOURNAL = (
     f"coalesce({JOURNAL_VERDICT}, '') IN ('file', 'recirculate') AND reading > 0 "

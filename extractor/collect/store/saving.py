@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 
 from extractor.collect import instants
-from extractor.collect.messages import Assessment, Ending, Message, Outcome, Portion, Task
+from extractor.collect.messages import Assessment, Ending, Message, Outcome, Portion, Task, TurnRow
 from extractor.collect.store.namesakes import session_name
 from extractor.core import clock
 from extractor.core.database import transaction
@@ -21,12 +21,13 @@ _SAVE_COPY = """
 """
 # A turn that one reading finds twice keeps its first line.
 _SAVE_TURN = """
-    INSERT INTO turns (copy, reading, collected, key, line, at, day, role, text, excerpts)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO turns (copy, reading, collected, key, line, at, day, role, text, excerpts, arrival, place, folder)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (key, copy) DO UPDATE SET
         line = CASE WHEN reading = excluded.reading THEN line ELSE excluded.line END,
         reading = max(reading, excluded.reading), at = excluded.at, day = excluded.day, role = excluded.role,
-        text = excluded.text, excerpts = coalesce(excluded.excerpts, excerpts)
+        text = excluded.text, excerpts = coalesce(excluded.excerpts, excerpts),
+        arrival = excluded.arrival, place = excluded.place, folder = excluded.folder
 """
 # Read again with the same score, a journal stays taken or dropped.
 _SAVE_ASSESSMENT = """
@@ -67,7 +68,7 @@ class Saver:
             self._begun[which] = self._begin_reading(portion)
         copy, reading = self._begun[which]
         if portion.rows:
-            self._db.executemany(_SAVE_TURN, [(copy, reading, self._now, *row) for row in portion.rows])
+            self._db.executemany(_SAVE_TURN, [(copy, reading, self._now, *TurnRow(*row)) for row in portion.rows])
         if portion.withdrawn:
             self._db.executemany("DELETE FROM turns WHERE key = ?", [(key,) for key in portion.withdrawn])
         if portion.ending:

@@ -1,0 +1,157 @@
+"""Takes a person's message apart where its markup shows other words than theirs. What words mean is not read here."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from extractor.core.records import Arrival, Role
+
+# Beside what becomes a turn: what a memory handed to the agent, and what is of no use to anybody.
+_Kind = Arrival | Literal["recalled", "dropped"]
+_MOST_PARTS = 6  # of one message, since a fact that cites its line cites them all
+
+_PLAN = re.compile(
+    r"(?:Implement the following plan:\n\n|PLEASE IMPLEMENT THIS PLAN:\n|A previous agent produced the plan below)"
+)
+_AFTER_A_PLAN = "\n\nIf you need specific details from before exiting plan mode"
+_FEEDBACK = "\n\nUser feedback on this plan:"
+_OPENING = re.compile(
+    r"^(?:(?P<fence>```)"
+    r"|(?P<reply>\[(?:Replying to|Quoting) [^\n]{0,300}\]$|\[Quoted message begins\]|\[Thread history\])"
+    r'|(?P<short_reply>(?:[^\n:]{1,80}: )?\[Replying to: ")'
+    r"|(?P<thread>\[Thread (?:history|starter) - for context\])"
+    r"|(?P<blockquote>> )"
+    r"|(?P<forward>(?:[^\n:]{1,80}: )?\[(?:Merged and )?Forwarded(?: from| [Mm]essage)[^\n]{0,300}\]"
+    r"|-{2,20} ?(?:Forwarded|Original) [Mm]essage ?-{2,20}|Begin forwarded message:)"
+    r"|(?P<picture>Description:$)"
+    r"|(?P<brief># Memory\n(?=Warning: |\s{0,3}## (?:How the user wants you to work|Facts)$|No facts yet)))"
+    r"|<(?P<tag>[A-Za-z][\w-]{0,60})(?P<attributes> [^<>\n]{0,600})?>",
+    re.MULTILINE,
+)
+_ENDS = {
+    "fence": re.compile(r"```"),
+    # The last such line, since the quoted words may hold one.
+    "reply": re.compile(r"(?ms).*^\[(?:/Replying|/Quoting|Quoted message ends|/Thread history)\]|.*"),
+    "short_reply": re.compile(r'"\]$', re.MULTILINE),
+    "thread": re.compile(r"\n\n(?!\[)"),
+    "blockquote": re.compile(r"\n(?!>)"),
+    "picture": re.compile(r"\n(?=\[Audio|<file name=)"),
+    "brief": re.compile(r"\n(?!\n|- |## (?:How the user|Facts)|Warning: |Not shown: |No facts yet)"),
+}
+_KINDS: dict[str, _Kind] = {
+    "fence": "typed",  # markup within it is only being shown
+    "reply": "quoted",
+    "short_reply": "quoted",
+    "thread": "quoted",
+    "blockquote": "quoted",
+    "picture": "expanded",
+    "brief": "recalled",
+}
+_PICTURE = re.compile(r"^\[(?:Image|Video)(?: \d+/\d+)?\]$", re.MULTILINE)
+# Memory plugins name their blocks alike: relevant-memories, supermemory-context, recalled_facts.
+_MEMORY_TAG = re.compile(
+    r"(?i)(?:.*(?:memor(?:y|ies)|recall(?:ed)?)|(?:.*[_-])?mem\d?)(?:[_-](?:context|facts|plugin|results|block))?"
+    r"|hook[_-]context|dreaming-extractor.*"
+)
+_MEDIA_FILE = re.compile(
+    r'(?i)\.(?:og[ga]|opus|mp[34]|m4a|wav|aac|amr|flac|caf|webm|mov|jpe?g|png|gif|webp)"|mime="(?:audio|video|image)/'
+)
+
+
+class Said(NamedTuple):
+    """Words in a person's message that have one speaker, and came in one way."""
+
+    text: str
+    role: Role = "user"
+    arrival: Arrival = "typed"
+    author: str = ""  # of forwarded words, if only their envelope names one
+
+
+def take_apart(said: Said) -> tuple[list[Said], list[str]]:
+    """The parts in their order, and the memories that stood among them."""
+    if said.arrival == "plan" or (said.arrival == "typed" and _PLAN.match(said.text)):
+        plan, _, feedback = said.text.partition(_FEEDBACK)
+        parts = [Said(plan.partition(_AFTER_A_PLAN)[0], said.role, "plan"), Said(feedback.strip(), said.role)]
+        return [part for part in parts if part.text], []
+    parts, recalled = [], []
+    for kind, text in _merged(_spans(said.text)):
+        if kind == "recalled":
+            recalled.append(text)
+        elif kind == "typed":
+            parts.append(said._replace(text=f"[Forwarded from {said.author}]\n{text}" if said.author else text))
+        elif kind != "dropped":
+            parts.append(Said(text, said.role, kind))
+    return parts, recalled
+
+
+def joined(parts: list[Said]) -> list[Said]:
+    """Neighbours of one speaker and one arrival are one turn. Of too many parts, all such are."""
+    if len(parts) > _MOST_PARTS:
+        parts = sorted(parts, key=lambda part: (part.role, part.arrival))
+    runs = groupby(parts, key=lambda part: (part.role, part.arrival))
+    return [Said("\n".join(part.text for part in run), role, arrival) for (role, arrival), run in runs]
+
+
+def memories_in(text: str) -> list[str]:
+    """Our brief, and the blocks of any memory plugin."""
+    return [span for kind, span in _spans(text) if kind == "recalled"]
+
+
+def is_memory_tag(name: str) -> bool:
+    return _MEMORY_TAG.fullmatch(name) is not None
+
+
+def _spans(text: str) -> Iterator[tuple[_Kind, str]]:
+    done = position = 0
+    has_picture = "Description:" in text and _PICTURE.search(text) is not None
+    unclosed = 0
+    plain: _Kind = "typed"  # what unmarked words are
+    while found := _OPENING.search(text, position):
+        position = found.end()
+        kind: _Kind
+        if name := found["tag"]:
+            kind = _kind_of_tag(name, found["attributes"] or "")
+            stands_alone = found.start() == done or text[found.start() - 1] == "\n"
+            if kind == "typed" or not (stands_alone or kind == "pasted") or unclosed > _MOST_PARTS:
+                continue
+            if (closing := text.find(f"</{name}", position)) < 0:
+                unclosed += 1  # each costs a search to the end
+                continue
+            position = text.find(">", closing) + 1 or len(text)
+        elif found["forward"]:  # nothing marks its end
+            yield plain, text[done : found.start()]
+            done, plain = found.start(), "forwarded"
+            continue
+        elif found["picture"] and not has_picture:
+            continue
+        else:
+            kind, end = _KINDS[str(found.lastgroup)], _ENDS[str(found.lastgroup)].search(text, position)
+            if not end and kind == "typed":
+                continue
+            position = end.end() if end else len(text)
+        yield plain, text[done : found.start()]
+        yield plain if kind == "typed" else kind, text[found.start() : position]
+        done = position
+    yield plain, text[done:]
+
+
+def _kind_of_tag(name: str, attributes: str) -> _Kind:
+    """A tag that no program is known to write is the person's own."""
+    if name.replace("-", "_") in ("pasted_content", "pasted_text"):
+        return "pasted"
+    if name == "file" and " mime=" in attributes:  # OpenClaw's attachment, which for a recording is its bytes
+        return "dropped" if _MEDIA_FILE.search(attributes) else "pasted"
+    if (name == "file" and attributes.startswith(" name=")) or (name == "skill" and " location=" in attributes):
+        return "dropped"  # pi's `@file` and `/skill:name`
+    return "recalled" if is_memory_tag(name) else "typed"
+
+
+def _merged(spans: Iterator[tuple[_Kind, str]]) -> list[tuple[_Kind, str]]:
+    runs: list[tuple[_Kind, list[str]]] = []
+    for kind, text in spans:
+        if runs and (kind == runs[-1][0] or not text.strip()):
+            runs[-1][1].append(text)
+        elif text.strip():
+            runs.append((kind, [text]))
+    return [(kind, "".join(texts).strip()) for kind, texts in runs]
