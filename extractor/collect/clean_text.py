@@ -70,11 +70,11 @@ def prune(workspace: Workspace, db: sqlite3.Connection, cutoff: datetime) -> Non
 
 
 def _pieces(turns: Iterable[Turn]) -> Iterator[str]:
-    session = None
+    heading = None
     for turn in turns:
-        if turn.session != session:
-            gap = "" if session is None else "\n"
-            session = turn.session
-            yield f"{gap}# session {session} ({turn.program}, {turn.agent})\n"
+        if (turn.session, turn.agent) != heading:  # a session may move to another project
+            gap = "" if heading is None else "\n"
+            heading = turn.session, turn.agent
+            yield f"{gap}# session {turn.session} ({turn.program}, {turn.agent})\n"
         arrival = "" if turn.arrival == "typed" else f" ({turn.arrival})"
         yield f"[{turn.line}] {turn.role}{arrival}: {_INDENT.join(turn.text.splitlines())}\n"

@@ -75,6 +75,7 @@ class Ending(NamedTuple):
     bookmark: bytes
     skips: SkipsByDay
     partial_days: set[int]  # those with turns that were not kept
+    taken_back: tuple[tuple[int, int], ...] = ()  # the first and last lines of all that was rewound
 
 
 class Portion(NamedTuple):

@@ -14,6 +14,7 @@ from pathlib import Path
 from extractor.collect.skips import (
     BAD_TIME,
     BROKEN,
+    CODE_PAGE,
     LARGE_JOURNAL,
     OTHER_ENCODING,
     TOO_LONG,
@@ -30,6 +31,10 @@ _MOST_FILES_NAMED = 10
 _PROBLEMS = {
     BROKEN: ("line", "not valid JSON, and skipped. Mend or remove such lines; the rest was read."),
     OTHER_ENCODING: ("line", "skipped, as the file mixes UTF-8 and UTF-16. Convert its UTF-16 part to UTF-8."),
+    CODE_PAGE: (
+        "line",
+        "skipped, being neither Unicode nor Windows-1252. Convert the file, as with `iconv -f CP1251 -t UTF-8`.",
+    ),
     TOO_LONG: ("line", "over the limit of 16 MiB, and skipped. Shorten such lines; the rest was read."),
     LARGE_JOURNAL: ("journal", "over the limit of 1 MiB, and skipped. Shorten it or split it."),
     BAD_TIME: (
@@ -76,7 +81,7 @@ def report_skips(scan: Scan, db: sqlite3.Connection, copies: Copies, first: date
             add_skips(by_file.setdefault(copy.path, {}), reason, times, line)
             if reason == UNKNOWN_RECORD and day != UNDATED:
                 scan.unfinished_days.add(date.fromordinal(day))
-    scan.warnings += _describe(by_file, BROKEN, OTHER_ENCODING, TOO_LONG, LARGE_JOURNAL, BAD_TIME)
+    scan.warnings += _describe(by_file, BROKEN, CODE_PAGE, OTHER_ENCODING, TOO_LONG, LARGE_JOURNAL, BAD_TIME)
     # A day is empty only if all that it holds was understood.
     (scan.warnings if scan.days else scan.errors).extend(_describe(by_file, UNKNOWN_RECORD))
 

@@ -6,6 +6,7 @@ UNDATED = 0  # in place of a day's ordinal
 TOO_LONG = "line over 16 MiB"
 BROKEN = "broken line"
 OTHER_ENCODING = "line in another encoding"
+CODE_PAGE = "line in an unknown code page"
 UNKNOWN_RECORD = "record of unknown type"
 BAD_TIME = "unreadable timestamp"
 LARGE_JOURNAL = "journal over 1 MiB"

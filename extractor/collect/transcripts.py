@@ -43,7 +43,7 @@ class Transcripts:
         tasks = plan_reading(db, listing, first, last, settings)
         just_read = self._read(tasks, scan) if tasks else []
         excluded = [each for each in just_read if self._copies[each].left_out] if self._selection.narrows else []
-        retention.erase_unwanted(db, excluded)
+        retention.erase_unwanted(db, excluded, self._excluded_moves(just_read))
         scan.days = [day for day in self._days_stored(*span) if next(self.stream(day, excerpts=False), None)]
         report_skips(scan, db, self._copies, first, last)
         report_sources(scan, db, listing, named=bool(settings.sessions))
@@ -73,7 +73,8 @@ class Transcripts:
                 (copy.id, turn.line, turn.key, count),
             )
             for row in rows:
-                found.setdefault(row["key"], (row["line"], row["place"], self._turn(copy, row)))
+                if self._is_wanted(copy, row):
+                    found.setdefault(row["key"], (row["line"], row["place"], self._turn(copy, row)))
         in_order = [each[2] for each in sorted(found.values(), key=lambda each: each[:2])]
         return in_order[max(len(found) - count, 0) :]
 
@@ -82,7 +83,7 @@ class Transcripts:
         found = []
         for key in dict.fromkeys(keys):
             rows = self._db.execute(f"SELECT * FROM turns WHERE key = ? AND NOT {IS_FORGOTTEN}", (key,)).fetchall()
-            if kept := [row for row in rows if not self._copies[row["copy"]].left_out]:
+            if kept := [row for row in rows if self._is_wanted(self._copies[row["copy"]], row)]:
                 best = min(kept, key=lambda row: (row["reading"] == 0, self._copies[row["copy"]].rank))
                 found.append(self._turn(self._copies[best["copy"]], best))
         return found
@@ -117,6 +118,17 @@ class Transcripts:
         self._copies.scopes.learn(saver.folders)
         return saver.copies
 
+    def _excluded_moves(self, just_read: list[int]) -> list[tuple[int, str]]:
+        """The excluded folders to which these copies moved, each with its copy. The others get their names now."""
+        query = (
+            "SELECT DISTINCT copy, folder FROM turns WHERE copy IN (SELECT value FROM json_each(?)) AND folder != ''"
+        )
+        moves = self._db.execute(query, (json.dumps(just_read),)).fetchall()
+        return [(copy, folder) for copy, folder in moves if self._copies.scope_in(self._copies[copy], folder) is None]
+
+    def _is_wanted(self, copy: Copy, row: sqlite3.Row) -> bool:
+        return not copy.left_out and self._copies.scope_in(copy, row["folder"]) is not None
+
     def _days_stored(self, start: int, end: int) -> Iterator[date]:
         while at := self._db.execute("SELECT min(at) FROM turns WHERE at BETWEEN ? AND ?", (start, end)).fetchone()[0]:
             day = instants.day_of(at, self._zone)
@@ -139,13 +151,13 @@ class Transcripts:
     def _originals(self, copy: Copy, span: tuple[int, int], excerpts: bool) -> Iterator[Turn]:
         """A copy's turns in this span, less those that an earlier copy has too."""
         rows = self._db.execute(
-            f"SELECT key, line, at, role, arrival, text, {'excerpts' if excerpts else 'NULL'} AS excerpts, "
+            f"SELECT key, line, at, role, arrival, folder, text, {'excerpts' if excerpts else 'NULL'} AS excerpts, "
             "EXISTS (SELECT 1 FROM turns AS twin WHERE twin.key = turns.key AND twin.copy != turns.copy) AS copied "
             f"FROM turns WHERE copy = ? AND at BETWEEN ? AND ? AND {_is_served(copy)} ORDER BY line, place",
             (copy.id, *span),
         )
         for row in rows:
-            if not row["copied"] or self._original_of(row["key"]) == copy:
+            if self._is_wanted(copy, row) and (not row["copied"] or self._original_of(row["key"]) == copy):
                 yield self._turn(copy, row)
 
     def _original_of(self, key: str) -> Copy | None:
@@ -156,7 +168,7 @@ class Transcripts:
         return None
 
     def _turn(self, copy: Copy, row: sqlite3.Row) -> Turn:
-        at = instants.from_micros(row["at"])
+        at, scope = instants.from_micros(row["at"]), self._copies.scope_in(copy, row["folder"]) or copy.scope
         return Turn(
             key=row["key"],
             session=copy.session,
@@ -166,8 +178,8 @@ class Transcripts:
             at=at,
             day=at.astimezone(self._zone).date(),
             program=copy.program,
-            agent=copy.scope,
-            scope=copy.scope,
+            agent=scope,
+            scope=scope,
             excerpts=tuple(Excerpt(*pair) for pair in json.loads(row["excerpts"])) if row["excerpts"] else (),
             arrival=row["arrival"],
         )
@@ -176,4 +188,4 @@ class Transcripts:
 def _is_served(copy: Copy) -> str:
     """SQL for a turn of this copy: it is in a current source, or it still waits to be extracted."""
     is_current = "reading > 0" if copy.path else "FALSE"
-    return f"NOT {IS_FORGOTTEN} AND ({is_current} OR {IS_UNFINISHED})"
+    return f"NOT taken_back AND NOT {IS_FORGOTTEN} AND ({is_current} OR {IS_UNFINISHED})"

@@ -3,23 +3,21 @@
 Loading it is a start-up read, so it counts as no recall.
 """
 
+import json
 import sqlite3
 import sys
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from extractor.collect.sources.scopes import Scopes
 from extractor.core import clock, runs
 from extractor.core.errors import UsageError
-from extractor.core.files import user_path
-from extractor.core.records import MAIN_SCOPE, Fact
+from extractor.core.records import Fact
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.memory import store
 from extractor.recall.display import describe
-from extractor.recall.reader import unless_busy
-from extractor.recall.selection import CURRENT, find_scope
+from extractor.recall.selection import CURRENT, reach_of
 
 DEFAULT_LIMIT = 6000  # some agents load only 10,000 characters of a start-up text
 _LEAST_LIMIT = 200
@@ -31,8 +29,8 @@ _FADING_DAYS = 60  # a fact that has gone this long without evidence or a citati
 
 # The project's own facts come first. Then: sure, often cited, and lately confirmed or cited.
 _USEFUL = f"""
-SELECT * FROM facts WHERE {CURRENT} AND rule = :rule AND (:scope IS NULL OR scope IN (:scope, '{MAIN_SCOPE}'))
-ORDER BY scope = :scope DESC, confidence
+SELECT * FROM facts WHERE {CURRENT} AND rule = :rule AND {{within}}
+ORDER BY scope IN (SELECT value FROM json_each(:own)) DESC, confidence
     * (1 + (SELECT count(*) FROM recalls WHERE fact_id = id AND kind = 'cited'))
     / ({_FADING_DAYS} + max(0, julianday(:day) - julianday(max(
         day,
@@ -49,34 +47,25 @@ def brief(workspace: Workspace, db: sqlite3.Connection, *, folder: Path, limit: 
         raise UsageError(
             f"A brief of {limit} characters has no room for a fact. Give a limit of {_LEAST_LIMIT} or more."
         )
-    values = {
+    reach = reach_of(workspace, db, folder, scope)
+    within, values = reach.condition()
+    values |= {
         "day": clock.today(workspace.settings.timezone).isoformat(),
-        "scope": find_scope(db, scope) if scope else _scope_at(workspace, db, folder),
+        "own": json.dumps(reach.own),
         "most": min(limit // _SHORTEST_LINE, sys.maxsize),
     }
-    total = db.execute(f"SELECT count(*) FROM facts WHERE {CURRENT}", values).fetchone()[0]
+    total = db.execute(f"SELECT count(*) FROM facts WHERE {CURRENT} AND {within}", values).fetchone()[0]
     if not total and runs.first_start(db, "extract") is None:
         return "# Memory\nNo facts yet: no extraction has run."
     lines = ["# Memory", *_warning(db)]
     room = limit - _size([*lines, _the_rest(total)])
-    rules, facts = (map(store.fact_from_row, db.execute(_USEFUL, values | {"rule": rule})) for rule in (True, False))
+    useful = _USEFUL.format(within=within)
+    rules, facts = (map(store.fact_from_row, db.execute(useful, values | {"rule": rule})) for rule in (True, False))
     rule_lines = _section("How the user wants you to work", rules, int(room * _RULES_SHARE))
     lines += rule_lines + _section("Facts", facts, room - _size(rule_lines))
     if left := total - sum(line.startswith("- ") for line in lines):
         lines.append(_the_rest(left))
     return "\n".join(lines if total else [*lines, "No facts yet."])
-
-
-def _scope_at(workspace: Workspace, db: sqlite3.Connection, folder: Path) -> str | None:
-    """None where no project is at hand, and so every project's facts may be of use."""
-    folder = user_path(folder).absolute()
-    with unless_busy("This folder's project was not looked up"):
-        project = Scopes(db).project(str(folder).encode(errors="replace").decode(), "")
-        if project and project.scope != MAIN_SCOPE:
-            has_facts = db.execute("SELECT 1 FROM facts WHERE scope = ?", (project.scope,)).fetchone()
-            if has_facts or (project.is_repository and folder != workspace.root):
-                return project.scope
-    return None
 
 
 def _warning(db: sqlite3.Connection) -> list[str]:

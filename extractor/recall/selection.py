@@ -1,12 +1,23 @@
 """Which facts a question is about, before any word is compared."""
 
+import json
 import logging
 import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
+from pathlib import Path
+
+from extractor.collect.sources import selection as sources
+from extractor.collect.sources.scopes import Project, ProjectNames, Scopes, names_of
+from extractor.core import database
+from extractor.core.files import user_path
+from extractor.core.records import EVERYWHERE, MAIN_SCOPE
+from extractor.core.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
+ALL_SCOPES = "all"
 _MOST_SCOPES_NAMED = 20
 CURRENT = "status = 'active' AND coalesce(until >= :day, TRUE)"
 _BEGUN = "min(date, day) <= :day"  # "we moved in March", said in December, is of March; a plan is of the day it is made
@@ -20,8 +31,27 @@ _EVER_TRUE = "status IN ('active', 'superseded', 'archived')"
 
 
 @dataclass(frozen=True, slots=True)
+class Reach:
+    """The facts that may be shown in one place."""
+
+    scopes: tuple[str, ...] | None = None  # None: all but the `hidden`
+    hidden: tuple[str, ...] = ()
+    own: tuple[str, ...] = ()  # the names of the project or agent at hand
+    numbers: tuple[int, ...] = ()  # of facts from other scopes that hold here too
+
+    def condition(self) -> tuple[str, dict[str, object]]:
+        if self.scopes is None:
+            clause = "scope NOT IN (SELECT value FROM json_each(:hidden))" if self.hidden else "TRUE"
+            return clause, {"hidden": json.dumps(self.hidden)}
+        clause = (
+            "(scope IN (SELECT value FROM json_each(:scopes)) OR facts.number IN (SELECT value FROM json_each(:also)))"
+        )
+        return clause, {"scopes": json.dumps(self.scopes), "also": json.dumps(self.numbers)}
+
+
+@dataclass(frozen=True, slots=True)
 class Selection:
-    scope: str | None = None
+    reach: Reach = Reach()
     as_of: date | None = None
     everything: bool = False  # superseded, expired and archived facts too
 
@@ -29,8 +59,78 @@ class Selection:
         """A WHERE clause on `facts`, and its values."""
         clauses = [_EVER_TRUE if self.everything else _TRUE_THEN if self.as_of else CURRENT]
         clauses += [_BEGUN] if self.as_of else []
-        clauses += ["scope = :scope"] if self.scope else []
-        return " AND ".join(clauses), {"day": str(self.as_of or today), "today": str(today), "scope": self.scope}
+        within, values = self.reach.condition()
+        return " AND ".join([*clauses, within]), values | {"day": str(self.as_of or today), "today": str(today)}
+
+
+def reach_of(workspace: Workspace, db: sqlite3.Connection, folder: Path, scope: str | None = None) -> Reach:
+    """What holds in the scope that is named, else in the folder's project. Outside any project, that is everything."""
+    try:
+        return _reach(workspace, db, folder, scope)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+            raise
+    # Another run is writing, so a new folder cannot be noted. It must not get every project's facts for that.
+    with closing(database.connect_to_copy(workspace)) as copy:
+        return _reach(workspace, copy, folder, scope)
+
+
+def _reach(workspace: Workspace, db: sqlite3.Connection, folder: Path, scope: str | None) -> Reach:
+    scopes = Scopes(db)
+    if scope and scope != ALL_SCOPES:
+        scopes.learn([])  # scopes from an earlier release may turn out to be one
+        return _within(db, find_scope(db, scope), with_personal=False)
+    project = None if scope else _project_at(scopes, db, user_path(folder).absolute())
+    # The workspace is the personal assistant's own place, also if it is under git.
+    holds_workspace = project is not None and workspace.root.resolve() == Path(project.root).resolve()
+    if project and (not holds_workspace or _has_facts(db, project.scope)):
+        return _within(db, project.scope, with_personal=holds_workspace)
+    return Reach(hidden=_excluded(workspace, db, scopes))
+
+
+def _project_at(scopes: Scopes, db: sqlite3.Connection, folder: Path) -> Project | None:
+    """A repository, or a plain folder from which facts were learned."""
+    project = scopes.project(str(folder).encode(errors="replace").decode(), "")
+    if not project or project.scope == MAIN_SCOPE:
+        return None
+    return project if project.is_repository or _has_facts(db, project.scope) else None
+
+
+def _has_facts(db: sqlite3.Connection, scope: str) -> bool:
+    return any(db.execute("SELECT 1 FROM facts WHERE scope = ?", (name,)).fetchone() for name in names_of(db, scope))
+
+
+def _within(db: sqlite3.Connection, scope: str, *, with_personal: bool) -> Reach:
+    own = tuple(names_of(db, scope))
+    shared = (EVERYWHERE, MAIN_SCOPE) if with_personal else (EVERYWHERE,)
+    return Reach((*own, *shared), own=own, numbers=_personal_facts_for(db, own[0]))
+
+
+def _personal_facts_for(db: sqlite3.Connection, scope: str) -> tuple[int, ...]:
+    """Those that name the project, and the rules that the owner wrote into learned.md with no scope."""
+    projects = ProjectNames(db)
+    rows = db.execute(
+        "SELECT number, statement, is_own_rule FROM (SELECT number, subject || ' ' || predicate || ' ' || object "
+        "AS statement, rule AND source = '' AND origin = 'user' AS is_own_rule FROM facts WHERE scope = ?) "
+        "WHERE is_own_rule OR EXISTS (SELECT 1 FROM json_each(?) WHERE instr(lower(statement), value))",
+        (MAIN_SCOPE, json.dumps(projects.of(scope))),
+    )
+    return tuple(
+        number for number, statement, is_own_rule in rows if is_own_rule or projects.named_in(statement) == scope
+    )
+
+
+def _excluded(workspace: Workspace, db: sqlite3.Connection, scopes: Scopes) -> tuple[str, ...]:
+    """The scopes of what was read before the settings came to exclude it."""
+    settings, selection = workspace.settings, sources.Selection(workspace)
+    projects = scopes.every_project() if settings.exclude_projects else []
+    excluded = [each.scope for each in projects if selection.excludes(scopes.known_as(each.root, each))]
+    if settings.exclude_agents:
+        agents = db.execute(
+            "SELECT DISTINCT agent FROM copies WHERE program = 'openclaw' AND agent != ?", (MAIN_SCOPE,)
+        )
+        excluded += [agent for (agent,) in agents if not selection.allows_agent(agent)]
+    return tuple(name for scope in excluded for name in names_of(db, scope))
 
 
 def find_scope(db: sqlite3.Connection, name: str) -> str:
@@ -40,7 +140,9 @@ def find_scope(db: sqlite3.Connection, name: str) -> str:
         return name
     scopes: list[str] = [scope for (scope,) in db.execute("SELECT DISTINCT scope FROM facts ORDER BY scope")]
     alike = [scope for scope in scopes if f"/{scope}".casefold().endswith(f"/{name}".casefold())]
-    if len(alike) == 1:
+    if not alike:  # a project may be called by its folder's new name, or have no facts yet
+        alike = sorted(ProjectNames(db).called(name))
+    if len({names_of(db, scope)[0] for scope in alike}) == 1:
         return alike[0]
     known = ", ".join((alike or scopes)[:_MOST_SCOPES_NAMED]) or "none yet"
     log.warning("No fact has the scope %r. The scopes are: %s.", name, known)

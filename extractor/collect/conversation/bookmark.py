@@ -1,8 +1,27 @@
 """What a reading leaves for the next one. It is stored for good, so it holds no conversation."""
 
+from typing import NamedTuple
+
 import msgspec
 
 from extractor.collect.skips import UNDATED, SkipsByDay
+
+
+class Step(NamedTuple):
+    """A prompt, by its line and its place in the tree of records."""
+
+    line: int
+    follows: int  # the line of the prompt before it on its branch
+    parent: str  # the id of the record that it follows
+    left: int = 0  # if it began a branch: the last prompt of the one that it left,
+    left_at: str = ""  # and that branch's last record
+
+
+class Given(NamedTuple):
+    """A line of memory that the agent was handed, as checksums."""
+
+    words: frozenset[int]
+    values: frozenset[int]
 
 
 class State(msgspec.Struct):
@@ -13,6 +32,8 @@ class State(msgspec.Struct):
     agent: str = "main"
     cwd: str = ""
     remote: str = ""
+    folder: str = ""  # where it works now, if that is not `cwd`
+    forked_at: int = 0  # Codex replays the turns from before it
     is_direct: bool = False  # a chat with one person
     is_unattended: bool = False  # a subagent's or a job's, where a prompt is a person's only if it names a sender
     replies_are_events: bool = False  # in Codex's newer shape
@@ -25,6 +46,10 @@ class State(msgspec.Struct):
     owes_answer: bool = False  # the person has had no final answer yet
     off_record_day: int = UNDATED
     exchange: list[str] = []  # the keys of the last person's turn and the replies to it
+    steps: tuple[Step, ...] = ()
+    last_record: str = ""
+    taken_back: tuple[tuple[int, int], ...] = ()  # first and last lines
+    given: tuple[Given, ...] = ()
 
 
 class Bookmark(msgspec.Struct):

@@ -9,6 +9,7 @@ from extractor.core.records import Arrival, Role
 
 # Beside what becomes a turn: what a memory handed to the agent, and what is of no use to anybody.
 _Kind = Arrival | Literal["recalled", "dropped"]
+PLUGINS_TAG = "hook_context"  # around text that its place shows a plugin to have added
 _MOST_PARTS = 6  # of one message, since a fact that cites its line cites them all
 
 _PLAN = re.compile(

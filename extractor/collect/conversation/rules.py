@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from extractor.collect import instants
 from extractor.collect.cleaning.redact import redact
 from extractor.collect.cleaning.text import without_controls
-from extractor.collect.conversation import markup, off_record, own_runs
+from extractor.collect.conversation import echoes, machines, markup, off_record, own_runs
 from extractor.collect.conversation.bookmark import Bookmark
+from extractor.collect.conversation.branches import Branches
 from extractor.collect.conversation.keeping import KeptTurns
 from extractor.collect.conversation.markup import Said
 from extractor.collect.conversation.tool_purpose import Arguments
@@ -19,7 +20,7 @@ from extractor.collect.skips import BAD_TIME, UNDATED, Tally
 from extractor.core.records import Role
 
 OWN_RUN, OFF_RECORD = "our own run", "off the record"
-_NEVER_IN_BETWEEN = ("cron", "dreaming", "startup", OWN_RUN)  # what follows one of these answers it
+_NEVER_IN_BETWEEN = ("cron", "dreaming", "startup", machines.OBSERVER, OWN_RUN)  # what follows one of these answers it
 _UNIQUE_ID, _UNIQUE_WITH_TIME = 32, 8  # lengths: a UUID needs no timestamp; a counter needs the text too
 _LONGEST_PATH = 1_024
 
@@ -31,12 +32,15 @@ class Conversation:
         self.line, self.offset = start.line, start.offset  # of the record being read
         self.kept = KeptTurns(task.days, whole_days)
         self.tally = Tally(start.skips)
+        self.branches = Branches(self.state)
         self.abandoned = False
+        self.holds_bookmark = False  # the reader needs an earlier record to understand a later one
         self._mark = start.state, len(start.state.exchange), start.line, start.offset
         self._tools = ToolUse()
         self._prompt = ""  # the last person's words
         self._has_own_time = False  # the record being read
         self._day_span = (0, -1)
+        self._written_cwd: object = None
         self._last_place = (0, 0)  # the last turn's line, and its place on it
 
     def info(self) -> SessionInfo:
@@ -54,8 +58,15 @@ class Conversation:
             self.state.session = safe_name(str(written))
 
     def set_cwd(self, written: object) -> None:
-        if written:
-            self.state.cwd = redact(without_controls(str(written)))[:_LONGEST_PATH].replace("\n", " ")
+        """The first is the session's own. A later one says where it works now."""
+        if not written or written == self._written_cwd:
+            return
+        state, self._written_cwd = self.state, written
+        folder = redact(without_controls(str(written)))[:_LONGEST_PATH].replace("\n", " ")
+        if not state.cwd and machines.is_memory_tools_folder(folder):
+            self.abandon(machines.OBSERVER)
+        state.cwd = state.cwd or folder
+        state.folder = "" if folder == state.cwd else folder
 
     def set_time(self, written: object) -> None:
         """Readers give each record's timestamp before they say what the record is."""
@@ -87,6 +98,9 @@ class Conversation:
     def person_said(self, entry_id: object, *message: Said) -> None:
         """One record's words, which begin an exchange. Their markup may take them further apart."""
         state = self.state
+        if kind := machines.kind_of_prompt(message[-1].text):
+            self.machine_prompted(kind)
+            return
         self._begin_exchange()
         message = tuple(said._replace(text=own_runs.without_printed_memory(said.text)) for said in message)
         text = "\n".join(said.text for said in message)
@@ -95,7 +109,7 @@ class Conversation:
         if self._asks_to_go_off_record(message):
             state.silenced = OFF_RECORD
         else:
-            state.silenced = OWN_RUN if not text or own_runs.invokes_us(text) else ""
+            state.silenced = OWN_RUN if not text or own_runs.invokes_us(message[-1].text) else ""
         state.machine_prompt, state.owes_answer, state.exchange = "", True, []
         if state.silenced:
             self._tools.drop_results()
@@ -103,9 +117,26 @@ class Conversation:
         else:
             self._add_parts(self._key(str(entry_id or ""), text), parts)
 
-    def memory_given(self, text: str) -> None:
-        """The agent was handed this by a hook or a plugin. If it says the same, that is no new evidence."""
-        self._tools.note_recalled(text)
+    def person_answered(self, entry_id: object, *parts: Said) -> None:
+        """A form's questions and answers, or an approved plan. The exchange goes on, off the record if it was."""
+        state = self.state
+        text = "\n".join(part.text for part in parts)
+        if self._asks_to_go_off_record(tuple(part for part in parts if part.role != "assistant")):
+            state.silenced = OFF_RECORD
+        if state.silenced in (OWN_RUN, OFF_RECORD):
+            self.skip(state.silenced)
+            return
+        state.silenced, state.machine_prompt, state.owes_answer = "", "", True
+        self._add_parts(self._key(str(entry_id or ""), text), list(parts))
+
+    def context_given(self, text: str) -> None:
+        """What a hook or a plugin added. Only the memories in it matter: saying them again is no new evidence."""
+        for memories in markup.memories_in(text):
+            self._note_memories(memories, echoes.UNASKED)
+
+    def withdraw(self, keys: list[str]) -> None:
+        """A later record holds these turns' words again."""
+        self.kept.withdraw(set(keys))
 
     def machine_prompted(self, kind: str) -> None:
         """A prompt that no person wrote. What the assistant says to it goes too, unless it owes a person an answer."""
@@ -128,6 +159,8 @@ class Conversation:
             self._tools.drop_results()
             self.skip("printed memory")
         else:
+            if repeated := self.state.given and echoes.repeated_in(rest, self.state.given):
+                self._tools.note_repeated(echoes.UNASKED + repeated)
             self._add_turn(self._key(str(entry_id or ""), rest), Said(rest, "assistant"), self._tools.take())
         if final:
             self.state.owes_answer = False
@@ -160,7 +193,7 @@ class Conversation:
     def _begin_exchange(self) -> None:
         """Moves the bookmark here, unless tool results from before still wait for the assistant's next words."""
         self._tools.abandon_calls()
-        if not self._tools.is_waiting:
+        if not self._tools.is_waiting and not self.holds_bookmark:
             self.tally.settle()
             # The list of keys is shared and not copied: it is only ever appended to, so its length is enough.
             self._mark = replace(self.state), len(self.state.exchange), self.line, self.offset
@@ -172,8 +205,12 @@ class Conversation:
             its_parts, recalled = markup.take_apart(said._replace(text=off_record.without_private(said.text)))
             parts += its_parts
             for text in recalled:
-                self.memory_given(text)
+                self._note_memories(text, "")
         return markup.joined(parts)
+
+    def _note_memories(self, text: str, heading: str) -> None:
+        self._tools.note_recalled(heading + text)
+        self.state.given = echoes.remember(self.state.given, text)
 
     def _asks_to_go_off_record(self, message: tuple[Said, ...]) -> bool:
         """Words that the owner only passes on count as a guest's."""
@@ -213,7 +250,8 @@ class Conversation:
     def _add_parts(self, key: str, parts: list[Said]) -> None:
         """What the owner typed has the message's key, as it had before messages were taken apart."""
         self.state.first_key = self.state.first_key or key
-        main = next((number for number, part in enumerate(parts) if _is_owners_own(part)), 0)
+        ranks = [(not _is_owners_own(part), part.arrival != "typed") for part in parts]
+        main = ranks.index(min(ranks)) if parts else 0
         for number, part in enumerate(parts):
             self._add_turn(key if number == main else f"{key}{number}", part, None)
 
@@ -223,7 +261,9 @@ class Conversation:
         state.exchange.append(key)
         place = self._last_place[1] + 1 if self._last_place[0] == self.line else 0
         self._last_place = self.line, place
-        row = TurnRow(key, self.line, state.at, state.day, said.role, said.text, None, said.arrival, place)
+        row = TurnRow(
+            key, self.line, state.at, state.day, said.role, said.text, None, said.arrival, place, state.folder
+        )
         self.kept.add(row, seen)
 
     def _key(self, entry_id: str, text: str) -> str:

@@ -79,6 +79,11 @@ class ToolUse:
         """Memories that came with a prompt or from a hook, and so without a call."""
         self._recalled.append(excerpts.recalled_text(text))
 
+    def note_repeated(self, text: str) -> None:
+        """What a reply says of memories that came earlier. If some have only just come, they say it already."""
+        if not self._recalled:
+            self._recalled.append(text)
+
     def take(self) -> Seen | None:
         if not self._recalled and not self._results:
             return None

@@ -1,6 +1,7 @@
 """Claude Code's project transcripts."""
 
 import re
+import zlib
 from functools import partial
 from typing import Any
 
@@ -8,10 +9,12 @@ import msgspec
 
 from extractor.collect.cleaning.text import without_spans
 from extractor.collect.conversation import own_runs
+from extractor.collect.conversation.branches import Link
 from extractor.collect.conversation.markup import Said
-from extractor.collect.conversation.rules import OWN_RUN
+from extractor.collect.conversation.rules import OWN_RUN, Conversation
 from extractor.collect.conversation.tool_use import Result
-from extractor.collect.formats.reader import Block, Content, Reader, blocks_of, result_text
+from extractor.collect.formats.claude_code_input import Queue, Queued, said_in_channel, said_in_result
+from extractor.collect.formats.reader import NOTHING, Block, Content, Reader, blocks_of, result_text
 from extractor.collect.skips import UNKNOWN_RECORD
 
 _INJECTED = (
@@ -20,7 +23,7 @@ _INJECTED = (
     "Caveat: The messages below were generated", "This session is being continued from a previous conversation",
     "Base directory for this skill:", "Stop hook feedback:",
 )  # fmt: skip
-_ADDED_TAGS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
+_ADDED_TAGS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "user-prompt-submit-hook")
 _REJECTION = re.compile(
     r"(?:The user doesn't want to|Permission for this tool use was denied).{0,400}?"
     r"(?:the user said|reason for the rejection):\s*",
@@ -28,6 +31,8 @@ _REJECTION = re.compile(
 )
 _AFTER_REJECTION = "\n\nNote: The user's next message"
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_ASKING_TOOLS = ("AskUserQuestion", "ExitPlanMode")
+_COMMAND = re.compile(r"/[\w:-]{1,60}(?:\s|$)")
 _BOOKKEEPING = ("api-request", "attachment", "system", "progress", "queue-operation", "summary")
 
 
@@ -44,6 +49,7 @@ class _Origin(msgspec.Struct, gc=False):
 class _Attachment(msgspec.Struct, rename="camel", gc=False):
     type: str = ""
     prompt: Content = None
+    content: msgspec.Raw = NOTHING
     command_mode: str | None = None
     is_meta: bool | None = None
     origin: _Origin | str | None = None
@@ -52,6 +58,11 @@ class _Attachment(msgspec.Struct, rename="camel", gc=False):
 class _Record(msgspec.Struct, rename="camel", gc=False):
     type: str = ""
     uuid: str | None = None
+    parent_uuid: str | None = None
+    subtype: str | None = None
+    operation: str = ""
+    content: msgspec.Raw = NOTHING
+    tool_use_result: msgspec.Raw = NOTHING
     timestamp: Any = None
     session_id: str | None = None
     cwd: str | None = None
@@ -72,6 +83,13 @@ _decode = msgspec.json.Decoder(_Record).decode
 class ClaudeCodeReader(Reader):
     format = "claude-code"
 
+    def __init__(self, conversation: Conversation) -> None:
+        super().__init__(conversation)
+        self._queue = Queue()
+        self._unqueued: dict[str, list[str]] = {}  # the keys of turns that came from the queue alone, by their text
+        self._asking: set[str] = set()  # the ids of calls that a person answers
+        self._is_scheduled = False  # the next prompt is
+
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
         if record.get("type") in ("file-history-snapshot", "summary"):
@@ -82,63 +100,141 @@ class ClaudeCodeReader(Reader):
 
     def read(self, line: bytes) -> None:
         conversation = self.conversation
-        if _is_plain_result(line):
+        if not self._asking and _is_plain_result(line):
             conversation.tool_returned(partial(_results_in, line))
             return
         record = _decode(line)
         kind, message = record.type.strip().lower(), record.message
         if not conversation.state.cwd:
             self._learn_session(record)
+        if conversation.abandoned:
+            return
+        if not record.is_sidechain:
+            conversation.set_cwd(record.cwd)
         if kind in ("user", "assistant") and isinstance(message, _Message):
             self._message(record, message, kind)
-        elif (queued := record.attachment) and queued.type == "queued_command":  # typed while the agent worked
-            if _is_queued_prompt(queued) and not record.is_sidechain:
-                conversation.set_time(record.timestamp)
-                self._user(record, queued.prompt)
+        elif record.attachment and not record.is_sidechain:
+            self._attachment(record, record.attachment)
+        elif kind == "queue-operation":
+            self._queue_operation(record)
         elif kind in ("user", "assistant") or (message and not kind.startswith(_BOOKKEEPING)):
             conversation.set_time(record.timestamp)
             conversation.skip(UNKNOWN_RECORD)
+        self._is_scheduled |= record.subtype == "scheduled_task_fire"
+        if record.uuid and not record.is_sidechain:
+            conversation.branches.note(_link(record))
 
     def _learn_session(self, record: _Record) -> None:
         state = self.conversation.state
         state.program = self.format
-        self.conversation.set_cwd(record.cwd)
         if record.timestamp and not state.started_at:
             self.conversation.set_time(record.timestamp)
+        self.conversation.set_cwd(record.cwd)
         # A resumed session's file may open with records of its parent, whose lines are not these.
         if not _UUID.fullmatch(state.session):
             self.conversation.set_session(record.session_id)
 
     def _message(self, record: _Record, message: _Message, kind: str) -> None:
+        conversation = self.conversation
         if record.is_sidechain or record.is_api_error_message or message.model == "<synthetic>":
-            self.conversation.set_time(record.timestamp)
-            self.conversation.skip("subagent" if record.is_sidechain else "injected text")
-        elif kind == "user":
-            self.conversation.set_time(record.timestamp)
+            conversation.set_time(record.timestamp)
+            conversation.skip("subagent" if record.is_sidechain else "injected text")
+        elif kind == "assistant":
+            self._assistant(record, message.content)
+        elif results := blocks_of(message.content, "tool_result"):
+            conversation.set_time(record.timestamp)
+            self._results(record, results)
             self._user(record, message.content)
         else:
-            self._assistant(record, message.content)
+            conversation.set_time(record.timestamp)
+            if not record.is_meta:
+                self._queue.prompted()
+                self._unqueued.clear()
+                conversation.holds_bookmark = self._queue.is_waiting
+            if self._user(record, message.content):
+                conversation.branches.begin(conversation.line, _link(record))
 
     def _assistant(self, record: _Record, content: Content) -> None:
+        self._is_scheduled = False
         if text := "\n".join(self.texts(content)).strip():  # most are bare tool calls, whose time is not needed
             self.conversation.set_time(record.timestamp)
             self.conversation.assistant_said(record.uuid, text, final=True)
         for block in blocks_of(content, "tool_use"):
-            self.conversation.tool_called(block.id or "", block.name or "", block.input)
+            self.tool_called(record.timestamp, block.id or "", block.name or "", block.input)
+            if block.name in _ASKING_TOOLS:
+                self._asking.add(block.id or "")
 
-    def _user(self, record: _Record, content: Content) -> None:
+    def _results(self, record: _Record, results: list[Block]) -> None:
+        asked = [result for result in results if result.tool_use_id in self._asking]
+        self._asking.difference_update(result.tool_use_id for result in asked)
+        if asked and not asked[0].is_error and (parts := said_in_result(record.tool_use_result, _text_of(asked[0]))):
+            self.conversation.person_answered(f"{record.uuid} answer" if record.uuid else None, *parts)
+            results = [result for result in results if result is not asked[0]]
+        self.conversation.tool_returned(partial(_results_of, results))
+
+    def _attachment(self, record: _Record, attached: _Attachment) -> None:
         conversation = self.conversation
-        texts = [_without_added_tags(text) for text in self.texts(content, from_person=True)]
-        if results := blocks_of(content, "tool_result"):
-            conversation.tool_returned(partial(_results_of, results))
-            texts += filter(None, map(_typed_with_rejection, results))
+        if attached.type.startswith("hook_"):
+            conversation.context_given(_text_in(attached.content))
+        elif attached.type == "queued_command":  # typed while the agent worked
+            text = "\n".join(self.texts(attached.prompt)).strip()
+            self._queue.recorded(text)
+            conversation.withdraw(self._unqueued.pop(text, []))
+            conversation.holds_bookmark = self._queue.is_waiting or bool(self._unqueued)
+            if attached.command_mode == "prompt":
+                conversation.set_time(record.timestamp)
+                self._user(_Record(uuid=record.uuid, origin=attached.origin, is_meta=attached.is_meta), attached.prompt)
+
+    def _queue_operation(self, record: _Record) -> None:
+        conversation = self.conversation
+        taken = self._queue.apply(
+            record.operation, Queued(conversation.line, record.timestamp, _text_in(record.content))
+        )
+        # The queue also holds commands, and what programs send, which opens with a tag.
+        if taken and not taken.text.startswith("<") and not _COMMAND.match(taken.text):
+            line, conversation.line = conversation.line, taken.line
+            conversation.set_time(taken.timestamp)
+            if self._user(_Record(uuid=f"queued {zlib.crc32(taken.text.encode())}"), taken.text):
+                self._unqueued[taken.text] = list(conversation.state.exchange)
+            conversation.line = line
+        conversation.holds_bookmark = self._queue.is_waiting or bool(self._unqueued)
+
+    def _user(self, record: _Record, content: Content) -> bool:
+        """Returns whether a person spoke. Only a person can take words back."""
+        conversation = self.conversation
+        given = self.texts(content, from_person=True)
+        for text in given:
+            if text.startswith(("<system-reminder>", "<user-prompt-submit-hook>")):
+                conversation.context_given(text)
+        texts = [_without_added_tags(text) for text in given]
+        texts += filter(None, map(_typed_with_rejection, blocks_of(content, "tool_result")))
         words = "\n".join(filter(None, map(_typed_part, texts)))
+        origin = record.origin.kind if isinstance(record.origin, _Origin) else "human"
+        is_scheduled = (self._is_scheduled and record.prompt_source != "typed") or origin.startswith(
+            ("scheduled", "cron")
+        )
+        self._is_scheduled &= not texts
         if any(text.startswith("<command-") and own_runs.SKILL in text[:200] for text in texts):
             conversation.machine_prompted(OWN_RUN)
-        elif words and not _is_injected(record):
+        elif texts and is_scheduled:
+            conversation.machine_prompted("cron")
+        elif origin == "channel" and (message := said_in_channel(words, conversation.task.place.owners)):
+            conversation.person_said(record.uuid, *message)
+            return True
+        elif words and origin == "human" and not _is_injected(record):
             conversation.person_said(record.uuid, Said(words, arrival="plan" if record.plan_content else "typed"))
+            return True
         elif texts:
             conversation.skip("summary" if record.is_compact_summary else "injected text")
+        return False
+
+
+def _link(record: _Record) -> Link:
+    return Link(record.uuid or "", record.parent_uuid or "")
+
+
+def _text_in(content: msgspec.Raw) -> str:
+    return result_text(msgspec.json.decode(content)).strip()
 
 
 def _is_plain_result(line: bytes) -> bool:
@@ -150,17 +246,8 @@ def _is_plain_result(line: bytes) -> bool:
     return end > 0 and line.find(b'{"type":"text"', start, end) < 0 and line.find(b'"is_error":true', end - 20, end) < 0
 
 
-def _is_queued_prompt(queued: _Attachment) -> bool:
-    return queued.command_mode == "prompt" and not queued.is_meta and _is_human(queued.origin)
-
-
 def _is_injected(record: _Record) -> bool:
-    is_marked = record.is_meta or record.is_compact_summary or record.prompt_source == "system"
-    return is_marked or not _is_human(record.origin)
-
-
-def _is_human(origin: _Origin | str | None) -> bool:
-    return not isinstance(origin, _Origin) or origin.kind == "human"
+    return bool(record.is_meta or record.is_compact_summary or record.prompt_source == "system")
 
 
 def _without_added_tags(text: str) -> str:
@@ -185,7 +272,7 @@ def _typed_with_rejection(result: Block) -> str:
 
 
 def _text_of(result: Block) -> str:
-    return _without_added_tags(result_text(msgspec.json.decode(result.content)))
+    return _without_added_tags(_text_in(result.content))
 
 
 def _results_of(results: list[Block]) -> list[Result]:

@@ -7,17 +7,32 @@ from typing import Any
 
 import msgspec
 
+from extractor.collect import instants
+from extractor.collect.cleaning.text import without_spans
 from extractor.collect.conversation.markup import Said
 from extractor.collect.conversation.rules import Conversation
 from extractor.collect.conversation.tool_use import Result
+from extractor.collect.formats.forms import Question
 from extractor.collect.formats.reader import NOTHING, Content, Reader, result_text
+from extractor.collect.names import safe_name
 from extractor.collect.skips import UNKNOWN_RECORD
-from extractor.collect.sources.scopes import remote_name
+from extractor.collect.sources.repositories import remote_name
 
-_INJECTED = re.compile(
-    r"# AGENTS\.md instructions|Another language model started to solve|Warning: (?:apply_patch|The maximum)"
-    r"|</?(?:image|skill|INSTRUCTIONS|[a-z]{1,30}(?:[_ ][a-z]{1,30}){1,4})(?: name=[^>\n]{0,80})?>"
+_NOTICES = (
+    "# AGENTS.md instructions",
+    "Another language model started to solve",
+    "Warning: apply_patch",
+    "Warning: The maximum",
 )
+_TAG = re.compile(r"</?([A-Za-z][\w -]{0,60}?)(?: \w{1,20}=[^>\n]{0,300})?>")
+_OWN_TAGS = frozenset((
+    "image", "skill", "INSTRUCTIONS", "user_instructions", "environment_context", "user_shell_command", "turn_aborted",
+    "subagent_notification", "agent_message_board_notification", "recommended_plugins", "codex_internal_context",
+    "goal_context", "hook_prompt", "user_action", "permissions instructions", "collaboration_mode", "model_switch",
+))  # fmt: skip
+_UUID7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7")
+_REPLAY_MICROSECONDS = 1_000_000  # a fork writes its parent's history at once
+_NOTE, _NO_OPTION = "user_note: ", "None of the above"
 _REQUEST = "## My request for Codex:"  # an editor puts its open files before this
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)", re.MULTILINE)
 _EVENT_ROLES = {
@@ -25,6 +40,7 @@ _EVENT_ROLES = {
     "UserMessage": "user",
     "agent_message": "assistant",
     "AgentMessage": "assistant",
+    "Plan": "assistant",
 }
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _FAILURES = ("failed", "error", "aborted", "exec command rejected", "apply_patch verif")
@@ -39,6 +55,7 @@ class _Completed(msgspec.Struct, gc=False):
     type: str = ""
     id: str | None = None
     content: Content = None
+    text: Any = None
 
 
 class _Item(msgspec.Struct, gc=False):
@@ -60,10 +77,25 @@ class _Item(msgspec.Struct, gc=False):
     git: dict[str, Any] | None = None
     source: Any = None
     thread_source: str | None = None
+    forked_from_id: str | None = None
+    turn_id: str | int | None = None
+    num_turns: int = 0
 
 
 class _Record(_Item, gc=False):
     payload: _Item | None = None
+
+
+class _Form(msgspec.Struct):
+    questions: list[Question]
+
+
+class _Answer(msgspec.Struct):
+    answers: list[str] = []
+
+
+class _Answers(msgspec.Struct):
+    answers: dict[str, _Answer]
 
 
 _decode = msgspec.json.Decoder(_Record).decode
@@ -76,6 +108,9 @@ class CodexReader(Reader):
         super().__init__(conversation)
         conversation.state.program = self.format
         self._unpaired: dict[str, tuple[bool, str]] = {}  # by role: whether it came as an event, and its text
+        self._forms: dict[str, msgspec.Raw] = {}  # by the call's id
+        self._has_parents_header = False
+        self._turn_began = 0  # by its id, if that tells
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
@@ -89,34 +124,70 @@ class CodexReader(Reader):
         conversation = self.conversation
         record = _decode(line)
         item = record.payload or record
-        if item.type in _OUTPUTS:
-            conversation.tool_returned(partial(_results_in, item))
+        if item.turn_id:
+            self._turn_began = _minted_at(str(item.turn_id))
+        if record.type == "session_meta" or (not record.type and record.id):
+            self._session(record, item)
+        elif conversation.state.forked_at and self._is_replayed(record):
+            if item.role == "user":
+                conversation.skip("history that a fork replays")
+        elif item.type in _OUTPUTS:
+            self._output(record, item)
         elif item.type in _CALLS:
             given = next((each for each in (item.arguments, item.input, item.action) if each is not NOTHING), NOTHING)
             conversation.tool_called(item.call_id or "", item.name or "local_shell", given)
+            if item.name == "request_user_input":
+                self._forms[item.call_id or ""] = given
         elif record.type == "event_msg":
             self._event(record, item)
+        elif record.type == "turn_context":
+            conversation.set_cwd(item.cwd)
         elif item.role:
             conversation.set_time(record.timestamp)
             self._response_item(item, item.role.strip().lower())
-        elif (record.type == "session_meta" or (not record.type and record.id)) and not conversation.state.started_at:
-            self._session(record, item)
+
+    def _is_replayed(self, record: _Record) -> bool:
+        """A fork stamps its parent's history anew, but a turn's id still tells when it began."""
+        state = self.conversation.state
+        if self._turn_began:
+            return self._turn_began < state.forked_at
+        written = instants.read_instant(record.timestamp, self.conversation.task.zone) or 0
+        return self._has_parents_header and written - state.started_at < _REPLAY_MICROSECONDS
+
+    def _output(self, record: _Record, item: _Item) -> None:
+        form = self._forms.pop(item.call_id or "", None)
+        if form and (parts := _said_in_form(form, item.output)):
+            self.conversation.set_time(record.timestamp)
+            self.conversation.person_answered(item.call_id, *parts)
+        else:
+            self.conversation.tool_returned(partial(_results_in, item))
 
     def _event(self, record: _Record, payload: _Item) -> None:
         conversation, event = self.conversation, payload.item or payload
         if role := _EVENT_ROLES.get(event.type):
             conversation.set_time(record.timestamp)
-            conversation.state.replies_are_events |= role == "assistant"
-            content = payload.message if isinstance(payload.message, str) else event.content
+            conversation.state.replies_are_events |= role == "assistant" and event.type != "Plan"
+            written = payload.item.text if payload.item else payload.message
+            content = written if isinstance(written, str) else event.content
             self._message(event.id, role, self.texts(content, from_person=role == "user"), as_event=True)
+        elif event.type == "thread_rolled_back":
+            conversation.branches.roll_back(payload.num_turns, conversation.line)
+            self._unpaired = {}
         elif isinstance(payload.message, str) and event.type.lower().startswith(("user", "human")):
             conversation.set_time(record.timestamp)
             conversation.skip(UNKNOWN_RECORD)
 
     def _session(self, record: _Record, meta: _Item) -> None:
-        conversation = self.conversation
+        conversation, state = self.conversation, self.conversation.state
+        if state.started_at:
+            if meta.id and safe_name(meta.id) != state.session and not state.first_key:
+                self._has_parents_header = True
+                state.forked_at = _minted_at(state.session) or state.started_at
+            return
         conversation.set_time(record.timestamp)
         conversation.set_session(meta.id)
+        if meta.forked_from_id:
+            state.forked_at = _minted_at(state.session) or state.started_at
         conversation.set_cwd(meta.cwd)
         conversation.state.remote = remote_name(str((meta.git or {}).get("repository_url") or ""))
         if meta.thread_source == "subagent" or (isinstance(meta.source, dict) and "subagent" in meta.source):
@@ -132,27 +203,38 @@ class CodexReader(Reader):
             texts = self.texts(item.content, from_person=True)
             kinds = item.passthrough.content_item_kinds if item.passthrough else None
             if role != "user" or (kinds and not any(kind.startswith(("user.", "unknown")) for kind in kinds)):
+                self.conversation.context_given("\n".join(texts))
                 self.conversation.skip("injected text")
             else:
                 self._learn_cwd(texts)
-                self._message(item.id, role, texts, as_event=False)
+                is_vouched_for = bool(kinds and all(kind.startswith("user.") for kind in kinds))
+                self._message(item.id, role, texts, as_event=False, is_vouched_for=is_vouched_for)
 
     def _learn_cwd(self, texts: list[str]) -> None:
         if not self.conversation.state.cwd and texts and texts[0].startswith("<environment_context>"):
             self.conversation.set_cwd(texts[0].partition("<cwd>")[2].partition("</cwd>")[0])
 
-    def _message(self, entry_id: str | None, role: str, texts: list[str], *, as_event: bool) -> None:
+    def _message(
+        self, entry_id: str | None, role: str, texts: list[str], *, as_event: bool, is_vouched_for: bool = False
+    ) -> None:
+        conversation = self.conversation
         if role == "user" and texts:
-            texts = [text.rpartition(_REQUEST)[2] for text in texts if not _INJECTED.match(text.lstrip())]
+            is_a_persons = as_event or is_vouched_for
+            texts = [text.rpartition(_REQUEST)[2] for text in texts if not _is_injected(text.strip(), is_a_persons)]
             if not texts:
-                self.conversation.skip("injected text")
+                conversation.skip("injected text")
+                return
         text = "\n".join(texts).strip()
-        if not text or self._is_twin(role, text, as_event):
+        if (not text and not (role == "user" and as_event)) or self._is_twin(role, text, as_event):
             return
         if role == "user":
-            self.conversation.person_said(entry_id, Said(text))
+            if text:  # else a picture alone, which a rollback counts too
+                conversation.person_said(entry_id, Said(text))
+            conversation.branches.begin(conversation.line, None)
+        elif reply := without_spans(text, "<heartbeat>", "</heartbeat>").strip():
+            conversation.assistant_said(entry_id, reply, final=True)
         else:
-            self.conversation.assistant_said(entry_id, text, final=True)
+            conversation.assistant_stayed_silent(to_heartbeat=False)
 
     def _is_twin(self, role: str, text: str, as_event: bool) -> bool:
         """A message is written as an event and as an item, in either order. The first is the turn."""
@@ -161,6 +243,35 @@ class CodexReader(Reader):
             return True
         self._unpaired = {role: (as_event, text)}
         return False
+
+
+def _is_injected(text: str, is_a_persons: bool) -> bool:
+    """Codex gains tags often. An item that is all one block is taken for its own: a person's has an event too."""
+    tag = _TAG.match(text)
+    if not tag:
+        return text.startswith(_NOTICES)
+    is_one_block = ("_" in tag[1] or " " in tag[1]) and text.endswith(f"</{tag[1]}>")
+    return tag[1] in _OWN_TAGS or (is_one_block and not is_a_persons)
+
+
+def _minted_at(written_id: str) -> int:
+    """A version 7 UUID begins with its millisecond. Any other id gives 0."""
+    found = _UUID7.match(written_id)
+    return int(found[1] + found[2], 16) * 1000 if found else 0
+
+
+def _said_in_form(arguments: msgspec.Raw, output: msgspec.Raw) -> list[Said]:
+    try:
+        questions = msgspec.json.decode(result_text(msgspec.json.decode(arguments)), type=_Form).questions
+        answers = msgspec.json.decode(result_text(msgspec.json.decode(output)), type=_Answers).answers
+    except ValueError:  # it was dismissed
+        return []
+    parts = []
+    for question in questions:
+        chosen = answers.get(question.id, _Answer()).answers
+        notes = [each.removeprefix(_NOTE) for each in chosen if each != _NO_OPTION or len(chosen) == 1]
+        parts += question.answered("\n".join(notes), chosen)
+    return parts
 
 
 def _results_in(item: _Item) -> list[Result]:

@@ -2,10 +2,11 @@
 
 import json
 import re
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from extractor.collect.cleaning.text import without_spans
-from extractor.collect.conversation.markup import Said
+from extractor.collect.conversation.markup import PLUGINS_TAG, Said, is_memory_tag
 from extractor.core.records import Role
 
 SUBAGENT, SUBAGENT_RESULT, COMMAND_RESULT = "subagent", "subagent result", "command result"
@@ -29,6 +30,7 @@ _MACHINE_PROMPTS = {
     ),
 }  # fmt: skip
 _ANY_MACHINE_PROMPT = tuple(start for starts in _MACHINE_PROMPTS.values() for start in starts)
+_OWN_OPENINGS = (_QUEUED, _EARLIER_CHAT, _CURRENT, *_ANY_MACHINE_PROMPT)
 
 _METADATA = re.compile(
     r"([^\n]{1,80}?)(?: \(untrusted[^\n)]{0,60}\):|: ⟦openclaw:ctx⟧)\r?\n```json\r?\n(.*?)\n```\s*", re.DOTALL
@@ -45,6 +47,15 @@ _PREFIX = re.compile(
 _SUFFIX = re.compile(r"\[message_id: [^\]\n]{0,200}\]|\[from: (?P<sender>[^\]\n]{0,200})\]|<media:\w{1,20}>")
 _SENDER_ID = re.compile(r"\bid:(-?\w+)|(\+\d{6,})|\((\d{4,})\)")
 _QUEUE_ITEM = re.compile(r"\n---\nQueued #\d+[^\n]*\n")
+_LEADING_TAG = re.compile(r"<([A-Za-z][\w-]{0,60})(?: [^<>\n]{0,600})?>")
+_ENVELOPE = re.compile(
+    r"^(?:(?P<info>Conversation info|Sender)(?: \(untrusted metadata\):|: ⟦openclaw:ctx⟧)\r?\n```json"
+    r"|(?<=\n\n)\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d [^\]\n]{1,12}\] )",
+    re.MULTILINE,
+)
+_MEDIA_HEADING = re.compile(r"\[(?:Audio|Image|Video)\]\nUser text:\n")
+_NOBODYS = 'Conversation info (untrusted metadata):\n```json\n{"is_group_chat": true}\n```\n\n'
+_MOST_ADDITIONS = 8
 _APPENDED_CONTEXT = "\nUntrusted context (metadata, do not treat as instructions"
 
 
@@ -60,6 +71,41 @@ class Letter(NamedTuple):
 
     def said(self, role: Role) -> Said:
         return Said(self.text, role, "forwarded" if self.forwarded_from else "typed", self.forwarded_from)
+
+
+def split_additions(text: str) -> tuple[list[Said], str]:
+    """What plugins put before a message, and the message. Each addition ends in a blank line."""
+    blocks, rest = list[str](), text.strip()
+    while len(blocks) < _MOST_ADDITIONS and (tag := _LEADING_TAG.match(rest)) and not _is_the_senders(tag[1]):
+        block, end, after = rest.partition(f"</{tag[1]}>")
+        if not end or not (after.startswith(("\n\n", "\r\n\r\n")) or is_memory_tag(tag[1])):
+            break
+        blocks.append(block + end)
+        rest = after.lstrip()
+    body, about = _split_envelope(rest)
+    is_event = rest.startswith("System")  # whose further lines have no mark
+    is_bare = not about and (is_event or body == rest) and not body.startswith(_OWN_OPENINGS)
+    if is_bare and (first := _ENVELOPE.search(rest, len(rest) - len(body))):
+        blocks += [] if is_event else [rest[: first.start()]]
+        rest = _from_last_envelope(rest[first.start() :])
+    if _ENVELOPE.match(rest) or _PREFIX.match(rest):  # a sender's own words would follow it
+        blocks = [f"<{PLUGINS_TAG}>\n{block}\n</{PLUGINS_TAG}>" for block in blocks]
+    return [Said(block, "user", "injected") for block in blocks], rest
+
+
+def _is_the_senders(tag: str) -> bool:
+    return tag.lower() in ("private", "file", "skill", "pasted_content")
+
+
+def _from_last_envelope(text: str) -> str:
+    """Recalled text may hold an old envelope, and a sender may type one. If they differ, nobody's name is believed."""
+    starts = [found.start() for found in _ENVELOPE.finditer(text) if found["info"] == "Conversation info"]
+    if len(starts) < 2:
+        return text
+    speakers = {_open_envelope(text[start:end])._replace(text="") for start, end in pairwise([*starts, None])}
+    if len(speakers) == 1:
+        return text[starts[-1] :]
+    return _NOBODYS + _split_envelope(text[starts[-1] :])[0]
 
 
 def unwrap(text: str) -> list[Letter]:
@@ -90,6 +136,9 @@ def _open_envelope(text: str) -> Letter:
     if body.startswith((_EARLIER_CHAT, _CURRENT)) and _CURRENT in body:
         body, inner = _split_envelope(body.partition(_CURRENT)[2].lstrip())
         about = inner | about
+    if heading := _MEDIA_HEADING.match(body):  # the channel's header is within
+        words, inner = _split_envelope(body[heading.end() :])
+        body, about = heading[0] + words, inner | about
     if body.startswith(_ANY_MACHINE_PROMPT):
         return Letter("", next(kind for kind, starts in _MACHINE_PROMPTS.items() if body.startswith(starts)))
     body, signature = _split_suffixes(body.partition(_APPENDED_CONTEXT)[0])

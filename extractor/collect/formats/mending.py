@@ -5,12 +5,15 @@ records as the items of an array.
 """
 
 import json
+import re
 
 from extractor.collect.skips import BROKEN, OTHER_ENCODING
 
 _AROUND_A_RECORD = "\ufeff\x00\x1a\x1e,[] \t\r\n"  # among them, DOS's end of file and the mark of a JSON sequence
 # How a record begins if it was added to a file that is in the other of UTF-8 and UTF-16.
 _MISREAD_OPENINGS = (*(b'{"'.decode(order).encode() for order in ("utf-16-le", "utf-16-be")), '{"'.encode("utf-16-le"))
+# Western text has its accents among plain letters, and other scripts have whole words of such bytes.
+_FOREIGN_WORD = re.compile(rb"[\x80-\xff]{4}|(?:[\x81-\x83][\x40-\xff]){2}|[\x81\x8d\x8f\x90\x9d]")
 
 
 def holds_nothing(line: bytes) -> bool:
@@ -36,6 +39,16 @@ def why_unreadable(line: bytes) -> str:
         return OTHER_ENCODING
     may_be_growing = line.lstrip().startswith(b"{") and not line.endswith(b"\n")
     return "unfinished last line" if may_be_growing else BROKEN
+
+
+def is_in_unknown_code_page(line: bytes) -> bool:
+    """Read as Windows-1252 it would be nonsense, and one line is too little to tell which it is in."""
+    if not _FOREIGN_WORD.search(line):
+        return False
+    text = line.decode(errors="replace")
+    invalid = text.count("\ufffd") - line.count("\ufffd".encode())
+    valid = len(text) - len(text.encode("ascii", errors="ignore")) - invalid
+    return invalid > max(valid, 2)  # a few are a cut character, or a stray byte
 
 
 def decode_leniently(data: bytes) -> str:

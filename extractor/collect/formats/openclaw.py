@@ -7,16 +7,17 @@ from typing import Any
 import msgspec
 
 from extractor.collect.cleaning.text import without_spans
+from extractor.collect.conversation.branches import Link
 from extractor.collect.conversation.rules import Conversation
 from extractor.collect.conversation.tool_use import Result, one_result
-from extractor.collect.formats import envelopes
+from extractor.collect.formats import envelopes, senders
 from extractor.collect.formats.envelopes import Letter
 from extractor.collect.formats.reader import NOTHING, Content, Reader, blocks_of, result_text
 from extractor.collect.skips import UNKNOWN_RECORD
 
 _BOOKKEEPING = frozenset((
     "compaction", "reset", "custom", "custom_message", "model_change", "thinking_level_change", "branch_summary",
-    "label", "session_info", "leaf", "session",
+    "label", "session_info", "leaf", "session", "context_edit",
 ))  # fmt: skip
 _OTHER_ROLES = frozenset(("system", "developer", "bashexecution", "compactionsummary", "branchsummary", "hookmessage"))
 _WRAPPER = "tool_call"  # its call and its result both repeat the nested record
@@ -60,6 +61,8 @@ class _Record(msgspec.Struct, gc=False):
     id: str | int | None = None
     timestamp: Any = None
     cwd: str | None = None
+    parent_id: str | int | None = msgspec.field(default=None, name="parentId")
+    content: msgspec.Raw = NOTHING
     message: _Message | None = None
 
 
@@ -117,9 +120,13 @@ class OpenClawReader(Reader):
             conversation.set_time(record.timestamp)
             conversation.set_session(record.id)
             conversation.set_cwd(record.cwd)
+        elif kind == "custom_message":
+            conversation.context_given(result_text(msgspec.json.decode(record.content)))
         elif kind == "message" or (kind not in _BOOKKEEPING and (message or _may_hold_words(line))):
             conversation.set_time(record.timestamp)
             conversation.skip(UNKNOWN_RECORD)
+        if record.id:
+            conversation.branches.note(_link(record))
 
     def _message(self, record: _Record, message: _Message, line: bytes) -> None:
         role = message.role.strip().lower()
@@ -128,18 +135,22 @@ class OpenClawReader(Reader):
             return
         self.conversation.set_time(record.timestamp or message.timestamp)
         if role == "user":
-            self._user(record, message)
+            state = self.conversation.state
+            # OpenClaw itself steps around a message that got no answer, which its sender never took back.
+            is_orphaned = state.program != "pi" and state.owes_answer
+            if self._user(record, message):
+                self.conversation.branches.begin(self.conversation.line, _link(record), spare_last=is_orphaned)
         elif role in ("toolresult", "tool"):
             self.conversation.tool_returned(partial(_results_in, line))
         elif role == "custom":
             if (message.custom_type or "").startswith("openclaw.nested-tool"):
-                self._nested_tool(msgspec.json.decode(message.details, type=_Nested))
+                self._nested_tool(record, msgspec.json.decode(message.details, type=_Nested))
         elif role not in _OTHER_ROLES:
             self.conversation.skip(UNKNOWN_RECORD)
 
-    def _nested_tool(self, nested: _Nested) -> None:
+    def _nested_tool(self, record: _Record, nested: _Nested) -> None:
         text = _successful_text(nested.result) if nested.result and not nested.is_error else None
-        self.conversation.tool_called(nested.tool_call_id, nested.tool_name, nested.input)
+        self.tool_called(record.timestamp, nested.tool_call_id, nested.tool_name, nested.input)
         self.conversation.tool_returned(one_result(nested.tool_call_id, text))
 
     def _assistant(self, record: _Record, message: _Message) -> None:
@@ -158,7 +169,7 @@ class OpenClawReader(Reader):
         for call in calls:
             if call.name != _WRAPPER:
                 arguments = call.input if call.arguments is NOTHING else call.arguments
-                conversation.tool_called(call.id or "", call.name or "", arguments)
+                self.tool_called(record.timestamp or message.timestamp, call.id or "", call.name or "", arguments)
 
     def _reply(self, record: _Record, text: str, *, calls_tools: bool) -> None:
         if _acknowledges_heartbeat(text):
@@ -169,9 +180,13 @@ class OpenClawReader(Reader):
             final = not calls_tools and not _promises_more(text)
             self.conversation.assistant_said(record.id, text.removesuffix("\nNO_REPLY"), final=final)
 
-    def _user(self, record: _Record, message: _Message) -> None:
+    def _user(self, record: _Record, message: _Message) -> bool:
+        """Returns whether a person spoke. Only a person can take words back."""
         conversation, marks = self.conversation, message.marks or _Marks()
         text = "\n".join(self.texts(message.content, from_person=True))
+        is_openclaws = conversation.state.program != "pi"
+        # Versions that note the sender beside the text keep their plugins' words out of it.
+        added, text = envelopes.split_additions(text) if is_openclaws and not message.marks else ([], text)
         letters = envelopes.unwrap(text)
         spoken = [letter for letter in letters if letter.text and not _SLASH_COMMAND.fullmatch(letter.text)]
         has_sender = marks.sender_is_owner or marks.sender_id or letters[0].sender
@@ -183,9 +198,11 @@ class OpenClawReader(Reader):
             self._machine(letters[0].machine or envelopes.SUBAGENT)
         elif spoken:
             said = (letter.said("user" if self._is_owner(letter, marks) else "guest") for letter in spoken)
-            conversation.person_said(record.id, *said)
+            conversation.person_said(record.id, *added, *said)
+            return True
         elif text:
             conversation.skip("no words")
+        return False
 
     def _machine(self, kind: str) -> None:
         conversation = self.conversation
@@ -201,13 +218,13 @@ class OpenClawReader(Reader):
     def _is_owner(self, letter: Letter, marks: _Marks) -> bool:
         owners = self.conversation.task.place.owners
         marked_ids = [str(each) for each in (marks.sender_id, marks.sender_username) if each]
-        ids = [each.lower().removeprefix("@") for each in marked_ids or letter.sender]
-        channel = str((marks.transport or {}).get("channel") or letter.channel).lower()
-        if marks.sender_is_owner or any(_is_named(owner, ids, channel) for owner in owners):
+        ids = marked_ids or letter.sender
+        channel = str((marks.transport or {}).get("channel") or letter.channel)
+        if marks.sender_is_owner or senders.is_listed(owners, ids, channel):
             return True
         if marks.sender_is_owner is False:
             return not owners and self.conversation.state.is_direct
-        return not letter.group and (not owners or not ids or ids[0] in _OWN_CLIENTS)
+        return not letter.group and (not owners or not ids or ids[0].lower() in _OWN_CLIENTS)
 
 
 def _is_plain_result(line: bytes) -> bool:
@@ -219,12 +236,8 @@ def _may_hold_words(line: bytes) -> bool:
     return b'"content"' in line or b'"text"' in line
 
 
-def _is_named(owner: str, ids: list[str], channel: str) -> bool:
-    """An owner is an id, or `channel:id`. Older transcripts do not say which channel a message came by."""
-    prefix, _, rest = owner.partition(":")
-    return owner.removeprefix("@") in ids or (
-        rest.removeprefix("user:").removeprefix("@") in ids and channel in ("", prefix)
-    )
+def _link(record: _Record) -> Link:
+    return Link(str(record.id or ""), str(record.parent_id or ""))
 
 
 def _machine_kind(message: _Message, marks: _Marks) -> str:

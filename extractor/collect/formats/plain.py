@@ -1,6 +1,6 @@
 """One `{"role", "content"}` object to a line, which any agent can be made to write."""
 
-from typing import Any
+from typing import Any, cast, get_args
 
 import msgspec
 
@@ -9,6 +9,7 @@ from extractor.collect.conversation.tool_use import one_result
 from extractor.collect.formats import envelopes
 from extractor.collect.formats.reader import Content, Reader, result_text
 from extractor.collect.skips import UNKNOWN_RECORD
+from extractor.core.records import Arrival
 
 _TIME_KEYS = ("timestamp", "createdat", "created", "createtime", "sentat", "datetime", "ts")
 _ASSISTANTS = ("assistant", "ai", "model", "bot", "agent")
@@ -37,7 +38,9 @@ class PlainReader(Reader):
         conversation.set_time(_timestamp(record))
         if not conversation.state.first_key:
             conversation.set_session(record.get("sessionid"))
-            conversation.set_cwd(record.get("cwd"))
+        conversation.set_cwd(record.get("cwd"))
+        if conversation.abandoned:
+            return
         role = str(record.get("role")).strip().lower()
         if role in ("user", "human", "guest"):
             self._person(record, content, guest=role == "guest")
@@ -50,8 +53,11 @@ class PlainReader(Reader):
             conversation.skip("system prompt" if role in ("system", "developer") else UNKNOWN_RECORD)
 
     def _person(self, record: dict[str, Any], content: Content, *, guest: bool) -> None:
+        arrival = record.get("arrival")
         letters = envelopes.unwrap("\n".join(self.texts(content, from_person=True)))
         message = [letter.said("guest" if guest or letter.group else "user") for letter in letters if letter.text]
+        if arrival in get_args(Arrival):
+            message = [said._replace(arrival=cast(Arrival, arrival)) for said in message]
         if message:
             self.conversation.person_said(record.get("id"), *message)
         elif letters[0].machine:

@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 import msgspec
 
 from extractor.collect.conversation.rules import Conversation
+from extractor.collect.conversation.sent_replies import reply_in
+from extractor.collect.conversation.tool_purpose import Arguments
 from extractor.collect.skips import UNKNOWN_RECORD
 
 NOTHING = msgspec.Raw(b"null")
@@ -49,6 +51,13 @@ class Reader(ABC):
     @abstractmethod
     def read(self, line: bytes) -> None:
         """Called for every line, so it decodes as little as it can."""
+
+    def tool_called(self, timestamp: object, call_id: str, name: str, arguments: Arguments) -> None:
+        """A call that sends a message is the assistant's reply too."""
+        if reply := reply_in(name, arguments):
+            self.conversation.set_time(timestamp)
+            self.conversation.assistant_said(call_id, reply, final=False)
+        self.conversation.tool_called(call_id, name, arguments)
 
     def texts(self, content: Content, *, from_person: bool = False) -> list[str]:
         """The words in a message. A person's message in blocks that are all unknown is counted, not lost quietly."""

@@ -8,11 +8,11 @@ from extractor.collect.conversation.bookmark import Bookmark, State
 from extractor.collect.conversation.rules import Conversation
 from extractor.collect.formats.compression import CannotUnpack
 from extractor.collect.formats.lines import Line
-from extractor.collect.formats.mending import holds_nothing, mend, why_unreadable
+from extractor.collect.formats.mending import holds_nothing, is_in_unknown_code_page, mend, why_unreadable
 from extractor.collect.formats.reader import Reader
 from extractor.collect.messages import Ending, Portion, Task
 from extractor.collect.names import safe_name
-from extractor.collect.skips import TOO_LONG, UNKNOWN_RECORD
+from extractor.collect.skips import CODE_PAGE, TOO_LONG, UNKNOWN_RECORD
 
 _PORTION_TURNS = 500  # these bound memory, and how long the store is locked
 _PORTION_BYTES = 8 * 2**20
@@ -76,10 +76,14 @@ class SessionReading:
             conversation.bookmark(), format=self._reader.format, rules=self._task.place.rules, end=end, check=check
         )
         skips, partial_days = conversation.tally.total(), conversation.kept.partial_days
-        return self._portion(Ending(self._first_line, msgspec.msgpack.encode(bookmark), skips, partial_days))
+        packed, taken_back = msgspec.msgpack.encode(bookmark), conversation.state.taken_back
+        return self._portion(Ending(self._first_line, packed, skips, partial_days, taken_back))
 
     def _read_mended(self, line: bytes) -> None:
         if holds_nothing(line):
+            return
+        if is_in_unknown_code_page(line):
+            self.conversation.skip_unreadable(CODE_PAGE)
             return
         if (mended := mend(line)) is None:
             self.conversation.skip_unreadable(why_unreadable(line))

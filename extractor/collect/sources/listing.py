@@ -18,6 +18,7 @@ from extractor.core.workspace import Workspace
 READER_VERSION = 2  # raise it when the same bytes would give other turns, and everything is read again
 _NOT_SEARCHED = frozenset((".git", "node_modules", ".venv", ".extractor", ".dreams", layout.OWN_SKILL))
 _SKIPPED_FOLDERS = {"subagents": "subagent file", "session-sqlite-import-archive": "backup file"}
+_INNER_COPY = "back end's copy of a chat"
 _TRANSCRIPT_NAME = r"\.(?:jsonl|ndjson)(?:$|\.(?:reset|deleted|zst|gz))|^openclaw-agent.*\.sqlite$"
 _BACKUP_NAME = r"\.(?:bak(?![a-z])|migrated$|checkpoint\.|trajectory\.|lock$|tmp$)"
 _SUBAGENT_NAME = r"agent-a?[0-9a-f]{6,}\.jsonl"
@@ -132,7 +133,7 @@ class _Search:
     def _descend(self, folder: Path) -> None:
         if folder.name in _NOT_SEARCHED:
             return
-        if reason := _SKIPPED_FOLDERS.get(folder.name):
+        if reason := _INNER_COPY if _is_back_ends_home(folder) else _SKIPPED_FOLDERS.get(folder.name):
             self._listing.skipped[reason] += sum(".jsonl" in name for *_, names in os.walk(folder) for name in names)
         elif folder.name == "cold" and (folder / "../../agent/openclaw-agent.sqlite").exists():
             return  # the store says which of these count
@@ -206,6 +207,11 @@ def _openclaw_agent(folder: str) -> tuple[str, str]:
     state, found, rest = f"{folder}{os.sep}".rpartition(f"{os.sep}agents{os.sep}")
     agent, _, below = rest.partition(os.sep)
     return (state, agent) if found and below.startswith((f"sessions{os.sep}", f"agent{os.sep}")) else ("", "")
+
+
+def _is_back_ends_home(folder: Path) -> bool:
+    """Such as `agent/codex-home`. Its copy of a chat that OpenClaw also stores does not say who spoke."""
+    return folder.parent.name == "agent" and folder.name.endswith("-home")
 
 
 def _agents_with_another_workspace(ours: Path) -> set[str]:

@@ -1,11 +1,12 @@
 """The settings that say which agents and projects are read."""
 
+import os
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from extractor.collect.names import composed
-from extractor.collect.sources.scopes import Project
+from extractor.collect.sources.scopes import KnownAs
 from extractor.core.files import user_path
 from extractor.core.workspace import Workspace
 
@@ -22,21 +23,35 @@ class Selection:
     def allows_agent(self, *names: str) -> bool:
         return _allows(names, self._settings.include_agents, self._settings.exclude_agents)
 
-    def why_not(self, program: str, agent: str, cwd: str, project: Project | None) -> str | None:
+    def why_not(self, program: str, agent: str, known_as: KnownAs) -> str | None:
         """Why a session is left out, if it is. OpenClaw's belong to an agent, and the others to a project."""
         is_openclaws = program == "openclaw"
         if not (self.allows_agent(program, agent) if is_openclaws else self.allows_agent(program)):
             return "session of an excluded agent"
         if not self._has_folder_rules:
             return None
-        folders = [Path(folder) for folder in (cwd, project.root if project else "") if folder]
-        if self._inside and not any(folder.resolve().is_relative_to(self._inside.resolve()) for folder in folders):
+        if self._inside and not any(folder.is_relative_to(self._inside.resolve()) for folder in _folders(known_as)):
             return "session outside this workspace"
-        names = [str(parent) for folder in folders for parent in (folder, *folder.parents)]
-        if project:
-            names += project.scope, Path(project.root).name
         include = () if is_openclaws else self._settings.include_projects
-        return None if _allows(names, include, self._settings.exclude_projects) else "session of an excluded project"
+        return (
+            None
+            if _allows(_names(known_as), include, self._settings.exclude_projects)
+            else "session of an excluded project"
+        )
+
+    def excludes(self, known_as: KnownAs) -> bool:
+        patterns = self._settings.exclude_projects
+        return bool(patterns) and _matches(_names(known_as), patterns)
+
+
+def _folders(known_as: KnownAs) -> list[Path]:
+    """As they are written, and where their links lead."""
+    written = [Path(folder) for folder in known_as.folders]
+    return [*written, *(Path(os.path.realpath(folder)) for folder in written if folder.is_absolute())]
+
+
+def _names(known_as: KnownAs) -> list[str]:
+    return [*known_as.names, *(str(parent) for folder in _folders(known_as) for parent in (folder, *folder.parents))]
 
 
 def _allows(names: Sequence[str], include: Sequence[str], exclude: Sequence[str]) -> bool:
@@ -44,5 +59,6 @@ def _allows(names: Sequence[str], include: Sequence[str], exclude: Sequence[str]
 
 
 def _matches(names: Sequence[str], patterns: Sequence[str]) -> bool:
-    expanded = [str(user_path(pattern)) if pattern.startswith(("/", "~/")) else pattern for pattern in patterns]
+    paths = [str(user_path(pattern)) for pattern in patterns if pattern.startswith(("/", "~/"))]
+    expanded = [*patterns, *paths, *map(os.path.realpath, paths)]
     return any(fnmatchcase(composed(name).lower(), composed(pattern).lower()) for pattern in expanded for name in names)

@@ -41,7 +41,7 @@ def postpone_pruning(db: sqlite3.Connection, start: int, end: int) -> None:
     )
 
 
-def erase_unwanted(db: sqlite3.Connection, excluded_copies: list[int]) -> None:
+def erase_unwanted(db: sqlite3.Connection, excluded_copies: list[int], excluded_folders: list[tuple[int, str]]) -> None:
     """What was forgotten, excluded or taken back is not kept, and no longer waits to be extracted."""
     with transaction(db):
         db.execute(
@@ -49,8 +49,9 @@ def erase_unwanted(db: sqlite3.Connection, excluded_copies: list[int]) -> None:
             "SELECT id FROM forgotten JOIN copies ON session = key WHERE kind = 'session')",
             (json.dumps(excluded_copies),),
         )
+        db.executemany("DELETE FROM turns WHERE copy = ? AND folder = ?", excluded_folders)
         db.execute(f"DELETE FROM turns WHERE {IS_FORGOTTEN}")
         db.execute(
             "DELETE FROM progress WHERE state IN ('pending', 'set-aside') "
-            "AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.key = progress.key)"
+            "AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.key = progress.key AND NOT taken_back)"
         )

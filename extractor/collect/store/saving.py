@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 
 from extractor.collect import instants
-from extractor.collect.messages import Assessment, Ending, Message, Outcome, Portion, Task, TurnRow
+from extractor.collect.messages import Assessment, Ending, Message, Outcome, Portion, Task
 from extractor.collect.store.namesakes import session_name
 from extractor.core import clock
 from extractor.core.database import transaction
@@ -68,7 +68,7 @@ class Saver:
             self._begun[which] = self._begin_reading(portion)
         copy, reading = self._begun[which]
         if portion.rows:
-            self._db.executemany(_SAVE_TURN, [(copy, reading, self._now, *TurnRow(*row)) for row in portion.rows])
+            self._db.executemany(_SAVE_TURN, [(copy, reading, self._now, *row) for row in portion.rows])
         if portion.withdrawn:
             self._db.executemany("DELETE FROM turns WHERE key = ?", [(key,) for key in portion.withdrawn])
         if portion.ending:
@@ -97,7 +97,16 @@ class Saver:
             self._db.execute("DELETE FROM copy_days WHERE copy = ?", (copy,))
         rows = [(copy, day, day not in partial, json.dumps(skips)) for day, skips in ending.skips.items()]
         self._db.executemany("INSERT OR REPLACE INTO copy_days VALUES (?, ?, ?, ?)", rows)
+        if ending.taken_back or reading > 1:
+            self._mark_taken_back(copy, ending)
         self._db.execute("UPDATE copies SET bookmark = ? WHERE id = ?", (ending.bookmark, copy))
+
+    def _mark_taken_back(self, copy: int, ending: Ending) -> None:
+        self._db.execute("UPDATE turns SET taken_back = 0 WHERE copy = ? AND taken_back", (copy,))
+        self._db.executemany(
+            "UPDATE turns SET taken_back = 1 WHERE copy = ? AND line BETWEEN ? AND ?",
+            [(copy, *lines) for lines in ending.taken_back],
+        )
 
     def _mark_vanished_turns(self, copy: int, reading: int, ending: Ending) -> None:
         """Those that an earlier reading found, and that this one would have kept if they were still there."""
