@@ -23,10 +23,12 @@ class Branches:
         self._exchanges = {step.parent: step.follows for step in state.steps if step.parent}  # by a record's id
         self._exchanges |= {step.left_at: step.left for step in state.steps if step.left_at}
 
-    def note(self, link: Link) -> None:
+    def note(self, id: str, parent: str) -> None:
         """Any record but a prompt. One whose parent was never decoded carries the last exchange on."""
-        self._exchanges.setdefault(link.id, self._exchanges.get(link.parent, self._last()))
-        self._state.last_record = link.id
+        exchanges = self._exchanges
+        if id not in exchanges:
+            exchanges[id] = exchanges[parent] if parent in exchanges else self._last()
+        self._state.last_record = id
 
     def begin(self, line: int, link: Link | None, *, spare_last: bool = False) -> None:
         """A prompt. If its parent lies in an earlier exchange, what came in between was taken back."""

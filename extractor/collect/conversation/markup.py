@@ -17,6 +17,7 @@ _PLAN = re.compile(
 )
 _AFTER_A_PLAN = "\n\nIf you need specific details from before exiting plan mode"
 _FEEDBACK = "\n\nUser feedback on this plan:"
+_MAY_HAVE_MARKUP = re.compile(r"[<>\[]|--|# Memory|Begin forwarded")
 _OPENING = re.compile(
     r"^(?:(?P<fence>```)"
     r"|(?P<reply>\[(?:Replying to|Quoting) [^\n]{0,300}\]$|\[Quoted message begins\]|\[Thread history\])"
@@ -75,6 +76,8 @@ def take_apart(said: Said) -> tuple[list[Said], list[str]]:
         plan, _, feedback = said.text.partition(_FEEDBACK)
         parts = [Said(plan.partition(_AFTER_A_PLAN)[0], said.role, "plan"), Said(feedback.strip(), said.role)]
         return [part for part in parts if part.text], []
+    if not said.author and not _MAY_HAVE_MARKUP.search(said.text):  # as most have not
+        return [said] if said.text.strip() else [], []
     parts, recalled = [], []
     for kind, text in _merged(_spans(said.text)):
         if kind == "recalled":

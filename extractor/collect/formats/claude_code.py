@@ -122,7 +122,7 @@ class ClaudeCodeReader(Reader):
             conversation.skip(UNKNOWN_RECORD)
         self._is_scheduled |= record.subtype == "scheduled_task_fire"
         if record.uuid and not record.is_sidechain:
-            conversation.branches.note(_link(record))
+            conversation.branches.note(record.uuid, record.parent_uuid or "")
 
     def _learn_session(self, record: _Record) -> None:
         state = self.conversation.state

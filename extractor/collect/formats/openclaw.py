@@ -126,7 +126,7 @@ class OpenClawReader(Reader):
             conversation.set_time(record.timestamp)
             conversation.skip(UNKNOWN_RECORD)
         if record.id:
-            conversation.branches.note(_link(record))
+            conversation.branches.note(str(record.id), str(record.parent_id))
 
     def _message(self, record: _Record, message: _Message, line: bytes) -> None:
         role = message.role.strip().lower()
