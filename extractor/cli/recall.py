@@ -1,6 +1,7 @@
 """`extractor recall`"""
 
 import argparse
+from pathlib import Path
 
 from extractor.cli.command import Output, open_workspace
 from extractor.core import clock
@@ -11,7 +12,7 @@ from extractor.recall.display import listing
 from extractor.recall.ranking import vectors
 from extractor.recall.reader import open_memory
 from extractor.recall.search import DEFAULT_LIMIT, Search
-from extractor.recall.selection import Selection, find_scope
+from extractor.recall.selection import Selection, reach_of
 
 EXAMPLES = """\
   extractor recall "which port does staging use?"
@@ -22,7 +23,9 @@ BLANK: dict[str, object] = {"facts": [], "indexed": None}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("query", nargs="*", metavar="QUERY", help="words or a question; after `--` if it starts with -")
-    parser.add_argument("--scope", metavar="S", help="only this project's or agent's facts")
+    parser.add_argument(
+        "--scope", metavar="S", help="a project or agent, or `all`; default: the current folder's project"
+    )
     parser.add_argument("--limit", type=int, default=DEFAULT_LIMIT, metavar="N", help="default: %(default)s")
     parser.add_argument("--as-of", metavar="D", help="what was true on this day")
     parser.add_argument("--all", action="store_true", help="superseded, expired and archived facts too")
@@ -35,9 +38,12 @@ def run(args: argparse.Namespace) -> Output:
         return _index(workspace)
     as_of = None if args.as_of is None else clock.parse_day(args.as_of, workspace.settings.timezone, future=True)
     with open_memory(workspace) as memory:
-        selection = Selection(args.scope and find_scope(memory.db, args.scope), as_of, args.all)
+        selection = Selection(reach_of(workspace, memory.db, Path.cwd(), args.scope), as_of, args.all)
         facts = Search(memory).recall(" ".join(args.query), selection, args.limit)
-    return Output(listing(facts), {"facts": [fact.to_json() for fact in facts]})
+    text = listing(facts)
+    if not facts and selection.reach.own and not args.scope:
+        text += f" Only {selection.reach.own[0]} was searched; `--scope all` searches everything."
+    return Output(text, {"facts": [fact.to_json() for fact in facts]})
 
 
 def _index(workspace: Workspace) -> Output:

@@ -24,7 +24,7 @@ from extractor.core.workspace import APP_NAME, Workspace
 from extractor.memory.memory import Memory
 from extractor.recall import brief, reader, search, why
 from extractor.recall.display import listing
-from extractor.recall.selection import Selection, find_scope
+from extractor.recall.selection import Selection, reach_of
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ _READ_ONLY = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_w
 _IDLE_SECONDS = 5  # without a call, before the time goes to indexing
 _INDEXED_AT_ONCE = 32  # about a tenth of a second, which is the longest that a call waits
 
-Scope = Annotated[str | None, Field(description="A project's or an agent's name, as facts show it")]
+Scope = Annotated[str | None, Field(description="A project's or an agent's name, as facts show it; or `all`")]
 
 
 class Tools:
@@ -58,7 +58,8 @@ class Tools:
         """Search the memory of earlier conversations. Returns current facts with their ids, best first."""
         with self._call():
             day = clock.parse_day(as_of, self._workspace.settings.timezone, future=True) if as_of else None
-            facts = self._search.recall(query, Selection(scope and find_scope(self._db, scope), day, all), limit)
+            reach = reach_of(self._workspace, self._db, Path.cwd(), scope)
+            facts = self._search.recall(query, Selection(reach, day, all), limit)
             return _result(listing(facts), {"facts": [fact.to_json() for fact in facts]})
 
     async def why(

@@ -4,7 +4,7 @@ import sqlite3
 from pathlib import Path
 
 from extractor.core import files
-from extractor.core.records import MAIN_SCOPE, Fact
+from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Fact
 from extractor.memory import store
 from extractor.memory.markdown.escaping import escape
 
@@ -52,6 +52,6 @@ def _render(db: sqlite3.Connection) -> bytes | None:
 
 def _line(fact: Fact) -> str:
     because = f" (because: {escape(fact.because)})" if fact.because else ""
-    scope = f" (only in {escape(fact.scope)})" if fact.scope != MAIN_SCOPE else ""
+    scope = f" (only in {escape(fact.scope)})" if fact.scope not in (MAIN_SCOPE, EVERYWHERE) else ""
     until = f" (until {fact.until})" if fact.until else ""
     return f"- {fact.date}: {escape(fact.statement)}{because}{scope}{until}\n"

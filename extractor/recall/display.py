@@ -1,6 +1,6 @@
 """Facts as lines of text."""
 
-from extractor.core.records import MAIN_SCOPE, Fact
+from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Fact
 
 
 def describe(fact: Fact) -> str:
@@ -8,7 +8,7 @@ def describe(fact: Fact) -> str:
     notes = [
         str(fact.date),
         f"confidence {fact.confidence:.2f}",
-        fact.scope != MAIN_SCOPE and f"in {fact.scope}",
+        fact.scope != MAIN_SCOPE and (EVERYWHERE if fact.scope == EVERYWHERE else f"in {fact.scope}"),
         fact.until and f"until {fact.until}",
         fact.superseded_on and f"superseded {fact.superseded_on}",
         fact.status not in ("active", "superseded") and fact.status,

@@ -10,7 +10,7 @@ WITHOUT_WORDS = {
     *("ledger", "batches", "batch_items", "sources", "copies", "copy_days", "projects", "clean_texts", "nights"),
     *("forgotten", "forgotten_lines", "forgotten_excerpts", "sessions_with_gaps", "progress_parts", "undone", "frame"),
     *("recalls_counted", "decay_days", "compared_sources", "dream_steps", "dreamed_journals"),
-    *("journals", "doubted_claims", "palace_filings", "palace_cursor"),
+    *("journals", "doubted_claims", "palace_filings", "palace_cursor", "former_scopes"),
     *("fact_words_config", "sqlite_sequence"),
 }
 

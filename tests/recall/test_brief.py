@@ -8,7 +8,7 @@ from extractor.recall.citations import counting
 from tests.support.nights import DAY, told
 
 
-def test_rules_then_the_projects_facts_then_the_general_ones(nights, learn, home, monkeypatch):
+def test_rules_then_the_projects_facts_and_no_personal_ones(nights, learn, home, monkeypatch):
     learn(
         "[checkout] [runs on] [Node 22] | confidence: 0.7 | scope: shop",
         "[checkout] [runs on] [Node 20] | scope: shop | superseded: 2026-04-01",
@@ -29,10 +29,6 @@ Warning: no run has succeeded for 48 hours (none ever has). See `extractor statu
 
 ## Facts
 - checkout runs on Node 22 (2026-04-01, confidence 0.70, in shop)
-- Ada lives in Oslo (2026-04-01, confidence 1.00)
-- Ada may like tea (2026-04-01, confidence 0.60)
-
-Not shown: 1 fact. Search with `extractor recall QUERY`.
 """
     assert nights.run("brief").out == expected
     monkeypatch.chdir(home)

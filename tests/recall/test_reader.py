@@ -20,7 +20,8 @@ from tests.crash.faults import obey_permissions
 obey_permissions()
 main()
 """
-COMMANDS = [["recall", "staging"], ["why", "staging"], ["brief"], ["export"], ["status"], ["metrics"]]
+ALL = ["--scope", "all"]  # they are run in this project's folder
+COMMANDS = [["recall", "staging", *ALL], ["why", "staging"], ["brief", *ALL], ["export"], ["status"], ["metrics"]]
 
 
 @pytest.mark.parametrize("read_only", ["all, with no store", "all", "the store"])

@@ -72,7 +72,7 @@ def _rows(journal: Journal, session: str, at: int, day: int) -> Iterator[TurnRow
     for line, told in journal.narrative.items():
         if text := clean(told):
             key = blake2b(f"{session} {text}".encode(), digest_size=10).hexdigest()
-            yield key, line, at, day, "assistant", text, None
+            yield TurnRow(key, line, at, day, "assistant", text)
 
 
 def _skips(task: Task, assessment: Assessment) -> Skips:

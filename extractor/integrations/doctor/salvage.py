@@ -23,7 +23,7 @@ PARTS = {
     ),
     # An answer that was applied without its turns would finish them with no facts.
     "kept turns and stored answers": (
-        *("sources", "journals", "copies", "copy_days", "turns", "projects", "clean_texts"),
+        *("sources", "journals", "copies", "copy_days", "turns", "projects", "former_scopes", "clean_texts"),
         "answers",
     ),
     PROGRESS: ("progress", "progress_parts", "nights"),

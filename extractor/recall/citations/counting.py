@@ -10,6 +10,7 @@ from datetime import date, timedelta
 from itertools import groupby
 from pathlib import Path
 
+from extractor.collect.conversation.echoes import UNASKED
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock
 from extractor.core.database import transaction
@@ -104,7 +105,7 @@ def _exchanges(turns: Iterable[Turn]) -> Iterator[_Exchange]:
 
 
 def _recalled(turn: Turn) -> list[str]:
-    return [excerpt.text for excerpt in turn.excerpts if excerpt.kind == "memory"]
+    return [each.text for each in turn.excerpts if each.kind == "memory" and not each.text.startswith(UNASKED)]
 
 
 def _count_exchange(db: sqlite3.Connection, exchange: _Exchange, spotter: FactSpotter) -> None:
