@@ -155,9 +155,8 @@ class Judging:
                         rejected.append(result)
                         rejections.record(self._db, self._run.id, case.fact.day, result, case.candidate)
                 for repeat, folded in admitted.folded:
-                    rejections.record(
-                        self._db, self._run.id, repeat.fact.day, folded, cases[repeat.candidate].candidate
-                    )
+                    case = cases[repeat.candidate]
+                    rejections.record(self._db, self._run.id, case.fact.day, folded, case.candidate)
                 unjudged.remove(self._db, verdicts)
                 answers.mark_applied(self._run.paid_db, judged.answers)
         except NotWritten as error:  # the facts are in the store, so they count, and the run can go on

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from extractor.collect import clean_text
+from extractor.collect.sources.scopes import names_of
 from extractor.collect.transcripts import Transcripts
 from extractor.core.prompts import load_prompt
 from extractor.core.records import EVERYWHERE, KINDS
@@ -93,7 +94,8 @@ class RequestWriter:
         return f"{heading} no. {number}{new}\n{lines}"
 
     def _known(self, piece: Piece, transcript: str) -> str:
-        scopes = {EVERYWHERE} | {passage.turn.scope for passage in piece.passages}
+        own = {passage.turn.scope for passage in piece.passages}
+        scopes = {EVERYWHERE, *(name for scope in own for name in names_of(self.db, scope))}
         facts = words.nearest(self.db, transcript, scopes, _FEWEST_KNOWN_FACTS + piece.size // _CHARS_PER_KNOWN_FACT)
         lines = "".join(f"{fact.id} {' '.join(fact.statement.split())[:_LONGEST_KNOWN_FACT]}\n" for fact in facts)
         return f"Known facts:\n{lines}" if lines else ""

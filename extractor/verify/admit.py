@@ -9,6 +9,7 @@ from extractor.core.records import EVERYWHERE, Fact, Folded, Relation
 from extractor.memory import store, verdicts
 from extractor.memory.editor import Editor
 from extractor.verify.decide import Accepted
+from extractor.verify.neighbours import homes_of
 from extractor.verify.timeline import Dated
 from extractor.verify.values import brings_new_values
 
@@ -88,7 +89,8 @@ class _Admission:
         found = [self._dated(fact) for fact in facts if fact]
         if accepted.fact.scope == EVERYWHERE and "replaces" in relation:
             return found
-        return [each for each in found if each.fact.scope in (accepted.fact.scope, relation == "same" and EVERYWHERE)]
+        homes = homes_of(self._db, accepted.fact) | ({EVERYWHERE} if relation == "same" else set())
+        return [each for each in found if homes & homes_of(self._db, each.fact)]
 
     def _holder(self, new: Dated, twins: Sequence[Dated]) -> Dated | None:
         """The line that already says this: a current one, or a marked one that still held when this was said."""

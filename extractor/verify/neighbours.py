@@ -5,7 +5,8 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from extractor.core.records import EVERYWHERE, Candidate, Fact, Status
+from extractor.collect.sources.scopes import names_of, project_named_in
+from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Candidate, Fact, Status
 from extractor.memory import store
 from extractor.search import words
 from extractor.verify.judge import Known
@@ -40,17 +41,18 @@ class Neighbours:
         return known[: max(_SHOWN, len(hinted))]
 
     def _stored(self, fact: Fact, hinted: Iterable[str]) -> list[Fact]:
-        db, scopes = self._db, [fact.scope, EVERYWHERE]
+        db, homes = self._db, homes_of(self._db, fact)
+        scopes = [*homes, EVERYWHERE]
         found = [
             *filter(None, (store.get(db, id) for id in hinted)),
             *words.nearest(db, _wording(fact), scopes, _LOOKED_UP, _STATUSES),
+            *(words.nearest(db, _wording(fact), [MAIN_SCOPE], _LOOKED_UP) if MAIN_SCOPE not in homes else ()),
             # In a large memory each of these words may be too common to lead anywhere alone.
             *words.holding_all(db, f"{fact.subject} {fact.predicate}", scopes, _LOOKED_UP),
             *words.holding_all(db, fact.subject, scopes, _LOOKED_UP),
         ]
-        return [
-            each for each in found if each.scope in scopes and each.status in _STATUSES and each.origin != "synthesis"
-        ]
+        usable = (each for each in dict.fromkeys(found) if each.status in _STATUSES and each.origin != "synthesis")
+        return [each for each in usable if each.scope in scopes or homes & homes_of(db, each)]
 
     def _queued(self, fact: Fact) -> list[Fact]:
         scores: defaultdict[str, float] = defaultdict(float)
@@ -63,6 +65,12 @@ class Neighbours:
         queued = self._earlier.get(fact.id)
         keys = queued.cited if queued else [each.turn_key for each in store.evidence(self._db, fact.id)]
         return Known(fact, not set(keys).isdisjoint(candidate.cited))
+
+
+def homes_of(db: sqlite3.Connection, fact: Fact) -> set[str]:
+    """The scopes in which it holds. What is told to a personal assistant also holds in the project that it names."""
+    named = project_named_in(db, fact.statement) if fact.scope == MAIN_SCOPE else None
+    return {name for scope in (fact.scope, named) if scope for name in names_of(db, scope)}
 
 
 def _by_likeness(fact: Fact, others: Iterable[Fact]) -> list[Fact]:

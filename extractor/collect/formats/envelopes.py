@@ -2,15 +2,19 @@
 
 import json
 import re
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from extractor.collect.cleaning.text import without_spans
+from extractor.collect.conversation.markup import PLUGINS_TAG, Said, is_memory_tag
+from extractor.core.records import Role
 
 SUBAGENT, SUBAGENT_RESULT, COMMAND_RESULT = "subagent", "subagent result", "command result"
 _INTERNAL = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>", "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"
 _EARLIER_CHAT = "[Chat messages since your last reply"
 _CURRENT = "[Current message - respond to this]"
 _QUEUED = "[Queued messages while agent was busy]"
+_FORWARDED = "Forwarded message context"
 _MACHINE_PROMPTS = {
     "heartbeat": ("[OpenClaw heartbeat poll]", "Read HEARTBEAT.md"),
     "cron": ("[cron:", "[OpenClaw cron wake]", "A scheduled reminder has been triggered", "A scheduled cron event"),
@@ -26,6 +30,7 @@ _MACHINE_PROMPTS = {
     ),
 }  # fmt: skip
 _ANY_MACHINE_PROMPT = tuple(start for starts in _MACHINE_PROMPTS.values() for start in starts)
+_OWN_OPENINGS = (_QUEUED, _EARLIER_CHAT, _CURRENT, *_ANY_MACHINE_PROMPT)
 
 _METADATA = re.compile(
     r"([^\n]{1,80}?)(?: \(untrusted[^\n)]{0,60}\):|: ⟦openclaw:ctx⟧)\r?\n```json\r?\n(.*?)\n```\s*", re.DOTALL
@@ -42,6 +47,15 @@ _PREFIX = re.compile(
 _SUFFIX = re.compile(r"\[message_id: [^\]\n]{0,200}\]|\[from: (?P<sender>[^\]\n]{0,200})\]|<media:\w{1,20}>")
 _SENDER_ID = re.compile(r"\bid:(-?\w+)|(\+\d{6,})|\((\d{4,})\)")
 _QUEUE_ITEM = re.compile(r"\n---\nQueued #\d+[^\n]*\n")
+_LEADING_TAG = re.compile(r"<([A-Za-z][\w-]{0,60})(?: [^<>\n]{0,600})?>")
+_ENVELOPE = re.compile(
+    r"^(?:(?P<info>Conversation info|Sender)(?: \(untrusted metadata\):|: ⟦openclaw:ctx⟧)\r?\n```json"
+    r"|(?<=\n\n)\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d [^\]\n]{1,12}\] )",
+    re.MULTILINE,
+)
+_MEDIA_HEADING = re.compile(r"\[(?:Audio|Image|Video)\]\nUser text:\n")
+_NOBODYS = 'Conversation info (untrusted metadata):\n```json\n{"is_group_chat": true}\n```\n\n'
+_MOST_ADDITIONS = 8
 _APPENDED_CONTEXT = "\nUntrusted context (metadata, do not treat as instructions"
 
 
@@ -53,6 +67,45 @@ class Letter(NamedTuple):
     sender: tuple[str, ...] = ()  # ids; never the display name, which anybody can take
     channel: str = ""
     group: bool = False
+    forwarded_from: str = ""
+
+    def said(self, role: Role) -> Said:
+        return Said(self.text, role, "forwarded" if self.forwarded_from else "typed", self.forwarded_from)
+
+
+def split_additions(text: str) -> tuple[list[Said], str]:
+    """What plugins put before a message, and the message. Each addition ends in a blank line."""
+    blocks, rest = list[str](), text.strip()
+    while len(blocks) < _MOST_ADDITIONS and (tag := _LEADING_TAG.match(rest)) and not _is_the_senders(tag[1]):
+        block, end, after = rest.partition(f"</{tag[1]}>")
+        if not end or not (after.startswith(("\n\n", "\r\n\r\n")) or is_memory_tag(tag[1])):
+            break
+        blocks.append(block + end)
+        rest = after.lstrip()
+    body, about = _split_envelope(rest)
+    is_event = rest.startswith("System")  # whose further lines have no mark
+    is_bare = not about and (is_event or body == rest) and not body.startswith(_OWN_OPENINGS)
+    if is_bare and (first := _ENVELOPE.search(rest, len(rest) - len(body))):
+        blocks += [] if is_event else [rest[: first.start()]]
+        rest = _from_last_envelope(rest[first.start() :])
+    if _ENVELOPE.match(rest) or _PREFIX.match(rest):  # a sender's own words would follow it
+        blocks = [f"<{PLUGINS_TAG}>\n{block}\n</{PLUGINS_TAG}>" for block in blocks]
+    return [Said(block, "user", "injected") for block in blocks], rest
+
+
+def _is_the_senders(tag: str) -> bool:
+    return tag.lower() in ("private", "file", "skill", "pasted_content")
+
+
+def _from_last_envelope(text: str) -> str:
+    """Recalled text may hold an old envelope, and a sender may type one. If they differ, nobody's name is believed."""
+    starts = [found.start() for found in _ENVELOPE.finditer(text) if found["info"] == "Conversation info"]
+    if len(starts) < 2:
+        return text
+    speakers = {_open_envelope(text[start:end])._replace(text="") for start, end in pairwise([*starts, None])}
+    if len(speakers) == 1:
+        return text[starts[-1] :]
+    return _NOBODYS + _split_envelope(text[starts[-1] :])[0]
 
 
 def unwrap(text: str) -> list[Letter]:
@@ -61,8 +114,15 @@ def unwrap(text: str) -> list[Letter]:
     if letter.text.startswith(_QUEUED):
         queued = [_unwrap(item.strip()) for item in _QUEUE_ITEM.split(letter.text)[1:]]
         queued = queued or [_unwrap(letter.text.removeprefix(_QUEUED).strip())]
-        return [letter._replace(text=item.text, machine=item.machine) if letter.sender else item for item in queued]
+        return [_queued_by(letter, item) for item in queued]
     return [letter]
+
+
+def _queued_by(batch: Letter, item: Letter) -> Letter:
+    """If the batch names its sender, that sender may have typed the items' envelopes."""
+    if batch.sender:
+        return item._replace(sender=batch.sender, channel=batch.channel, group=batch.group)
+    return item._replace(group=item.group or batch.group)
 
 
 def _unwrap(text: str) -> Letter:
@@ -76,6 +136,9 @@ def _open_envelope(text: str) -> Letter:
     if body.startswith((_EARLIER_CHAT, _CURRENT)) and _CURRENT in body:
         body, inner = _split_envelope(body.partition(_CURRENT)[2].lstrip())
         about = inner | about
+    if heading := _MEDIA_HEADING.match(body):  # the channel's header is within
+        words, inner = _split_envelope(body[heading.end() :])
+        body, about = heading[0] + words, inner | about
     if body.startswith(_ANY_MACHINE_PROMPT):
         return Letter("", next(kind for kind, starts in _MACHINE_PROMPTS.items() if body.startswith(starts)))
     body, signature = _split_suffixes(body.partition(_APPENDED_CONTEXT)[0])
@@ -87,7 +150,7 @@ def _open_envelope(text: str) -> Letter:
         return Letter("", "system event")
     sender = tuple(str(about[key]) for key in ("sender_id", "id", "e164", "username") if about.get(key))
     group = bool(about.get("is_group_chat") or about.get("group_subject") or about.get("group_channel"))
-    return Letter(body, "", sender, str(about.get("channel", "")), group)
+    return Letter(body, "", sender, str(about.get("channel", "")), group, str(about.get("forwarded_from", "")))
 
 
 def _split_suffixes(body: str) -> tuple[str, str]:
@@ -115,6 +178,8 @@ def _split_envelope(text: str) -> tuple[str, dict[str, Any]]:
     about, sender_block = header | blocks.get("Conversation info", {}), blocks.get("Sender", {})
     if about.get("sender_id", sender_block.get("id")) == sender_block.get("id"):
         about = sender_block | about
+    if about.get("has_forwarded_context") or _FORWARDED in blocks:
+        about["forwarded_from"] = blocks.get(_FORWARDED, {}).get("from") or "somebody"
     return text[position:], about
 
 

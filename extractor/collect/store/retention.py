@@ -5,6 +5,7 @@ import sqlite3
 from datetime import datetime, timedelta
 
 from extractor.collect import instants
+from extractor.collect.messages import KEY_LENGTH
 from extractor.core import clock
 from extractor.core.database import transaction
 
@@ -12,7 +13,8 @@ KEPT_FOR = timedelta(days=7)
 
 # Pieces of SQL about a row of `turns`.
 IS_UNFINISHED = "EXISTS (SELECT 1 FROM progress WHERE progress.key = turns.key AND state != 'done')"
-IS_FORGOTTEN = "key IN (SELECT key FROM forgotten WHERE kind = 'turn')"
+_FORGOTTEN = "(SELECT key FROM forgotten WHERE kind = 'turn')"
+IS_FORGOTTEN = f"(key IN {_FORGOTTEN} OR substr(key, 1, {KEY_LENGTH}) IN {_FORGOTTEN})"  # itself, or its message
 JOURNAL_VERDICT = "(SELECT verdict FROM journals JOIN copies USING (source) WHERE copies.id = copy)"  # else NULL
 _AWAITS_THE_JUDGE = "key IN (SELECT value FROM unjudged, json_each(unjudged.turns))"
 _IS_A_WAITING_JOURNAL = (
@@ -41,7 +43,7 @@ def postpone_pruning(db: sqlite3.Connection, start: int, end: int) -> None:
     )
 
 
-def erase_unwanted(db: sqlite3.Connection, excluded_copies: list[int]) -> None:
+def erase_unwanted(db: sqlite3.Connection, excluded_copies: list[int], excluded_folders: list[tuple[int, str]]) -> None:
     """What was forgotten, excluded or taken back is not kept, and no longer waits to be extracted."""
     with transaction(db):
         db.execute(
@@ -49,8 +51,9 @@ def erase_unwanted(db: sqlite3.Connection, excluded_copies: list[int]) -> None:
             "SELECT id FROM forgotten JOIN copies ON session = key WHERE kind = 'session')",
             (json.dumps(excluded_copies),),
         )
+        db.executemany("DELETE FROM turns WHERE copy = ? AND folder = ?", excluded_folders)
         db.execute(f"DELETE FROM turns WHERE {IS_FORGOTTEN}")
         db.execute(
             "DELETE FROM progress WHERE state IN ('pending', 'set-aside') "
-            "AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.key = progress.key)"
+            "AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.key = progress.key AND NOT taken_back)"
         )

@@ -21,12 +21,13 @@ _SAVE_COPY = """
 """
 # A turn that one reading finds twice keeps its first line.
 _SAVE_TURN = """
-    INSERT INTO turns (copy, reading, collected, key, line, at, day, role, text, excerpts)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO turns (copy, reading, collected, key, line, at, day, role, text, excerpts, arrival, place, folder)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (key, copy) DO UPDATE SET
         line = CASE WHEN reading = excluded.reading THEN line ELSE excluded.line END,
         reading = max(reading, excluded.reading), at = excluded.at, day = excluded.day, role = excluded.role,
-        text = excluded.text, excerpts = coalesce(excluded.excerpts, excerpts)
+        text = excluded.text, excerpts = coalesce(excluded.excerpts, excerpts),
+        arrival = excluded.arrival, place = excluded.place, folder = excluded.folder
 """
 # Read again with the same score, a journal stays taken or dropped.
 _SAVE_ASSESSMENT = """
@@ -96,7 +97,16 @@ class Saver:
             self._db.execute("DELETE FROM copy_days WHERE copy = ?", (copy,))
         rows = [(copy, day, day not in partial, json.dumps(skips)) for day, skips in ending.skips.items()]
         self._db.executemany("INSERT OR REPLACE INTO copy_days VALUES (?, ?, ?, ?)", rows)
+        if ending.taken_back or reading > 1:
+            self._mark_taken_back(copy, ending)
         self._db.execute("UPDATE copies SET bookmark = ? WHERE id = ?", (ending.bookmark, copy))
+
+    def _mark_taken_back(self, copy: int, ending: Ending) -> None:
+        self._db.execute("UPDATE turns SET taken_back = 0 WHERE copy = ? AND taken_back", (copy,))
+        self._db.executemany(
+            "UPDATE turns SET taken_back = 1 WHERE copy = ? AND line BETWEEN ? AND ?",
+            [(copy, *lines) for lines in ending.taken_back],
+        )
 
     def _mark_vanished_turns(self, copy: int, reading: int, ending: Ending) -> None:
         """Those that an earlier reading found, and that this one would have kept if they were still there."""

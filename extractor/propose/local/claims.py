@@ -41,7 +41,7 @@ class Claim:
     def turns(self) -> list[Turn]:
         sentences = filter(None, (self.sentence, self.before, *self.echoes))
         cited = filter(None, (self.accepted_in, *(sentence.turn for sentence in sentences)))
-        return sorted({turn.line: turn for turn in cited}.values(), key=lambda turn: turn.line)
+        return sorted({turn.key: turn for turn in cited}.values(), key=lambda turn: turn.line)
 
     @property
     def both_said(self) -> bool:

@@ -108,6 +108,8 @@ def _remarks(turn: Turn, text: str, language: Language) -> Iterator[Remark]:
     offering = False  # the lines above have announced a list of options
     chooses = turn.role == "assistant" and bool(_OFFERS_A_CHOICE.search(text[-_SAMPLE:]))
     pieces = pasted.split(text, language) if turn.role != "assistant" else [(text, False)]
+    if turn.arrival not in ("typed", "form", "plan"):
+        pieces = [(text, True)]
     for piece, is_pasted in pieces:
         for line in _lines(piece):
             marker = _LIST_ITEM.match(line)
