@@ -9,6 +9,7 @@ _OLLAMA_ADDRESS = "http://localhost:11434"
 _ADDRESSABLE = ("anthropic", "ollama", "openai", "hosted_vllm", "lm_studio", "llamafile", "litellm_proxy")
 # Routes through an agent's own program, and what stands before a model's name in the price lists.
 AGENT_ROUTES = {"claude-cli": "", "codex-cli": "openai/"}
+WORKSPACE_HEADER = "anthropic-workspace-id"
 
 
 def provider(model: str) -> str | None:
@@ -39,6 +40,12 @@ def address(model: str, settings: Settings) -> str | None:
         return None
     variables = (os.environ.get(f"{route}_{ending}".upper(), "").strip() for ending in ("BASE_URL", "API_BASE"))
     return settings.api_base or next(filter(None, variables), _OLLAMA_ADDRESS if route == "ollama" else None)
+
+
+def headers(model: str, settings: Settings) -> dict[str, str]:
+    """What its requests carry beside the key."""
+    workspace = settings.anthropic_workspace_id
+    return {WORKSPACE_HEADER: workspace} if workspace and provider(model) == "anthropic" else {}
 
 
 def is_loopback(url: str | None) -> bool:

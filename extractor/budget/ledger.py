@@ -5,14 +5,16 @@ import logging
 import math
 import sqlite3
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date, datetime, timedelta
 from fractions import Fraction
 from typing import NamedTuple
 
-from extractor.budget import prices
+from extractor.budget import day_total, prices
+from extractor.budget.day_total import DayTotal
 from extractor.budget.rates import Usage
-from extractor.core import clock, money
+from extractor.core import clock, lost_store, money
 from extractor.core.database import transaction
 from extractor.core.errors import BudgetExceeded
 from extractor.core.settings import Settings
@@ -50,8 +52,24 @@ class _Entry(NamedTuple):
     holder: str | None
 
 
-def ways_to_go_on(settings: Settings) -> str:
+def why_never_affordable(model: str, settings: Settings) -> str | None:
+    """The cause and the fix, if not even a whole day's cap can pay for a request to this model."""
+    price = prices.price_of(model, settings)
+    if (least := price.worst_case(SMALLEST_PROMPT_BYTES, SMALLEST_MAX_TOKENS)) <= settings.cap:
+        return None
+    cause = (
+        f"The smallest request to {model} reserves {money.show(least, 4)}, and the cap is {money.show(settings.cap)}."
+    )
+    if not price.longest_answer:
+        return f"{cause} Raise `daily_budget_usd`, or use a free model with --model local."
     return (
+        f"{cause} Its answers cannot be limited, so each call reserves {price.longest_answer:,} tokens. Raise "
+        "`daily_budget_usd`, name a cheaper model, or price this one at 0 to leave only your plan's limit."
+    )
+
+
+def ways_to_go_on(settings: Settings) -> str:
+    return (settings.model and why_never_affordable(settings.model, settings)) or (
         f"Run again after midnight ({settings.timezone}), raise `daily_budget_usd`, "
         "or use a free model with --model local."
     )
@@ -68,12 +86,7 @@ class Ledger:
 
     def spent(self, day: date, purpose: str | None = None) -> int:
         """What is charged to that day."""
-        total: int = self._db.execute(
-            "SELECT coalesce(sum(amount), 0) FROM ledger "
-            "WHERE charged_at >= ? AND charged_at < ? AND (?3 IS NULL OR purpose = ?3)",
-            (*self._bounds(day), purpose),
-        ).fetchone()[0]
-        return total
+        return self._spent_between(*self._bounds(day), purpose)
 
     def spent_today(self) -> int:
         """What counts against the cap now."""
@@ -122,7 +135,7 @@ class Ledger:
     def reserve(self, payer: Payer, worst_case: int) -> int:
         """Check the cap and set the money aside, in one transaction. Returns the call's id, or raises Shortfall."""
         self._now()  # a refusal must not roll back the mark of a clock set back
-        with transaction(self._db):
+        with self._booking():
             now = self._now()
             amount = self.needed(payer.model, worst_case)
             why = f" ({payer.model} lately billed more than was reserved)" if amount > worst_case else ""
@@ -149,8 +162,36 @@ class Ledger:
 
     def record(self, amount: int, purpose: str, details: Mapping[str, object]) -> None:
         """Count money that was spent elsewhere, even past the cap."""
-        with transaction(self._db):
+        with self._booking():
             self._append("log", amount, self._now(), purpose=purpose, details=json.dumps(details))
+
+    @contextmanager
+    def _booking(self) -> Iterator[None]:
+        """One transaction, which first makes up for lost rows and in the end notes the day's total."""
+        with transaction(self._db):
+            if lost := self._lost():
+                log.warning("The ledger has lost %s of today's spend, which still counts.", money.show(lost.spent, 4))
+                day = datetime.fromisoformat(lost.start)
+                self._append("log", lost.spent, day, purpose=lost_store.PURPOSE, day_ends_at=lost.end)
+            yield
+            today = self.today()
+            day_total.write(self._db, DayTotal(*self._bounds(today), self.spent(today)))
+
+    def _lost(self) -> DayTotal | None:
+        """What the note of today's total has and the ledger lacks, as after the store was deleted or put back."""
+        noted = day_total.read(self._db)
+        if noted is None or not noted.start <= clock.stamp(clock.now()) < noted.end:
+            return None
+        missing = noted.spent - self._spent_between(noted.start, noted.end)
+        return noted._replace(spent=missing) if missing > 0 else None
+
+    def _spent_between(self, start: str, end: str, purpose: str | None = None) -> int:
+        total: int = self._db.execute(
+            "SELECT coalesce(sum(amount), 0) FROM ledger "
+            "WHERE charged_at >= ? AND charged_at < ? AND (?3 IS NULL OR purpose = ?3)",
+            (start, end, purpose),
+        ).fetchone()[0]
+        return total
 
     def _require(self, amount: int, why: str, entries: Sequence[_Entry], most: int, bound: str) -> None:
         left = most - sum(entry.amount for entry in entries)
@@ -169,27 +210,33 @@ class Ledger:
     def _counted(self, today: date) -> list[_Entry]:
         """What is charged to the budget day, and what was spent while the clock showed the date that it shows now.
 
-        The two differ only after the clock has been wrong. Either alone would then give a second cap.
+        The two differ only after the clock has been wrong. Either alone would then give a second cap. So would a new
+        time zone, unless spend counted until its day ends in the old one too.
         """
+        now = clock.now()
         rows = self._db.execute(
             "SELECT call.amount + coalesce(ending.amount, 0), coalesce(ending.kind, call.kind), call.purpose, "
             "call.holder FROM ledger call LEFT JOIN ledger ending ON ending.closes = call.id "
             "WHERE call.kind IN ('reserve', 'log') "
-            "AND (call.charged_at >= ? AND call.charged_at < ? OR call.at >= ? AND call.at < ?)",
-            (*self._bounds(today), *self._bounds(clock.today(self._settings.timezone))),
+            "AND (call.charged_at >= ? AND call.charged_at < ? OR call.at >= ? AND call.at < ? "
+            "OR call.charged_at BETWEEN ?5 AND ?6 AND call.day_ends_at > ?6)",
+            (*self._bounds(today), *self._bounds(self._day_of(now)), clock.stamp(now - 2 * _DAY), clock.stamp(now)),
         )
-        return [_Entry(*row) for row in rows]
+        entries = [_Entry(*row) for row in rows]
+        return [*entries, _Entry(lost.spent, "log", lost_store.PURPOSE, None)] if (lost := self._lost()) else entries
 
     def _close(self, call: int, kind: str, bill: int | None, details: Mapping[str, object]) -> int:
         opened = self._db.execute("SELECT * FROM ledger WHERE id = ?", (call,)).fetchone()
         change: int = 0 if bill is None else bill - opened["amount"]
         who = {column: opened[column] for column in ("run", "purpose", "model")}
         charged_at = datetime.fromisoformat(opened["charged_at"])
-        self._append(kind, change, charged_at, closes=call, details=json.dumps(details), **who)
+        with self._booking():
+            self._append(kind, change, charged_at, closes=call, details=json.dumps(details), **who)
         return change
 
     def _append(self, kind: str, amount: int, charged_at: datetime, **columns: object) -> int:
         row = {"kind": kind, "amount": amount, "at": clock.stamp(clock.now()), "charged_at": clock.stamp(charged_at)}
+        row["day_ends_at"] = self._bounds(self._day_of(charged_at))[1]
         names, values = zip(*(row | columns).items(), strict=True)
         query = f"INSERT INTO ledger ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
         return self._db.execute(query, values).lastrowid or 0
@@ -229,4 +276,4 @@ class Ledger:
 
     def _bounds(self, day: date) -> tuple[str, str]:
         zone = self._settings.timezone
-        return clock.stamp(clock.start_of(day, zone)), clock.stamp(clock.start_of(day + _DAY, zone))
+        return clock.stamp(clock.start_of(day, zone)), clock.stamp(clock.end_of(day, zone))

@@ -9,13 +9,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from extractor.budget import hosting
+from extractor.budget import hosting, litellm_data
 from extractor.budget.rates import FREE, Price, Rates
 from extractor.core.errors import UsageError
 from extractor.core.settings import Settings
 
 SONNET = "claude-sonnet-5-6"
-_AGENT_ROUNDS = 4  # Claude Code goes on three times after a cut-off, and cannot be told not to
+_CLAUDE_CODE_ROUNDS = 4  # it goes on three times after a cut-off, and cannot be told not to
+_LONGEST_UNLISTED_ANSWER = 128_000  # tokens; what the GPT-5 models can write
 
 
 @cache
@@ -40,7 +41,10 @@ def price_of(model: str, settings: Settings) -> Price:
     if route == "embedded":
         return FREE
     price = _look_up(model, settings)
-    return price._replace(rounds=_AGENT_ROUNDS) if route in hosting.AGENT_ROUTES else price
+    if route == "codex-cli":  # it takes no limit on an answer's length
+        listed = litellm_data.entry(hosting.listed_name(model)).get("max_output_tokens")
+        return price._replace(longest_answer=listed or _LONGEST_UNLISTED_ANSWER)
+    return price._replace(rounds=_CLAUDE_CODE_ROUNDS) if route == "claude-cli" else price
 
 
 def _look_up(model: str, settings: Settings) -> Price:
@@ -50,8 +54,6 @@ def _look_up(model: str, settings: Settings) -> Price:
         return FREE
     if row := shipped_row(model):
         return Price((Rates.read(row), *(Rates.read(tier, tier["above"]) for tier in row.get("tiers", ()))))
-    from extractor.budget import litellm_data
-
     if listed := litellm_data.price(litellm_data.entry(hosting.listed_name(model))):
         return listed
     raise UsageError(_no_price(model, settings))

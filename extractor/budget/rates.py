@@ -18,6 +18,7 @@ class Usage(NamedTuple):
     cache_read: int = 0
     cache_write: int = 0
     regional: bool = False
+    waived: bool = False  # the provider reports these tokens, and does not bill them
 
 
 class Rates(NamedTuple):
@@ -38,12 +39,15 @@ class Rates(NamedTuple):
 class Price(NamedTuple):
     tiers: tuple[Rates, ...]  # by rising `above`, from 0
     rounds: int = 1  # how many requests one call may turn into, each reading the answers before it
+    longest_answer: int = 0  # in tokens, where `max_tokens` cannot be enforced
 
     @property
     def free(self) -> bool:
         return not any(tier.input or tier.output or tier.cache_read or tier.cache_write for tier in self.tiers)
 
     def bill(self, usage: Usage, *, batch: bool = False) -> int:
+        if usage.waived:
+            return 0
         rates = self._reached(usage.input + usage.cache_read + usage.cache_write)[-1]
         cost = usage.input * rates.input + usage.output * rates.output
         cost += usage.cache_read * rates.cache_read + usage.cache_write * rates.cache_write
@@ -51,6 +55,7 @@ class Price(NamedTuple):
 
     def worst_case(self, prompt_bytes: int, max_tokens: int, *, batch: bool = False) -> int:
         """The most that a request can be billed, if a token is at least a byte."""
+        max_tokens = self.longest_answer or max_tokens
         prompts = (prompt_bytes + _HIDDEN_PROMPT_TOKENS + earlier * max_tokens for earlier in range(self.rounds))
         return sum(_micros(self._dearest(prompt, max_tokens), True, batch) for prompt in prompts)
 

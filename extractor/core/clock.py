@@ -28,6 +28,10 @@ def start_of(day: date, zone: tzinfo) -> datetime:
     return datetime.combine(day, time.min, zone).astimezone(UTC)
 
 
+def end_of(day: date, zone: tzinfo) -> datetime:
+    return start_of(day + timedelta(days=1), zone)
+
+
 def days_between(first: date, last: date) -> Iterator[date]:
     """Both ends are included."""
     return (first + timedelta(days=offset) for offset in range((last - first).days + 1))

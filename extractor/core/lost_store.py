@@ -23,10 +23,10 @@ def had_store(workspace: Workspace) -> bool:
 
 def account_for_loss(db: sqlite3.Connection, workspace: Workspace) -> None:
     """Call it in the transaction that makes the new store. What was spent today is unknown, so all of it counts."""
-    now = clock.stamp(clock.now())
+    now, zone = clock.stamp(clock.now()), workspace.settings.timezone
     db.execute(
-        "INSERT INTO ledger (kind, amount, at, charged_at, purpose) VALUES ('log', ?, ?, ?, ?)",
-        (workspace.settings.cap, now, now, PURPOSE),
+        "INSERT INTO ledger (kind, amount, at, charged_at, day_ends_at, purpose) VALUES ('log', ?, ?, ?, ?, ?)",
+        (workspace.settings.cap, now, now, clock.stamp(clock.end_of(clock.today(zone), zone)), PURPOSE),
     )
     log.warning(
         "%s was deleted or emptied, so a new one is made from learned.md. Today's cap counts as spent, earlier runs "

@@ -27,6 +27,10 @@ class Workspace:
             raise UsageError(f"The workspace {folder} is a file. Give --workspace the folder that holds `memory/`.")
         return cls(folder, load_settings(folder, flags))
 
+    def absence(self) -> str | None:
+        """What to tell the user if the folder is not there, as after a slip in its name."""
+        return None if self.root.exists() else f"There is no memory in {self.root}: that folder does not exist yet."
+
     @property
     def learned(self) -> Path:
         return self.root / "memory" / "learned.md"
@@ -57,6 +61,11 @@ def data_folder() -> Path:
 def config_folder() -> Path:
     """What `init` keeps for the user, outside every workspace. Each command looks here, so no library is loaded."""
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / APP_NAME
+
+
+def state_folder() -> Path:
+    """What must outlast a workspace's own files."""
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / APP_NAME
 
 
 def chosen_pointer() -> Path:

@@ -150,7 +150,7 @@ def test_a_model_with_no_price_is_exit_2(budget, monkeypatch):
 
 
 def test_a_damaged_ledger_is_not_read_as_money_left(budget, workspace):
-    budget("--check")
+    workspace.private.mkdir(parents=True)
     workspace.store.write_bytes(b"not a database" * 100)
     result = budget("--check")
     assert (result.code, result.out) == (1, "")

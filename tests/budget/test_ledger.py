@@ -152,3 +152,12 @@ def test_an_overrun_is_remembered_while_the_clock_is_set_back(ledger, set_time):
     set_time("2020-01-01T00:00:00Z")
     ledger.settle(ledger.reserve(PAYER, 10_000), 30_000, USAGE)
     assert ledger.needed(PAYER.model, 10_000) == 30_000
+
+
+def test_a_new_time_zone_does_not_end_the_day_sooner(db, set_time):
+    set_time("2026-04-15T18:00:00-07:00")
+    Ledger(db, Settings(timezone=ZoneInfo("America/Los_Angeles"))).reserve(PAYER, 1_700_000)
+    moved = Ledger(db, Settings(timezone=ZoneInfo("America/New_York")))
+    for now, left in (("15T22:00", 300_000), ("15T23:59", 300_000), ("16T00:01", 2_000_000)):
+        set_time(f"2026-04-{now}:00-07:00")
+        assert moved.remaining() == left

@@ -22,7 +22,7 @@ from extractor.budget.rates import Usage
 from extractor.core import clock, database
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import Workspace
-from extractor.llm import answers, choice, client, metering, pacing
+from extractor.llm import answers, ask, choice, metering, pacing
 from extractor.llm.failures import CallFailed
 from extractor.llm.protocol import Reply, Request
 
@@ -89,7 +89,7 @@ class Process(threading.Thread):
     def run(self):
         try:
             expected = suppress(ExtractorError, sqlite3.OperationalError, Killed)
-            with expected, client.Client(self.workspace, self.model, self.name) as opened:
+            with expected, ask.Client(self.workspace, self.model, self.name) as opened:
                 opened.ask(self.request)
         except BaseException as error:  # noqa: BLE001 (raised again in the test's thread)
             self.reports.put(error)
@@ -108,7 +108,7 @@ class Process(threading.Thread):
             raise Killed
 
     def send(self, request):
-        self.spend = self.world.provider_receives(self.worst_case, self.workspace.settings)
+        self.spend = self.world.provider_receives(metering.worst_case(self.model, request), self.workspace.settings)
         self.reports.put(True)
         outcome, percent = self.orders.get()
         self.spend.bill = 0 if outcome in ("busy", "rejected") else request.max_tokens * percent // 100
@@ -128,12 +128,13 @@ class Spending(RuleBasedStateMachine):
         super().__init__()
         self.stack = ExitStack()
         self.folder = self.stack.enter_context(tempfile.TemporaryDirectory())
+        self.stack.enter_context(mock.patch("os.fsync"))  # no power is cut here
         self.now = datetime.fromisoformat("2026-03-07T08:00:00Z")  # New York's summer time begins the next day
         for owner, name, value in (
             (clock, "now", self.read_the_clock),
             (sqlite3, "connect", partial(sqlite3.connect, factory=Store, check_same_thread=False)),
-            (client, "open_backend", lambda model, settings: threading.current_thread()),
-            (client, "_POLL_SECONDS", 0.001),
+            (ask, "open_backend", lambda model, settings: threading.current_thread()),
+            (ask, "_POLL_SECONDS", 0.001),
             (pacing, "FIRST_PAUSE_SECONDS", 0),
         ):
             self.stack.enter_context(mock.patch.object(owner, name, value))
@@ -145,6 +146,7 @@ class Spending(RuleBasedStateMachine):
         self.rows = []
         self.chosen = SETTINGS
         self.configure(timezone="America/New_York", daily_budget_usd=2)
+        self.zones = {self.workspace.settings.timezone}
         self.db = self.stack.enter_context(closing(database.connect(self.workspace)))
         self.db.execute("PRAGMA busy_timeout = 0")
 
@@ -221,6 +223,7 @@ class Spending(RuleBasedStateMachine):
     @rule(zone=st.sampled_from(["Asia/Tokyo", "America/Los_Angeles"]))
     def the_zone_changes(self, zone):
         self.configure(timezone=zone)
+        self.zones.add(self.workspace.settings.timezone)
         self.stretch, self.way_back = [], None
 
     @rule(by=jumps)
@@ -253,13 +256,14 @@ class Spending(RuleBasedStateMachine):
         assert sum(spend.bill for spend in self.spends) <= total <= sum(spend.may_show for spend in self.spends)
         today, shown = self.of_today(self.workspace.settings.timezone), self.ledger.spent_today()
         assert shown >= sum(spend.bill for spend in {*today, *self.stretch})
-        assert self.clock_was_wrong or shown <= sum(spend.may_show for spend in today)
+        today_somewhere = {spend for zone in self.zones for spend in self.of_today(zone)}
+        assert self.clock_was_wrong or shown <= sum(spend.may_show for spend in today_somewhere)
         assert self.ledger.remaining() == max(self.workspace.settings.cap - shown, 0)
 
     @invariant()
     def what_is_settled_has_its_answer(self):
         (settled,) = self.db.execute("SELECT count(*) FROM ledger WHERE kind = 'settle'").fetchone()
-        assert settled <= len(answers.unapplied(self.db, "extract"))
+        assert settled <= self.db.execute("SELECT count(*) FROM answers").fetchone()[0]
 
     @invariant()
     def rows_are_only_added(self):

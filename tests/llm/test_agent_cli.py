@@ -136,3 +136,15 @@ def test_a_missing_program_is_a_wrong_setting(nights, agent):
     result = extract(nights, CODEX)
     assert result.code == 2
     assert "`codex`, which is not on PATH" in result.err
+
+
+def test_codex_is_asked_only_if_the_cap_can_pay_for_its_longest_answer(nights, agent):
+    calls = agent(CODEX, codex(FACTS))
+    prices = [f'model = "{CODEX}"', f'[prices."{CODEX}"]', "input = 1", "output = 20"]
+    nights.configure(*prices)
+    refused = nights.run("extract", "--date", DAY)
+    assert (refused.code, calls()) == (3, [])
+    assert "each call reserves 128,000 tokens" in refused.out
+    assert "each call reserves 128,000 tokens" in nights.run("doctor").out
+    nights.configure("daily_budget_usd = 3", *prices)
+    assert (nights.json("extract", "--date", DAY)["spent_usd"], nights.ports) == (0.003, [8443])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from extractor.core.database import transaction
+from extractor.core.database import VERSION, transaction
 
 LEDGER = "the ledger"
 BATCHES = "open batches"
@@ -56,10 +56,17 @@ def _save(old: sqlite3.Connection, db: sqlite3.Connection, part: str, tables: Se
 
 
 def _copy(old: sqlite3.Connection, db: sqlite3.Connection, table: str) -> bool:
-    columns = [column["name"] for column in db.execute(f"PRAGMA table_info({table})")]
     try:
-        rows = old.execute(f"SELECT {', '.join(f'[{name}]' for name in columns)} FROM {table} NOT INDEXED")
-        db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
+        columns = _columns(db, table)
+        if old.execute("PRAGMA user_version").fetchone()[0] < VERSION:  # damaged before it was upgraded
+            columns = [name for name in columns if name in _columns(old, table)]
+        names = ", ".join(f"[{name}]" for name in columns)
+        rows = old.execute(f"SELECT {names} FROM {table} NOT INDEXED")
+        db.executemany(f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(columns))})", rows)
     except _UNREADABLE:
         return False
     return True
+
+
+def _columns(db: sqlite3.Connection, table: str) -> list[str]:
+    return [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,))]

@@ -11,7 +11,7 @@ from extractor.core.errors import UsageError
 ENV = "/usr/bin/env"
 # Variables that are passed on. They say where files are, and none is a secret.
 _PLACES = (
-    *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "HF_HOME", "EXTRACTOR_CACHE_DIR"),
+    *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "HF_HOME", "EXTRACTOR_CACHE_DIR"),
     *("OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_PROFILE"),
     *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCLAW_WORKSPACE_DIR", "MEMPALACE_PALACE_PATH"),
 )
