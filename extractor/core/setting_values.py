@@ -54,6 +54,12 @@ def model_name(value: object) -> str:
     return name.lower() if re.fullmatch(r"(?i)local|claude-[a-z0-9-]+", name) else name
 
 
+def identifier(value: object) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", given := text(value)):
+        raise ValueError("an id has only letters, digits, - and _. Copy it again")
+    return given
+
+
 def switch(value: object) -> bool:
     chosen = _SWITCHES.get(str(value).strip().lower())
     if chosen is None:

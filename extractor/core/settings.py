@@ -39,6 +39,7 @@ class Settings:
     timezone: tzinfo = setting(UTC, values.zone)
     sessions: tuple[Path, ...] = setting((), values.paths)
     api_base: str | None = setting(None, values.url)
+    anthropic_workspace_id: str | None = setting(None, values.identifier)
     local_only: bool = setting(False, values.switch)
     prices: Mapping[str, Mapping[str, Decimal]] = field(default_factory=dict, metadata={"read": values.prices})
 

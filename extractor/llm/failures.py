@@ -38,7 +38,9 @@ _AGENT_NOTICE = re.compile(
     r"|unknown option|unexpected argument|model .{0,80}not (?:supported|exist)",
     re.IGNORECASE,
 )
+_PAUSE_IN_BODY = re.compile(r'retryDelay\\*+"\s*+:\s*+\\*+"(\d{1,9}(?:\.\d++)?)s')  # Google's; a proxy escapes it
 _NEVER_SENT = ("ConnectError", "ConnectTimeout", "PoolTimeout", "UnsupportedProtocol", "InvalidURL", "ProxyError")
+_OVERLOADED = (("anthropic", 529), ("gemini", 503))  # any other 5xx may have been billed
 _SECRET_VARIABLE = re.compile("(?:KEY|TOKEN|SECRET|PASSWORD)(?:_|$)")
 _SHORTEST_SECRET = 6
 _LONGEST_QUOTE = 300
@@ -99,17 +101,19 @@ def _from_response(response: Any, model: Model, server: str) -> CallFailed:
     status, body = response.status_code, response.text
     kind, fix = _meaning(status, body, model)
     message = f"{server} answered HTTP {status}: {quote(_message(body)) or 'no reason given'}. {fix}".strip()
-    return CallFailed(kind, message, retry_after=_retry_after(response.headers), status=status)
+    return CallFailed(kind, message, retry_after=_retry_after(response.headers, body), status=status)
 
 
 def _meaning(status: int, body: str, model: Model) -> tuple[Kind, str]:
     route = hosting.provider(model.name)
-    if status == 529 and route == "anthropic":
+    if (route, status) in _OVERLOADED:
         return "busy", ""
     if status >= 500:
         return ("too-large" if model.free and _TOO_LARGE.search(body) else "unknown"), ""
     if status == 402 or _NO_CREDIT.search(body):
         return "fatal", "The account is out of credit or at its spending limit. Add credit, or use --model local."
+    if hosting.WORKSPACE_HEADER in body:
+        return "fatal", "Set `anthropic_workspace_id` in extractor.toml to a workspace that this key may use."
     if status in (401, 403) or _BAD_KEY.search(body):
         return "fatal", "Check the API key, and that it may use this model."
     if status in (404, 405) or status < 400:
@@ -130,10 +134,11 @@ def _message(body: str) -> str:
     return found if isinstance(found, str) else body
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
     from email.utils import parsedate_to_datetime
 
-    value = headers.get("retry-after", "")
+    in_body = _PAUSE_IN_BODY.search(body)
+    value = headers.get("retry-after") or (in_body[1] if in_body else "")
     try:
         seconds = float(value)
     except ValueError:

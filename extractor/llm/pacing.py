@@ -24,25 +24,33 @@ Result = TypeVar("Result")
 class Pacer:
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._probing = threading.Lock()
         self._halted = threading.Event()
         self.reason = ""  # why the run is halted
         self._resume_at = 0.0
         self._answered = 0
         self._unknown = 0
+        self._answered_at_last_rejection = 0
 
-    def persist(self, attempt: Callable[[], Result]) -> Result:
-        """Call `attempt` until it succeeds, or until its CallFailed is final."""
+    def persist(self, attempt: Callable[[], Result], probe: Callable[[], object] | None = None) -> Result:
+        """Call `attempt` until it succeeds, or until its CallFailed is final.
+
+        `probe` is the same attempt without the user's text. It tells whose fault a rejection is.
+        """
         failures: Counter[Kind] = Counter()
         while True:
             self.wait()
             answered = self._answered
             try:
                 return attempt()
-            except CallFailed as failure:
-                if self._answered > answered:  # a server that answers others is only asking us to slow down
-                    del failures["busy"]
-                failures[failure.kind] += 1
-                self._after(failure, failures[failure.kind])
+            except CallFailed as error:
+                failure = error  # handled below, or it would take the place of the cause of the probe's own error
+            if self._answered > answered:  # a server that answers others is only asking us to slow down
+                del failures["busy"]
+            if failure.kind == "rejected" and probe:
+                self._stop_if_all_is_rejected(probe)
+            failures[failure.kind] += 1
+            self._after(failure, failures[failure.kind])
 
     def wait(self, seconds: float = 0) -> None:
         """Sleep for `seconds` and through any pause. Raises ModelUnavailable once the run is halted."""
@@ -72,6 +80,18 @@ class Pacer:
         with self._lock:
             self.reason = self.reason or reason
             self._halted.set()
+
+    def _stop_if_all_is_rejected(self, probe: Callable[[], object]) -> None:
+        """An account's faults come in any words, so only an answer to something else puts the blame on the text."""
+        with self._probing:
+            is_answering = self._answered > self._answered_at_last_rejection
+            self._answered_at_last_rejection = self._answered
+            if is_answering:
+                return
+            try:
+                self.persist(probe)
+            except RequestFailed as failure:
+                self._give_up(f"{failure} A request without your text fails too. Check the key, account and settings.")
 
     def _after(self, failure: CallFailed, count: int) -> None:
         if failure.kind == "too-large":

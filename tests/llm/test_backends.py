@@ -1,10 +1,12 @@
 """Each SDK against the scripted server: what is sent, what comes back, and what it does to the ledger."""
 
+import json
 from dataclasses import replace
 
 import pytest
 
 from extractor.core.errors import UsageError
+from extractor.llm import pacing
 from extractor.llm.metering import worst_case
 from extractor.llm.protocol import ModelUnavailable, Request, RequestFailed, RequestTooLarge
 from tests.support.scripted_server import HANG, KEY, NO_FACTS, Fault, Say, ScriptedServer, in_turn
@@ -117,7 +119,7 @@ def test_missing_or_absurd_usage_stays_charged_in_full(open_client, server, ledg
     "fault", [Fault(500), Fault(504), Say(drop=True), Say(raw=b"<html>"), Say(raw=b"{}"), Say(delay=HANG)]
 )
 def test_each_unknown_outcome_is_one_request_and_stays_charged(open_client, server, ledger, model, fault):
-    server.script = in_turn(fault, Fault(400))
+    server.script = in_turn(fault, Fault(413))
     client = open_client(model, timeout_seconds=0.7 if fault == Say(delay=HANG) else 60)
     with pytest.raises(RequestFailed):
         client.ask(REQUEST)
@@ -128,7 +130,8 @@ def test_each_unknown_outcome_is_one_request_and_stays_charged(open_client, serv
 @pytest.mark.parametrize(
     ("fault", "error", "words", "requests"),
     [
-        (Fault(400, "messages: malformed"), RequestFailed, "HTTP 400: messages: malformed", 1),
+        (Fault(400, "This organization has been disabled"), ModelUnavailable, "disabled.*without your text", 2),
+        (Fault(400, "anthropic-workspace-id is required"), ModelUnavailable, "Set `anthropic_workspace_id`", 1),
         (Fault(400, "prompt is too long: 210000 tokens"), RequestTooLarge, "too long", 1),
         (Fault(400, "the request exceeds the available context size"), RequestTooLarge, "context", 1),
         (Fault(413), RequestTooLarge, "HTTP 413", 1),
@@ -212,3 +215,80 @@ def test_a_cloud_model_under_a_local_name_is_refused(open_client, server):
     with pytest.raises(UsageError, match="no price"):
         open_client(OLLAMA).ask(REQUEST)
     assert server.requests == []
+
+
+@paid_models
+def test_a_rejection_is_the_texts_fault_if_the_model_answers_without_it(open_client, server, ledger, db, model):
+    server.script = lambda text: Fault(400, "flagged") if "SQLite" in text else NO_FACTS
+    client = open_client(model)
+    for _ in range(2):
+        with pytest.raises(RequestFailed, match="flagged"):
+            client.ask(REQUEST)
+    assert ["SQLite" in text for text in server.texts] == [True, False, True]
+    assert ledger.spent_by_run("run") == server.bill > 0
+    assert db.execute("SELECT count(*) FROM answers WHERE applied_at IS NULL").fetchone()[0] == 0
+
+
+@pytest.mark.parametrize(("model", "sent"), [(CLAUDE, "wrkspc_01"), (ROUTED_CLAUDE, "wrkspc_01"), (OPENAI, None)])
+def test_the_workspace_is_named_to_anthropic_alone(open_client, server, model, sent):
+    open_client(model, anthropic_workspace_id="wrkspc_01").ask(REQUEST)
+    assert server.requests[0].headers.get("anthropic-workspace-id") == sent
+
+
+@pytest.mark.parametrize(
+    ("details", "text", "free"),
+    [
+        ({"category": "cyber"}, "", True),
+        ({"category": None}, "", True),
+        ({"category": "bio"}, "", False),
+        ({"category": "a new one"}, "", False),
+        ({"category": "cyber"}, '{"facts": [', False),
+        (None, "", False),
+    ],
+)
+def test_some_refusals_before_any_output_are_free(open_client, server, ledger, details, text, free):
+    message = {"content": [{"type": "text", "text": text}], "usage": {"input_tokens": 900, "output_tokens": len(text)}}
+    message |= {"stop_reason": "refusal", "stop_details": details and {"type": "refusal", **details}}
+    server.script = lambda text: Say(raw=json.dumps(message).encode())
+    assert open_client().ask(REQUEST).stop == "refused"
+    assert (ledger.spent_by_run("run") == 0) is free
+
+
+@pytest.mark.parametrize(
+    ("model", "effort"), [("openai/gpt-5", "low"), ("openai/gpt-4o", None), ("openai/gpt-5.4-mini", None)]
+)
+def test_a_model_that_thinks_unasked_is_told_to_think_little(open_client, server, model, effort):
+    open_client(model).ask(REQUEST)
+    assert server.requests[0].body.get("reasoning_effort") == effort
+
+
+@pytest.mark.parametrize(
+    ("name", "family", "think"), [("qwen3", "qwen3", False), ("gpt-oss:20b", "", "low"), ("mine", "gptoss", "low")]
+)
+def test_ollama_thinks_as_little_as_its_model_can(open_client, server, name, family, think):
+    server.ollama_show = {"details": {"family": family}}
+    open_client(f"ollama/{name}").ask(REQUEST)
+    assert server.requests[0].body["think"] == think
+
+
+@pytest.fixture
+def gemini(open_client, server, monkeypatch):
+    """Every request to it meets the script, whatever its path."""
+    monkeypatch.setenv("GEMINI_API_KEY", "dummy")
+    monkeypatch.setattr(server, "_post", lambda seen: server.script(""))
+    return open_client("gemini/gemini-2.5-flash")
+
+
+def test_an_overloaded_gemini_costs_nothing(gemini, server, ledger):
+    server.script = lambda text: Fault(503, "The model is overloaded.")
+    with pytest.raises(ModelUnavailable, match="Gave up after 6 attempts"):
+        gemini.ask(REQUEST)
+    assert ledger.spent_by_run("run") == 0
+
+
+def test_the_pause_in_geminis_body_is_obeyed(gemini, server):
+    asked = pacing.LONGEST_PAUSE_SECONDS + 7
+    info = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{asked}.25s"}
+    server.script = lambda text: Fault(429, "You exceeded your current quota.", details=[info])
+    with pytest.raises(ModelUnavailable, match=f"a pause of {asked} s"):
+        gemini.ask(REQUEST)

@@ -61,7 +61,7 @@ def new_request():
 @one_workspace
 @given(data=st.data())
 def test_a_call_is_answered_or_fails_and_is_never_free(open_client, server, ledger, model, body, data):
-    server.script = in_turn(Say(raw=json.dumps(data.draw(spoiled(body))).encode()), Fault(400))
+    server.script = in_turn(Say(raw=json.dumps(data.draw(spoiled(body))).encode()), Fault(413))
     client, request, before = open_client(model), new_request(), ledger.spent_today()
     with suppress(RequestFailed):
         client.ask(request)

@@ -22,6 +22,7 @@ _STOPS: dict[str | None, Stop] = {
     "model_context_window_exceeded": "too-long",
     "refusal": "refused",
 }
+_FREE_REFUSALS = ("cyber", "general_harms", None)  # by category, and only before any output
 _PAGE = 100
 
 Result = TypeVar("Result")
@@ -42,7 +43,7 @@ class BatchResult(NamedTuple):
 
 
 class AnthropicBackend:
-    def __init__(self, model: Model, timeout: float) -> None:
+    def __init__(self, model: Model, timeout: float, headers: Mapping[str, str]) -> None:
         self._model = model
         self._takes_effort = bool(
             row.get("takes_effort")
@@ -55,7 +56,9 @@ class AnthropicBackend:
             key = {"auth_token": key["api_key"]}
         # The SDK adds /v1 itself. Its own retries would be requests without a reservation.
         address = model.address.rstrip("/").removesuffix("/v1") if model.address else "https://api.anthropic.com"
-        self._client = anthropic.Anthropic(**key, base_url=address, timeout=timeout, max_retries=0)
+        self._client = anthropic.Anthropic(
+            **key, base_url=address, default_headers=headers, timeout=timeout, max_retries=0
+        )
         self._timeout = timeout
 
     def send(self, request: Request) -> Reply:
@@ -118,7 +121,15 @@ def _usage(message: Message) -> Usage | None:
     if not isinstance(billed := message.usage, anthropic.types.Usage):
         return None
     cached = (billed.cache_read_input_tokens or 0, billed.cache_creation_input_tokens or 0)
-    return Usage(billed.input_tokens, billed.output_tokens, *cached, regional=billed.inference_geo == "us")
+    regional = billed.inference_geo == "us"
+    return Usage(billed.input_tokens, billed.output_tokens, *cached, regional, waived=_is_free_refusal(message))
+
+
+def _is_free_refusal(message: Message) -> bool:
+    details = message.stop_details
+    if message.stop_reason != "refusal" or not isinstance(details, anthropic.types.RefusalStopDetails):
+        return False
+    return details.category in _FREE_REFUSALS and all(each.type == "text" and not each.text for each in message.content)
 
 
 def _result(item: MessageBatchIndividualResponse) -> BatchResult | None:

@@ -45,8 +45,9 @@ def _litellm() -> Any:
 
 
 class LiteLLMBackend:
-    def __init__(self, model: Model, timeout: float) -> None:
+    def __init__(self, model: Model, timeout: float, headers: Mapping[str, str]) -> None:
         self._model = model
+        self._headers = headers
         self._timeout = timeout
         self._takes_schema = True
         self._most_output = litellm_data.entry(model.name).get("max_output_tokens") if not model.local else None
@@ -81,6 +82,10 @@ class LiteLLMBackend:
         }
         if self._model.address and hosting.provider(self._model.name) in ("openai", "anthropic"):
             parameters["api_key"] = parameters["api_key"] or "none"  # the client insists on one
+        if self._headers:
+            parameters["extra_headers"] = dict(self._headers)
+        if _thinks_unasked(self._model):  # thinking counts against max_tokens, and stating facts needs little of it
+            parameters["reasoning_effort"] = "low"
         if request.schema and self._takes_schema:
             schema = {"name": "answer", "schema": request.schema, "strict": _all_required(request.schema)}
             parameters["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -104,6 +109,15 @@ def _check_provider(model: Model) -> None:
             f"LiteLLM knows no provider `{prefix}`. For an OpenAI-compatible server, name the model "
             f"openai/{model.name} and set `api_base`."
         )
+
+
+def _thinks_unasked(model: Model) -> bool:
+    """Whether a low effort means less thinking. For some models it would turn thinking on, or be refused."""
+    row = litellm_data.entry(model.name)
+    if "claude" in model.name:
+        return bool(row.get("supports_output_config"))
+    takes_low = row.get("supports_low_reasoning_effort", True) and row.get("default_reasoning_effort") != "none"
+    return bool(row.get("supports_reasoning") and takes_low)
 
 
 def _all_required(schema: object) -> bool:

@@ -33,7 +33,9 @@ class OllamaBackend(LiteLLMBackend):
             )
         # Ollama lowers num_ctx to what the model was trained for, without a word.
         self._context = min([model.context_tokens, *_trained_contexts(shown.get("model_info"))])
-        super().__init__(model, timeout)
+        # Ollama thinks by default, and a level turns that on. gpt-oss alone cannot stop, and takes only a level.
+        self._think = "low" if "gptoss" in f"{self._name} {shown.get('details')}".lower().replace("-", "") else False
+        super().__init__(model, timeout, {})
 
     def send(self, request: Request) -> Reply:
         room = min(request.max_tokens, _ANSWER_ROOM_TOKENS)
@@ -50,7 +52,7 @@ class OllamaBackend(LiteLLMBackend):
             "model": f"ollama_chat/{self._name}",  # the ollama/ route flattens the chat into one prompt
             "api_base": self._address,
             "num_ctx": self._context,
-            "extra_body": {"truncate": False, "shift": False},
+            "extra_body": {"truncate": False, "shift": False, "think": self._think},
         }
 
     def _show(self) -> dict[str, Any]:

@@ -20,17 +20,18 @@ def open_backend(model: Model, settings: Settings) -> Backend:
         return AgentBackend(model, settings.timeout_seconds)
     if hosting.is_loopback(model.address):
         _bypass_proxy(urlsplit(model.address or "").hostname or "")
+    headers = hosting.headers(model.name, settings)
     if model.backend == "anthropic":
         from extractor.llm.backends.anthropic_api import AnthropicBackend
 
-        return AnthropicBackend(model, settings.timeout_seconds)
+        return AnthropicBackend(model, settings.timeout_seconds, headers)
     if hosting.provider(model.name) == "ollama":
         from extractor.llm.backends.ollama import OllamaBackend
 
         return OllamaBackend(model, settings.timeout_seconds)
     from extractor.llm.backends.litellm_api import LiteLLMBackend
 
-    return LiteLLMBackend(model, settings.timeout_seconds)
+    return LiteLLMBackend(model, settings.timeout_seconds, headers)
 
 
 def _bypass_proxy(host: str) -> None:
