@@ -6,9 +6,13 @@ Words and fences around it, comments and trailing commas are forgiven. Nothing i
 import json
 import re
 from collections.abc import Iterator
+from itertools import count
 from typing import Any, NamedTuple
 
 MAX_DEPTH = 32  # a list of facts needs 4
+MAX_ITEMS = 50_000
+TOO_MANY = f"it has more than the limit of {MAX_ITEMS:,} items; split it"
+_MOST_CONTAINERS = 3 * MAX_ITEMS  # a fact may hold a list, and stand in one of its own
 _LONGEST_INTEGER = 100  # Python refuses to convert very long ones
 
 # An object's first key, a list of objects, or a list that begins a line and is no label such as "[8]".
@@ -17,8 +21,16 @@ OPENING = re.compile(
 )
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
-_BRACKET = re.compile(rf"{_STRING}|{_COMMENT}|(?P<opens>[\[{{])|(?P<closes>[\]}}])", re.DOTALL)
+_BRACKET = re.compile(rf"{_STRING}|{_COMMENT}|(?P<opens>[\[{{])|(?P<closes>[\]}}])|(?P<comma>,)", re.DOTALL)
 _FORGIVEN = re.compile(rf"(?P<string>{_STRING})|{_COMMENT}|,(?=(?:\s|{_COMMENT})*+[\]}}])|[^\S\n ]", re.DOTALL)
+_THOUGHT = r"(?:\w{1,12}:)?(?:think|thinking|thought|reasoning)"
+_START_OF_THINKING = re.compile(rf"\s*+(?:[<\[◁]{_THOUGHT}[>\]▷]|<\|channel\|>analysis)", re.IGNORECASE)
+# A mark inside a JSON string is a fact's own text, so such strings are passed over.
+_END_OF_THINKING = re.compile(
+    rf"""[:\[,]\s*+"(?:[^"\\\n]++|\\.)*+"(?=\s*+(?:[,}}\]/]|\Z))
+    | (?P<end>[<\[◁]/{_THOUGHT}[>\]▷]|<\|channel\|>final)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _WRONG_QUOTES = tuple("'‘’“”„")
 
 
@@ -38,10 +50,17 @@ class Members(dict[str, Any]):
 
 def values(text: str, start: int = 0) -> Iterator[Found]:
     """Each object or list from `start` on. Raises ValueError, with the place and the cause, at a broken one."""
+    containers = count(1)
     while opening := OPENING.search(text, start):
         first = opening.end() - 1
-        start = _end_of_value(text, first)
+        start = _end_of_value(text, first, containers)
         yield Found(_decode(text, first, start), first, start)
+
+
+def after_thinking(text: str) -> int:
+    """Where a reasoning model's answer begins. The opening mark may be missing: some servers put it in the prompt."""
+    ends = [mark.end() for mark in _END_OF_THINKING.finditer(text) if mark["end"]]
+    return ends[-1] if ends else len(text) if _START_OF_THINKING.match(text) else 0
 
 
 def place(text: str, position: int) -> str:
@@ -49,17 +68,23 @@ def place(text: str, position: int) -> str:
     return f"line {line}, column {column}"
 
 
-def _end_of_value(text: str, start: int) -> int:
-    """Where its brackets close, or else the end of the text."""
-    depth = 0
+def _end_of_value(text: str, start: int, containers: Iterator[int]) -> int:
+    """Where its brackets close, or else the end of the text. Too much is refused here, before any of it is built."""
+    commas: list[int] = []  # in each bracket that is open
     for token in _BRACKET.finditer(text, start):
         if token["opens"]:
-            depth += 1
-            if depth > MAX_DEPTH:
+            commas.append(0)
+            if next(containers) > _MOST_CONTAINERS:
+                raise ValueError(TOO_MANY)
+            if len(commas) > MAX_DEPTH:
                 raise ValueError(f"it is nested more than {MAX_DEPTH} deep ({place(text, token.start())})")
+        elif token["comma"]:
+            commas[-1] += 1
+            if commas[-1] > MAX_ITEMS:
+                raise ValueError(TOO_MANY)
         elif token["closes"]:
-            depth -= 1
-            if depth == 0:
+            commas.pop()
+            if not commas:
                 return token.end()
     return len(text)
 

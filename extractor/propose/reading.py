@@ -11,8 +11,6 @@ TOO_LONG = f"it is longer than the limit of {MAX_CHARS:,} characters; split it"
 
 _SHAPE = 'the shape is {"facts": [{"subject": ...}]}'
 _KEYS_OF_A_FACT = frozenset(("subject", "predicate", "object", "source"))
-# Some servers put the opening tag in the prompt, so that only the closing one is in the answer.
-_THINKING = re.compile(r"\A(?:\s*+<think>.*?(?:</think>|\Z)|.*?^</think>)", re.DOTALL | re.MULTILINE)
 _UP_TO_THE_FIRST_FACT = re.compile(r'\[|\{[^{}]*?"facts"\s*+:\s*+\[', re.IGNORECASE)
 _STRAY_KEY = re.compile(r"""(?:subject|predicate)["'”’]\s*+:|\{\s*+(?:subject|facts)\s*+:""", re.IGNORECASE)
 
@@ -27,13 +25,15 @@ def read_facts(text: str) -> list[object]:
     if not text.strip():
         raise ValueError('it is empty; a day with nothing to learn is {"facts": []}')
     facts: list[object] = []
-    start = read_to = _after_thinking(text)
+    start = read_to = loose_json.after_thinking(text)
     for found in loose_json.values(text, start):
         _refuse_stray_keys(text, read_to, found.start)
         try:
             facts += _facts_in(found.value)
         except ValueError as error:
             raise ValueError(f"it {error} ({loose_json.place(text, found.start)}); {_SHAPE}") from error
+        if len(facts) > loose_json.MAX_ITEMS:
+            raise ValueError(loose_json.TOO_MANY)
         read_to = found.end
     _refuse_stray_keys(text, read_to, len(text))
     if read_to == start:
@@ -44,11 +44,11 @@ def read_facts(text: str) -> list[object]:
 def whole_facts(cut_off: str) -> list[object]:
     """The facts that were complete before the answer was cut off."""
     text = cut_off[:MAX_CHARS]
-    facts, read_to = _leading_facts(text, _after_thinking(text))
+    facts, read_to = _leading_facts(text, loose_json.after_thinking(text))
     broken = loose_json.OPENING.search(text, read_to)
     if broken and (head := _UP_TO_THE_FIRST_FACT.match(text, broken.end() - 1)):
         facts += _leading_facts(text, head.end())[0]  # inside the list, each fact is a value of its own
-    return facts
+    return facts if len(facts) <= loose_json.MAX_ITEMS else []
 
 
 def _leading_facts(text: str, position: int) -> tuple[list[object], int]:
@@ -59,11 +59,6 @@ def _leading_facts(text: str, position: int) -> tuple[list[object], int]:
             facts += _facts_in(found.value)
             position = found.end
     return facts, position
-
-
-def _after_thinking(text: str) -> int:
-    thinking = _THINKING.match(text)
-    return thinking.end() if thinking else 0
 
 
 def _refuse_stray_keys(text: str, start: int, end: int) -> None:

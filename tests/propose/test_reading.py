@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from extractor.propose.reading import MAX_CHARS, read_facts
+from extractor.propose.reading import MAX_CHARS, read_facts, whole_facts
 
 FACTS = [{"subject": "a ] b", "object": '"facts": ['}, {"subject": "c"}]
 LIST = json.dumps(FACTS)
@@ -30,6 +30,11 @@ WHOLE = json.dumps({"facts": FACTS}, indent=1)
         f'[{{"facts": [{FIRST}]}}, {{"subject": "a day", "facts": {SECOND}}}]',
         f"// today's\n[ // two\n{FIRST}, /* ] */\u00a0{SECOND[:-1]},}}, // the last\n]",
         f'Perhaps {{"subject": "d"\n</think>\n{WHOLE}',
+        f'Say [{{"subject": "d"}}]. No.</think>{WHOLE}',
+        f'Say {{"subject": "half a str</think> {WHOLE}',
+        f'<thinking>I close with </thinking> after [{{"subject": "d"}}]</thinking>{LIST}',
+        f'[THINK]{{"subject": "d"}}[/THINK]{LIST}',
+        f'<|channel|>analysis<|message|>{{"subject": "d"}}<|end|><|channel|>final<|message|>{LIST}',
     ],
 )
 def test_facts_are_found_however_they_are_wrapped(text):
@@ -39,6 +44,12 @@ def test_facts_are_found_however_they_are_wrapped(text):
 def test_a_bad_fact_is_left_for_the_gates_to_reject_alone():
     text = f'[null, {{"object": {"1" * 5000}}}, {SECOND}]\n{{"predicate": "has no subject"}}'
     assert read_facts(text) == [None, {"object": "1" * 5000}, FACTS[1], {"predicate": "has no subject"}]
+
+
+def test_a_fact_may_speak_of_the_mark_that_ends_thinking():
+    facts = [{"subject": "the parser", "object": 'strips "</think>" from replies'}, *FACTS]
+    assert read_facts(json.dumps(facts)) == read_facts(f"Hm.</think>{json.dumps(facts, indent=1)}") == facts
+    assert whole_facts(json.dumps(facts)[:-5]) == facts[:2]
 
 
 REFUSED = {
@@ -58,6 +69,9 @@ REFUSED = {
     f"{LIST}\n{{subject: 'd'}}": r"has a fact that is not JSON \(line 2",
     f'{{"facts": [{FIRST}], "Facts": [{SECOND}]}}': 'has "facts" twice',
     '[{"subject": "a", "subject": "b"}]': 'has "subject" twice',
+    "[" + "{}," * 1_000_000 + "]": "has more than the limit of 50,000 items",
+    "[\n" + "1," * 50_001 + "]": "has more than the limit of 50,000 items",
+    f"{SECOND}\n" * 50_001: "has more than the limit of 50,000 items",
     "[" * 100_000: "is nested more than 32 deep",
     " " * MAX_CHARS + LIST: "is longer than the limit of 10,000,000",
 }
