@@ -1,4 +1,4 @@
-"""Finding facts by their words, in any script. The index itself is in core/migrations/001/search.sql.
+"""Finding facts by their words, in any script. The index itself is in core/migrations/*/search.sql.
 
 Each look-up reads a bounded number of entries, so that its cost does not follow the size of the memory.
 """
@@ -15,7 +15,12 @@ from itertools import groupby, pairwise
 from extractor.core.records import Fact, Status
 from extractor.memory import store
 
-_UNSPACED = re.compile("([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
+_UNSPACED = re.compile(
+    "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
+    "\U00020000-\U000323af]+)"
+)
+# Full-width Latin letters and digits, and half-width kana, by their usual forms.
+_OTHER_WIDTH = {ord(unicodedata.normalize("NFKC", chr(code))): chr(code) for code in range(0xFF10, 0xFFA0)}
 _COMMON = 100  # a word in more of a scope's facts than this says little, and only its newest facts are read
 _LONGEST_TERM = 100
 _CURRENT: tuple[Status, ...] = ("active",)
@@ -29,6 +34,14 @@ def terms(text: str) -> list[str]:
             pairs = map(" ".join, pairwise(piece)) if _UNSPACED.match(piece) else ()
             found += list(pairs) or [piece]
     return [term for term in dict.fromkeys(found) if 0 < len(term) <= _LONGEST_TERM]
+
+
+def other_width(term: str) -> str:
+    """The term as East Asian keyboards may also write it. The index holds a fact in the width that it came in."""
+    parts = (
+        unicodedata.normalize("NFD", term) if re.search("[\u30a0-\u30ff]", term) else term
+    )  # a voicing mark is apart
+    return " ".join(_UNSPACED.sub(lambda run: " ".join(run[0]), parts.translate(_OTHER_WIDTH)).split())
 
 
 def nearest(

@@ -88,3 +88,24 @@ def test_purging_leaves_no_trace_of_a_deleted_fact(db, add):
     words.purge(db)
 
     assert (traces(), subjects(db, "quarrywood backup")) == (0, ["backup"])
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("サーバー", "札幌"),
+        ("ﾊﾞｰ", "札幌"),
+        ("GCP", "月末"),
+        ("請求", "月末"),
+        ("𩸽", "𩸽"),
+        ("猫", "猫"),
+        ("창고", "창고"),
+    ],
+)
+def test_part_of_an_east_asian_fact_finds_it_in_either_width(nights, query, found):
+    facts = ["ﾃｽﾄｻｰﾊﾞｰは札幌にある", "ＧＣＰの請求は月末", "好物は𠮷𩸽だ", "邻居的猫叫团子", "자료는 대전창고에 있다"]
+    (nights.root / "memory").mkdir()
+    text = "\n- ".join(["## Learned — 2026-04-14", *facts])
+    (nights.root / "memory/learned.md").write_text(text, encoding="utf-8")
+    (fact,) = nights.json("recall", query)["facts"]
+    assert found in fact["subject"]

@@ -54,7 +54,7 @@ def numbers_of(db: sqlite3.Connection, rows: str, values: dict[str, object]) -> 
 
 def _holding(db: sqlite3.Connection, term: str, *, english: bool) -> Numbers:
     # A term holds no quotation mark, so quoting makes it plain text, even if it is "NOT" or "near".
-    exact = " OR ".join(f'"{form}"' for form in _forms().get(term, [term]))
+    exact = " OR ".join(f'"{form}"' for form in [*_forms().get(term, [term]), words.other_width(term)])
     if len(term) < _SHORTEST_PREFIX or not term.isalpha():
         return _search(db, exact)
     if not (english and term.isascii()):
