@@ -39,7 +39,9 @@ def run(args: argparse.Namespace) -> Output:
     _check_log_arguments(args)
     workspace = open_workspace(args)
     day = clock.parse_day(args.date, workspace.settings.timezone) if args.date else None
-    with closing(database.connect(workspace)) as db:
+    with closing(
+        database.connect(workspace) if args.log or workspace.root.exists() else database.connect_to_blank()
+    ) as db:
         ledger = Ledger(db, workspace.settings)
         exceeded = ledger.exceeded()  # a model with no price fails here, before anything is recorded
         if args.check:

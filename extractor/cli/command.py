@@ -5,10 +5,12 @@ and `run(args) -> Output`.
 """
 
 import argparse
+import os
 import sys
 from dataclasses import dataclass, field
 from typing import Any
 
+from extractor.core.errors import UsageError
 from extractor.core.terminal import printable
 from extractor.core.workspace import Workspace
 
@@ -31,6 +33,18 @@ def add_sessions(parser: argparse.ArgumentParser) -> None:
 
 def open_workspace(args: argparse.Namespace) -> Workspace:
     return Workspace.open(args.workspace, sessions=getattr(args, "sessions", None), model=getattr(args, "model", None))
+
+
+def open_existing(args: argparse.Namespace) -> Workspace:
+    """For a command that has no use for a new memory. A slip in the folder's name must not start one."""
+    if absence := absence_of_named(args):
+        raise UsageError(f"{absence} Check its name, or start a memory there with `extractor init`.")
+    return open_workspace(args)
+
+
+def absence_of_named(args: argparse.Namespace) -> str | None:
+    """That the default workspace is missing is no news on a new machine."""
+    return open_workspace(args).absence() if args.workspace or os.environ.get("EXTRACTOR_WORKSPACE") else None
 
 
 def can_ask() -> bool:

@@ -3,7 +3,9 @@
 import argparse
 import json
 import logging
+import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from importlib import import_module
 from itertools import pairwise
@@ -11,10 +13,22 @@ from types import ModuleType
 from typing import NoReturn
 
 from extractor.cli import ctrl_c, streams
-from extractor.cli.command import DONE, FAILED, OVER_BUDGET, WRONG_CALL, Output, open_workspace
+from extractor.cli.command import (
+    DONE,
+    FAILED,
+    OVER_BUDGET,
+    WRONG_CALL,
+    Output,
+    absence_of_named,
+    open_existing,
+    open_workspace,
+)
 from extractor.core.errors import FAILURES, BudgetExceeded, UsageError, explain
 from extractor.core.keys import load_keys
 from extractor.core.terminal import printable
+from extractor.integrations import unseen_warnings
+
+log = logging.getLogger(__name__)
 
 COMMANDS = {
     "extract": "turn a day's transcripts into cited facts in memory/learned.md",
@@ -38,6 +52,8 @@ COMMANDS = {
     "completion": "print a shell's completion script",
 }
 _FOLLOWED_UP = ("dream", "undo", "review", "forget")  # they change the memory; for `extract` the API does it
+_STARTING_A_MEMORY = ("extract", "collect", "budget")  # a first night may begin with any of them
+_SHOWING_KEPT_WARNINGS = ("status", "review", "undo", "forget")  # `forget` must leave none, as they quote facts
 
 
 class _Parser(argparse.ArgumentParser):
@@ -106,8 +122,29 @@ def _attempt(argv: Sequence[str]) -> Output:
 def _run_command(command: str, words: Sequence[str]) -> Output:
     load_keys()
     args = parser_for(command).parse_intermixed_args(words)
-    output: Output = module_of(command).run(args)
-    return _follow_up(args, output) if command in _FOLLOWED_UP else output
+    if command in _FOLLOWED_UP:
+        open_existing(args)
+    elif command in _STARTING_A_MEMORY and (absence := absence_of_named(args)):
+        log.warning("%s", absence)
+    with _minding_warnings(command, args):
+        output: Output = module_of(command).run(args)
+        return _follow_up(args, output) if command in _FOLLOWED_UP else output
+
+
+def _minding_warnings(command: str, args: argparse.Namespace) -> AbstractContextManager[None]:
+    """Keeps those of a job that nobody watches, and hands them to the next command that the user gives."""
+    if getattr(args, "dry_run", False):
+        return nullcontext()
+    if command in _SHOWING_KEPT_WARNINGS:
+        unseen_warnings.hand_over(open_workspace(args))
+    elif command == "mcp" or (_may_be_scheduled(command, args) and not sys.stderr.isatty()):
+        return unseen_warnings.keeping(open_workspace(args))
+    return nullcontext()
+
+
+def _may_be_scheduled(command: str, args: argparse.Namespace) -> bool:
+    """`hook` is too, and keeps its own warnings."""
+    return command == "dream" or (command == "extract" and not (args.date or args.since or args.facts))
 
 
 def _without_command(argv: Sequence[str]) -> Output:

@@ -5,21 +5,23 @@ import json
 import logging
 import os
 import sys
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
-from extractor.cli.command import Output, open_workspace
+from extractor.cli.command import Output, open_existing
+from extractor.core import locks
 from extractor.core.errors import UsageError, explain
 from extractor.core.setting_values import suggest
-from extractor.integrations import hooks
-from extractor.integrations.nightly_clock import claim_night
+from extractor.core.workspace import Workspace
+from extractor.integrations import hooks, nightly_clock, unseen_warnings
 
 log = logging.getLogger(__name__)
 
 EXAMPLES = """\
   extractor hook < event.json      as Claude Code calls it; the exit code is 0 whatever happens
   extractor hook SessionStart      the same, by hand
-  extractor hook --nightly         a plain `extract`, if none was started this way since 03:03"""
+  extractor hook --nightly         a plain `extract`, unless one has succeeded this way since 03:03"""
 BLANK: dict[str, object] = {"output": "", "extraction": None}
 
 
@@ -34,22 +36,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--nightly", action="store_true", help="run the nightly job if it is due")
     parser.add_argument("--after-stop", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--compacting", metavar="TRANSCRIPT", help=argparse.SUPPRESS)
 
 
 def run(args: argparse.Namespace) -> Output:
     if args.nightly:
         return _nightly(args)
-    text = ""
     if os.environ.get("EXTRACTOR_INSIDE"):  # the agent is serving as our own model
-        return Output(text, {})
-    try:
-        if args.after_stop:
-            hooks.after_stop(open_workspace(args), args.idle_seconds)
-        else:
-            text = hooks.answer(open_workspace(args), _event(args.event), args.idle_seconds)
-    except Exception as error:  # noqa: BLE001  (exit code 2 would block the agent's turn, and any other mar it)
-        log.warning("The hook did nothing: %s", explain(error))
+        return Output("", {})
+    event: dict[str, Any] = {}
+    with ExitStack() as stack:
+        try:
+            event = {} if args.after_stop or args.compacting is not None else _event(args.event)
+            workspace = open_existing(args)
+            stack.enter_context(unseen_warnings.keeping(workspace))
+            text = _act(workspace, args, event)
+        except Exception as error:  # noqa: BLE001  (exit code 2 would block the agent's turn, and any other mar it)
+            log.warning("The hook did nothing: %s", explain(error))
+            text = hooks.answer_when_broken(event, explain(error))
     return Output(text, {"output": text})
+
+
+def _act(workspace: Workspace, args: argparse.Namespace, event: dict[str, Any]) -> str:
+    if args.after_stop:
+        hooks.after_stop(workspace, args.idle_seconds)
+    elif args.compacting is not None:
+        hooks.before_compaction(workspace, args.compacting)
+    else:
+        return hooks.answer(workspace, event, args.idle_seconds)
+    return ""
 
 
 def _event(name: str | None) -> dict[str, Any]:
@@ -66,10 +81,16 @@ def _event(name: str | None) -> dict[str, Any]:
 
 
 def _nightly(args: argparse.Namespace) -> Output:
-    if not claim_night(open_workspace(args)):
-        return Output("Tonight's run has been started already.", {})
-    from extractor.cli import extract
-    from extractor.cli.dispatch import parser_for
+    """The night counts as done only once its run has ended well, so the next call takes up a failed or killed one."""
+    workspace = open_existing(args)
+    with locks.if_free(workspace, nightly_clock.LOCK) as alone, unseen_warnings.keeping(workspace):
+        night = nightly_clock.tonight(workspace)
+        if not alone or nightly_clock.is_done(workspace, night):
+            return Output("Tonight's run has been started already.", {})
+        from extractor.cli import extract
+        from extractor.cli.dispatch import parser_for
 
-    output = extract.run(parser_for("extract").parse_args([], argparse.Namespace(workspace=args.workspace)))
+        output = extract.run(parser_for("extract").parse_args([], argparse.Namespace(workspace=args.workspace)))
+        if not output.errors or nightly_clock.only_bad_answers_are_left(workspace):
+            nightly_clock.mark_done(workspace, night)
     return replace(output, data={"extraction": output.data})

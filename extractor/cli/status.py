@@ -10,6 +10,7 @@ EXAMPLES = "  extractor status\n  extractor status --format json"
 BLANK: dict[str, object] = {
     "workspace": None,
     "last_run": None,
+    "failure": None,
     "last_dream": None,
     "decay": None,
     "pending_days": [],

@@ -11,7 +11,10 @@ def prepare() -> None:
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, errors="replace"))
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a scheduler's locale may be ASCII
+        sys.stdout.reconfigure(errors="replace")  # a terminal's locale may be ASCII
+    for stream in sys.stdout, sys.stderr:  # agents and files expect UTF-8, whatever the locale
+        if isinstance(stream, io.TextIOWrapper) and stream.encoding != "utf-8" and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
 
 
 def tell(line: str) -> None:

@@ -17,7 +17,7 @@ VERSION = 2
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _BUSY_SECONDS = 30
 _TEMPORARY = ""  # as a path: in memory while it is small, and deleted when closed
-_READ_ONLY_CODES = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+_CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
 
 
 def connect(workspace: Workspace) -> sqlite3.Connection:
@@ -38,9 +38,11 @@ def connect(workspace: Workspace) -> sqlite3.Connection:
     return db
 
 
-def connect_to_copy(workspace: Workspace) -> sqlite3.Connection:
+def connect_to_copy(workspace: Workspace, *, in_memory: bool = False) -> sqlite3.Connection:
     """A private copy of the store that vanishes when closed, for runs that must write nothing."""
-    db = _open(_TEMPORARY)
+    db = _open(":memory:" if in_memory else _TEMPORARY)
+    if in_memory:
+        db.execute("PRAGMA temp_store = MEMORY")
     if workspace.store.exists():
         _copy(workspace.store, db)
     with transaction(db):
@@ -84,11 +86,13 @@ def _copy(store: Path, target: sqlite3.Connection) -> None:
         with closing(_open(store)) as real:
             real.backup(target)
     except sqlite3.OperationalError as error:
-        # In a read-only folder SQLite cannot make its log. With no log there, the file alone is the whole store.
-        log = Path(f"{store}-wal")
-        if error.sqlite_errorcode & 0xFF not in _READ_ONLY_CODES or (log.exists() and log.stat().st_size):
+        if error.sqlite_errorcode & 0xFF not in _CANNOT_WRITE:
             raise
-        with closing(sqlite3.connect(f"{store.as_uri()}?immutable=1", uri=True)) as real:
+        # SQLite cannot make its log, or the log's index. With no log there, the file alone is the whole store.
+        log = Path(f"{store}-wal")
+        has_log = log.exists() and log.stat().st_size
+        with closing(sqlite3.connect(f"{store.as_uri()}?immutable={int(not has_log)}", uri=True)) as real:
+            real.execute("PRAGMA locking_mode = EXCLUSIVE")  # keeps that index in memory
             real.backup(target)
 
 

@@ -23,6 +23,7 @@ class DownloadError(ExtractorError):
 
 # What can go wrong without a bug of ours. `explain` has words for each.
 FAILURES = (ExtractorError, OSError, sqlite3.Error)
+_STORE_FAULT = "Cannot use the workspace's store, .extractor/state.db"
 
 
 def explain(error: BaseException) -> str:
@@ -35,11 +36,16 @@ def explain(error: BaseException) -> str:
             fix = "It is damaged. Run `extractor doctor --fix`, which rebuilds it and keeps what can still be read."
         else:
             fix = "Check the folder's permissions and the free disk space, or run `extractor doctor`."
-        return f"Cannot use the workspace's store, .extractor/state.db: {error}. {fix}"
+        return f"{_STORE_FAULT}: {error}. {fix}"
     if isinstance(error, OSError):
         place = error.filename or "a file"
         return f"Cannot use {place}: {error.strerror or error}. Check its permissions and the free disk space."
     return str(error)
+
+
+def is_past(recorded: str) -> bool:
+    """Whether an error that was read from the store is over: a Ctrl-C, or a fault of that very store."""
+    return recorded.startswith(_STORE_FAULT) or recorded.endswith(f"{KeyboardInterrupt.__name__}.")
 
 
 @contextmanager

@@ -33,6 +33,10 @@ def store_keys(provider: str, variables: Mapping[str, str]) -> None:
     files.replace_file(path, json.dumps({**_stored(), provider: variables}, indent=2).encode(), mode=0o600)
 
 
+def stored_names() -> set[str]:
+    return {name for variables in _stored().values() for name in variables}
+
+
 def _stored() -> dict[str, dict[str, str]]:
     try:
         stored = json.loads(keys_file().read_bytes())

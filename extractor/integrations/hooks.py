@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from extractor.core import files, locks
+from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
+from extractor.integrations import unseen_warnings
 
 EVENTS = ("SessionStart", "PreCompact", "Stop")
 IDLE_SECONDS = 600.0
@@ -18,15 +20,32 @@ _WAITER_LOCK = "idle"
 
 def answer(workspace: Workspace, event: Mapping[str, Any], idle_seconds: float) -> str:
     """What the agent is to read, if anything."""
-    name = event.get("hook_event_name")
+    name, transcript = event.get("hook_event_name"), str(event.get("transcript_path") or "")
     if name == "SessionStart":
         return _brief(workspace, Path(str(event.get("cwd") or Path.cwd())))
     if name == "PreCompact":
-        _detach(workspace, "extract", "--urgent")
+        _detach(workspace, "hook", f"--compacting={transcript}")
     elif name == "Stop":
-        files.replace_file(_last_turn(workspace), os.fsencode(str(event.get("transcript_path") or "")))
+        files.replace_file(_last_turn(workspace), os.fsencode(transcript))
         _detach(workspace, "hook", "--after-stop", f"--idle-seconds={idle_seconds}")
     return ""
+
+
+def answer_when_broken(event: Mapping[str, Any], cause: str) -> str:
+    """An agent reads only stdout, and would take silence for an empty memory."""
+    if event.get("hook_event_name") != "SessionStart":
+        return ""
+    return f"# Memory\nWarning: the memory could not be read, so none of it is shown. Tell the user why: {cause}"
+
+
+def before_compaction(workspace: Workspace, transcript: str) -> None:
+    """An urgent extraction of that transcript, or of the newest if the agent has named none."""
+    from extractor.integrations.follow_up import follow_up
+    from extractor.jobs.extract import run_extraction
+    from extractor.jobs.plan import Plan
+
+    run_extraction(workspace, Plan(urgent=True, transcript=files.user_path(transcript) if transcript else None))
+    follow_up(workspace)
 
 
 def after_stop(workspace: Workspace, idle_seconds: float) -> None:
@@ -48,7 +67,12 @@ def _brief(workspace: Workspace, folder: Path) -> str:
     from extractor.recall.reader import open_memory
 
     with open_memory(workspace) as memory:
-        return brief(workspace, memory.db, folder=folder, limit=DEFAULT_LIMIT)
+        # Only their number: they may quote facts of other projects.
+        unseen = len(unseen_warnings.waiting(workspace))
+        reminder = (
+            f"\n\nTell the user that `extractor status` has {count(unseen, 'warning')} for them." if unseen else ""
+        )
+        return brief(workspace, memory.db, folder=folder, limit=DEFAULT_LIMIT - len(reminder)) + reminder
 
 
 def _last_turn(workspace: Workspace) -> Path:

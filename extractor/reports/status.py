@@ -18,6 +18,7 @@ from extractor.jobs import plan
 from extractor.jobs.report import describe_backlog, describe_days, describe_not_understood, pending_days
 from extractor.llm import batch
 from extractor.memory import review
+from extractor.reports.trouble import standing_failure
 
 _DAY = timedelta(days=1)
 
@@ -26,6 +27,7 @@ _DAY = timedelta(days=1)
 class Status:
     workspace: Path
     last_run: runs.Run | None
+    failure: runs.Run | None
     last_dream: runs.Run | None
     decay: str | None
     pending: list[Backlog]
@@ -57,6 +59,7 @@ class Status:
         return {
             "workspace": str(self.workspace),
             "last_run": self.last_run and _run_json(self.last_run),
+            "failure": self.failure and _run_json(self.failure),
             "last_dream": self.last_dream and _run_json(self.last_dream),
             "decay": self.decay,
             "pending_days": [day.isoformat() for day in pending_days(self.pending, self.not_understood)],
@@ -78,6 +81,7 @@ class Status:
         return "\n".join(
             [
                 *_run_lines("Last run", self.last_run),
+                *(_run_lines("Before that", self.failure) if self.failure not in (None, self.last_run) else []),
                 *(_run_lines("Last dream", self.last_dream) if self.last_dream else []),
                 *([self.decay] if self.decay else []),
                 *(self._work_lines() or ["Nothing is pending."]),
@@ -112,6 +116,7 @@ def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
     return Status(
         workspace=workspace.root,
         last_run=extractions[0] if extractions else None,
+        failure=standing_failure(db),
         last_dream=_last_dream(db),
         decay=decay_verdict(workspace, db),
         pending=progress.backlog("pending"),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.cli import run
+from tests.support.cli import run, spawn
 from tests.support.nights import DAY, told
 
 needs_dev_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that is always full")
@@ -134,3 +134,11 @@ def test_a_deleted_current_folder_is_named(tmp_path, monkeypatch):
     result = run("budget")
     assert result.code == 2
     assert result.err == "error: The current folder has been deleted. Change to another, or give --workspace.\n"
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "shift_jis"])
+def test_redirected_output_is_utf_8_in_any_locale(nights, monkeypatch, encoding):
+    monkeypatch.setenv("PYTHONIOENCODING", encoding)
+    (nights.root / "memory").mkdir()
+    (nights.root / "memory/learned.md").write_text("## Learned — 2026-04-14\n- Zoë 在杭州\n", encoding="utf-8")
+    assert "Zoë 在杭州" in spawn("brief", "--workspace", nights.root, encoding="utf-8").communicate()[0]

@@ -8,7 +8,8 @@ import pytest
 
 from extractor.integrations.doctor import job_checks, salvage
 from tests.support.cli import spawn
-from tests.support.nights import DAY, told
+from tests.support.nights import DAY, port_facts, told
+from tests.support.scripted_server import Fault
 
 
 @pytest.fixture
@@ -156,3 +157,26 @@ def test_every_table_is_either_salvaged_or_worked_out_again(db):
     tables = {row[0] for row in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
     ours = {name for name in tables if not name.startswith(("sqlite_", "fact_words"))}
     assert ours - derived - {"palace_cursor"} == {table for part in salvage.PARTS.values() for table in part}
+
+
+@pytest.mark.parametrize("words", ["Your credit balance is too low.", "This organization has been disabled."])
+def test_a_fault_of_the_account_sets_nothing_aside_and_is_named_until_it_is_mended(nights, port_model, words):
+    nights.talk("s1", told("wiki", 7001))
+    port_model.script = lambda text: Fault(400, words)
+    assert [nights.run("extract", "--date", DAY).code for _ in range(3)] == [1, 1, 1]
+    nights.run("extract", "--date", "2026-04-01")  # finds nothing, and so shows nothing of the account
+    status = nights.json("status")
+    assert (status["pending_days"], status["set_aside"]) == ([DAY], [])
+    assert words[:-1] in problems(nights)["runs"]
+    assert words[:-1] in nights.run("status").out
+    port_model.script = port_facts
+    nights.run("extract", "--date", DAY)
+    assert (nights.ports, problems(nights), nights.json("status")["failure"]) == ([7001], {}, None)
+
+
+def test_turns_that_are_set_aside_are_a_problem(nights, port_model):
+    nights.talk("s1", told("wiki", 7001))
+    port_model.script = lambda text: Fault(400, "flagged") if "wiki" in text else port_facts(text)
+    for _ in range(4):
+        nights.run("extract", "--date", DAY)
+    assert "Run `extract --retry`" in problems(nights)["runs"]

@@ -19,6 +19,7 @@ _OTHERS: dict[str, Check] = {
     "model": job_checks.model,
     "model files": job_checks.small_models,
     "schedule": job_checks.schedule,
+    "runs": job_checks.past_runs,
 }
 
 

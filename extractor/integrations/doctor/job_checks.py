@@ -6,19 +6,24 @@ from datetime import timedelta
 from importlib.util import find_spec
 
 from extractor.budget import prices
-from extractor.budget.ledger import SMALLEST_MAX_TOKENS, SMALLEST_PROMPT_BYTES, Ledger
+from extractor.budget.ledger import Ledger, why_never_affordable
+from extractor.collect.progress import Progress
 from extractor.collect.sources.listing import find_sources
 from extractor.collect.transcripts import Transcripts
-from extractor.core import clock, hub, money
+from extractor.core import clock, hub, keys, money
 from extractor.core.errors import ExtractorError, UsageError
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
+from extractor.integrations import unseen_warnings
 from extractor.integrations.doctor.finding import Finding
+from extractor.integrations.setup.models import key_variables
 from extractor.integrations.setup.receipt import Receipt
 from extractor.integrations.setup.schedule import check_schedule, installed_jobs
+from extractor.jobs.report import describe_backlog
 from extractor.llm.backends.agent_cli import AgentBackend
 from extractor.llm.choice import Model, api_key, choose_model, require_key
 from extractor.llm.embedded import gguf_files
+from extractor.reports.trouble import standing_failure
 from extractor.search import embeddings
 
 _STATUS_SECONDS = 30
@@ -48,6 +53,9 @@ def model(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
     chosen = choose_model(workspace, db, need_key=False)
     yield Finding("model", "ok", f"{chosen.name} ({chosen.why})")
     yield _key(chosen)
+    if (unseen := key_variables(chosen).keys() - keys.stored_names()) and installed_jobs(Receipt(), workspace):
+        names = ", ".join(sorted(unseen))
+        yield Finding("key", "problem", f"The nightly job will not see {names}. Run `extractor init`, which stores it.")
     yield _price(chosen, workspace, Ledger(db, workspace.settings))
     if chosen.backend == "embedded":
         yield _embedded_file(chosen)
@@ -70,6 +78,18 @@ def schedule(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
         yield Finding("schedule", "ok", "The nightly job is installed.")
 
 
+def past_runs(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
+    """No key is tried here, so only a run can show that the provider turns it down."""
+    if failure := standing_failure(db):
+        what = f"The run of {failure.started_at:%Y-%m-%d %H:%M} UTC failed:"
+        yield Finding("runs", "problem", "\n".join([what, *failure.errors, "Once that is mended, run `extract`."]))
+    if set_aside := Progress(db).backlog("set-aside"):
+        yield Finding("runs", "problem", f"Set aside: {describe_backlog(set_aside)}. Run `extract --retry`.")
+    if not failure and not set_aside:
+        yield Finding("runs", "ok", "No failure stands.")
+    yield from (Finding("runs", "note", text) for text in unseen_warnings.waiting(workspace).values())
+
+
 def _key(chosen: Model) -> Finding:
     try:
         require_key(chosen)
@@ -88,10 +108,9 @@ def _key(chosen: Model) -> Finding:
 def _price(chosen: Model, workspace: Workspace, ledger: Ledger) -> Finding:
     if chosen.free:
         return Finding("price", "ok", "Free.")
+    if cause := why_never_affordable(chosen.name, workspace.settings):
+        return Finding("price", "problem", cause)
     cap, rates = workspace.settings.cap, chosen.price.tiers[0]
-    if (least := chosen.price.worst_case(SMALLEST_PROMPT_BYTES, SMALLEST_MAX_TOKENS)) > cap:
-        cause = f"The smallest request reserves {money.show(least, 4)}, and the cap is {money.show(cap, 4)}."
-        return Finding("price", "problem", f"{cause} Raise `daily_budget_usd`.")
     listed = f"${float(rates.input):g} in and ${float(rates.output):g} out per million tokens"
     return Finding("price", "ok", f"{listed}; {money.show(ledger.remaining())} of {money.show(cap)} is left today.")
 

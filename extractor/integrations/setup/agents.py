@@ -9,7 +9,7 @@ from pathlib import Path
 from extractor.core import openclaw
 from extractor.core.files import user_path
 
-OPENCLAW, CLAUDE_CODE, CODEX = PROGRAMS = ("openclaw", "claude-code", "codex")
+OPENCLAW, CLAUDE_CODE, CODEX, PI = PROGRAMS = ("openclaw", "claude-code", "codex", "pi")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,18 +18,25 @@ class Agent:
     name: str
     sessions: Path
     folder: Path  # holds its instructions and skills
-    servers: Path  # the file that lists its MCP servers
+    servers: Path | None  # the file that lists its MCP servers, if it can have any
+    archive: Path | None = None  # where it moves the transcripts that the user archives
+
+    @property
+    def transcript_folders(self) -> list[Path]:
+        return [self.sessions, self.archive] if self.archive else [self.sessions]
 
     @property
     def instructions(self) -> Path:
         override = self.folder / "AGENTS.override.md"  # Codex then reads this alone
         if self.program == CODEX and override.exists():
             return override
+        if self.program == PI and (self.folder / "CLAUDE.md").exists() and not (self.folder / "AGENTS.md").exists():
+            return self.folder / "CLAUDE.md"  # pi reads only the first of the two
         return self.folder / ("CLAUDE.md" if self.program == CLAUDE_CODE else "AGENTS.md")
 
 
 def find_agents(programs: Collection[str]) -> list[Agent]:
-    found = (*_openclaw_agents(), *_claude_code(), *_codex())
+    found = (*_openclaw_agents(), *_claude_code(), *_codex(), *_pi())
     return [agent for agent in found if agent.program in programs]
 
 
@@ -77,4 +84,10 @@ def _claude_code() -> Iterator[Agent]:
 def _codex() -> Iterator[Agent]:
     folder = user_path(os.environ.get("CODEX_HOME") or "~/.codex").absolute()
     if folder.is_dir() or shutil.which("codex"):
-        yield Agent(CODEX, "Codex", folder / "sessions", folder, folder / "config.toml")
+        yield Agent(CODEX, "Codex", folder / "sessions", folder, folder / "config.toml", folder / "archived_sessions")
+
+
+def _pi() -> Iterator[Agent]:
+    folder = user_path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").absolute()
+    if folder.is_dir():  # other programs are called `pi` too, so PATH does not tell
+        yield Agent(PI, "pi", folder / "sessions", folder, None)

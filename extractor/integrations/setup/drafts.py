@@ -62,31 +62,32 @@ class Draft:
 
     def unread_agents(self) -> list[Agent]:
         """Those whose transcripts `sessions` does not reach."""
-        read = [path.resolve() for path in self.workspace.settings.sessions]
-        return [
-            agent
-            for agent in self.agents
-            if not any(agent.sessions.resolve().is_relative_to(p) or p.is_relative_to(agent.sessions) for p in read)
-        ]
+        return [agent for agent in self.agents if not self._reaches(agent.sessions)]
 
-    def add_sessions(self, agent: Agent) -> None:
+    def unread_archives(self) -> list[Path]:
+        """Of the agents whose other transcripts are all read. Archiving a thread must not hide it from the night."""
+        named = [path.resolve() for path in self.workspace.settings.sessions]
+        archives = (agent.archive for agent in self.agents if agent.sessions.resolve() in named)
+        return [archive for archive in archives if archive and not self._reaches(archive)]
+
+    def add_sessions(self, folder: Path) -> None:
         written = self.in_file("sessions") or []
         paths = [written] if isinstance(written, str) else written
-        self.changes["sessions"] = [*self.changes.get("sessions", map(self._anchored, paths)), str(agent.sessions)]
+        self.changes["sessions"] = [*self.changes.get("sessions", map(self._anchored, paths)), str(folder)]
 
     def unused_agents(self) -> list[Agent]:
         """Those that are installed, and whose folder of transcripts is missing or empty."""
-        return [agent for agent in self.agents if not any(agent.sessions.glob("*"))]
+        return [agent for agent in self.agents if all(map(_is_empty, agent.transcript_folders))]
 
     def missing_folders(self) -> list[Folder]:
         """The agents' folders that `sessions` names in vain. Unless they are made, every night warns of them."""
         named = self.workspace.settings.sessions
-        paths = (agent.sessions for agent in self.agents if agent.sessions in named and not agent.sessions.exists())
+        paths = (path for path in self._transcript_folders() if path in named and not path.exists())
         return [Folder(f"the folder {path}, for transcripts to come", str(self.root), str(path)) for path in paths]
 
     def to_backfill(self) -> Workspace | None:
-        """The workspace, less the folders of unused agents. None if that leaves nothing to read."""
-        workspace, unused = self.workspace, {agent.sessions for agent in self.unused_agents()}
+        """The workspace, less the agents' empty folders. None if that leaves nothing to read."""
+        workspace, unused = self.workspace, set(filter(_is_empty, self._transcript_folders()))
         sessions = tuple(path for path in workspace.settings.sessions if path not in unused)
         if workspace.settings.sessions and not sessions:
             return None
@@ -115,6 +116,13 @@ class Draft:
             elif document.get(key) != value:
                 document[key] = value
         Footprint().write(self.root / SETTINGS_NAME, document.as_string())
+
+    def _reaches(self, folder: Path) -> bool:
+        read = (path.resolve() for path in self.workspace.settings.sessions)
+        return any(folder.resolve().is_relative_to(path) or path.is_relative_to(folder) for path in read)
+
+    def _transcript_folders(self) -> list[Path]:
+        return [folder for agent in self.agents for folder in agent.transcript_folders]
 
     def _anchored(self, path: str) -> str:
         return path if path.startswith(("~", "$")) else str(self.root / path)
@@ -169,6 +177,10 @@ def describe(draft: Draft, forecast: Forecast) -> str:
         "Cap": f"{money.show(settings.cap, cap_places)} a day, which begins in {settings.timezone}",
     }
     return "\n".join([f"Memory in {draft.root}", *(f"  {name + ':':9}{value}" for name, value in rows.items())])
+
+
+def _is_empty(folder: Path) -> bool:
+    return not any(folder.glob("*"))
 
 
 def _spelling(document: tomlkit.TOMLDocument, name: str) -> str:

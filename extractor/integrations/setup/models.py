@@ -14,7 +14,8 @@ from extractor.llm.embedded import gguf_files
 
 _OLLAMA_PORT = 11434
 _OLLAMA_SECONDS = 5
-_KEY_ENDINGS = ("API_KEY", "AUTH_TOKEN", "BASE_URL", "API_BASE", "API_VERSION")
+_KEY_ENDINGS = ("API_KEY", "AUTH_TOKEN", "BASE_URL", "API_BASE", "API_VERSION", "CUSTOM_HEADERS")
+_LOGIN_VARIABLES = {"claude-cli": ("CLAUDE_CODE_OAUTH_TOKEN",), "codex-cli": ()}  # `claude setup-token` stores nothing
 
 
 def pick_model(settings: Settings, dialogue: Dialogue) -> dict[str, str]:
@@ -45,15 +46,20 @@ def ensure_key(model: Model, dialogue: Dialogue) -> None:
         choice.require_key(model)
 
 
-def keep_key(model: Model) -> bool:
-    """Store the provider's variables, if any is set."""
+def key_variables(model: Model) -> dict[str, str]:
+    """Those of the provider's variables that are set. A job needs them too."""
     provider = hosting.provider(model.name) or ""
-    names = [f"{provider}_{ending}".upper() for ending in _KEY_ENDINGS]
+    names = _LOGIN_VARIABLES.get(provider, [f"{provider}_{ending}".upper() for ending in _KEY_ENDINGS])
     variables = {name: os.environ[name] for name in names if os.environ.get(name)}
     if (key := choice.api_key(model)) and key not in map(str.strip, variables.values()):
         variables[names[0]] = key  # it came under another of its names
-    if variables:
-        keys.store_keys(provider, variables)
+    return variables
+
+
+def keep_key(model: Model) -> bool:
+    """Store the provider's variables, if any is set."""
+    if variables := key_variables(model):
+        keys.store_keys(hosting.provider(model.name) or "", variables)
     return bool(variables)
 
 

@@ -29,7 +29,8 @@ def offers(workspace: Workspace, agents: list[Agent], project: Path | None) -> I
         yield "block", Block(label, str(root), str(agent.instructions), _pointer(workspace, agent), "<!-- {} -->")
         folder = agent.folder / "skills" / SKILL
         yield "skill", Skill(f"the skill {folder}", str(root), str(folder), _skill_files(root))
-        yield "mcp", _server(f"{program}'s MCP server in {agent.servers}", root, agent)
+        if agent.servers:
+            yield "mcp", _server(f"{program}'s MCP server in {agent.servers}", root, agent)
         if agent.program == CLAUDE_CODE:
             # A project's settings.json is shared with other people, whose paths differ.
             path = project / ".claude" / "settings.local.json" if project else agent.folder / "settings.json"

@@ -64,10 +64,12 @@ def _choose_sessions(draft: Draft, flags: Flags, dialogue: Dialogue, notes: list
     for agent in unread:
         question = f"Read the transcripts of {agent.name} in {agent.sessions}?"
         if dialogue.confirm(question, default=bool(flags.agents) or not has_list):
-            draft.add_sessions(agent)
+            draft.add_sessions(agent.sessions)
         else:
             draft.agents.remove(agent)  # so it gets nothing installed either
             notes.append(f"{agent.name} is not read. `--agents {agent.program}` adds it.")
+    for archive in draft.unread_archives():
+        draft.add_sessions(archive)
     return bool(draft.agents or has_list or not unread)
 
 

@@ -36,7 +36,7 @@ class Job(Piece):
     command: list[str]
     zone: str
 
-    # A scheduler that knows no time zones, or skips what it slept through, calls each hour and we keep the time.
+    # It calls each hour and we keep the time, so a night that was slept through, failed or was killed is made up.
     hourly: ClassVar[bool] = False
 
     @staticmethod
@@ -84,6 +84,8 @@ class OpenClawJob(Job):
 
 
 class SystemdJob(Job):
+    hourly = True
+
     @staticmethod
     def is_available() -> bool:
         return _succeeds("systemctl", "--user", "show-environment")
@@ -92,7 +94,8 @@ class SystemdJob(Job):
         head = "[Unit]\nDescription=Dreaming Extractor's nightly run\n\n"
         start = " ".join(map(_systemd_word, self.command))
         footprint.write(self._unit("service"), f"{head}[Service]\nType=oneshot\nNice=10\nExecStart={start}\n")
-        timer = f"[Timer]\nOnCalendar=*-*-* {START} {self.zone}\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n"
+        each_hour = f"*-*-* *:{START:%M:%S} {self.zone}"
+        timer = f"[Timer]\nOnCalendar={each_hour}\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n"
         footprint.write(self._unit("timer"), head + timer)
         try:
             _run("systemctl", "--user", "daemon-reload")

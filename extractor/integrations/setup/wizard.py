@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from extractor.budget.ledger import why_never_affordable
 from extractor.core import files, keys, money
 from extractor.core.errors import ExtractorError
 from extractor.core.settings_file import SETTINGS_NAME
 from extractor.core.workspace import Workspace, chosen_pointer
-from extractor.integrations.nightly_clock import claim_night
+from extractor.integrations import nightly_clock
 from extractor.integrations.setup import drafts, launcher, models, schedule
 from extractor.integrations.setup.agents import OPENCLAW
 from extractor.integrations.setup.dialogue import Dialogue
@@ -54,6 +55,8 @@ class Wizard:
         self._withdraw_shared_servers()
         for draft, forecast in self.memories:
             self._write_settings(draft, forecast.model)
+            if cause := why_never_affordable(forecast.model.name, draft.workspace.settings):
+                self.outcome.notes.append(cause)
             for folder in draft.missing_folders():
                 with self.outcome.attempt():
                     self._install(folder)
@@ -109,7 +112,8 @@ class Wizard:
             if job not in earlier and not self._dialogue.confirm(f"Add {job.label} for {workspace.root}?"):
                 return
             if job.hourly and not earlier:
-                claim_night(workspace)  # so that the first run is tonight's, and not within the hour
+                # So that the first run is the coming night's, and not within the hour.
+                nightly_clock.mark_done(workspace, nightly_clock.tonight(workspace))
             try:
                 self._install(job)
             except ProgramFailed as error:
@@ -139,7 +143,7 @@ class Wizard:
     def _shared_servers(self) -> set[Path]:
         """OpenClaw has one list of MCP servers for all its agents, so a server would show each the others' memory."""
         lists = Counter(path for draft, _ in self.memories for path in {agent.servers for agent in draft.agents})
-        return {path for path, memories in lists.items() if memories > 1}
+        return {path for path, memories in lists.items() if path and memories > 1}
 
     def _withdraw_shared_servers(self) -> None:
         for path in self._shared_servers():

@@ -9,7 +9,9 @@ import pytest
 from extractor.core import database, locks, runs
 from extractor.core.workspace import Workspace
 from extractor.integrations import hooks
-from tests.support.nights import DAY, told
+from tests.support.cli import run
+from tests.support.nights import DAY, port_facts, told
+from tests.support.scripted_server import Fault
 
 
 @pytest.fixture
@@ -41,8 +43,9 @@ def test_session_start_prints_the_brief(nights, port_model, fire):
 
 
 def test_pre_compact_extracts_in_the_background(nights, port_model, fire):
-    nights.talk("s1", told("billing API", 8443))
-    result = fire({"hook_event_name": "PreCompact"})
+    compacted = nights.talk("s1", told("billing API", 8443))
+    nights.talk("s2", told("mailer", 2525), "2026-04-15")
+    result = fire({"hook_event_name": "PreCompact", "transcript_path": str(compacted)})
     assert (result.code, result.out) == (0, "")
     deadline = time.monotonic() + 180
     while not nights.ports and time.monotonic() < deadline:
@@ -86,3 +89,80 @@ def test_a_later_stop_only_decays_while_one_waits(nights):
     with locks.if_free(workspace, "idle"):
         hooks.after_stop(workspace, 600)
     assert dreams(workspace) == 1
+
+
+def test_compacting_a_transcript_that_is_not_read_buys_no_other(nights, port_model, tmp_path):
+    nights.talk("s1", told("billing API", 8443))
+    hooks.before_compaction(Workspace.open(nights.root), str(tmp_path / "elsewhere.jsonl"))
+    assert port_model.requests == []
+
+
+def test_compacting_without_a_path_reads_the_newest(nights, port_model):
+    nights.talk("s1", told("billing API", 8443))
+    hooks.before_compaction(Workspace.open(nights.root), "")
+    assert nights.ports == [8443]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [("extractor.toml", "modle = 'local'", "Did you mean `model`"), (".extractor/state.db", "?" * 999, "doctor --fix")],
+)
+def test_a_broken_memory_tells_the_agent(nights, fire, name, content, words):
+    nights.run("status")
+    (nights.root / name).write_text(content)
+    result = fire({"hook_event_name": "SessionStart"})
+    assert (result.code, "could not be read" in result.out, words in result.out) == (0, True, True)
+
+
+def test_so_does_one_whose_folder_is_gone(home, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO()))
+    assert "There is no memory in" in run("hook", "SessionStart", "--workspace", "unmounted").out
+    assert not (home / "unmounted").exists()
+
+
+@pytest.fixture
+def line_deleted(nights, port_model):
+    nights.talk("s1", [*told("billing API", 8443), *told("mailer", 2525), *told("wiki", 7001)])
+    nights.run("extract", "--date", DAY)
+    kept = [line for line in nights.learned.split("\n") if "mailer" not in line]
+    (nights.root / "memory/learned.md").write_text("\n".join(kept))
+
+
+@pytest.mark.usefixtures("line_deleted")
+@pytest.mark.parametrize("first", [["hook", "--after-stop", "--idle-seconds=0"], ["hook", "--nightly"], ["extract"]])
+def test_a_warning_that_nobody_saw_waits_for_the_user(nights, fire, started, first):
+    fire({"hook_event_name": "Stop"})
+    nights.run(*first)
+    for _ in range(2):
+        brief = fire({"hook_event_name": "SessionStart"}).out
+        assert "Tell the user that `extractor status` has" in brief and "mailer" not in brief
+    assert "mailer" in nights.run("doctor").out
+    assert ["mailer" in nights.run("status").err for _ in range(2)] == [True, False]
+    assert "Tell the user" not in fire({"hook_event_name": "SessionStart"}).out
+
+
+@pytest.mark.usefixtures("line_deleted")
+def test_no_kept_warning_outlasts_a_forget(nights, fire):
+    fire({"hook_event_name": "SessionStart"})
+    assert nights.run("forget", "mailer", "--yes").code == 0
+    assert not any(b"mailer" in path.read_bytes() for path in (nights.root / ".extractor").rglob("*.txt"))
+
+
+def test_a_night_is_tried_until_it_succeeds(nights, port_model, set_time):
+    set_time("2026-04-15T03:03:00Z")
+    nights.talk("s1", told("wiki", 7001))
+    port_model.script = lambda text: Fault(402)
+    assert nights.run("hook", "--nightly").code == 1
+    port_model.script = port_facts
+    with locks.if_free(Workspace.open(nights.root), "night"):
+        assert nights.json("hook", "--nightly")["extraction"] is None
+    assert [bool(nights.json("hook", "--nightly")["extraction"]) for _ in range(2)] == [True, False]
+    assert nights.ports == [7001]
+
+
+def test_turns_that_get_bad_answers_wait_for_the_next_night(nights, port_model, set_time):
+    set_time("2026-04-15T03:03:00Z")
+    nights.talk("s1", told("wiki", 7001))
+    port_model.script = lambda text: "I would rather chat."
+    assert [nights.run("hook", "--nightly").code for _ in range(3)] == [1, 0, 0]
+    assert nights.json("status")["pending_days"] == [DAY]

@@ -379,3 +379,21 @@ def test_a_path_that_is_not_utf8_is_refused_before_anything_is_written(machine):
     result = machine.init("--workspace", "caf\udce9")
     assert (result.code, machine.files()) == (2, {})
     assert "a byte that is not UTF-8" in result.err
+
+
+@pytest.mark.parametrize("written", ["", 'sessions = ["~/.codex/sessions"]'], ids=["new", "set up before"])
+def test_the_threads_that_codex_archives_are_read_too(machine, written):
+    machine.write(".codex/sessions/.keep", "")
+    machine.write("memory of mine/extractor.toml", written)
+    for _ in range(2):
+        machine.init("--workspace", "memory of mine")
+    assert [path.name for path in Workspace.open().settings.sessions] == ["sessions", "archived_sessions"]
+    assert (machine.home / ".codex/archived_sessions").is_dir()
+
+
+def test_pi_is_found_and_its_instructions_stay_in_force(machine):
+    instructions = machine.write(".pi/agent/CLAUDE.md", "Be brief.\n")
+    assert machine.init().code == 0
+    assert Workspace.open().settings.sessions == (machine.home / ".pi/agent/sessions",)
+    assert "learned.md" in instructions.read_text()
+    assert sorted(path.name for path in instructions.parent.iterdir()) == ["CLAUDE.md", "sessions", "skills"]

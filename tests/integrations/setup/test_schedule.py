@@ -61,8 +61,10 @@ def test_systemd_units(machine):
     machine.program("systemctl")
     machine.init("--workspace", ODD)
     service, timer = sorted((machine.home / ".config/systemd/user").iterdir())
-    assert "OnCalendar=*-*-* 03:03:00 Europe/Berlin\nPersistent=true\n" in timer.read_text()
-    assert service.read_text().endswith(f'"{machine.home}/' + r"""é b'c\"d%%e$$HOME\\%%f\\\\g" """.strip() + "\n")
+    assert "OnCalendar=*-*-* *:03:00 Europe/Berlin\nPersistent=true\n" in timer.read_text()
+    assert service.read_text().endswith(
+        f'"{machine.home}/' + r"""é b'c\"d%%e$$HOME\\%%f\\\\g" "--nightly" """.strip() + "\n"
+    )
     assert ["--user", "enable", "--now", timer.name] in machine.calls("systemctl")
     if ANALYZE:
         checked = subprocess.run([ANALYZE, "verify", service, timer], capture_output=True, text=True)
@@ -133,3 +135,19 @@ def test_a_job_files_to_the_palace_that_the_shell_names(machine, monkeypatch):
     table = machine.crontab()
     machine.init()
     assert " MEMPALACE_PALACE_PATH=/srv/palace " in table.read_text()
+
+
+@pytest.mark.parametrize(
+    ("model", "variable"),
+    [("claude-cli/claude-sonnet-5-6", "CLAUDE_CODE_OAUTH_TOKEN"), ("claude-sonnet-5-6", "ANTHROPIC_CUSTOM_HEADERS")],
+)
+def test_what_only_the_shell_holds_is_a_problem_until_init_stores_it(machine, monkeypatch, model, variable):
+    machine.crontab()
+    machine.program("claude")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key")
+    machine.init("--model", model)
+    monkeypatch.setenv(variable, "name: dummy-value")
+    assert f"The nightly job will not see {variable}" in run("doctor").out
+    machine.init()
+    assert "will not see" not in run("doctor").out
+    assert "dummy-value" in (machine.home / ".config/dreaming-extractor/keys.json").read_text()
