@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from extractor.core import clock
@@ -11,6 +12,7 @@ from extractor.integrations.follow_up import follow_up
 from extractor.jobs.extract import run_extraction
 from extractor.jobs.plan import Plan
 from extractor.jobs.report import Report
+from extractor.propose.loose_json import MAX_ITEMS, TOO_MANY
 
 
 def extract(
@@ -41,10 +43,13 @@ def extract(
     opened = Workspace.open(workspace, sessions=sessions, model=model)
     ends = (since, until) if date is None else (date, date)
     first, last = (None if end is None else clock.parse_day(end, opened.settings.timezone) for end in ends)
+    listed = None if facts is None else list(islice(facts, MAX_ITEMS + 1))
+    if listed and len(listed) > MAX_ITEMS:
+        raise UsageError(f"`facts` cannot be read: {TOO_MANY}.")
     plan = Plan(
         since=first,
         until=last,
-        facts=None if facts is None else list(facts),
+        facts=listed,
         only_named=bool(sessions),
         batch=batch,
         wait=wait,

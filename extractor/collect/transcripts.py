@@ -5,7 +5,9 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from datetime import date
+from functools import cache
 from itertools import groupby
+from pathlib import Path
 
 from extractor.collect import clean_text, instants
 from extractor.collect.messages import Task
@@ -18,7 +20,7 @@ from extractor.collect.store.copies import Copies, Copy
 from extractor.collect.store.planning import plan_reading
 from extractor.collect.store.retention import IS_FORGOTTEN, IS_UNFINISHED, JOURNAL_VERDICT
 from extractor.collect.store.saving import Saver
-from extractor.core import clock
+from extractor.core import clock, files
 from extractor.core.records import Excerpt, Turn
 from extractor.core.terminal import progress_bar
 from extractor.core.workspace import Workspace
@@ -81,7 +83,7 @@ class Transcripts:
                 found.append(self._turn(self._copies[best["copy"]], best))
         return found
 
-    def newest_session(self) -> str | None:
+    def newest_session(self, transcript: Path | None = None) -> str | None:
         """The conversation with the latest turn. One dated after today has a wrong time, and does not count."""
         today = clock.today(self._zone)
         rows = self._db.execute(
@@ -90,7 +92,9 @@ class Transcripts:
             (instants.span(today, today, self._zone)[1],),
         )
         copies = (self._copies[number] for (number,) in rows)
-        return next((copy.session for copy in copies if copy.path and not copy.left_out), None)
+        sessions = ((copy.session, copy.path) for copy in copies if copy.path and not copy.left_out)
+        is_wanted = cache(lambda path: transcript is None or files.followed(Path(path)) == files.followed(transcript))
+        return next((session for session, path in sessions if is_wanted(path)), None)
 
     def prune(self) -> None:
         """Delete text that was collected over a week ago, unless it waits to be extracted."""

@@ -3,6 +3,7 @@
 import sqlite3
 from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
+from pathlib import Path
 
 from extractor.collect.progress import Progress
 from extractor.core import clock, runs
@@ -22,6 +23,7 @@ class Plan:
     batch: bool = False
     wait: bool = False
     urgent: bool = False
+    transcript: Path | None = None  # the one that an urgent run reads, in place of the newest
     redo: bool = False
     retry: bool = False
     dry_run: bool = False

@@ -117,7 +117,9 @@ class Workload:
         scan = self.transcripts.scan(today - _URGENT_REACH, today)
         if not scan.days:
             scan = self.transcripts.scan(clock.FIRST_DAY, today)
-        self._only_session = self.transcripts.newest_session()
+        self._only_session = self.transcripts.newest_session(self._plan.transcript)
+        if self._only_session is None:  # it is excluded, or among no source
+            self._only_session = ""
         days = [day for day in scan.days if day >= scan.days[-1] - _URGENT_REACH and self.turns(day)]
         return days or [today], [], scan
 

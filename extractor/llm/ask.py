@@ -24,6 +24,7 @@ from extractor.llm.protocol import Answer, Backend, ModelUnavailable, Reply, Req
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.05
+_PROBE_TOKENS = 2000  # what the shortest extraction asks for, so that a lower limit of the server's shows too
 
 
 class Client:
@@ -60,7 +61,7 @@ class Client:
         label = answers.Label.of(self.model.name, request)
         with self.store() as db:
             stored = answers.find(db, label)
-        return stored or self.pacer.persist(lambda: self._attempt(request, label))
+        return stored or self.pacer.persist(lambda: self._attempt(request, label), lambda: self._probe(request))
 
     def backend(self) -> Backend:
         with self._backend_lock:
@@ -94,6 +95,14 @@ class Client:
             answer = answers.store(db, label, reply)
         self._note(reply)
         return answer
+
+    def _probe(self, rejected: Request) -> None:
+        request = Request(
+            "probe", rejected.system, "(no text)", min(rejected.max_tokens, _PROBE_TOKENS), rejected.schema
+        )
+        answer = self._attempt(request, answers.Label.of(self.model.name, request))
+        with self.store() as db:
+            answers.mark_applied(db, [answer.id])
 
     def _close_failed(self, call: int, error: BaseException) -> None:
         with self.store() as db:

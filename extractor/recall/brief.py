@@ -81,7 +81,9 @@ def _scope_at(workspace: Workspace, db: sqlite3.Connection, folder: Path) -> str
 
 def _warning(db: sqlite3.Connection) -> list[str]:
     last = db.execute(
-        "SELECT max(finished_at) FROM runs WHERE command = 'extract' AND outcome NOT IN ('failed', 'budget-exceeded')"
+        "SELECT max(finished_at) FROM runs WHERE command = 'extract' AND outcome NOT IN ('failed', 'budget-exceeded') "
+        "AND finished_at <= ?",  # a later time comes from a wrong clock, and would silence this until then
+        (clock.stamp(clock.now() + _SILENCE),),
     ).fetchone()[0]
     if last and clock.now() - datetime.fromisoformat(last) <= _SILENCE:
         return []

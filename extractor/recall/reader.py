@@ -14,13 +14,15 @@ from extractor.memory.memory import Memory
 log = logging.getLogger(__name__)
 
 _PATIENCE_MILLISECONDS = 500
+_LEAST_ROOM_BYTES = 128 * 1024  # for the store's log and its index; a full disk still takes an empty file
 
 
 @contextmanager
 def open_memory(workspace: Workspace, *, patient: bool = False) -> Iterator[Memory]:
     """With the user's edits taken in. Only a `patient` reader waits for another program's transaction."""
     obstacle = _why_not_writable(workspace)
-    with closing(database.connect_to_copy(workspace) if obstacle else database.connect(workspace)) as db:
+    opened = database.connect_to_copy(workspace, in_memory=True) if obstacle else database.connect(workspace)
+    with closing(opened) as db:
         if obstacle:
             log.warning("%s", obstacle)
         if not patient:
@@ -47,11 +49,12 @@ def unless_busy(consequence: str) -> Iterator[None]:
 
 
 def _why_not_writable(workspace: Workspace) -> str | None:
-    if not workspace.root.exists():
-        return f"There is no memory in {workspace.root}: that folder does not exist yet."
+    if absence := workspace.absence():
+        return absence
     consequence = "The answer comes from a copy of the store, and nothing is recorded."
     try:  # an agent's sandbox does not show in the permissions, so only an attempt tells
-        tempfile.TemporaryFile(dir=files.make_private_folder(workspace.private)).close()
+        with tempfile.TemporaryFile(dir=files.make_private_folder(workspace.private)) as trial:
+            trial.write(bytes(_LEAST_ROOM_BYTES))
     except OSError as error:
         return f"Cannot write in {workspace.private} ({error.strerror}). {consequence}"
     if workspace.store.exists() and not os.access(workspace.store, os.W_OK):

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from difflib import unified_diff
 
 from extractor.core import money
-from extractor.core.workspace import Workspace
+from extractor.core.workspace import Workspace, state_folder
 from tests.crash import faults
 from tests.dream.support import Dreamer
 
@@ -35,6 +35,7 @@ class Trial:
     def reset(self):
         for name in (".extractor", "memory"):
             shutil.rmtree(self.root / name, ignore_errors=True)
+        shutil.rmtree(state_folder(), ignore_errors=True)
         self._copy(self._start, self.root)
         self._server.requests.clear()
         self._server.batches.clear()

@@ -24,6 +24,7 @@ SIZES = {
     "One of its lines": "memory LONGEST_LINE",
     "A facts file or a model's answer": "propose MAX_CHARS",
     "Its nesting": "propose MAX_DEPTH",
+    "Its facts, or the items of any list in it": "propose MAX_ITEMS",
     "A dream's answer": "dream LONGEST_ANSWER",
     "Its items": "dream MOST_ITEMS",
     "An amount": "core MOST_DOLLARS",

@@ -78,3 +78,12 @@ def test_a_new_workspace_has_nothing_to_warn_of_until_a_run_fails(nights):
     assert nights.run("brief").out == "# Memory\nNo facts yet: no extraction has run.\n"
     assert nights.run("extract", "--sessions", nights.root / "absent").code == 1
     assert "Warning: no run has succeeded" in nights.run("brief").out
+
+
+def test_a_run_under_a_clock_far_ahead_does_not_silence_the_warning(nights, port_model, set_time):
+    nights.talk("s1", told("wiki", 7001))
+    for now in ("2026-04-15", "2031-01-01"):
+        set_time(f"{now}T04:00:00Z")
+        nights.run("extract", "--date", DAY)
+    set_time("2026-04-25T04:00:00Z")
+    assert "no run has succeeded for 48 hours (the last was on 2026-04-15)" in nights.run("brief").out

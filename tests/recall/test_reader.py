@@ -40,7 +40,27 @@ def test_they_answer_from_a_read_only_workspace(nights, learn, read_only):
         assert "The answer comes from a copy of the store" in done.stderr
 
 
-@pytest.mark.parametrize("words", COMMANDS, ids=lambda words: words[0])
+@pytest.mark.parametrize("has_log", [False, True], ids=["closed", "left by a crash"])
+def test_they_answer_on_a_full_disk(nights, learn, has_log):
+    learn("[staging API] [listens on] [port 8443]")
+    crash = "import os; from extractor.cli import dispatch; from extractor.core import database, workspace; "
+    crash += "held = database.connect(workspace.Workspace.open()); dispatch.run(['status']); os._exit(0)"
+    if has_log:
+        subprocess.run([sys.executable, "-c", crash], cwd=nights.root, check=True)
+        (nights.root / "memory/learned.md").unlink()  # so that only the log has the fact
+        (nights.root / ".extractor/state.db-shm").unlink()
+    else:
+        nights.run("status")
+    for words in (["brief"], ["recall", "staging"], ["export"]):
+        command = ["/bin/sh", "-c", 'ulimit -f 0; exec "$@"', "sh", sys.executable, "-m", "extractor", *words]
+        done = subprocess.run(command, cwd=nights.root, capture_output=True, text=True)
+        assert (done.returncode, "port 8443" in done.stdout) == (0, True), done.stderr
+
+
+WRITERS = [["review"], ["undo"], ["dream"], ["hook", "--nightly"]]
+
+
+@pytest.mark.parametrize("words", [*COMMANDS, *WRITERS, ["budget"], ["budget", "--check"]], ids=" ".join)
 def test_a_mistyped_workspace_is_named_and_not_made(home, words):
     assert f"There is no memory in {home / 'typo'}" in run(*words, "--workspace", "typo").err
     assert not (home / "typo").exists()

@@ -141,3 +141,11 @@ def test_a_wrong_call_keeps_the_keys_and_the_facts(nights, monkeypatch, words):
     result = nights.run("metrics", *words, "--format", "json")
     assert (result.code, nights.ports) == (2, [7001])
     assert set(result.json) >= KEYS
+
+
+def test_a_backfill_gets_its_thirty_days_too(nights, port_model, set_time):
+    set_time("2026-09-01T10:00:00Z")
+    nights.talk("s1", told("wiki", 7001))
+    nights.run("extract", "--date", DAY)
+    set_time("2026-10-01T10:00:00Z")
+    assert [as_of(nights, day)["verdict"] for day in ("2026-09-30", "2026-10-01")] == ["too-early", "retire"]

@@ -76,7 +76,9 @@ class Metrics:
 
     @property
     def days_without_citation(self) -> int:
-        return self._age(self.last_citation or self.first_day or self.tally.as_of)
+        """Nothing can be cited before it is extracted, however old its day."""
+        first = self.first_day or self.tally.as_of
+        return max(self._age(self.last_citation or max(first, self.tally.began or first)), 0)
 
     @property
     def verdict(self) -> Verdict:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
-from extractor.core import clock
+from extractor.core import clock, runs
 from extractor.core.records import Fact
 from extractor.core.settings import Settings
 from extractor.jobs.report import HOST_AGENT
@@ -28,6 +28,7 @@ class Recall(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Tally:
     as_of: date
+    began: date | None  # the day of the first extraction, which may have read much older days
     cap: int
     facts: list[Fact]  # all that have a line, or ever had one
     written: list[Fact]  # those that an extraction wrote, ours or the one that an adopted file comes from
@@ -52,6 +53,7 @@ def take_tally(db: sqlite3.Connection, settings: Settings, as_of: date) -> Tally
     gates = db.execute("SELECT gate, count(*) FROM rejections WHERE day <= ? GROUP BY gate", (day,))
     return Tally(
         as_of=as_of,
+        began=began.astimezone(settings.timezone).date() if (began := runs.first_start(db, "extract")) else None,
         cap=settings.cap,
         facts=facts,
         written=written,
