@@ -1,6 +1,6 @@
-"""Reconciling: how often it is right, and whether its cost follows the size of the memory.
+"""Repeats and replacements: how often the workspace's judge is right, and how finding neighbours scales.
 
-python -m benchmarks.reconcile [--sizes 1000 100000]
+python -m benchmarks.reconcile [--parts held-out unseen] [--hints right] [--sizes 1000 100000]
 """
 
 import argparse
@@ -17,36 +17,33 @@ from extractor.core.settings import Settings
 from extractor.core.workspace import Workspace
 from extractor.memory.editor import Editor
 from extractor.reports.evaluation import labelled
-from extractor.reports.evaluation.reconciling import Pair, Tally, load_pairs, measure_conversations, measure_pairs
+from extractor.llm.choice import choose_judge
+from extractor.reports.evaluation.reconciling import Pair, Tally, load_pairs, measure_pairs
+from extractor.reports.evaluation.trial import open_trial
 from extractor.search import words
-from extractor.search.embeddings import load_embedder
-from extractor.verify.admit import admit
+from extractor.verify.neighbours import Neighbours
 from tests.verify import written_cases
-
-WORDS_ALONE, WITH_EMBEDDINGS = Settings(small_models=False), Settings(small_models=True)
 
 
 def row(name: str, tally: Tally) -> None:
     print(f"{name:<38}", *(f"{share!s:<22}" for share in tally.shares.values()), flush=True)
 
 
-def quality(pairs: list[Pair]) -> None:
+def quality(pairs: list[Pair], parts: list[str], hints: str, misses: bool) -> None:
     print(f"{'':<38}", *(f"{title:<22}" for title in ("marked", "folded", "wrongly marked", "wrongly folded")))
-    modes = {"words": WORDS_ALONE} | ({"embeddings": WITH_EMBEDDINGS} if load_embedder(WITH_EMBEDDINGS) else {})
-    for mode, settings in modes.items():
-        for part in dict.fromkeys(pair.part for pair in pairs):
-            row(f"{part}, {mode}", measure_pairs([pair for pair in pairs if pair.part == part], settings))
-        for name in ("trades", "unseen"):
-            row(f"{name}, {mode}", measure_pairs(written_cases.read_pairs(name), settings))
-        row(f"conversations, {mode}", measure_conversations(labelled.load(), settings))
-        row(f"all pairs, {mode}, right hints", measure_pairs(pairs, settings, "right"))
-        row(f"all pairs, {mode}, wrong hints", measure_pairs(pairs, settings, "wrong"))
+    workspace, pairs = Workspace.open(), [*pairs, *written_cases.read_pairs("trades"), *written_cases.read_pairs("unseen")]
+    with open_trial(workspace, choose_judge(workspace.settings, None)) as trial:
+        for part in parts:
+            tally = measure_pairs([pair for pair in pairs if pair.part == part], trial, hints)
+            row(f"{part}, {hints} hints", tally)
+            if misses and part not in ("unseen", "held-out"):
+                print(*tally.misses, sep="\n")
 
 
 def fill(editor: Editor, pairs: list[Pair], size: int) -> None:
     """With the pairs' own subjects, predicates and objects shuffled together, so that each look-up finds many."""
     pick, day = random.Random(0).choice, date(2026, 1, 1)
-    claims = [pair.old.candidate for pair in pairs]
+    claims = [pair.old.fact for pair in pairs]
     for number in range(size):
         triple = (f"unit{number} {pick(claims).subject}", pick(claims).predicate, pick(claims).object)
         editor.insert(Fact(f"f{number}", *triple, day, day, 0.9, f"filler:{number + 1}"))
@@ -57,13 +54,14 @@ def cost(pairs: list[Pair], size: int) -> None:
     long_text = " ".join(turn.text for turn in labelled.load().turns)
     with (
         TemporaryDirectory() as folder,
-        closing(database.connect(Workspace(Path(folder), WORDS_ALONE))) as db,
+        closing(database.connect(Workspace(Path(folder), Settings()))) as db,
         database.transaction(db),
     ):
         editor = Editor(db, "benchmark")
         fill(editor, pairs, size)
         began, wall = time.process_time(), time.monotonic()
-        admit(editor, arriving, WORDS_ALONE)
+        for case in arriving:
+            Neighbours(db).of(case.candidate)
         admitted, wall = time.process_time(), time.monotonic() - wall
         words.nearest(db, long_text, [MAIN_SCOPE], 20)
         print(
@@ -77,9 +75,12 @@ def cost(pairs: list[Pair], size: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 10_000, 100_000])
-    sizes, pairs = parser.parse_args().sizes, load_pairs()
-    quality(pairs)
-    for size in sizes:
+    parser.add_argument("--parts", nargs="*", default=["held-out", "unseen"], help="also: tuning, later, trades")
+    parser.add_argument("--hints", choices=("none", "right", "wrong"), default="none")
+    parser.add_argument("--misses", action="store_true", help="list them, but not those of the parts never tuned on")
+    arguments, pairs = parser.parse_args(), load_pairs()
+    quality(pairs, arguments.parts, arguments.hints, arguments.misses)
+    for size in arguments.sizes:
         cost(pairs, size)
 
 

@@ -36,6 +36,7 @@ def home(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("EXTRACTOR_SMALL_MODELS", "false")
+    monkeypatch.setenv("EXTRACTOR_JUDGE", "local")  # a script can propose facts; tests of judging unset this
     monkeypatch.chdir(folder)
     return folder
 

@@ -24,6 +24,7 @@ from extractor.jobs.report import (
 )
 from extractor.llm import batch
 from extractor.memory import review, unjudged
+from extractor.reports.trouble import standing_failure
 
 _DAY = timedelta(days=1)
 
@@ -32,6 +33,7 @@ _DAY = timedelta(days=1)
 class Status:
     workspace: Path
     last_run: runs.Run | None
+    failure: runs.Run | None
     last_dream: runs.Run | None
     decay: str | None
     pending: list[Backlog]
@@ -64,6 +66,7 @@ class Status:
         return {
             "workspace": str(self.workspace),
             "last_run": self.last_run and _run_json(self.last_run),
+            "failure": self.failure and _run_json(self.failure),
             "last_dream": self.last_dream and _run_json(self.last_dream),
             "decay": self.decay,
             "pending_days": [
@@ -87,6 +90,7 @@ class Status:
         return "\n".join(
             [
                 *_run_lines("Last run", self.last_run),
+                *(_run_lines("Before that", self.failure) if self.failure not in (None, self.last_run) else []),
                 *(_run_lines("Last dream", self.last_dream) if self.last_dream else []),
                 *([self.decay] if self.decay else []),
                 *(self._work_lines() or ["Nothing is pending."]),
@@ -123,6 +127,7 @@ def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
     return Status(
         workspace=workspace.root,
         last_run=extractions[0] if extractions else None,
+        failure=standing_failure(db),
         last_dream=_last_dream(db),
         decay=decay_verdict(workspace, db),
         pending=progress.backlog("pending"),

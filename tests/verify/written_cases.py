@@ -13,8 +13,7 @@ The other labels name what is wrong. Each line of cases/*.pairs is an old fact a
 from dataclasses import dataclass
 from pathlib import Path
 
-from extractor.core.records import Candidate, Citation, Evidence, Verified
-from extractor.reports.evaluation.reconciling import Pair
+from extractor.reports.evaluation.reconciling import Pair, said
 from tests.support.turns import conversation
 
 FOLDER = Path(__file__).with_name("cases")
@@ -34,8 +33,8 @@ def read(*names):
         for block in (FOLDER / f"{name}.txt").read_text(encoding="utf-8").split("\n# ")[1:]:
             heading, *lines = block.strip().splitlines()
             session, day = heading.split()
-            said = [line.replace("\\n", "\n") for line in lines if line.split()[0] not in LABELS]
-            turns += conversation(*said, session=session, start=f"{day}T09:00:00Z")
+            lines_said = [line.replace("\\n", "\n") for line in lines if line.split()[0] not in LABELS]
+            turns += conversation(*lines_said, session=session, start=f"{day}T09:00:00Z")
             facts += [_fact(line, session) for line in lines if line.split()[0] in LABELS]
     return Written(turns, facts)
 
@@ -50,9 +49,7 @@ def read_pairs(name):
 
 def _said(side, session, day):
     words, *triple = side.split(" | ")
-    [turn] = conversation(f"user: {words}", session=session, start=f"{day}T09:00:00Z")
-    candidate = Candidate(*triple, turn.day, 0.95, Citation(session, ((1, 1),)))
-    return Verified(candidate, (Evidence(turn.key, f"{session}:1", "user", turn.at, words),), turn.scope, turn.day)
+    return said(triple, conversation(f"user: {words}", session=session, start=f"{day}T09:00:00Z"))
 
 
 def _fact(line, session):
