@@ -18,7 +18,7 @@ from extractor.core.records import Evidence, Fact
 from extractor.core.workspace import Workspace
 from extractor.dream.job import run_dream
 from extractor.dream.plan import Plan
-from extractor.llm import client
+from extractor.llm import ask
 from extractor.llm.protocol import Reply, Request, Usage
 from extractor.memory import review, store
 from extractor.memory.editor import Editor
@@ -93,7 +93,7 @@ if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as folder,
         patch.object(clock, "now", lambda: life.now),
-        patch.object(client, "open_backend", lambda model, settings: ArchivesEverything()),
+        patch.object(ask, "open_backend", lambda model, settings: ArchivesEverything()),
         closing(
             database.connect(workspace := Workspace.open(folder, model="ollama_chat/stand-in", sessions=[folder]))
         ) as db,

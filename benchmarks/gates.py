@@ -11,9 +11,9 @@ import time
 
 from extractor.core.workspace import Workspace
 from extractor.llm.choice import choose_judge
-from extractor.reports.evaluation.trial import Trial, open_trial
 from extractor.reports.evaluation import labelled
 from extractor.reports.evaluation.gates import TRUE, Case, GateResults, corrupted, measure_gates, offer
+from extractor.reports.evaluation.trial import Trial, open_trial
 from tests.verify import written_cases
 
 _SETS = ["shipped", "work+life+later", "trades", "developers+teams+shops", "unseen"]

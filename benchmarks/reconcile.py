@@ -15,9 +15,9 @@ from extractor.core import database
 from extractor.core.records import MAIN_SCOPE, Fact
 from extractor.core.settings import Settings
 from extractor.core.workspace import Workspace
+from extractor.llm.choice import choose_judge
 from extractor.memory.editor import Editor
 from extractor.reports.evaluation import labelled
-from extractor.llm.choice import choose_judge
 from extractor.reports.evaluation.reconciling import Pair, Tally, load_pairs, measure_pairs
 from extractor.reports.evaluation.trial import open_trial
 from extractor.search import words
@@ -31,7 +31,10 @@ def row(name: str, tally: Tally) -> None:
 
 def quality(pairs: list[Pair], parts: list[str], hints: str, misses: bool) -> None:
     print(f"{'':<38}", *(f"{title:<22}" for title in ("marked", "folded", "wrongly marked", "wrongly folded")))
-    workspace, pairs = Workspace.open(), [*pairs, *written_cases.read_pairs("trades"), *written_cases.read_pairs("unseen")]
+    workspace, pairs = (
+        Workspace.open(),
+        [*pairs, *written_cases.read_pairs("trades"), *written_cases.read_pairs("unseen")],
+    )
     with open_trial(workspace, choose_judge(workspace.settings, None)) as trial:
         for part in parts:
             tally = measure_pairs([pair for pair in pairs if pair.part == part], trial, hints)

@@ -19,7 +19,7 @@ from extractor.core import hub
 from extractor.core.errors import DownloadError
 from extractor.propose.packing import PIECE_CHARS
 from extractor.search import embeddings
-from extractor.verify.gates.grounding import multilingual
+from extractor.verify import entailment
 
 NIGHTLY = Extractor(nightly=True)
 DEFAULTS: dict[str, Tool] = {
@@ -75,7 +75,7 @@ def _peer_versions() -> str:
 def _fetch_small_models() -> None:
     """Now, while there is a network. Without them our figures would not be those of the default settings."""
     hub.fetch(embeddings.REPO, embeddings.FILES, size="90 MB")
-    hub.fetch(multilingual.REPO, multilingual.FILES, size="480 MB")
+    entailment.load()
 
 
 def _isolate() -> None:

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from extractor.core import clock
 from extractor.core.dream_settings import ARCHIVE, MERGE, SYNTHESIS, TEMPORAL_UPDATE
-from extractor.core.records import Fact, Hints, Status, Verdict
+from extractor.core.records import Fact, Status, Verdict
 from extractor.core.settings import Settings
 from extractor.dream import wording
 from extractor.dream.report import Operation
@@ -17,13 +17,14 @@ from extractor.dream.wording import Triple
 from extractor.memory import links, proposals, review, store
 from extractor.memory.editor import Editor
 from extractor.search import words
-from extractor.verify.judge import Case, Known
+from extractor.verify.judge import Case
 from extractor.verify.values import brings_new_values
 
 Updates = Mapping[str, Mapping[str, Any]]
 
 _SYNTHESIS_CONFIDENCE = 0.6  # the band of what is inferred
 _NEAREST_PATTERNS = 20
+_REPEATS = "it repeats one of its facts, or an earlier synthesis"
 
 
 class _Dropped(Exception):
@@ -40,6 +41,7 @@ class Draft:
     updates: Updates
     result: Fact
     case: Case
+    needs_proof: bool = False  # no model proposed it, so the judge must speak for it
 
 
 class Drafts:
@@ -50,7 +52,7 @@ class Drafts:
         self.drafts: dict[str, Draft] = {}  # by the id of their case's fact
         self.dropped: list[Operation] = []
 
-    def merge(self, facts: Sequence[Fact], triple: Triple | None, reason: str, *, hinted: bool = True) -> None:
+    def merge(self, facts: Sequence[Fact], triple: Triple | None, reason: str, *, needs_proof: bool = False) -> None:
         """With no text, the fullest wording stands for all. A line of the user's stays, and takes in the others."""
         if len(facts) < 2:
             return
@@ -61,9 +63,9 @@ class Drafts:
             fullest = max(reversed(facts), key=lambda fact: len(fact.statement))
             heir = own[0] if own else _joined(facts, triple or fullest.triple)
             _drop_if(any(brings_new_values(fact, heir) for fact in facts), "the merged fact would lose a value")
-            others = tuple(fact.id for fact in facts if fact.triple != heir.triple)
+            others = [fact for fact in facts if fact.triple != heir.triple]
             updates = {fact.id: _merged_into(heir, fact) for fact in facts}
-            self._add(MERGE, reason, facts, updates, heir, Hints(repeats=others, unsure=not hinted))
+            self._add(MERGE, reason, facts, updates, heir, others, needs_proof=needs_proof)
 
     def update(self, facts: Sequence[Fact], triple: Triple | None, reason: str) -> None:
         """The evidence's time says which fact is the later. With text, one new line states the amended whole."""
@@ -78,7 +80,7 @@ class Drafts:
                 heir = wording.drawn_from(facts, triple)
             mark = {"status": "superseded", "superseded_on": self._last_said(later)[0], "superseded_by": heir.id}
             updates = {**{fact.id: mark for fact in earlier}, later.id: _merged_into(heir, later)}
-            self._add(TEMPORAL_UPDATE, reason, facts, updates, heir, Hints(replaces=tuple(each.id for each in earlier)))
+            self._add(TEMPORAL_UPDATE, reason, facts, updates, heir, earlier)
 
     def synthesize(self, facts: Sequence[Fact], triple: Triple | None, reason: str) -> None:
         if not facts or not triple:
@@ -98,8 +100,8 @@ class Drafts:
             near = words.nearest(self._db, pattern.statement, [pattern.scope], _NEAREST_PATTERNS, get_args(Status))
             earlier = [*near, *(each.result for each in self.drafts.values())]
             known = [*facts, *(fact for fact in earlier if fact.origin == "synthesis")]
-            _drop_if(any(fact.id == pattern.id for fact in known), "it repeats an earlier synthesis")
-            self._add(SYNTHESIS, reason, facts, {fact.id: {} for fact in facts}, pattern, Hints(), known)
+            _drop_if(any(fact.triple == triple for fact in known), _REPEATS)
+            self._add(SYNTHESIS, reason, facts, {fact.id: {} for fact in facts}, pattern, known)
 
     def _add(
         self,
@@ -108,20 +110,21 @@ class Drafts:
         facts: Sequence[Fact],
         updates: Updates,
         result: Fact,
-        hints: Hints,
-        known: Sequence[Fact] = (),
+        compared: Sequence[Fact],
+        *,
+        needs_proof: bool = False,
     ) -> None:
         _drop_if(len({fact.scope for fact in facts}) > 1, "its facts are of different scopes")
         if proposals.was_made(self._db, proposals.item_id(kind, updates)):
             return
         try:
-            case = wording.case_for(self._db, result, facts, hints)
+            case = wording.case_for(self._db, result, facts, compared)
         except ValueError as error:
             raise _Dropped(f"its text is not grounded: {error}") from error
         # One fact may be the result of two operations, and a verdict is known by its fact's id.
         named = replace(case.fact, id=store.short_hash(kind, result.id, sorted(updates)))
-        case = replace(case, candidate=replace(case.candidate, fact=named), known=[*case.known, *map(Known, known)])
-        self.drafts[named.id] = Draft(kind, reason, facts, updates, result, case)
+        case = replace(case, candidate=replace(case.candidate, fact=named))
+        self.drafts[named.id] = Draft(kind, reason, facts, updates, result, case, needs_proof)
 
     def _last_said(self, fact: Fact) -> tuple[date, datetime]:
         zone = self._settings.timezone
@@ -170,14 +173,16 @@ class Operations:
 
 def _is_upheld(draft: Draft, verdict: Verdict) -> bool:
     """False if the judge is in doubt, so that a person must look. Raises _Dropped if it speaks against it."""
-    hints, found = draft.case.candidate.hints, verdict.relations
     _drop_if(verdict.support == "no" and not draft.case.settled, f"its text is not grounded: {verdict.reason}")
+    grounded = draft.case.settled or verdict.support != "unsure"
     if draft.kind == SYNTHESIS:
-        _drop_if(bool(verdict.related("same")), "it repeats one of its facts, or an earlier synthesis")
-    wanted, ids = ("same", hints.repeats) if draft.kind == MERGE else ("replaces", hints.replaces)
-    against = "they do not say the same" if draft.kind == MERGE else "they do not speak of the same thing"
-    _drop_if(any(wanted not in found.get(id, "other" if hints.unsure else wanted) for id in ids), against)
-    return (draft.case.settled or verdict.support != "unsure") and all(found.get(id) == wanted for id in ids)
+        _drop_if(bool(verdict.related("same")), _REPEATS)
+        return grounded
+    wanted = "same" if draft.kind == MERGE else "replaces"
+    found = [verdict.relations.get(known.fact.id) for known in draft.case.known]
+    denied = any(wanted not in relation if relation else draft.needs_proof for relation in found)
+    _drop_if(denied, "they do not say the same" if draft.kind == MERGE else "neither replaces the other")
+    return grounded and all(relation == wanted for relation in found)
 
 
 @contextmanager

@@ -27,7 +27,7 @@ def merge_pairs(night: Night, asker: Asker, suggested: Sequence[Sequence[Fact]],
         return _ONLY_MERGES
     drafts = asker.drafts()
     for pair in chosen:
-        drafts.merge(pair, None, "the judge reads them as saying the same", hinted=False)
+        drafts.merge(pair, None, "the judge reads them as saying the same", needs_proof=True)
     with asker.applying(drafts=drafts) as operations:
         for suggestion in links.suggestions(night.db):
             if [step.fact for step in suggestion.steps] in chosen:

@@ -28,16 +28,15 @@ def drawn_from(facts: Sequence[Fact], triple: Triple) -> Fact:
     return replace(last, id=id, subject=subject, predicate=predicate, object=object, source=source, origin="extracted")
 
 
-def case_for(db: sqlite3.Connection, result: Fact, facts: Sequence[Fact], hints: Hints) -> Case:
+def case_for(db: sqlite3.Connection, result: Fact, facts: Sequence[Fact], compared: Sequence[Fact]) -> Case:
     """Raises ValueError if the result's words fail the exact checks. The facts' own words are not checked again."""
-    quoted = [case_from_quotes(fact, _quotes(db, fact), (), hints) for fact in facts]
+    quoted = [case_from_quotes(fact, _quotes(db, fact), (), Hints()) for fact in facts]
     turns = [turn for case in quoted for turn in case.cited]
     turns = [replace(turn, session="quotes", line=line) for line, turn in enumerate(turns, 1)]
-    known = [Known(fact) for fact in facts if fact.id in (*hints.repeats, *hints.replaces)]
     candidate = replace(quoted[0].candidate, fact=replace(result, because=None))
     if not (settled := result.triple in (fact.triple for fact in facts)):
         candidate = check_wording(candidate, turns, [fact.statement for fact in facts])
-    return Case(candidate, turns, known=known, settled=settled)
+    return Case(candidate, turns, known=[Known(fact) for fact in compared], settled=settled)
 
 
 def _quotes(db: sqlite3.Connection, fact: Fact) -> list[Evidence]:

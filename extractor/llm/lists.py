@@ -24,7 +24,7 @@ def read_list(answer: Answer, key: str) -> list[Any]:
         raise ValueError(f"ended as {answer.stop}")
     if len(answer.text) > LONGEST_ANSWER:
         raise ValueError(f"is past the limit of {LONGEST_ANSWER:,} characters")
-    text = answer.text.rpartition("</think>")[2]
+    text = answer.text[loose_json.after_thinking(answer.text) :]
     opening = re.search(rf'"{key}"\s*+:\s*+\[', text, re.IGNORECASE) or _BARE_LIST.search(text)
     if not opening:
         raise ValueError(WRONG_SHAPE if answer.stop == "complete" else f"ended as {answer.stop}")

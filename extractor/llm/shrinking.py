@@ -88,7 +88,7 @@ def within(money: int, task: Task[P, R], pieces: Iterable[P], model: Model) -> t
 
 
 def out_of_money(settings: Settings) -> BudgetExceeded:
-    return BudgetExceeded(f"What is left of the cap cannot pay for the remaining work. {ways_to_go_on(settings)}")
+    return BudgetExceeded(f"What is left of the cap cannot pay for the remaining turns. {ways_to_go_on(settings)}")
 
 
 class Asking(Generic[P, R]):

@@ -11,7 +11,6 @@ from extractor.core import clock
 from extractor.core.records import Candidate, Evidence, Fact, Hints, Turn, Verdict
 from extractor.core.workspace import Workspace
 from extractor.llm import answers
-from extractor.llm.ask import Client
 from extractor.llm.choice import Model
 from extractor.memory import store
 
@@ -24,6 +23,7 @@ class Known:
 
     fact: Fact
     shares_a_turn: bool = False
+    quotes: str = ""  # for the local judge; a model is never sent them
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +81,7 @@ def open_judge(
 
         yield LocalJudge(workspace.settings)
         return
+    from extractor.llm.ask import Client
     from extractor.verify.model_judge import ModelJudge
 
     with Client(workspace, model, run, limit=limit) as client:

@@ -12,14 +12,14 @@ from extractor.core.settings import Settings
 from extractor.search.embeddings import load_embedder
 from extractor.verify import passages
 from extractor.verify.judge import Case, Known
-from extractor.verify.values import brings_new_values, differ_only_in_a_value, names_in
+from extractor.verify.values import brings_new_values, differ_only_in_a_value, have_rival_values, names_in
 
 if TYPE_CHECKING:
     from extractor.verify.entailment import Entailment
 
 _MOST_READ = 2  # known facts without a hint, for each new one
 _RELATED, _ALIKE, _NEARLY_THE_SAME = 0.55, 0.7, 0.8  # cosines of the embeddings
-_SURE, _LIKELY, _RULED_OUT = math.log(0.85), math.log(0.6), math.log(0.02)
+_OPPOSITES, _SURE, _LIKELY, _RULED_OUT = map(math.log, (0.95, 0.85, 0.6, 0.02))
 
 
 class Relations:
@@ -27,18 +27,10 @@ class Relations:
         self._model, self._settings = model, settings
 
     def of(self, case: Case) -> dict[str, Relation]:
-        hints, found = case.candidate.hints, dict[str, Relation]()
-        repeats = () if hints.unsure and case.settled else hints.repeats
-        for known in case.known:
-            id = known.fact.id
-            if relation := self._plainly(case, known):
-                found[id] = relation
-            elif id in hints.replaces and (id not in repeats or brings_new_values(case.fact, known.fact)):
-                found[id] = "maybe replaces" if self._against_replacing(case, known.fact) else "replaces"
-            elif id in repeats:
-                found[id] = self._hinted_repeat(case.fact, known.fact)
-        unread = [known.fact for known in case.known if known.fact.id not in found]
-        return found | {fact.id: relation for fact, relation in self._guesses(case, unread)}
+        """One of which it cannot tell is left out."""
+        found = {known.fact.id: self._plainly(case, known) or self._by_hint(case, known) for known in case.known}
+        found |= self._guesses(case, [known for known in case.known if not found[known.fact.id]])
+        return {id: relation for id, relation in found.items() if relation}
 
     def _plainly(self, case: Case, known: Known) -> Relation | None:
         """What their words show with no model."""
@@ -49,44 +41,46 @@ class Relations:
             return "replaces" if brings_new_values(new, old) else "same"  # the user has dealt with these turns
         return None
 
-    def _against_replacing(self, case: Case, old: Fact) -> bool:
-        """The two name look-alikes, as staging and production are, or the new one takes the old for granted."""
-        if _are_look_alikes(case, old):
-            return True
-        if self._model is None:
-            return False
-        odds = self._model.odds(f"{case.fact.statement}.", f"{old.statement}.")
-        return odds.follows > max(odds.contradicts, _RULED_OUT) and not _speaks_of(case, old)
-
-    def _hinted_repeat(self, new: Fact, old: Fact) -> Relation:
-        if self._model and min(self._both_ways(new, old, "contradicts")) > _SURE:
+    def _by_hint(self, case: Case, known: Known) -> Relation | None:
+        hints, new, old = case.candidate.hints, case.fact, known.fact
+        if old.id in hints.replaces and (old.id not in hints.repeats or brings_new_values(new, old)):
+            return "maybe replaces" if _are_look_alikes(case, known) or self._builds_on(case, known) else "replaces"
+        if old.id not in hints.repeats:
+            return None
+        if self._model and min(self._both_ways(new, old, "contradicts")) > _OPPOSITES:
             return "maybe replaces"
         return "maybe same" if _swaps_a_word(new.subject, old.subject) and _are_worded_alike(new, old) else "same"
 
-    def _guesses(self, case: Case, unread: list[Fact]) -> list[tuple[Fact, Relation]]:
+    def _builds_on(self, case: Case, known: Known) -> bool:
+        """Whether the new fact takes the old one for granted, as running a firm's wiki does working there."""
+        odds = self._model and self._model.odds(f"{case.fact.statement}.", f"{known.fact.statement}.")
+        return odds is not None and odds.follows > max(odds.contradicts, _LIKELY)
+
+    def _guesses(self, case: Case, unread: list[Known]) -> dict[str, Relation | None]:
         embedder = load_embedder(self._settings) if unread and self._model else None
         if embedder is None:
-            return []
-        own, *theirs = embedder.embed([fact.statement for fact in (case.fact, *unread)])
+            return {}
+        own, *theirs = embedder.embed([case.fact.statement, *(known.fact.statement for known in unread)])
         nearest = sorted(((float(own @ each), n) for n, each in enumerate(theirs)), reverse=True)[:_MOST_READ]
-        return [(unread[n], self._guess(case, unread[n], cosine)) for cosine, n in nearest if cosine >= _RELATED]
+        return {unread[n].fact.id: self._guess(case, unread[n], cosine) for cosine, n in nearest if cosine >= _RELATED}
 
-    def _guess(self, case: Case, old: Fact, cosine: float) -> Relation:
-        new = case.fact
-        if _are_look_alikes(case, old):
+    def _guess(self, case: Case, known: Known, cosine: float) -> Relation | None:
+        """To the model any two values of one thing contradict each other, so that alone marks nothing."""
+        new, old = case.fact, known.fact
+        if _are_look_alikes(case, known):
             return "other"
-        against = self._both_ways(new, old, "contradicts")
-        one_subject = _share_of_the_shorter(new.subject, old.subject) >= passages.MOSTLY
-        if max(against) > _SURE and min(against) > _LIKELY and one_subject:
-            return "replaces" if _speaks_of(case, old) else "maybe replaces" if cosine >= _ALIKE else "other"
-        if max(against) > _RULED_OUT:
-            return "maybe replaces" if max(against) > _SURE and cosine >= _NEARLY_THE_SAME else "other"
+        least, most = sorted(self._both_ways(new, old, "contradicts"))
+        if most > _SURE and least > _LIKELY and _share_of_the_shorter(new.subject, old.subject) >= passages.MOSTLY:
+            new_value = least > _OPPOSITES and have_rival_values(new, old)
+            if not known.shares_a_turn and (new_value or _later_names_earlier(case, known)):
+                return "replaces"
+            return "maybe replaces" if cosine >= _ALIKE or least > _OPPOSITES else None
+        if most > _RULED_OUT:
+            return "maybe replaces" if most > _SURE and cosine >= _NEARLY_THE_SAME else None
         from_new, from_old = self._both_ways(new, old, "follows")
-        if brings_new_values(new, old):
-            return "other"
-        if from_old > _SURE:
+        if from_old > _SURE and (from_new > _LIKELY or new.date >= old.date):
             return "same"
-        return "maybe same" if cosine >= (_ALIKE if from_new > _SURE else _NEARLY_THE_SAME) else "other"
+        return "maybe same" if cosine >= (_ALIKE if from_new > _SURE else _NEARLY_THE_SAME) else None
 
     def _both_ways(self, new: Fact, old: Fact, which: str) -> tuple[float, float]:
         """With the new fact as the premise, and then with the old."""
@@ -95,10 +89,12 @@ class Relations:
         return getattr(self._model.odds(one, other), which), getattr(self._model.odds(other, one), which)
 
 
-def _are_look_alikes(case: Case, old: Fact) -> bool:
-    """Their subjects differ by one word, and nothing that was said names the old one's."""
-    lacking = passages.stems(old.subject) - passages.stems(case.fact.subject)
-    return _swaps_a_word(case.fact.subject, old.subject) and lacking.isdisjoint(_said(case))
+def _are_look_alikes(case: Case, known: Known) -> bool:
+    """Their subjects differ by one word, as with staging and production, and neither's turns name the other."""
+    new, old = case.fact, known.fact
+    apart = passages.stems(new.subject) ^ passages.stems(old.subject)
+    both_named = apart <= _said_of_new(case) or apart <= _said_of_known(known)
+    return _swaps_a_word(new.subject, old.subject) and not both_named
 
 
 def _swaps_a_word(one: str, other: str) -> bool:
@@ -106,16 +102,21 @@ def _swaps_a_word(one: str, other: str) -> bool:
     return len(ours) > 1 and len(ours - theirs) == len(theirs - ours) == 1
 
 
-def _speaks_of(case: Case, old: Fact) -> bool:
-    """Whether the new fact or its turns name what only the old one says, as "we dropped Rollbar" does."""
-    own = passages.stems(old.object) - passages.stems(old.subject)
-    named = passages.stems(" ".join(names_in(f"- {old.object}"))) & own
-    said = _said(case)
-    return bool(own) and len((named or own) & said) > passages.MOSTLY * len(named or own)
+def _later_names_earlier(case: Case, known: Known) -> bool:
+    """Whether the later fact or its turns name what only the earlier says, as "we dropped Rollbar" does."""
+    backfilled = known.fact.date > case.fact.date
+    earlier, said = (case.fact, _said_of_known(known)) if backfilled else (known.fact, _said_of_new(case))
+    own = passages.stems(earlier.object) - passages.stems(earlier.subject)
+    telling = passages.stems(" ".join(names_in(f"- {earlier.object}"))) & own or own
+    return len(telling & said) > passages.MOSTLY * len(telling)
 
 
-def _said(case: Case) -> frozenset[str]:
+def _said_of_new(case: Case) -> frozenset[str]:
     return passages.stems(" ".join([case.fact.statement, case.fact.because or "", *(turn.text for turn in case.cited)]))
+
+
+def _said_of_known(known: Known) -> frozenset[str]:
+    return passages.stems(f"{known.fact.statement} {known.fact.because or ''} {known.quotes}")
 
 
 def _are_worded_alike(one: Fact, other: Fact) -> bool:

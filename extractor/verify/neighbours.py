@@ -63,8 +63,9 @@ class Neighbours:
 
     def _known(self, fact: Fact, candidate: Candidate) -> Known:
         queued = self._earlier.get(fact.id)
-        keys = queued.cited if queued else [each.turn_key for each in store.evidence(self._db, fact.id)]
-        return Known(fact, not set(keys).isdisjoint(candidate.cited))
+        evidence = [] if queued else store.evidence(self._db, fact.id)
+        keys = queued.cited if queued else [each.turn_key for each in evidence]
+        return Known(fact, not set(keys).isdisjoint(candidate.cited), "\n".join(each.quote for each in evidence))
 
 
 def homes_of(db: sqlite3.Connection, fact: Fact) -> set[str]:

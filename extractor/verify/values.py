@@ -85,10 +85,20 @@ def brings_new_values(new: Fact, known: Fact) -> bool:
     return any(not any(own.bears_out(value) for own in theirs) for value in ours)
 
 
+def have_rival_values(one: Fact, other: Fact) -> bool:
+    """Whether each has a value that the other lacks. Two days in the past are no rivals: things happen twice."""
+    return brings_new_values(one, other) and brings_new_values(other, one) and not (_is_past(one) and _is_past(other))
+
+
 def differ_only_in_a_value(one: Fact, other: Fact) -> bool:
     """As "port 8080" and "port 8443" do, said of the same subject in the same words."""
-    alike = _without_values(one) == _without_values(other)
-    return alike and brings_new_values(one, other) and brings_new_values(other, one)
+    return _without_values(one) == _without_values(other) and have_rival_values(one, other)
+
+
+def _is_past(fact: Fact) -> bool:
+    readings = (reading for value in stated_values(fact.object, fact.day) for _, reading in value.means)
+    days = [day for day in readings if isinstance(day, dt.date)]
+    return bool(days) and min(days, key=lambda day: abs(day - fact.day)) <= fact.day
 
 
 def _without_values(fact: Fact) -> tuple[str, ...]:

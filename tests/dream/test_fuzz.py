@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from extractor.dream import reading
+from extractor.llm import lists
 from extractor.llm.protocol import RequestFailed
 from tests.dream.support import OTHERS, TWINS, operation
 
@@ -68,7 +69,7 @@ def test_a_pumped_answer_takes_no_longer_than_its_length(unit):
 
 @pytest.mark.parametrize(
     ("text", "limit"),
-    [(TEXT + " " * reading.LONGEST_ANSWER, "1,000,000 characters"), (json.dumps(GOOD * 400), "1,000 items")],
+    [(TEXT + " " * lists.LONGEST_ANSWER, "1,000,000 characters"), (json.dumps(GOOD * 400), "1,000 items")],
     ids=["characters", "items"],
 )
 def test_an_answer_past_a_limit_is_refused(text, limit):

@@ -13,7 +13,8 @@ from extractor.core import database
 from extractor.core.locks import run_lock
 from extractor.core.workspace import Workspace
 from extractor.forget.job import finish_interrupted
-from extractor.jobs.keeper import Keeper
+from extractor.jobs.checking import Checking
+from extractor.jobs.judging import Judging
 from extractor.llm import answers
 from extractor.llm.protocol import Reply, Request
 from extractor.memory.memory import Memory
@@ -77,14 +78,14 @@ def test_it_does_not_wait_for_an_extraction_whose_answer_then_brings_nothing_bac
 
 
 def test_facts_that_were_checked_just_before_are_not_written(house, monkeypatch):
-    id, write = house.learn(), Keeper._write
+    id, write = house.learn(), Judging._record
 
     def forget_first(*arguments):
         assert spawn("forget", id, "--yes", "--workspace", house.root).wait() == 0
         write(*arguments)
 
-    monkeypatch.setattr(Keeper, "_write", forget_first)
-    assert "was forgotten while this run was at work" in house.give(house.address)["errors"][0]
+    monkeypatch.setattr(Judging, "_record", forget_first)
+    assert house.give(house.address)["facts"] == []
     assert (house.holding(), list(house.facts)) == ([], ["wiki"])
 
 
@@ -113,7 +114,7 @@ def test_a_stored_answer_keeps_its_other_facts_and_is_not_bought_again(house, po
     id = house.give(house.address)["facts"][0]["id"]
     port_model.script = both_facts(house)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(Keeper, "keep", lambda *_, **__: 1 / 0)
+        patch.setattr(Checking, "take", lambda *_, **__: 1 / 0)
         house.nights.run("extract", "--date", DAY, "--redo")
     house.forget(id)
     assert house.holding() == []

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 import extractor
-from extractor.jobs.keeper import Keeper
+from extractor.jobs.checking import Checking
 from tests.support.nights import DAY, fact, told
 from tests.support.scripted_server import Fault
 from tests.support.transcripts import write_openclaw
@@ -95,7 +95,7 @@ def test_the_compact_answer_cites_by_number(nights, port_model):
 def test_an_answer_that_a_crash_left_is_applied_and_not_bought_again(nights, port_model, monkeypatch):
     transcript = nights.talk("s1", told("wiki", 7001))
     with monkeypatch.context() as crash:
-        crash.setattr(Keeper, "keep", lambda *args, **options: (_ for _ in ()).throw(KeyboardInterrupt))
+        crash.setattr(Checking, "take", lambda *args, **options: (_ for _ in ()).throw(KeyboardInterrupt))
         assert nights.run("extract", "--date", DAY).code == 130
     transcript.unlink()
     assert nights.run("extract", "--date", DAY).code == 0
@@ -199,9 +199,9 @@ def test_a_turn_that_is_forgotten_between_two_answers_gives_no_fact(nights, port
                 time.sleep(0.01)
             db.execute("INSERT OR IGNORE INTO forgotten SELECT 'turn', key FROM turns WHERE text LIKE '%relay%'")
 
-    keep, long_reply = Keeper.keep, "assistant: " + "That one sits behind the proxy. " * 900
+    keep, long_reply = Checking.take, "assistant: " + "That one sits behind the proxy. " * 900
     nights.talk("s1", [told("wiki", 7001)[0], long_reply, told("mail relay", 2525)[0], long_reply])
-    monkeypatch.setattr(Keeper, "keep", keep_then_forget)
+    monkeypatch.setattr(Checking, "take", keep_then_forget)
     nights.run("extract", "--date", DAY)
     assert (nights.ports, len(port_model.requests)) == ([7001], 2)
 

@@ -3,7 +3,7 @@
 import re
 from unittest.mock import patch
 
-from extractor.jobs.keeper import Keeper
+from extractor.jobs.checking import Checking
 from tests.dream.support import TWINS, Dreamer, ScriptedModel, day, operation
 from tests.support import journals, transcripts
 from tests.support.nights import port_facts, told
@@ -67,7 +67,7 @@ def _leave_work_unfinished(workspace):
     assert workspace.run("extract", "--date", day(2)).code == 3
     _set_cap(workspace, 2)
     workspace.talk("paid", told("search API", 7002), day(3))
-    with patch.object(Keeper, "keep", side_effect=KeyboardInterrupt):
+    with patch.object(Checking, "take", side_effect=KeyboardInterrupt):
         assert workspace.run("extract", "--date", day(3)).code == 130
 
 
