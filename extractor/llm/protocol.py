@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from extractor.budget.rates import Usage as Usage
+from extractor.collect.cleaning.redact import redact
 from extractor.core.errors import ExtractorError
 
 # "cut-off": out of output tokens. "too-long": the input overran the context. "unusable": any other early end.
@@ -22,6 +23,10 @@ class Request:
     options: Mapping[str, Any] = field(default_factory=dict)  # for the embedded model only
     covers: tuple[str, ...] = ()  # the keys of the turns that it reads; stored with the answer
     note: Mapping[str, Any] = field(default_factory=dict)  # JSON that is stored with the answer, to apply it later
+
+    def __post_init__(self) -> None:
+        # Every back end and every batch takes a Request, so no text can leave the machine without passing here.
+        object.__setattr__(self, "text", redact(self.text))
 
     @property
     def messages(self) -> list[dict[str, str]]:

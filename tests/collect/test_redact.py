@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extractor.collect.cleaning.redact import holds_secret, redact
+from extractor.collect.cleaning.redact import holds_secret, redact, redact_parts
 from extractor.collect.cleaning.text import clean
 
 BODY = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0xL3nR6"  # joined to prefixes here, so that no scanner takes these for real keys
@@ -67,6 +67,64 @@ KEY = f"-----BEGIN RSA PRIVATE KEY-----\n{BODY}\n{BODY}+/==\n"
         ("密码是{}。", "abc12345"),
         ("my card is {}", "4242 4242 4242 4242"),
         ("key:\n{}\nThat is it.", KEY + "-----END RSA PRIVATE KEY-----"),
+        # Generated passwords
+        *(
+            ("MAIL_PASSWORD={}", each)
+            for each in ("Zp[3mWq!x", "w(9Tt#e4L", "<Lx7$qq2", "{R2d!v8Kp", "n4'Hq7zW", 'p"9Xe2k')
+        ),
+        ('{{"password": "{}", "user": "deploy01"}}', 'k\\"3 x),'),
+        # Settings of any syntax
+        ("- name: QUEUE_PASSWORD\n  value: {}\n- name: HOST\n  value: db01-eu2", "heron"),
+        ("ENV['SMTP_PASSWORD'] = '{}'", "heron"),
+        ('props.put("db.password", "{}");', "heron"),
+        ('conn.setPassword("{}");', "heron"),
+        ('const apiKey: string = "{}";', "letters"),
+        ('variable "db_password" {{\n  type = string\n  default = "{}"\n}}', "Lw4!nnTe"),
+        ('<property name="password" value="{}"/>', "heron"),
+        ("<key>Password</key>\n<string>{}</string>", "Lw4nnTe9"),
+        ("<db:adminPassword>{}</db:adminPassword>", "Lw4nnTe9"),
+        ("machine ftp.example.org login ana password {}", "heron42"),
+        ("requirepass {}", "heron42x9"),
+        ("ENV SIGNING_SECRET {}", "c81f0a77d2e94b13"),
+        ('(setq mail-password "{}")', "heron"),
+        ("PASSWORD=${{PASSWORD:-{}}}", "heron42"),
+        ("vault kv put app/db password_prod={}", "heron"),
+        # Commands
+        ("oc login api.example.org -u ana -p {} --insecure", "heron"),
+        ("ldapsearch -x -w {} -b dc=example", "Lw4!nnTe"),
+        ("echo {} | docker login -u ana --password-stdin", "Lw4nnTe9"),
+        ("npm config set //registry.example.org/:_authToken {}", "c81f0a77-d2e9-4b13-8a55-0c1d2e3f4a5b"),
+        # Sentences
+        ("The router password is {}", "Xk29fjq1"),
+        ("The password that we agreed on for the old NAS, if I recall, was {} back then", "Lw4!nnTe"),
+        ("I reset the password. It's {} now.", "Lw4nnTe9"),
+        ("Use {} as the admin password.", "Lw4nnTe9"),
+        ("{} is the wifi password", "Summer2031"),
+        ("Log in as ana / {} and look.", "Lw4!nnTe"),
+        ("Here is the Mapbox key: {}", "c81f0a77d2e94b13aa07"),
+        ("The PIN for the side door is {}.", "4821"),
+        ("my seed phrase is {}", "lunar pencil orbit velvet canoe"),
+        ("App password: {}, for mail", "qhzt wmvb kdrx plns"),
+        ("licence key {} works", "7KQ2M X9D4T B3N8R"),
+        ("Das Kennwort für den Drucker lautet {}.", "reiher42"),
+        ("La contraseña del servidor de pruebas es {}, no la compartas.", "garza-2031"),
+        ("Le mot de passe de la base, c'est {}.", "Lw4nnTe9"),
+        ("Hasło do serwera to {}", "czapla42"),
+        ("Зайди с паролем {} и проверь.", "Lw4nnTe9"),
+        ("数据库的密码改成了{}，别告诉别人", "Lw4nnTe9"),
+        ("サーバーのパスワードを{}に変えました", "Lw4nnTe9"),
+        ("서버 비밀번호는 {}입니다", "heron42"),
+        # Other lines
+        ("The staging password:\n\n```\n{}\n```", "heron42"),
+        ("Password:\n{}\nThanks.", "heron"),
+        ("| Host | Password | Port |\n|---|---|---|\n| a | - | 1 |\n| db01-eu2 | `{}` | 5432 |", "heron"),
+        ("user,password,role\nana,{},admin", "Lw4!nnTe"),
+        ("USER   API TOKEN\nana    {}", "c81f0a77d2e94b13"),
+        ("Passwords:\n- printer: none\n- router: {}\n- host: db01-eu2a3", "Lw4nnTe9"),
+        ("api_keys = ['', '{}']", "c81f0a77d2e94b13"),
+        ("| Password | {} |", "heron42"),
+        ("Charge {} please", "3782 822463 10005"),
+        ("{}", "4012888888881881"),
         ("cut off:\n{}\nThat is it.", KEY.strip()),
     ],
 )
@@ -89,6 +147,17 @@ def test_a_secret_is_replaced_and_nothing_else(template, secret):
         "http://localhost:8080/@dana ssh://git@github.com/acme/api git@github.com:acme/api.git",
         "We use sk-learn-pipeline-helpers and task-runner-0123456789abcdef in Asia.",
         "tests pass: 42, PWD=/srv/app, bearer authentication, mysql -P3306 --port 3306",
+        "Password reset mails go through SES in us-east-1, and passwords are hashed with argon2id.",
+        "The password for postgres16 is in 1Password, see docs/v2/secrets.md or ask ana2@example.org.",
+        "Fixed the token refresh in 3f786850e387550f, and the password form in commit 9ab41c7e.",
+        "The token limit for claude-opus-4-5-20251101 is 200000, and the secret is 4096 bits long.",
+        "password = getpass.getpass(); token = tokens[0]; connect(password=password); password: <your password>",
+        "Pin numpy to 1.26.4, pass the id 7c1e9a2b4d6f, and mkdir -p build/x86_64.",
+        "| Token | Meaning |\n|---|---|\n| IDENT | a name |",
+        "The order 4012888888881882 came at 1776157200000000.",
+        "Я забыл пароль от базы, сбрось его.",
+        "3fa9c2d1e0b7 Ana rotates the password\n0b9f3c1e77aa The deploy token is kept in Vault",
+        '{"fact": "the deploy token is in Vault", "id": "3fa9c2d1e0b7"}',
     ],
 )
 def test_what_only_resembles_a_secret_stays(text):
@@ -101,7 +170,7 @@ def test_a_token_goes_wherever_it_stands(before, after):
 
 
 def test_a_secret_that_begins_inside_another_goes_too():
-    assert redact('token=abcd1234,password="two words" ok') == 'token=[REDACTED]"[REDACTED]" ok'
+    assert redact('token=abcd1234,password="two words" ok') == 'token=[REDACTED]" ok'
 
 
 def test_an_invisible_character_does_not_hide_a_token():
@@ -111,3 +180,16 @@ def test_an_invisible_character_does_not_hide_a_token():
 def test_a_secret_across_two_search_windows_goes():
     for padding in range(2**16 - 6, 2**16 + 2):
         assert redact(" " * padding + "password=tiger").strip() == "password=[REDACTED]"
+
+
+def test_one_part_of_a_triple_may_name_the_secret_in_another():
+    assert redact_parts(["NAS password", "is", "Lw4nnTe9, since May"]) == [
+        "NAS password",
+        "is",
+        "[REDACTED], since May",
+    ]
+
+
+@pytest.mark.parametrize("unit", ["password ", "key|", 'password="', "密码", "| password |\n", "login ", "4111 "])
+def test_a_secret_is_found_after_any_number_of_words_for_one(unit):
+    assert redact(f"{unit * 2_000}\n\nPassword: Lw4nnTe9").endswith("Password: [REDACTED]")

@@ -1,110 +1,53 @@
-"""What a secret looks like: a vendor's prefix, or what stands before it. Looking random is not enough: hashes stay.
+"""The secrets that need no word for a secret beside them: a vendor's prefix, or a place in an address or a command.
 
 A rule's pattern is tried only where one of its cues begins, and each repetition in it is bounded or possessive.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-OPENERS, CLOSERS = "\"'`“", "\"'`”.,;:)]}*\\"
-_QUOTED = r"""(?:"[^"\n]{1,400}"|'[^'\n]{1,400}'|`[^`\n]{1,400}`|“[^”\n]{1,400}”)"""
-_VALUE = rf"""(?P<secret>{_QUOTED}|["']?[^\s"'`]++)"""
-_OF_SOMETHING = r"(?: (?:for|of|on|to) \S{1,60}+(?: \S{1,40}+){0,3}?)?"
+from extractor.collect.cleaning.values import QUOTED, VALUE, Look, Span, compiled, is_description, is_variable, look_of
+
 # Also after an escape that was left in the text (`\n`, `%20`), Markdown's underscore or a diff's minus.
 _START_OF_A_WORD = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=(?<![\w-])[_-]))"
-_FOREIGN_PASSWORD = "contraseña|mot de passe|senha|wachtwoord|пароль"
-_PASSWORD = rf"pass(?:word|wd|phrase|code|wort)|\bpw\b|{_FOREIGN_PASSWORD}"
-
-_SECRET_KEY = (
-    r"(?i)(?:api|access|secret|private|signing|encryption|master|licen[sc]e|auth|account|app|client|service|my)[ _.-]?$"
+_CARD = (
+    r"[2-6](?<![\w./=#-].)(?:\d{3}(?P<gap>[ .\u00a0-]?)"
+    r"(?:\d{4}(?P=gap)\d{4}(?P=gap)\d{4}|\d{6}(?P=gap)\d{4,5}))(?!\w|[.-]\d)"
 )
-_VARIABLE_NAME = r"[A-Z]+(?:_[A-Z0-9]+)+"
-_MEASURE = r"(?i)\d+(?:[.,]\d+)*-?[a-z]{1,10}|v?\d+(?:[.-]\d+)+|(?:sha|aes|rsa|[her]s|base|argon|utf)-?\d+\w*"
-# What people say about a password, as opposed to saying it.
-_DESCRIPTION = (
-    r"(?i)[a-z-]+(?:ed|ing|ly|able|ible)|a|an|the|not|no|now|in|on|at|for|to|from|of|under|only|also|still|just|too"
-    r"|wrong|right|correct|incorrect|invalid|valid|empty|blank|weak|strong|long|short|same|different|set|unset|reset"
-    r"|kept|sent|read|held|shown|hidden|known|unknown|gone|lost|fine|ok|okay|good|bad|old|new|never|always|what|that"
-    r"|this|it|my|your|our|their|his|her|there|here|safe|secure|secret|private|public|stale|due|out|one|with|as|by"
-    r"|done|broken|written|given|taken|forgotten|mandatory|random|unique|case-sensitive|plaintext|default|and|or"
-    r"|very|is|flag|option|me|you|him|them|us|anyone|everyone|use|see"
-)
-
-Match = re.Match[str]
+_ISSUERS = r"4|5[1-5]|2[2-7]|3[04-8]|6[0245]"
 
 
 class Rule(NamedTuple):
     cues: str  # in lower case, with | between them
     pattern: str  # starts at a cue; its group `secret` is what goes
-    confirms: Callable[[str, Match], bool] | None = None
+    confirms: Callable[[str], bool] | None = None
 
 
-def _looks_issued(value: str, _match: Match) -> bool:
-    """Long, and with digits or mixed case, as a word is not."""
-    if len(value) < 8 or re.fullmatch(_VARIABLE_NAME, value) or _is_a_measure(value):
-        return False
-    return any(map(str.isdigit, value)) or (len(value) >= 20 and sum(map(str.isupper, value)) >= 5)
+def card_numbers(text: str) -> Iterator[Span]:
+    """Known by their length, their issuer's prefix and Luhn's check."""
+    for match in compiled(_CARD).finditer(text):
+        digits = [int(digit) for digit in reversed(match[0]) if digit.isdigit()]
+        checksum = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
+        if checksum % 10 == 0 and re.match(_ISSUERS, match[0]):
+            yield match.span()
 
 
-def _is_not_a_description(value: str, _match: Match) -> bool:
-    return not re.fullmatch(_DESCRIPTION, value)
+def _looks_issued(value: str) -> bool:
+    return len(value) >= 8 and look_of(value) > Look.ORDINARY
 
 
-def _names_a_secret(match: Match) -> bool:
-    """Most keys are not secrets: what stands before the word tells."""
-    if match[0][:3].lower() != "key":
-        return True
-    before = match.string[max(match.start() - 12, 0) : match.start()]
-    in_variable = before.endswith("_") and match[0].startswith("KEY")
-    return in_variable or before.endswith(("?", "&")) or re.search(_SECRET_KEY, before) is not None
+def _looks_made_up(value: str) -> bool:
+    """And is neither a commit nor the next flag."""
+    return look_of(value) >= Look.MADE_UP and not re.fullmatch(r"[a-f\d.^~]+|-.*", value)
 
 
-def _is_assigned(value: str, match: Match) -> bool:
-    """`NAME=value` and quoted values are secrets whatever they look like; after `name:` prose may follow."""
-    name, literal = match["name"].lower(), match["sign"] == "=" or match["secret"][0] in OPENERS
-    if not _names_a_secret(match) or (re.fullmatch(_VARIABLE_NAME, value) and name[:3].upper() in value):
-        return False
-    if name.startswith(("key", "token", "secret", "credential")):
-        return (literal and len(value) >= (8 if value.isdigit() else 4)) or _looks_issued(value, match)
-    return literal or _is_not_a_description(value, match)
+def _is_not_a_description(value: str) -> bool:
+    return not is_description(value) and not is_variable(value)
 
 
-def _is_spoken_password(value: str, match: Match) -> bool:
-    if re.fullmatch(_VARIABLE_NAME, value) or value == "1Password":
-        return False
-    if match["secret"][0] in OPENERS:
-        return True
-    after = match.string[match.end() : match.end() + 6]
-    ends_clause = match["secret"][-1] in ".,;" or after[:1] in ("", "\n") or after.startswith((" and ", " but "))
-    if value.replace("-", "").isalpha():
-        unwordlike = value.count("-") > 1 or not (value[1:].islower() or value.isupper())
-        return (ends_clause or unwordlike) and _is_not_a_description(value, match)
-    return len(value) >= 4 and (ends_clause or not _is_a_measure(value))
-
-
-def _is_not_a_word(value: str, _match: Match) -> bool:
+def _is_not_a_word(value: str) -> bool:
     return not (value.isalpha() and value.islower() and len(value) < 16)
-
-
-def _is_password_with_digits(value: str, _match: Match) -> bool:
-    """With no verb or sign before it, only digits tell a password from the sentence's next word."""
-    return len(value) > 5 and any(map(str.isdigit, value)) and not _is_a_measure(value)
-
-
-def _is_spoken_token(value: str, match: Match) -> bool:
-    return _looks_issued(value, match) and _names_a_secret(match)
-
-
-def _is_a_measure(value: str) -> bool:
-    """Such as `30s`, `v1.2` or `sha256`."""
-    return re.fullmatch(_MEASURE, value[:40]) is not None
-
-
-def _is_card(value: str, _match: Match) -> bool:
-    """Luhn's check."""
-    digits = [int(digit) for digit in reversed(value) if digit.isdigit()]
-    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
 
 
 def _token(cues: str, pattern: str) -> Rule:
@@ -153,44 +96,23 @@ RULES = (
     ),
     Rule("bearer ", r"(?i)bearer (?P<secret>[\w.~+/=-]{8,}+)", _looks_issued),
     Rule("cookie:", r"(?i)cookie: ?(?P<secret>[\w.-]{1,60}=[^\n\"']{8,}+)"),
-    # In commands, code and settings.
+    # In commands and markup.
     Rule("curl ", r"""curl (?:[^\n]{0,200}? )?(?:-u|--user)[ =]?["']?[^\s:"']{1,100}+:(?P<secret>[^\s"']++)"""),
-    Rule("mysql|mariadb", rf"(?:mysql|mariadb)[^\n]{{0,160}}? -p(?=\S){_VALUE}"),
+    Rule("mysql|mariadb", rf"(?:mysql|mariadb)[^\n]{{0,160}}? -p(?=\S){VALUE}"),
     Rule(
         "sshpass|docker login|redis-cli",
-        rf"(?:sshpass -p ?|(?:docker[^\n]{{0,100}}? -p|redis[^\n]{{0,100}}? -a) ){_VALUE}",
+        rf"(?:sshpass -p ?|(?:docker[^\n]{{0,100}}? -p|redis[^\n]{{0,100}}? -a) ){VALUE}",
     ),
     Rule(
         "-pass|-token|-secret|-api",
-        rf"(?:(?<=-)-(?:pass|token|secret)|-password|-api-?key) (?!-){_VALUE}",
+        rf"(?:(?<=-)-(?:pass|token|secret)|-password|-api-?key) (?!-){VALUE}",
         _is_not_a_description,
     ),
-    Rule("password |identified by ", rf"(?i)(?:password|identified by) (?P<secret>{_QUOTED})"),
+    Rule("login ", rf"login (?:[^\n]{{0,200}}? )?-p[ =](?!\d+\s){VALUE}", _is_not_a_description),
+    Rule(" -p | -w | -u ", rf" -(?:[pPw] |[uU] [\w.@-]{{1,60}}+[:%]){VALUE}", _looks_made_up),
+    Rule(
+        "echo |printf ", rf"\w++ (?:-n )?{VALUE} ?\|[^\n]{{0,120}}?(?:passw|token|secret|login|sudo -S)", _looks_issued
+    ),
+    Rule("identified ", rf"(?i)identified (?:with \w{{1,40}} )?by (?P<secret>{QUOTED})"),
     Rule("<password>|<secret>|<token>|<apikey>", r"<\w++>(?P<secret>[^<\n]{1,400}+)</"),
-    Rule(
-        f"pass|pw|secret|token|key|credential|{_FOREIGN_PASSWORD}",
-        rf"(?P<name>(?i:{_PASSWORD}|key(?:_base)?|secret|token|credentials?|(?<=[_.-])(?:pass|pwd)|\bpass(?==))|Pwd|pwd)"
-        r"(?:_?\d|_(?:PROD|LIVE|DEV|STAGING|TEST))?"
-        rf"""\\?["']?\*{{0,2}}[ \t]{{0,8}}(?P<sign>=>|:=|[:=])(?![=:])\*{{0,2}}[ \t]{{0,8}}\\?{_VALUE}""",
-        _is_assigned,
-    ),
-    # In prose.
-    Rule(
-        f"passw|passp|passc|pw|pin |{_FOREIGN_PASSWORD}",
-        rf"(?:(?i:{_PASSWORD})|\bPIN){_OF_SOMETHING}(?i:(?:'s| is| was| ist| lautet| es| est| é| will be)"
-        rf"(?: now| still| set to| changed to| reset to)?| to):? {_VALUE}",
-        _is_spoken_password,
-    ),
-    Rule(
-        "password ",
-        rf"(?i)password(?:{_OF_SOMETHING}:)? (?P<secret>[^\s\"'`]++)",
-        _is_password_with_digits,
-    ),
-    Rule(
-        "token |key |secret ",
-        rf"(?i)(?:key|token|secret){_OF_SOMETHING}(?: is| was| to|:)(?: now)?:? {_VALUE}",
-        _is_spoken_token,
-    ),
-    Rule("密码|密碼|パスワード", r"(?:密[码碼]|パスワード) ?(?:是|为|は|[:：]) ?(?P<secret>[!-~]{4,}+)"),
-    Rule("card|visa|amex", r"[^\d\n]{4,40}+(?<![\w.-])(?P<secret>[3-6]\d{3}(?:[ -]?\d){11,12})(?![\w-])", _is_card),
 )

@@ -1,6 +1,7 @@
 """What happens to every piece of text before it is stored."""
 
 import re
+from collections.abc import Callable
 
 from extractor.collect.cleaning.redact import redact
 from extractor.collect.cleaning.shorten import shorten
@@ -13,7 +14,7 @@ _UNSEEN = (
 )
 
 
-def clean(text: str) -> str:
+def clean(text: str, redact: Callable[[str], str] = redact) -> str:
     # Redaction comes first: a cut could leave part of a secret that is no longer recognisable.
     return shorten(redact(without_controls(text))).strip()
 
