@@ -140,3 +140,15 @@ def test_a_journal_over_the_limit_is_named(collector):
     assert collector.scan.warnings == [
         f"{path}, line 1: 1 journal over the limit of 1 MiB, and skipped. Shorten it or split it."
     ]
+
+
+def test_prose_under_a_skills_own_keys_is_read_and_what_it_copied_is_not(read):
+    story = "The lesson is that the relay drops mail after a restart."
+    document = {
+        "run_id": "r 1",
+        "summary": "Done.",
+        "reflection": story,
+        "last_error": "no such file or folder was found",
+    }
+    assert read(document).narrative == {3: "Done.", 4: story}
+    assert read(json.dumps(document)).narrative == {1: "Done.", 2: story}

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,9 @@ _OPENING = 60  # characters by which a passage is found again in the file
 _NARRATIVE = (
     "summary", "description", "reasoning_summary", "notes", "diagnosis", "analysis", "report", "text", "content"
 )  # fmt: skip
+# What a skill ran, was given or fetched is not its own account.
+_COPIED = r"(?:^|_)(?:command|cmd|prompt|query|input|output|stdout|stderr|error|traceback|body|snippet|raw|quote)s?$"
+_PROSE = r"(?<!\S)(?:[^\W\d_]++[,.;:'’-]?\w?\s++){5}[^\W\d_]|[\u3040-\u9fff]{12}"
 _TIMES = ("timestamp_start", "started_at", "timestamp", "ts", "timestamp_end", "completed_at", "created_at", "date")
 
 
@@ -52,7 +56,7 @@ def read_journal(path: Path) -> Journal | None:
     values = list(_values(records))
     heads = [head for each in records for head in (_lower_keys(each.get("run_identity")), each)]
     return Journal(
-        narrative=_by_line([value for key, value in values if key in _NARRATIVE and isinstance(value, str)], text),
+        narrative=_narrative([(key, value) for key, value in values if isinstance(value, str)], text),
         types=[_word(head[key]).lower() for head in heads for key in ("journal_type", "type") if key in head],
         entities=[entity for key, value in values if key == "entities_observed" and (entity := _entity(value))],
         times=[head[key] for key in _TIMES for head in heads if key in head],
@@ -115,6 +119,25 @@ def _entity(value: object) -> Entity | None:
 
 def _word(value: object) -> str:
     return value.strip() if isinstance(value, str) else ""
+
+
+def _narrative(strings: list[tuple[str, str]], text: str) -> dict[int, str]:
+    """What stands under the usual keys, and whatever reads as prose under a skill's own.
+
+    The two are never joined, as a turn is known by its text: a passage whose line is taken gets the next free one.
+    """
+    usual = [value for key, value in strings if key in _NARRATIVE]
+    others = (value for key, value in strings if key not in _NARRATIVE and not re.search(_COPIED, key))
+    found, told, free = _by_line(usual, text), set(usual), 0
+    for line, passage in _by_line([each for each in others if each not in told and _is_prose(each)], text).items():
+        free = next(number for number in count(max(line, free)) if number not in found)
+        found[free] = passage
+    return dict(sorted(found.items()))
+
+
+def _is_prose(value: str) -> bool:
+    """A run of words, as no id, path or status has."""
+    return re.search(_PROSE, value) is not None
 
 
 def _by_line(passages: list[str], text: str) -> dict[int, str]:
