@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 
 from extractor.collect.transcripts import Transcripts
-from extractor.core import clock, database, locks, runs
+from extractor.core import clock, database, forgotten, locks, runs
 from extractor.core.errors import UsageError
 from extractor.core.workspace import Workspace
 from extractor.forget import naming, survey, sweeping, tables
 from extractor.forget.survey import Reach
 from extractor.forget.traces import Traces
-from extractor.memory import erasure
+from extractor.memory import erasure, store
 from extractor.memory.memory import Memory
 
 log = logging.getLogger(__name__)
@@ -89,6 +89,9 @@ def _forget(memory: Memory, prepare: Callable[[sqlite3.Connection], Survey], con
         reach = look(db)  # other jobs have gone on meanwhile
         reach.include(foreseen)
         tables.erase(editor, reach)
+        # A line is known by the id that its words give, which an edit has changed.
+        worded = [store.fact_id(f.scope, f.subject, f.predicate, f.object, f.source) for f in reach.facts.values()]
+        forgotten.save(workspace, db, [*reach.facts, *worded])
         sweeping.sweep(workspace, db, reach.facts, reach.traces)  # first, since after a crash the words are gone
     _finish(memory, run, reach.traces)
     return Forgotten(run, reach, sweeping.lines_left(workspace, reach.faint_traces))

@@ -2,27 +2,48 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from itertools import groupby
+from typing import NamedTuple
 
 from extractor.core.records import Fact
 from extractor.memory import changes, store
+from extractor.memory.difference import Difference
 from extractor.memory.markdown.places import Place
+from extractor.memory.pairing import Entry
 
 ITEM = "lost-lines"  # the id and kind under which `review` lists them
 _FEWEST_FOR_MOST = 3  # two lines out of three is ordinary weeding
-_SEVERAL = 2
 
 
-def diagnose(db: sqlite3.Connection, gone: Collection[str], shown: Collection[str], *, is_empty: bool) -> str | None:
-    """What seems to have happened, if losing the facts `gone` out of those `shown` looks like an accident."""
-    if gone and is_empty:
-        return "is missing or empty"
-    if len(gone) >= _FEWEST_FOR_MOST and len(gone) * 2 > len(shown):
-        return "has lost most of its facts"
-    if len(gone) >= _SEVERAL and _are_the_latest(db, set(gone), shown):
-        return "has lost exactly what the latest runs wrote, as when an editor saves an old copy"
-    return None
+class Accident(NamedTuple):
+    cause: str
+    lost: set[Entry]  # any other line that is gone was deleted
+
+
+def diagnose(db: sqlite3.Connection, found: Difference) -> Accident | None:
+    """What seems to have happened, if some of the lines that are gone look lost and not deleted."""
+    if not (gone := set(found.gone)):
+        return None
+    if not any(map(str.strip, found.new.document.lines)):
+        return Accident("is missing or empty", gone)
+    if len(gone) >= _FEWEST_FOR_MOST and len(gone) * 2 > len(found.shown):
+        return Accident("has lost most of its facts", gone)
+    if found.new.outline.conflicts:
+        return Accident("has lost lines in a merge that is not finished", gone)
+    latest = _latest(db, found)
+    if len(latest) == 1 and _was_seen(db, next(iter(latest)), found):
+        latest = set()
+    if other_side := {entry for entry in gone if found.old.is_in_conflict(entry.line)}:
+        return Accident("has lost one side of a merge conflict", other_side | latest)
+    return (
+        Accident("has lost what the latest runs wrote, as when an editor saves an old copy", latest) if latest else None
+    )
+
+
+def note_write(db: sqlite3.Connection) -> None:
+    db.execute("INSERT OR IGNORE INTO writes VALUES (?)", (changes.latest(db),))
 
 
 def hold(db: sqlite3.Connection, id: str, line: str | None = None) -> None:
@@ -66,17 +87,53 @@ def close_if_settled(db: sqlite3.Connection) -> None:
         db.execute("DELETE FROM lost_prose")
 
 
-def _are_the_latest(db: sqlite3.Connection, gone: set[str], shown: Collection[str]) -> bool:
-    """Whether these are all the lines that the last run added, or the last two, and so on, and no others."""
+def _latest(db: sqlite3.Connection, found: Difference) -> set[Entry]:
+    """All the lines that the last write added, or the last two, and so on, as far back as all of them are gone."""
+    gone = {entry.fact.id: entry for entry in found.gone}
+    lost: set[str] = set()
+    by_hand: set[str] = set()  # these count only beside lines of ours: people do delete what they have just typed
+    for command, added in _additions(db):
+        written = {id for id in added if id in found.shown} - lost
+        if written <= gone.keys():
+            has_its_heading = command == changes.ADOPT and any(_has_heading(gone[id], found) for id in written)
+            (by_hand if command == changes.EDIT or has_its_heading else lost).update(written)
+        elif command != changes.EDIT:
+            break
+    return {gone[id] for id in lost | by_hand} if lost else set()
+
+
+def _additions(db: sqlite3.Connection) -> Iterator[tuple[str | None, list[str]]]:
+    """The facts that came into the file together, newest first, with the command that added them.
+
+    Of a file that was adopted, each day stands for a write.
+    """
+    writes = [cursor for (cursor,) in db.execute("SELECT cursor FROM writes ORDER BY cursor")]
     arrivals = (each for each in changes.in_effect(db) if each.is_arrival)
-    explained: set[str] = set()
-    for run, added in groupby(arrivals, key=lambda change: change.run):
-        if changes.command_of(db, run) in changes.BY_HAND:
+    for (run, _), added in groupby(arrivals, key=lambda change: (change.run, bisect_left(writes, change.number))):
+        command, ids = changes.command_of(db, run), [change.id for change in added]
+        if command != changes.ADOPT:
+            yield command, ids
             continue
-        written = {change.id for change in added if change.id in shown} - explained
-        if not written <= gone:
-            return False
-        explained |= written
-        if len(explained) == len(gone):
-            return True
-    return False
+        query = """SELECT day, id FROM facts WHERE origin != 'user' AND id IN (SELECT value FROM json_each(?))
+                   ORDER BY day DESC"""
+        for _, rows in groupby(db.execute(query, (json.dumps(ids),)).fetchall(), key=lambda row: row["day"]):
+            yield command, [row["id"] for row in rows]
+
+
+def _was_seen(db: sqlite3.Connection, entry: Entry, found: Difference) -> bool:
+    """Whether the file still has what came with this line: the mark on what it replaced, or its day's heading.
+
+    A line that is struck out, or put in a comment, was seen too.
+    """
+    if any(entry.line in line for line in found.new.document.lines):
+        return True
+    replaced = db.execute("SELECT id FROM facts WHERE superseded_by = ? AND status = 'superseded'", (entry.fact.id,))
+    if any(found.shown.get(id) in found.new.where for (id,) in replaced):
+        return True
+    query = "SELECT 1 FROM facts WHERE day = ? AND id != ? AND status IN (?, ?)"
+    has_neighbours = db.execute(query, (entry.fact.day.isoformat(), entry.fact.id, *store.IN_FILE)).fetchone()
+    return not has_neighbours and _has_heading(entry, found)
+
+
+def _has_heading(entry: Entry, found: Difference) -> bool:
+    return any(heading.day == entry.fact.day for heading in found.new.outline.headings)

@@ -2,11 +2,14 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import NamedTuple
 
+from extractor.collect.cleaning.redact import redact_parts
+from extractor.collect.conversation.off_record import without_private
+from extractor.core.records import Fact
 from extractor.memory import changes, pairing, store
 from extractor.memory.markdown import lines, places
 from extractor.memory.markdown.document import Document
@@ -16,6 +19,12 @@ from extractor.memory.markdown.places import Place
 from extractor.memory.pairing import Entry
 
 LONGEST_LINE = 50_000  # characters; a fact has a few hundred
+_LONGEST_LEAD = 600  # characters that each item of a list repeats
+_MOST_LISTS = 10
+CONFLICT = (
+    "git has marked a merge conflict here. Until it is resolved, its new lines are not read and no fact is retired. "
+    "Keep the lines that you want, and delete the markers"
+)
 
 
 class Problem(NamedTuple):
@@ -41,6 +50,34 @@ class Version:
     def places(self, line: str) -> list[Place]:
         return [self.place(index) for index in self.where.get(line, ())]
 
+    def read(self, line: str, day: date | None, undated: date) -> lines.Reading | None:
+        """What a line of this file states where it stands, less its secrets and private spans."""
+        if len(line) > LONGEST_LINE:
+            return None
+        # A fact of ours may be about the tag.
+        if not (reading := lines.read(without_private(line, closed_only=line.startswith("[")), day, undated)):
+            return None
+        fact: Fact | None = reading.fact
+        if not reading.fact.predicate and not reading.fact.source:
+            fact = self._in_its_list(reading.fact, line)
+        return replace(reading, fact=without_secrets(fact)) if fact else None
+
+    def _in_its_list(self, fact: Fact, line: str) -> Fact | None:
+        """The same words may stand in several lists."""
+        indexes = [at for at in self.where[line] if not (self.outline.has_items(at) and lines.is_lead_in(line))]
+        places = dict.fromkeys(
+            tuple(without_private(lead)[:_LONGEST_LEAD] for lead in self.outline.leads(at))
+            for at in indexes[:_MOST_LISTS]
+        )
+        facts = [each for leads in places if (each := lines.under(fact, leads))]
+        return replace(facts[0], subject="; ".join(each.subject for each in facts)) if facts else None
+
+    def has_leads(self, line: str) -> bool:
+        return any(map(self.outline.leads, self.where.get(line, ())))
+
+    def is_in_conflict(self, line: str) -> bool:
+        return line in self.where and self.outline.in_conflict.issuperset(self.where[line])
+
     def above(self, line: str) -> int | None:
         return self.place(self.where[line][0]).after if line in self.where else None
 
@@ -54,15 +91,34 @@ class Difference:
     added: list[Entry]
     moved: list[tuple[str, date]]  # a fact's id and its new heading
     gone: list[Entry]
+    forgotten: list[Entry]  # lines that an old copy has brought back
     problems: list[Problem]
 
 
-def compare(db: sqlite3.Connection, before: Document, after: Document, today: date) -> Difference:
+def without_secrets(fact: Fact) -> Fact:
+    subject, predicate, object, because = redact_parts([fact.subject, fact.predicate, fact.object, fact.because or ""])
+    return replace(fact, subject=subject, predicate=predicate, object=object, because=because or None)
+
+
+def compare(
+    db: sqlite3.Connection,
+    before: Document,
+    after: Document,
+    today: date,
+    forgotten_ids: Callable[[], Collection[str]],
+    *,
+    reread: bool,
+) -> Difference:
+    """With `reread`, the user's lines that have not changed are read again too."""
     cursor = changes.latest(db)
     old, new = Version(before, cursor), Version(after, cursor)
     awaited = _settle_written(db, new)
     shown = _shown(db)
     fresh, problems = _read_fresh(old, new, set(shown.values()), today)
+    unwanted = forgotten_ids() if fresh else ()
+    # A line with no source may have been typed again on purpose.
+    forgotten = {entry for entry in fresh if entry.fact.source and entry.fact.id in unwanted}
+    fresh = [entry for entry in fresh if entry not in forgotten]
     gone = _entries(db, {id: line for id, line in shown.items() if line not in new.where}, old)
     # A line that we wrote just before a crash, or that was lost, may also turn up edited.
     pairs = pairing.pair(gone + _entries(db, awaited, old), fresh) if fresh else {}
@@ -71,10 +127,11 @@ def compare(db: sqlite3.Connection, before: Document, after: Document, today: da
         old,
         new,
         shown,
-        edited=[(was, entry) for entry, was in pairs.items()],
+        edited=[(was, entry) for entry, was in pairs.items()] + list(_read_anew(db, old, new, shown, reread)),
         added=[entry for entry in fresh if entry not in pairs],
         moved=list(_moves(old, new, shown)),
         gone=[entry for entry in gone if entry not in paired],
+        forgotten=list(forgotten),
         problems=problems,
     )
 
@@ -110,12 +167,11 @@ def _shown(db: sqlite3.Connection) -> dict[str, str]:
 
 def _read_fresh(old: Version, new: Version, known: set[str], today: date) -> tuple[list[Entry], list[Problem]]:
     """The facts on lines that the store does not know, and what could not be read."""
-    entries, problems = [], []
+    entries, problems = [], [Problem(conflict.start, CONFLICT) for conflict in new.outline.conflicts]
     for line, (index, *_) in new.where.items():
-        if line in known or not line.strip():
+        if line in known or not line.strip() or new.is_in_conflict(line):
             continue
-        reading = lines.read(line, new.outline.day_at(index), today) if len(line) <= LONGEST_LINE else None
-        if reading:
+        if reading := new.read(line, new.outline.day_at(index), today):
             entries.append(Entry(reading.fact, line, new.above(line)))
             problems += [Problem(index, problem) for problem in reading.problems.values()]
         elif line not in old.where and (problem := _why_unread(line)):
@@ -124,6 +180,20 @@ def _read_fresh(old: Version, new: Version, known: set[str], today: date) -> tup
         advice = "the text is not UTF-8, and was read as Windows-1252. If it is something else, save the file as UTF-8"
         problems.insert(0, Problem(new.where[stray.line][0], advice))
     return entries, problems
+
+
+def _read_anew(
+    db: sqlite3.Connection, old: Version, new: Version, shown: dict[str, str], reread: bool
+) -> Iterator[tuple[Entry, Entry]]:
+    """The user's lines that are as they were, but now say something else, as when the item above them is edited."""
+    query = "SELECT id FROM facts WHERE origin = 'user' AND id NOT IN (SELECT fact_id FROM unwritten)"
+    for id, line in ((id, shown.get(id, "")) for (id,) in db.execute(query).fetchall()):
+        is_in_doubt = line in new.where and (reread or old.has_leads(line) or new.has_leads(line))
+        if is_in_doubt and not new.is_in_conflict(line) and (fact := store.get(db, id)):
+            reading = new.read(line, fact.day, fact.day)
+            has_another_day = reread and new.days(line)[0] not in (None, fact.day)
+            if reading and (reading.fact.statement != fact.statement or has_another_day):
+                yield Entry(fact, line, None), Entry(reading.fact, line, None)
 
 
 def _why_unread(line: str) -> str | None:

@@ -51,6 +51,11 @@ def forgotten_in(db: Connection, id: str) -> str | None:
     return row[0] if row and not store.get(db, id) else None
 
 
+def forgotten_ids(db: Connection) -> list[str]:
+    query = "SELECT id FROM changes WHERE action = ? AND id NOT IN (SELECT id FROM facts)"
+    return [id for (id,) in db.execute(query, (ACTION,))]
+
+
 def drop_proposal(db: Connection, item: str) -> None:
     db.execute("DELETE FROM review WHERE id = ?", (item,))
     db.execute("DELETE FROM changes WHERE target = 'review' AND id = ?", (item,))

@@ -1,10 +1,12 @@
 """instincts.md: the user's standing corrections of how the agent works, short enough to load in every session."""
 
 import sqlite3
+import stat
 from pathlib import Path
 
 from extractor.core import files
 from extractor.core.records import MAIN_SCOPE, Fact
+from extractor.core.workspace import Workspace
 from extractor.memory import store
 from extractor.memory.markdown.escaping import escape
 
@@ -13,23 +15,38 @@ _HEADER = f"# Instincts\n\nHow the user wants the agent to behave, newest first.
 _MOST_CHARACTERS = 4000
 
 
-def is_current(db: sqlite3.Connection, path: Path) -> bool:
-    found = files.read_if_present(path)
-    return found == _render(db) or _is_foreign(found)
+def is_current(db: sqlite3.Connection, workspace: Workspace) -> bool:
+    found = files.read_if_present(workspace.instincts)
+    return _is_foreign(found) or (found == _render(db) and not _mode(workspace.instincts, 0) & ~_widest_mode(workspace))
 
 
-def write(db: sqlite3.Connection, path: Path) -> bool:
+def write(db: sqlite3.Connection, workspace: Workspace) -> bool:
     """Returns False if there are rules, but the path holds a file of someone else's, which is left alone."""
+    path, widest = workspace.instincts, _widest_mode(workspace)
     found, wanted = files.read_if_present(path), _render(db)
     if _is_foreign(found):
         return wanted is None
+    if _mode(path, 0) & ~widest:
+        path.chmod(_mode(path, 0) & widest)
     if wanted == found:
         return True
     if wanted is None:
         path.unlink()
     else:
-        files.replace_file(path, wanted)
+        files.replace_file(path, wanted, mode=widest & 0o666)
     return True
+
+
+def _widest_mode(workspace: Workspace) -> int:
+    """Nobody else may do more with the rules than with learned.md."""
+    return _mode(workspace.learned, 0o666) | stat.S_IRWXU
+
+
+def _mode(path: Path, if_missing: int) -> int:
+    try:
+        return stat.S_IMODE(path.stat().st_mode)
+    except FileNotFoundError:
+        return if_missing
 
 
 def _is_foreign(content: bytes | None) -> bool:

@@ -1,19 +1,21 @@
 """Takes what the user changed in learned.md into the store, as runs that can be undone."""
 
+import json
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from typing import Any
 
-from extractor.core import clock, runs
+from extractor.core import clock, forgotten, runs
 from extractor.core.records import Fact
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.memory import accidents, difference, learned_file, store, writer
+from extractor.memory import accidents, difference, erasure, learned_file, store, writer
 from extractor.memory.changes import ADOPT, EDIT, RESTYLE, RETIRE
-from extractor.memory.difference import Difference, Problem
+from extractor.memory.difference import Difference, Problem, Version
 from extractor.memory.editor import Editor
 from extractor.memory.listing import abridged, one_line
 from extractor.memory.markdown import lines, places
@@ -34,16 +36,20 @@ class Intake:
         self.warnings: list[str] = []
         self._db = db
         self._path = workspace.learned
+        self._forgotten_ids = partial(forgotten.fact_ids, workspace)
         self._today = clock.today(workspace.settings.timezone)
 
-    def take(self, seen: bytes | None, content: bytes | None) -> None:
+    def take(self, seen: bytes | None, content: bytes | None, *, reread: bool = False) -> None:
+        """With `reread`, the user's lines that have not changed are read again too."""
         db, path = self._db, self._path
-        found = difference.compare(db, learned_file.parse(path, seen), learned_file.parse(path, content), self._today)
+        old, new = (learned_file.parse(path, each) for each in (seen, content))
+        found = difference.compare(db, old, new, self._today, self._forgotten_ids, reread=reread)
         self._warn_of(found.problems, found.new.document)
-        is_empty = not any(map(str.strip, found.new.document.lines))
-        if cause := accidents.diagnose(db, {each.fact.id for each in found.gone}, found.shown, is_empty=is_empty):
-            found = self._hold_losses(found)
-            self.warnings.append(f"{path} {cause}.")
+        if accident := accidents.diagnose(db, found):
+            found = self._hold_losses(found, accident.lost)
+            self.warnings.append(f"{path} {accident.cause}.")
+        if found.forgotten:
+            self._forget_again(found.forgotten)
         if found.added and not learned_file.was_ever_seen(db):
             self._adopt(found)
         elif found.added or found.edited or found.moved:
@@ -60,10 +66,10 @@ class Intake:
         if len(problems) > _MOST_LISTED:
             self.warnings.append(f"{self._path} has {count(len(problems) - _MOST_LISTED, 'more such problem')}.")
 
-    def _hold_losses(self, found: Difference) -> Difference:
+    def _hold_losses(self, found: Difference, lost: Collection[Entry]) -> Difference:
         """Returns what is left to take in."""
         old, new = found.old, found.new
-        for entry in found.gone:
+        for entry in (each for each in found.gone if each in lost):
             accidents.hold(self._db, entry.fact.id)
             places.save(self._db, entry.fact.id, old.places(entry.line))
         # An old copy also lacks the marks that the lost runs added.
@@ -73,7 +79,18 @@ class Intake:
         not_lost = {"", *new.document.lines, *found.shown.values()}
         prose = [(index, line) for index, line in enumerate(old.document.lines) if line not in not_lost]
         accidents.keep_prose(self._db, [(line, old.place(index)) for index, line in prose if line.strip()])
-        return replace(found, gone=[], edited=[(was, now) for was, now in found.edited if was not in unmarked])
+        edited = [(was, now) for was, now in found.edited if was not in unmarked]
+        return replace(found, gone=[entry for entry in found.gone if entry not in lost], edited=edited)
+
+    def _forget_again(self, entries: Sequence[Entry]) -> None:
+        lines_by_id = {entry.fact.id: json.dumps(entry.line) for entry in entries}
+        with self._run(erasure.ACTION) as editor:
+            erasure.erase(editor, lines_by_id)
+        self._db.executemany("INSERT OR REPLACE INTO unwritten VALUES (?, ?, 0)", lines_by_id.items())
+        self.warnings.append(
+            f"{self._path} had the lines of {count(len(entries), 'forgotten fact')} again, as when an old copy is "
+            "saved or checked out. They are taken out."
+        )
 
     def _adopt(self, found: Difference) -> None:
         # Under our own header, a cited line in our form is one that a store now lost had extracted.
@@ -118,7 +135,7 @@ class Intake:
 
     def _edit(self, editor: Editor, was: Entry, now: Entry, found: Difference) -> str:
         old = was.fact
-        new = _as_edited(old, now, found.new.days(now.line)[0] or old.day, self._today)
+        new = _as_edited(old, now, found.new, self._today)
         is_restyled = new == old and lines.extras(now.line) == lines.extras(was.line)
         editor.revise(RESTYLE if is_restyled else "edit", old.id, store.fields_of(new), now.line)
         self._mark_written(old.id)
@@ -153,10 +170,14 @@ class Intake:
         runs.finish(self._db, run, "complete")
 
 
-def _as_edited(old: Fact, now: Entry, day: date, today: date) -> Fact:
+def _as_edited(old: Fact, now: Entry, file: Version, today: date) -> Fact:
     """The fact as its edited line has it. A field that cannot be read keeps its value."""
-    reading = lines.read(now.line, day, old.superseded_on or today)
+    reading = file.read(now.line, file.days(now.line)[0] or old.day, old.superseded_on or today)
     stated = replace(reading.fact, **_values(old, reading.problems)) if reading else now.fact
+    index = file.where[now.line][0]
+    below = "".join(file.document.lines[index + 1 : index + 2]).strip()
+    if below and (old.because or "").startswith(f"{stated.because} {below}"):  # the reason was only wrapped
+        stated = replace(stated, because=old.because)
     return replace(old, **_own_words(old, stated) | _values(stated, _PLACE_AND_MARK))
 
 

@@ -4,15 +4,15 @@ import logging
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 
-from extractor.core import files, locks
+from extractor.core import database, files, locks
 from extractor.core.database import transaction
 from extractor.core.errors import ExtractorError
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.memory import accidents, guard, instincts, late_writes, learned_file, writer
+from extractor.memory import accidents, guard, instincts, late_writes, learned_file, upgrade, writer
 from extractor.memory.editor import Editor
 from extractor.memory.intake import Intake
 
@@ -72,7 +72,7 @@ class Memory:
         return nullcontext() if self._dry_run else locks.named_lock(self.workspace, locks.WRITE).acquire(timeout)
 
     def _is_in_step(self) -> bool:
-        if writer.is_behind(self.db) or late_writes.have_arrived(self.workspace):
+        if upgrade.is_due(self.db) or writer.is_behind(self.db) or late_writes.have_arrived(self.workspace):
             return False
         stamp = self._stamp()
         if stamp is not None and stamp == self._unchanged_stamp:
@@ -80,7 +80,7 @@ class Memory:
         if learned_file.read(self.workspace.learned) != learned_file.last_seen(self.db):
             return False
         self._unchanged_stamp = stamp
-        return instincts.is_current(self.db, self.workspace.instincts)
+        return instincts.is_current(self.db, self.workspace)
 
     def _stamp(self) -> tuple[int, ...] | None:
         """What any later edit is sure to alter, or None while the file is too fresh for that."""
@@ -97,17 +97,25 @@ class Memory:
             with self._warning_if_not_written(), _writing(self.workspace.learned):
                 files.clear_abandoned_drafts(files.followed(self.workspace.learned).parent)
                 late_writes.carry_over(self.workspace)
-        self._take_in()
+        is_upgrading = upgrade.is_due(self.db)
+        if is_upgrading:
+            self._take_in()  # first, as the user may have edited a line that is about to be redacted
+            with transaction(self.db):
+                upgrade.redact_store(self.db)
+        self._take_in(reread=is_upgrading)
         with self._warning_if_not_written():
             self._write()
+            if is_upgrading:
+                with _writing(self.workspace.private):
+                    upgrade.finish(self.workspace, self.db, dry_run=self._dry_run)
 
-    def _take_in(self) -> bytes | None:
+    def _take_in(self, *, reread: bool = False) -> bytes | None:
         """Returns the file's content, which the store then accounts for."""
         content, seen = learned_file.read(self.workspace.learned), learned_file.last_seen(self.db)
-        if content != seen:
+        if content != seen or (reread and seen):
             intake = Intake(self.workspace, self.db)
             with transaction(self.db):
-                intake.take(seen, content)
+                intake.take(seen, content, reread=reread)
             for note in intake.notes:
                 log.info("%s", note)
             for warning in intake.warnings:
@@ -120,7 +128,7 @@ class Memory:
         with _writing(self.workspace.learned):
             self._write_learned()
         with _writing(path := self.workspace.instincts):
-            if not instincts.write(self.db, path):
+            if not instincts.write(self.db, self.workspace):
                 self._warn_once(f"{path} is not ours, so the rules were not written to it. Rename it to get them.")
 
     def _write_learned(self) -> None:
@@ -151,6 +159,13 @@ class Memory:
         if message not in self._warned:
             self._warned.add(message)
             log.warning("%s", message)
+
+
+def upgrade_if_due(workspace: Workspace) -> None:
+    """For a command that reads stored turns, and no facts."""
+    with closing(database.connect(workspace)) as db:
+        if upgrade.is_due(db):
+            Memory(workspace, db).sync()
 
 
 @contextmanager

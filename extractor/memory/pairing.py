@@ -38,6 +38,8 @@ def pair(gone: Sequence[Entry], new: Sequence[Entry]) -> dict[Entry, Entry]:
     """Maps each new entry that is an edit to the entry that it was."""
     pairs: dict[Entry, Entry] = {}
     if gone:
+        by_line = {entry.line: entry for entry in gone}  # an item that has only gained lines
+        pairs = {each: by_line.pop(first) for each in new if (first := each.line.splitlines()[0]) in by_line}
         for key in _SURE_KEYS:
             pairs |= _match(gone, new, pairs, key, must_be_alike=False)
         for key in _WEAK_KEYS:

@@ -33,6 +33,7 @@ def write(db: sqlite3.Connection, workspace: Workspace, seen: bytes | None) -> b
     content = layout.rewrite(edits, prose, keep_file=keep_file) if edits else seen
     with transaction(db):
         db.executemany("INSERT INTO frame VALUES (?)", [(part,) for part in layout.frame - frame])
+        accidents.note_write(db)
         for id, vacated in layout.vacated.items():
             places.save(db, id, vacated)
     if content != seen and not learned_file.swap(workspace, seen, content):

@@ -123,7 +123,7 @@ def test_a_line_that_is_cut_and_later_pasted_back_is_the_same_fact(memory, two_r
 ACCIDENTS = {
     "is missing or empty": lambda memory, first: memory.workspace.learned.unlink(),
     "has lost most of its facts": lambda memory, first: delete_lines(memory, "api", "billing", "This file"),
-    "has lost exactly what the latest runs wrote": save,
+    "has lost what the latest runs wrote": save,
 }
 
 

@@ -125,10 +125,10 @@ def goes_on(asked_on: int, last_at: int, day: int, at: int) -> bool:
     return day == asked_on or (asked_on != UNDATED and at - last_at < PAUSE)
 
 
-def without_private(text: str) -> str:
+def without_private(text: str, *, closed_only: bool = False) -> str:
     seen = without_controls(text) if "<" in text and not text.isascii() else text  # an unseen character may split a tag
     kept, position = [], 0
-    for start, end in private_spans(seen):
+    for start, end in private_spans(seen, closed_only=closed_only):
         kept.append(seen[position:start])
         position = end
     return "".join(kept) + seen[position:] if kept else text

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import accumulate, chain
 
 from extractor.core import files
-from extractor.memory.markdown import wrapping
+from extractor.memory.markdown import lists, wrapping
 from extractor.memory.markdown.escaping import has_stray_bytes, storable
 
 _LINE_ENDS = ("\n", "\r\n", "\r")
@@ -17,8 +17,8 @@ _PLAIN_WORD = re.compile(r"[ -~]{4}")
 class Document:
     """Every line has an end here; `open_ended` says whether the file leaves out the last one.
 
-    Where a formatter has wrapped the facts, each still counts as one line: it may hold line breaks, and its end may
-    be a space, or nothing. Only UTF-8 that was appended to UTF-16 comes back in other bytes: as UTF-16.
+    Where a formatter has wrapped facts or list items, each still counts as one line: it may hold line breaks, and its
+    end may be a space, or nothing. Only UTF-8 that was appended to UTF-16 comes back in other bytes: as UTF-16.
     """
 
     def __init__(self, data: bytes) -> None:
@@ -37,7 +37,7 @@ class Document:
             ends.append(self.newline)
         else:
             lines.pop()
-        self.lines, self.ends = wrapping.one_fact_a_line(lines, ends)
+        self.lines, self.ends = lists.one_item_a_line(*wrapping.one_fact_a_line(lines, ends))
 
     def to_bytes(self) -> bytes:
         ends = [*self.ends[:-1], ""] if self.open_ended and self.ends else self.ends

@@ -3,17 +3,18 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
 from extractor.core import clock
-from extractor.core.records import KINDS, MAIN_SCOPE, Fact
+from extractor.core.records import KINDS, MAIN_SCOPE, REDACTED, Fact
 from extractor.memory import store
 from extractor.memory.markdown.escaping import escape, storable, unescape
 
 OWN_WORD = 1.0  # the confidence of a line that states none
+WORDS = ("subject", "predicate", "object", "because")
 STATED = ("subject", "predicate", "object", "confidence", "source", "scope", "date", "until", "because", "rule")
 _YEARS = range(1970, 9000)  # sums of days must stay within the calendar
 
@@ -35,6 +36,10 @@ _TRIPLE = re.compile(rf"({BRACKETED})\s*+({BRACKETED})\s*+({BRACKETED})(?!\()")
 _EXAMPLE = re.compile(rf"[^`|\[]*+`{_TRIPLE.pattern}[^`]*+`")  # a fact's line, quoted as code
 _STRUCK_OUT = re.compile(r"~~(?!~).*~~")
 _CELL = re.compile(r"(?:\\.?|[^|\\])++")
+_CODE = re.compile(r"((?<!`)(?:`[^`]++`|``(?:[^`]|`(?!`))++``)(?!`))")
+# Between two bars, a predicate is a few words; a flag, a path or a filter shows a pipeline.
+_PREDICATE = re.compile(r"(?!(?:[ef]?grep|rg|sort|uniq|awk|sed|cut|tr|wc|tee|jq|xargs|head|tail)\b)(?!.* -)[^/$<>=*]++")
+_LEAD_IN = re.compile(r".*[:：][*_]*+|(\*\*|__)[^*]++\1")
 _FIELD = re.compile(r"\s*+\**+([^\W\d][\w -]{0,30}+)\**+[:=](?:\*\*)?(.*)")
 _SOURCE_ASIDE = re.compile(r"\(source:([^()|]*+)\)", re.IGNORECASE)
 _MARK = re.compile(
@@ -76,11 +81,24 @@ def amend(line: str, old: Fact, new: Fact) -> str:
     """The line of `old`, changed as little as possible to state `new`."""
     unmarked = render(replace(new, superseded_on=None))
     if unmarked != render(replace(old, superseded_on=None)):
-        line = " | ".join([unmarked, *extras(line)])
+        line = " | ".join([render(replace(_with_what_it_hides(line, old, new), superseded_on=None)), *extras(line)])
     elif new.superseded_on == old.superseded_on:
         return line
     line = _MARK.sub("", line)
     return f"{line} | superseded: {new.superseded_on}" if new.superseded_on else line
+
+
+def _with_what_it_hides(line: str, old: Fact, new: Fact) -> Fact:
+    """The store has a user's line without its secrets and private spans, which must stay in their file."""
+    reading = read(line, old.day, old.day)
+    written = {name: getattr(reading.fact, name) for name in WORDS} if reading else {}
+    hidden = {
+        name: text
+        for name, text in written.items()
+        if (kept := getattr(old, name)) == getattr(new, name)
+        and (REDACTED in (kept or "") or "private" in str(text).lower())
+    }
+    return replace(new, **hidden)
 
 
 def extras(line: str) -> tuple[str, ...]:
@@ -94,6 +112,37 @@ def has_our_form(line: str) -> bool:
     return bool(_TRIPLE.match(_without_bullet(visible_text(line)))) and not extras(line)
 
 
+def opens_with_triple(line: str) -> bool:
+    return "[" in line and bool(_TRIPLE.match(_without_bullet(visible_text(line))))
+
+
+def stands_alone(line: str) -> bool:
+    """Whether its bars make it a fact of its own. The mark that we add to the end of a wrapped line does not."""
+    return "|" in line and read(_MARK.sub("", line), date.min, date.min) is not None
+
+
+def is_lead_in(line: str) -> bool:
+    """Whether it only announces what follows: it ends in a colon, or is all in bold."""
+    return bool(_LEAD_IN.fullmatch(_without_bullet(visible_text(line))))
+
+
+def under(fact: Fact, leads: Sequence[str]) -> Fact | None:
+    """A list item with the headings, lead-ins and items above it, which may turn its sense round. Its id stays.
+
+    None below a task or a struck-out item, which are no facts either.
+    """
+    titles, inherited = [], dict[str, Any]()
+    for lead in leads:
+        reading = read(lead, fact.day, fact.day)
+        if not reading and _LIST_ITEM.match(visible_text(lead)):
+            return None
+        titles.append((reading.fact.statement if reading else visible_text(lead)).strip("#*_:： "))
+        if reading:
+            inherited |= {"rule": True} if reading.fact.rule else {}
+            inherited |= {"scope": reading.fact.scope} if fact.scope == MAIN_SCOPE != reading.fact.scope else {}
+    return replace(fact, subject=": ".join([*filter(None, titles), fact.subject]), **inherited)
+
+
 def read(line: str, heading: date | None, undated: date) -> Reading | None:
     """The fact that a line states, or None for prose. `undated` is the day of one that no heading or field dates."""
     whole = visible_text(line)
@@ -103,7 +152,7 @@ def read(line: str, heading: date | None, undated: date) -> Reading | None:
     if triple := _TRIPLE.match(text):
         parts, cells = [_inside(part) for part in triple.groups()], _cells(text[triple.end() :])
     else:
-        parts, cells = _split_plain(_cells(text))
+        parts, cells = _split_plain(text)
     values, unknown, problems = _read_fields(cells)
     is_marked_as_fact = triple or values or problems or _looks_like_a_fact(whole, heading, parts)
     has_words = "".join(parts).strip() if triple else _WORD.search("".join(parts))
@@ -138,7 +187,8 @@ def _without_bullet(text: str) -> str:
 def _looks_like_a_fact(text: str, heading: date | None, parts: list[str]) -> bool:
     """With neither brackets nor fields, it takes two signs that a line is more than prose."""
     item = _LIST_ITEM.match(text)
-    return sum([item is not None and not item["checkbox"], heading is not None, len(parts) == 3]) >= 2
+    has_columns = len(parts) == 3 or _CODE.sub("", text).count(" | ") >= 3
+    return sum([item is not None and not item["checkbox"], heading is not None, has_columns]) >= 2
 
 
 def _fact(parts: list[str], values: dict[str, Any], heading: date | None, undated: date) -> Fact:
@@ -179,11 +229,22 @@ def _cells(text: str) -> list[str]:
     return [cell for cell in cells if cell]
 
 
-def _split_plain(cells: list[str]) -> tuple[list[str], list[str]]:
-    """The statement's one to three parts, and the cells after them."""
-    ours = (index for index, cell in enumerate(cells) if index and _key(cell) in _READERS)
-    end = min(next(ours, 3), 3)
-    return cells[:end], cells[end:]
+def _split_plain(text: str) -> tuple[list[str], list[str]]:
+    """The statement, as a triple or as one part that keeps its bars, and the cells after it."""
+    pieces = _CODE.split(text)
+    pieces[1::2] = map(escape, pieces[1::2])  # in code, a bar or a backslash is only itself
+    text = "".join(pieces)
+    cells = _cells(text)
+    end = next(
+        (at for at, cell in enumerate(cells) if at and (_key(cell) in _READERS or (at > 2 and _key(cell)))), len(cells)
+    )
+    is_spaced = " |" in text or "| " in text or " " not in text
+    if end < 2 or (end == 3 and is_spaced and "||" not in text and _PREDICATE.fullmatch(cells[1])):
+        return cells[:end], cells[end:]
+    stop = 0
+    for cell in cells[:end]:
+        stop = text.index(cell, stop) + len(cell)
+    return [text[:stop]], cells[end:]
 
 
 def _key(cell: str) -> str:

@@ -1,22 +1,28 @@
-"""The structure of learned.md: which day each line stands under, and which lines are only examples."""
+"""The structure of learned.md: what each line stands under, and which lines are only examples or in conflict."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import accumulate
 
+from extractor.collect.conversation.off_record import private_spans
+from extractor.memory.markdown import lists
 from extractor.memory.markdown.document import Document
 from extractor.memory.markdown.lines import read_day, visible_text
 
 _FENCE = re.compile(r"(`{3,}+)[^`]*+$|(~{3,}+)")
 _HEADING = re.compile(r"(#{1,6}+)(?:\s|$|(?=learned))", re.IGNORECASE)
 _DECORATION = " \t#*_[]():,\\—–−-"
+_TITLE_GAP = re.compile(r" [-—–|·] |[—–(]|: ")
 _LONGEST_DAY_HEADING = 300
 # A heading, or a line in bold or above an underline, that is about a day whether or not we can tell which.
 _LIKE_A_DAY_HEADING = re.compile(
-    r"#++.*learned.*\d|#++\W*+\d++[-/.]\d++[-/.]\d{2,4}\W*+$|[*_]*+learned\s*+[—–:-][^|]{0,20}\d[^|]{0,20}$", re.I
+    r"#++.*learned.*\d|#++\W*+\d++[-/.]\d++[-/.]\d{2,4}(?![.\d])(?:\W*+$|(?<=\d{4}))"
+    r"|[*_]*+learned\s*+[—–:-][^|]{0,20}\d[^|]{0,20}$",
+    re.I,
 )
 
 
@@ -25,6 +31,7 @@ class Heading:
     index: int
     day: date | None  # its own, or that of the heading that it stands under
     dated: bool  # whether the day is its own
+    titles: tuple[str, ...] = ()  # the headings from below the day's down to this one
 
 
 class Outline:
@@ -35,9 +42,29 @@ class Outline:
         special = [  # a line that begins with a bracket can at most end a comment
             (index, line.strip()) for index, line in enumerate(self._lines) if line[:1] != "[" or line[-1] == ">"
         ]
-        self.hidden = set(_hidden(special))
-        self.headings = list(_headings([each for each in special if each[0] not in self.hidden]))
+        self.hidden = {*_hidden(special), *_private(special)}
+        shown = [each for each in special if each[0] not in self.hidden]
+        self.headings = list(_headings(shown))
+        self.conflicts = list(_conflicts(shown))
+        self.in_conflict = {index for conflict in self.conflicts for index in conflict}
         self._starts = [heading.index for heading in self.headings]
+
+    def leads(self, index: int) -> list[str]:
+        """What a list item stands under within its day, outermost first."""
+        above = bisect_right(self._starts, index)
+        titles = self.headings[above - 1].titles if above else ()
+        return [*titles, *(" ".join(self._lines[at] for at in lead) for lead in self._leads.get(index, ()))]
+
+    def has_items(self, index: int) -> bool:
+        return index in self._parents
+
+    @cached_property
+    def _leads(self) -> dict[int, list[range]]:
+        return {item.start: item.leads for item in lists.items(self._lines)}
+
+    @cached_property
+    def _parents(self) -> set[int]:
+        return {lead.start for leads in self._leads.values() for lead in leads}
 
     def day_at(self, index: int) -> date | None:
         above = bisect_right(self._starts, index)
@@ -79,13 +106,15 @@ def is_unclear_day_heading(line: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def heading_day(line: str) -> date | None:
-    """The day that a heading names: a date alone, or "Learned" and a date, which a remark may follow."""
-    if not _HEADING.match(line) or len(line) > _LONGEST_DAY_HEADING:
+    """The day that a heading names: a date, perhaps after "Learned", with or without a title."""
+    if not (marks := _HEADING.match(line)) or len(line) > _LONGEST_DAY_HEADING:
         return None
     title = visible_text(line).lower().strip(_DECORATION)
     rest = title.removeprefix("learned").strip(_DECORATION).removeprefix("on ")
-    without_remark = () if rest == title else (rest.partition("(")[0], rest.partition(" ")[0])
-    for text in (rest, *without_remark):
+    pieces = _TITLE_GAP.split(rest)
+    # Below a day, `### Deadline: 2026-05-01` begins no other.
+    last = (pieces[-1], rest.rpartition(" ")[2]) if len(marks[1]) <= 2 else ()
+    for text in (rest, pieces[0], rest.partition(" ")[0], *last):
         try:
             return read_day(text.strip(_DECORATION).upper())
         except ValueError:
@@ -107,15 +136,40 @@ def _hidden(lines: list[tuple[int, str]]) -> Iterator[int]:
             closer = ""
 
 
+def _private(lines: list[tuple[int, str]]) -> Iterator[int]:
+    """Those between a line that opens `<private>` and the one that closes it. Each of the two is read by itself."""
+    starts = list(accumulate((len(line) + 1 for _, line in lines), initial=0))
+    for span in private_spans("\n".join(line for _, line in lines), closed_only=True):
+        first, last = (lines[bisect_right(starts, at) - 1][0] for at in (span[0], span[1] - 1))
+        yield from range(first + 1, last)
+
+
+def _conflicts(lines: list[tuple[int, str]]) -> Iterator[range]:
+    """From git's first marker to its last. One that has lost the other stands for itself."""
+    start = None
+    for index, line in lines:
+        if line.startswith(("<", ">")) and lists.CONFLICT_MARKER.match(line):
+            if start is not None or line[0] == ">":
+                first = index if start is None else start
+                yield range(first, (index if line[0] == ">" else first) + 1)
+            start = index if line[0] == "<" else None
+    if start is not None:
+        yield range(start, start + 1)
+
+
 def _closes(line: str, closer: str) -> bool:
     return closer in line if closer == "-->" else line.startswith(closer) and not line.strip(closer[0])
 
 
 def _headings(lines: list[tuple[int, str]]) -> Iterator[Heading]:
     day, depth = None, 0
+    titles: dict[int, str] = {}  # by depth
     for index, line in lines:
         if match := _HEADING.match(line):
             own = heading_day(line)
             if own or len(match[1]) <= depth:
-                day, depth = own, len(match[1])
-            yield Heading(index, day, own is not None)
+                day, depth, titles = own, len(match[1]), {}
+            elif day:
+                titles = {level: title for level, title in titles.items() if level < len(match[1])}
+                titles[len(match[1])] = line
+            yield Heading(index, day, own is not None, tuple(titles.values()))

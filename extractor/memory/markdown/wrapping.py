@@ -20,6 +20,8 @@ _ANY_TRIPLE = rf"(?:{_PROVEN_TRIPLE}|{_TRIPLE})"
 _RUN_ON = rf"(?<=[\]0-9])(?=\[){BRACKETED} {BRACKETED} {BRACKETED}"
 _OUTSIDE_PARAGRAPHS = re.compile(r"[ \t]*+(?:$|[#>]|```|~~~|<!--)")
 _LIST_ITEM = re.compile(rf"[ \t]*+{BULLET}")
+_OPEN_REASON = re.compile(r"\| because:(?:\\.|[^|])*+(?<![.!?])$")
+_GOES_ON = re.compile(r"[ \t]*+[a-z\d][^|]*+(?:$|\| \w++:)")
 
 
 @cache
@@ -69,10 +71,15 @@ def _is_one_whole_fact(line: str) -> bool:
 def _cut(lines: list[str], ends: list[str]) -> list[tuple[str, str]]:
     as_they_are = list(zip(lines, ends, strict=True))
     text = "".join(map("".join, as_they_are)).removesuffix(ends[-1])
-    if [line for line, _ in _pieces(text, is_reflowed=False)] == lines:
+    if [line for line, _ in _pieces(text, is_reflowed=False)] == lines and not _has_wrapped_reason(lines):
         return as_they_are
     *pieces, (last, _) = _pieces(text, is_reflowed=True)
     return [*pieces, (last, ends[-1])]
+
+
+def _has_wrapped_reason(lines: list[str]) -> bool:
+    """A line that goes on in lower case below a reason is more of it."""
+    return any(_OPEN_REASON.search(line) and _GOES_ON.match(below) for line, below in pairwise(lines))
 
 
 def _pieces(text: str, *, is_reflowed: bool) -> list[tuple[str, str]]:
