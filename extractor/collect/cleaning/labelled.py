@@ -95,7 +95,8 @@ def _assigned(text: str, label: Label) -> Span | None:
         return None
     start, end = span = unwrapped(text, *match.span("secret"))
     value, is_quoted = text[start:end], match["secret"][0] in OPENERS
-    is_literal = is_quoted or (match["sign"] in ("=", ":=") and (label.kind != "token" or not match["gap"]))
+    is_code = match["gap"] and compiled(r"[a-z]++(?:[_.A-Z][A-Za-z]*+)++").fullmatch(value)  # `token = next_one`
+    is_literal = is_quoted or (match["sign"] in ("=", ":=") and not (label.kind == "token" and is_code))
     if values.is_stand_in(value) or (values.is_variable(value) and text[label.start : label.end][:3].upper() in value):
         return (start, start) if is_literal else None
     if not is_quoted and (longer := _groups(text, start, is_tied=True) or _phrase(text, start, label)):
@@ -105,13 +106,13 @@ def _assigned(text: str, label: Label) -> Span | None:
     elif label.kind == "token":
         is_secret = (is_literal and len(value) >= (8 if value.isdigit() else 4)) or _fits(value, label, is_tied=True)
     else:
-        is_secret = is_literal or _fits(value, label, is_tied=True) or _is_a_plain_password(text, span)
+        is_secret = is_literal or _fits(value, label, is_tied=True) or _may_be_a_password(value)
     return span if is_secret else (start, start) if is_literal else None
 
 
 def _said_in_words(text: str, label: Label) -> Iterator[Span]:
     """A password that looks like ordinary words is known only by the sentence around it."""
-    if not label.is_exact or label.kind not in ("password", "phrase"):
+    if not label.is_exact or label.kind == "token":
         return
     match = compiled(_SAID_TO_BE).match(text, label.end, label.end + _REACH)
     if not (match := match or compiled(rf" (?P<secret>{QUOTED})").match(text, label.end)):
@@ -124,13 +125,17 @@ def _said_in_words(text: str, label: Label) -> Iterator[Span]:
         yield span
     elif phrase := _phrase(text, start, label):
         yield phrase
-    elif (value.isascii() or "—" in match[0]) and _is_a_plain_password(text, span):
+    elif label.kind != "code" and (value.isascii() or "—" in match[0]) and _is_a_plain_password(text, span):
         yield span
+
+
+def _may_be_a_password(value: str) -> bool:
+    return len(value) >= 4 and any(map(str.isalnum, value)) and not values.is_description(value)
 
 
 def _is_a_plain_password(text: str, span: Span) -> bool:
     value = text[slice(*span)]
-    if len(value) < 4 or values.is_description(value) or not any(map(str.isalnum, value)):
+    if not _may_be_a_password(value):
         return False
     is_unwordlike = value.count("-") > 1 or not (value[1:].islower() or value.isupper() or values.is_measure(value))
     return is_unwordlike or _ends_clause(text, span[1])
@@ -171,9 +176,18 @@ def _near_value(text: str, span: Span, label: Label, *, is_later: bool, is_answe
     if label.is_exact and label.kind != "hint" and (groups := _groups(text, start, is_tied=is_tied)):
         return groups
     is_close = is_tied and not is_later and not compiled(_NEW_CLAUSE).search(between)
+    is_close = (
+        is_close and (is_answer or is_foreign or not _is_about_more(between)) and text[label.end : end][:1] != "."
+    )
     if not _fits(text[start:end], label, is_tied=is_close) or (is_later and not is_tied):
         return None
     return None if _is_something_elses(between) or _counts_something(text, span) else span
+
+
+def _is_about_more(between: str) -> bool:
+    """In `the password manager is …`, the label only describes another word."""
+    compound = compiled(r" ([a-z]{3,}+)(?: [a-z]++)* (?:is|was|are|to) \Z").match(between)
+    return compound is not None and not values.is_description(compound[1])
 
 
 def _is_something_elses(between: str) -> bool:
@@ -192,7 +206,7 @@ def _own_value(text: str, start: int, end: int) -> Span:
 def _fits(value: str, label: Label, *, is_tied: bool) -> bool:
     """Whether the value looks enough like a secret of this kind."""
     if value.isdecimal():
-        shortest = {"code": 3, "password": 4}.get(label.kind, 12)
+        shortest = {"code": 3, "password": 4}.get(label.kind, 8)
         return is_tied and len(value) >= shortest and (label.is_exact or label.kind == "code")
     look = look_of(value)
     if label.kind == "hint":
@@ -202,7 +216,7 @@ def _fits(value: str, label: Label, *, is_tied: bool) -> bool:
     if not label.is_exact:
         return is_tied and look == Look.RANDOM
     if is_tied:
-        return len(value) >= 8 and (look >= Look.MADE_UP or (look == Look.ODD and value.isalnum()))
+        return len(value) >= 8 and look >= Look.ODD
     return look == Look.RANDOM or (look == Look.MADE_UP and not compiled(r"[\w-]+").fullmatch(value))
 
 
@@ -286,7 +300,7 @@ def _in_its_list(text: str, label: Label) -> Iterator[Span]:
 def _in_its_column(text: str, label: Label) -> Iterator[Span]:
     """Below a table's heading. Only the first row can be that, so each table is gone through once for each column."""
     start, end = _line_around(text, label.start)
-    if end - start > _REACH or end == len(text):
+    if end - start > _REACH or end == len(text) or "=" in text[start:end]:
         return
     above = text[slice(*_line_around(text, start - 1))] if start else ""
     for gap in map(compiled, _COLUMN_GAPS):

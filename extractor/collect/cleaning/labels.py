@@ -60,7 +60,7 @@ def label_at(text: str, start: int, cue: str) -> Label | None:
     end += len(rest)
     if cue.isascii() and compiled(r"[A-Za-z\d]").match(text, end):  # in the middle of an id
         return None
-    in_a_name = before.endswith(("_", ".", "-")) or is_joined
+    in_a_name = before.endswith(("_", ".", "--")) or is_joined
     if cue == "key":
         if compiled(_OTHER_KEY).search(before):
             return None

@@ -21,7 +21,7 @@ _VARIABLE = r"[A-Z]+(?:_[A-Z0-9]+)+"
 _STAND_IN = (
     r"\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|\$[{(].*|[{<\[(]++[A-Za-z_ .|-]*+[}>\])]*|%\w+%|[*x•.…_|>=-]+|.*\[REDACTED.*"
     r"|(?:~|\.{1,2})?/[a-z_.][a-z\d_./-]*|(?:process|os|self|this|env|settings|config|secrets|args|var)\.[\w.]+"
-    r"""|(?=[\w.]{0,40}[a-z]{3})[A-Za-z_&][\w.:]*+[(\[<](?:["'{].*|[A-Za-z_.,()\[\]<>=]*+|\d{1,3}[)\]]?)"""
+    r"""|(?=[\w.]{0,40}[a-z]{3})[A-Za-z_&][\w.:]*+[(\[<](?:[a-z]?["'{].*|[A-Za-z_.,()\[\]<>=]*+|\d{1,3}[)\]]?)"""
     r"|(?:op|vault|https?)://[^@]*|(?i:true|false|null|none|nil|undefined|str|string|int|bool|required|optional|yes|no"
     r"|boolean|number|await|new|n/a|(?:[a-z]+_)?your[_-][a-z_-]+|(?:[a-z]+[_.])*(?:password|token|secret|api_?key))"
 )
@@ -29,12 +29,11 @@ _MEASURE = (
     r"(?i)\(?[~<>$€£]?\d+(?:[.,:/-]\d+)*+(?:-?[a-zμ]{1,10}(?:/[a-z]+)?|%|\+)|[v^~]?\d+(?:[.,:/-]\d+)++(?:[-+T][\w.:]+)?"
     r"|(?:sha|aes|rsa|[herp]s|base|argon|utf|pbkdf|oauth|ed|md|x|fido|wpa|tlsv?|u?int|rfc|iso)-?\d[\w.-]{0,9}"
 )
-# Names of things that can be looked up: addresses, paths, files, flags, and names in code.
+_ADDRESS = rf"\w+://.*|[\w.+-]+@[\w-]+(?:\.[a-z\d-]+)*\.[a-z]{{2,}}|--?[a-z][a-z\d-]*|#\d+|1[Pp]assword\S*|{_VARIABLE}"
+# A path, a file or a ticket, though a password can have the same shape.
 _NAME = (
-    r"\w+://.*|[\w.+-]+@[\w-]+(?:\.[a-z\d-]+)*\.[a-z]{2,}|--?[a-z][a-z\d-]*|#\d+|1[Pp]assword\S*"
-    r"|[@~.]{0,2}/?(?:(?:[A-Z]?[a-z_.*-]++\d{0,4}+|[A-Z_]++|\d++)++[/\\])++[\w.*:#-]*|[A-Z]:\\.*"
+    r"[@~.]{0,2}/?(?:(?:[A-Z]?[a-z_.*-]++\d{0,4}+|[A-Z_]++|\d++)++[/\\])++[\w.*:#-]*|[A-Z]:\\.*"
     r"|[\w*-]+(?:\.[\w*-]+)*\.[a-z]{1,5}(?::\d[\d:-]*)?|[A-Z]{2,10}-\d{1,6}"
-    rf"|{_VARIABLE}"
 )
 _FUNCTION_WORDS = (
     "a an the not no now in on at for to from of under only also still just too never always what that this it my your "
@@ -61,9 +60,11 @@ class Look(IntEnum):
 
 def look_of(value: str) -> Look:
     value = value[:200]
-    if len(value) < 6 or is_stand_in(value) or is_measure(value) or compiled(_NAME).fullmatch(value):
+    if len(value) < 6 or is_stand_in(value) or is_measure(value) or compiled(_ADDRESS).fullmatch(value):
         return Look.ORDINARY
     letters, digits = sum(map(str.isalpha, value)), sum(map(str.isdigit, value))
+    if compiled(_NAME).fullmatch(value):
+        return Look.ODD if letters and digits else Look.ORDINARY
     pieces = compiled(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+").findall(value)
     joints = len(pieces) - len(compiled(r"[A-Za-z\d]+").findall(value))  # where case or kind changes within a word
     is_scrambled = joints >= 3 and letters + digits < (3.5 if digits else 2.5) * len(pieces)
