@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from extractor.collect.cleaning.redact import redact
 from extractor.memory import store
 from extractor.memory.markdown import lines
 from extractor.memory.proposals import Item, Step
@@ -64,4 +65,4 @@ def _before_and_after(db: sqlite3.Connection, step: Step) -> tuple[str | None, s
     line, old, new = store.line(db, step.fact.id), step.fact, replace(step.fact, **step.fields)
     before = line if old.status in store.IN_FILE else None
     after = lines.amend(line, old, new) if new.status in store.IN_FILE else None
-    return before, after
+    return before and redact(before), after and redact(after)  # a line of the user's may hold a secret

@@ -12,7 +12,7 @@ from extractor.core.database import transaction
 from extractor.core.errors import ExtractorError
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.memory import accidents, guard, instincts, late_writes, learned_file, upgrade, writer
+from extractor.memory import accidents, guard, instincts, late_writes, learned_file, upgrade, withdrawal, writer
 from extractor.memory.editor import Editor
 from extractor.memory.intake import Intake
 
@@ -72,7 +72,8 @@ class Memory:
         return nullcontext() if self._dry_run else locks.named_lock(self.workspace, locks.WRITE).acquire(timeout)
 
     def _is_in_step(self) -> bool:
-        if upgrade.is_due(self.db) or writer.is_behind(self.db) or late_writes.have_arrived(self.workspace):
+        is_due = upgrade.is_due(self.db) or withdrawal.is_due(self.db)
+        if is_due or writer.is_behind(self.db) or late_writes.have_arrived(self.workspace):
             return False
         stamp = self._stamp()
         if stamp is not None and stamp == self._unchanged_stamp:
@@ -103,6 +104,10 @@ class Memory:
             with transaction(self.db):
                 upgrade.redact_store(self.db)
         self._take_in(reread=is_upgrading)
+        if withdrawal.is_due(self.db):
+            with transaction(self.db):
+                if warning := withdrawal.retire_facts(self.db):
+                    self._warn_once(warning)
         with self._warning_if_not_written():
             self._write()
             if is_upgrading:

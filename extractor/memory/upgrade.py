@@ -80,7 +80,9 @@ def _redact_turns(db: sqlite3.Connection, secrets: SessionSecrets) -> None:
             redacted, before = secrets.redact(without_private(text), "" if role == "assistant" else before), text
             if redacted != text:
                 db.execute("UPDATE turns SET text = ? WHERE key = ? AND copy = ?", (redacted, key, copy))
-        db.executemany("DELETE FROM turns WHERE key = ?", zip(_off_the_record(rows)))
+        hidden = list(zip(_off_the_record(rows)))
+        db.executemany("DELETE FROM turns WHERE key = ?", hidden)
+        db.executemany("INSERT OR IGNORE INTO withdrawn_turns VALUES (?)", hidden)
 
 
 def _off_the_record(rows: list[sqlite3.Row]) -> list[str]:
@@ -112,7 +114,9 @@ def _redact_facts(db: sqlite3.Connection, secrets: SessionSecrets) -> None:
         return
     editor = Editor(db, runs.start(db, COMMAND))
     for fact in filter(_values, facts):
-        public = {name: getattr(fact, name) and without_private(getattr(fact, name)) for name in lines.WORDS}
+        public: dict[str, Any] = {
+            name: getattr(fact, name) and without_private(getattr(fact, name)) for name in lines.WORDS
+        }
         redacted, line = without_secrets(replace(fact, **public)), store.line(db, fact.id)
         line = line if fact.origin == "user" else lines.amend(line, fact, redacted)
         editor.revise(COMMAND, fact.id, {name: getattr(redacted, name) for name in lines.WORDS}, line)

@@ -11,7 +11,7 @@ WITHOUT_WORDS = {
     *("forgotten", "forgotten_lines", "forgotten_excerpts", "sessions_with_gaps", "progress_parts", "undone", "frame"),
     *("recalls_counted", "decay_days", "compared_sources", "dream_steps", "dreamed_journals"),
     *("journals", "doubted_claims", "palace_filings", "palace_cursor"),
-    *("fact_words_config", "sqlite_sequence"),
+    *("fact_words_config", "sqlite_sequence", "withdrawn_turns"),
 }
 
 

@@ -54,7 +54,7 @@ def _blocks_with_lists(lines: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
     for _, run in groupby(enumerate(others), key=lambda pair: pair[1] - pair[0]):
         indexes = [index for _, index in run]
         block = [lines[index] for index in indexes]
-        is_flat = all(not line or line.startswith("- ") for line in block)
+        is_flat = all(not line or line.startswith(("- ", "* ")) for line in block)
         if not is_flat and any(map(_ITEM.match, block)):
             yield indexes[0], block
 

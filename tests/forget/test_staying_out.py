@@ -1,7 +1,15 @@
+"""Ways in which forgotten text could come back."""
+
 import shutil
+from contextlib import closing
 
 import pytest
 
+from extractor.core import database
+from extractor.core.workspace import Workspace
+from extractor.llm import answers
+from extractor.llm.protocol import Reply, Request
+from tests.forget.conftest import ADDRESS
 from tests.support.nights import DAY
 
 
@@ -29,3 +37,12 @@ def test_an_old_copy_of_the_file_does_not_bring_a_forgotten_line_back(house, is_
     learned.write_text(old_copy)
     assert "1 forgotten fact again" in house.nights.run("export").err
     assert (house.holding(), list(house.facts)) == ([], ["wiki"])
+
+
+def test_a_used_answer_about_a_session_with_a_gap_keeps_no_text(house):
+    house.forget(house.learn())
+    with closing(database.connect(Workspace.open(house.root))) as db:
+        request = Request("extract", "", "", 1, note={"shown": [["s1", 4, "another turn", 0, 1]]})
+        answer = answers.store(db, answers.Label.of("model", request), Reply(ADDRESS, "complete", None))
+        answers.mark_applied(db, [answer.id])
+    assert house.holding() == []
