@@ -6,6 +6,7 @@ import logging
 from extractor.cli.command import Output, add_sessions, open_workspace
 from extractor.collect.job import collect_day
 from extractor.core import clock
+from extractor.memory.memory import upgrade_if_due
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Output:
     workspace = open_workspace(args)
     day = clock.parse_day(args.date, workspace.settings.timezone)
+    upgrade_if_due(workspace)
     collected = collect_day(workspace, day, only_named=bool(args.sessions))
     scan, path = collected.scan, str(collected.path) if collected.path else None
     for warning in scan.warnings:

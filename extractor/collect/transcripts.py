@@ -18,7 +18,7 @@ from extractor.collect.store.copies import Copies, Copy
 from extractor.collect.store.planning import plan_reading
 from extractor.collect.store.retention import IS_FORGOTTEN, IS_UNFINISHED, JOURNAL_VERDICT
 from extractor.collect.store.saving import Saver
-from extractor.core import clock
+from extractor.core import clock, forgotten
 from extractor.core.records import Excerpt, Turn
 from extractor.core.terminal import progress_bar
 from extractor.core.workspace import Workspace
@@ -36,6 +36,7 @@ class Transcripts:
     def scan(self, first: date, last: date) -> Scan:
         """Bring the store up to date for these days. Each file is read once at most."""
         db, settings = self._db, self._workspace.settings
+        forgotten.restore(self._workspace, db)
         listing, span = find_sources(self._workspace), instants.span(first, last, self._zone)
         scan = Scan(listing.roots, listing.skipped, errors=listing.errors)
         self._copies = Copies(db, listing, self._selection)

@@ -59,6 +59,11 @@ def config_folder() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / APP_NAME
 
 
+def state_folder() -> Path:
+    """What must outlast a workspace's own files."""
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / APP_NAME
+
+
 def chosen_pointer() -> Path:
     """The file that names the workspace which `init` chose."""
     return config_folder() / "workspace"

@@ -199,7 +199,7 @@ def test_redacting_again_changes_nothing(before, after):
 @given(NOISE, NOISE)
 def test_private_words_never_survive(before, after):
     assert "leaving" not in off_record.without_private(f"{before}<private>leaving</private>{after}")
-    assert off_record.reach(f"{before} off the record {after}") in ("this", "last", "onward")
+    assert off_record.reach(f"{before}. Off the record: {after}") not in (None, "back")
 
 
 @given(st.lists(NOISE, max_size=6), st.lists(NOISE, max_size=6))

@@ -153,6 +153,7 @@ def test_a_newer_store_is_not_rebuilt(used):
 
 def test_every_table_is_either_salvaged_or_worked_out_again(db):
     derived = {"fact_vectors", "fact_schemas", "findings", "compared_sources", "rechecks", "recalls_counted"}
+    derived |= {"writes", "read_by_old_rules", "withdrawn_turns"}
     tables = {row[0] for row in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
     ours = {name for name in tables if not name.startswith(("sqlite_", "fact_words"))}
     assert ours - derived - {"palace_cursor"} == {table for part in salvage.PARTS.values() for table in part}

@@ -24,6 +24,8 @@ class State(msgspec.Struct):
     machine_prompt: str = ""  # the kind that has come since the last person spoke
     owes_answer: bool = False  # the person has had no final answer yet
     off_record_day: int = UNDATED
+    prompted_at: int = 0  # when a person last spoke
+    talk: set[str] = set()  # the keys of the turns since the last long pause
     exchange: list[str] = []  # the keys of the last person's turn and the replies to it
 
 

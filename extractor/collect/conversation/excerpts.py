@@ -7,6 +7,7 @@ import msgspec
 
 from extractor.collect.cleaning.redact import redact
 from extractor.collect.cleaning.text import without_controls
+from extractor.collect.conversation.off_record import without_private
 
 _MEMORY_CHARACTERS = 32_000
 _RESULT_CHARACTERS = 300
@@ -17,7 +18,7 @@ _FIELDS_OF_A_FACT = ("id", "subject", "predicate", "object", "source")
 
 def recalled_text(result: str) -> str:
     """As much of a look into the memory as `of_memory` needs."""
-    return _without_json(result)[: _MEMORY_CHARACTERS + _MARGIN]
+    return without_private(_without_json(result))[: _MEMORY_CHARACTERS + _MARGIN]
 
 
 def of_memory(recalled: str) -> str:
@@ -25,6 +26,7 @@ def of_memory(recalled: str) -> str:
 
 
 def of_tool(call: str, result: str) -> str:
+    call, result = without_private(call), without_private(result)
     if len(call) > _CALL_CHARACTERS:
         call = _first_words(call, _CALL_CHARACTERS)
     if len(result) > _RESULT_CHARACTERS:

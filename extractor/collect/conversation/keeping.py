@@ -1,7 +1,9 @@
 """Holds a reading's turns until they are sent. Only those of the wanted days are cleaned and kept."""
 
 from collections import deque
+from functools import partial
 
+from extractor.collect.cleaning.session_secrets import SessionSecrets, named_last
 from extractor.collect.cleaning.text import clean
 from extractor.collect.conversation.off_record import without_private
 from extractor.collect.conversation.tool_use import Seen
@@ -19,14 +21,23 @@ class KeptTurns:
         self._wanted_days, self._whole_days = wanted_days, whole_days
         self._context: deque[RawTurn] = deque(maxlen=CONTEXT_TURNS)
         self._withdrawn: list[str] = []
+        self._secrets = SessionSecrets()
+        self._said_before = ""  # the turn before the next one that is kept
         self.rows: list[TurnRow] = []
         self.partial_days: set[int] = set()  # those with turns that were not kept
         self.is_any_stored = bool(whole_days)
+
+    @property
+    def awaits_secret(self) -> bool:
+        """Whether the next turn may hold one that only the last turn gives away."""
+        return bool(named_last(self._context[-1][5] if self._context else self._said_before))
 
     def add(self, turn: RawTurn, seen: Seen | None) -> None:
         day = turn[3]
         if day not in self._wanted_days and day not in self._whole_days:
             self.partial_days.add(day)
+            if len(self._context) == CONTEXT_TURNS:
+                self._said_before = self._context[0][5]
             self._context.append(turn)
             return
         while self._context:
@@ -43,10 +54,13 @@ class KeptTurns:
         """The rows and the withdrawn keys since the last call."""
         rows, withdrawn = self.rows, self._withdrawn
         self.rows, self._withdrawn = [], []
-        return rows, withdrawn
+        quiet = self._secrets.without_echoes
+        return [(*row[:5], quiet(row[5]), row[6] and quiet(row[6])) for row in rows], withdrawn
 
     def _keep(self, turn: RawTurn, seen: Seen | None) -> None:
         key, line, at, day, role, raw = turn
-        if text := clean(without_private(raw)):
+        redact = partial(self._secrets.redact, after="" if role == "assistant" else self._said_before)
+        self._said_before = raw
+        if text := clean(without_private(raw), redact):
             self.rows.append((key, line, at, day, role, text, seen.to_json() if seen else None))
             self.is_any_stored = True

@@ -150,7 +150,7 @@ class Conversation:
     def _begin_exchange(self) -> None:
         """Moves the bookmark here, unless tool results from before still wait for the assistant's next words."""
         self._tools.abandon_calls()
-        if not self._tools.is_waiting:
+        if not (self._tools.is_waiting or self.kept.awaits_secret):  # an answer is read together with its question
             self.tally.settle()
             # The list of keys is shared and not copied: it is only ever appended to, so its length is enough.
             self._mark = replace(self.state), len(self.state.exchange), self.line, self.offset
@@ -159,12 +159,19 @@ class Conversation:
         """Whether this prompt's exchange is off the record. Also does what it asks for other exchanges."""
         state = self.state
         reach = off_record.reach(text)
+        if not off_record.goes_on(state.off_record_day, state.prompted_at, state.day, state.at):
+            state.off_record_day = UNDATED
+        if state.at - state.prompted_at >= off_record.PAUSE:
+            state.talk = set()
+        state.prompted_at = state.at
         if role == "user":  # a guest may hide only their own words
-            if reach == "last":
+            if reach == "talk":
+                state.exchange, state.talk = [*state.exchange, *state.talk], set()
+            if reach in ("last", "talk"):
                 self._withdraw_exchange(OFF_RECORD)
-            elif reach in ("onward", "back"):  # at most until midnight, so a forgotten switch cannot lose months
-                state.off_record_day = state.day if reach == "onward" else UNDATED
-        return reach not in (None, "back") or state.off_record_day == state.day
+            if reach in ("onward", "talk", "back"):
+                state.off_record_day = UNDATED if reach == "back" else state.day
+        return reach not in (None, "back") or state.off_record_day != UNDATED
 
     def _found_own_run(self, *, certain: bool) -> None:
         asked_for = own_runs.only_asks_for_us(self._prompt)
@@ -186,6 +193,7 @@ class Conversation:
         key = self._key(str(entry_id or ""), text)
         state.first_key = state.first_key or key
         state.exchange.append(key)
+        state.talk.add(key)
         self.kept.add((key, self.line, state.at, state.day, role, text), seen)
 
     def _key(self, entry_id: str, text: str) -> str:

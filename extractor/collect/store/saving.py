@@ -70,6 +70,8 @@ class Saver:
             self._db.executemany(_SAVE_TURN, [(copy, reading, self._now, *row) for row in portion.rows])
         if portion.withdrawn:
             self._db.executemany("DELETE FROM turns WHERE key = ?", [(key,) for key in portion.withdrawn])
+            cited = "INSERT OR IGNORE INTO withdrawn_turns SELECT turn_key FROM evidence WHERE turn_key = ?"
+            self._db.executemany(cited, zip(portion.withdrawn))
         if portion.ending:
             del self._begun[which]
             self._end_reading(copy, reading, portion.ending)

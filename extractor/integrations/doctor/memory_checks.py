@@ -12,6 +12,7 @@ from extractor.integrations.doctor import repairs, store_health
 from extractor.integrations.doctor.finding import Finding
 from extractor.memory import accidents, learned_file
 from extractor.memory import store as fact_store
+from extractor.memory.difference import CONFLICT
 from extractor.memory.intake import Intake
 
 
@@ -49,7 +50,8 @@ def learned(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
         yield Finding("learned.md", "ok", "None yet; the first fact makes it.")
     else:
         yield Finding("learned.md", "ok", f"{path} has {count(len(fact_store.facts(db)), 'current fact')}.")
-    yield from (Finding("learned.md", "note", each) for each in intake.warnings if each.startswith(f"{path}, line"))
+    for each in (each for each in intake.warnings if each.startswith(f"{path}, line")):
+        yield Finding("learned.md", "problem" if CONFLICT in each else "note", each)
 
 
 def _unwritable(path: Path) -> str | None:
