@@ -20,6 +20,7 @@ def run_extraction(workspace: Workspace, plan: Plan, *, payer: Workspace | None 
         judge = choose_judge(run.payer.settings, model, need_key=not plan.dry_run)
         run.memory.sync()
         run.workload.survey()
+        run.memory.sync()  # the survey may have found that a talk was off the record
         proposing.take_stored_answers(run)
         if not plan.dry_run:  # before a model is asked, so that nights that end at the cap delete old text too
             run.workload.transcripts.prune()

@@ -2,7 +2,7 @@
 
 ERASED_BY_NAME = {
     *("facts", "changes", "review", "rejections", "last_seen", "lost_prose"),
-    *("turns", "answers", "progress", "runs", "fact_vectors"),
+    *("turns", "answers", "progress", "runs", "fact_vectors", "unjudged"),
     *("fact_words", "fact_words_data", "fact_words_idx", "fact_words_content", "fact_words_docsize"),
 }
 # Their text columns hold ids, keys, paths, dates and hashes: nothing that anybody said.

@@ -10,7 +10,7 @@ def is_for_the_judge(text):
 
 
 def verdicts(text, **changes):
-    """Every fact passes as the owner's word. Of two with one subject, equal numbers are the same, and others replace."""
+    """Every fact passes as the owner's word. With one subject, equal numbers are the same and others replace."""
     lines = dict(_FACT.findall(text))
     found = []
     for label, line in lines.items():

@@ -53,7 +53,8 @@ class KeptTurns:
         rows, withdrawn = self.rows, self._withdrawn
         self.rows, self._withdrawn = [], []
         quiet = self._secrets.without_echoes
-        return [row._replace(text=quiet(row.text), excerpts=row.excerpts and quiet(row.excerpts)) for row in rows], withdrawn
+        rows = [row._replace(text=quiet(row.text), excerpts=row.excerpts and quiet(row.excerpts)) for row in rows]
+        return rows, withdrawn
 
     def _keep(self, turn: TurnRow, seen: Seen | None) -> None:
         redact = partial(self._secrets.redact, after="" if turn.role == "assistant" else self._said_before)
