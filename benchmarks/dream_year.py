@@ -18,6 +18,7 @@ from extractor.core.records import Evidence, Fact
 from extractor.core.workspace import Workspace
 from extractor.dream.job import run_dream
 from extractor.dream.plan import Plan
+from extractor.jobs import reviewing
 from extractor.llm import ask
 from extractor.llm.protocol import Reply, Request, Usage
 from extractor.memory import review, store
@@ -77,7 +78,7 @@ def simulate(life: Life, memory: Memory) -> None:
         usage.note_answer(memory.db, life.current[number % USED_EVERY : IN_USE : USED_EVERY])
         life.now += timedelta(days=1)
         assert not run_dream(memory.workspace, Plan()).errors
-        review.approve(memory, [review.ALL], lambda editor, fact: None)
+        reviewing.approve(memory, [review.ALL])
         if number % 60 == 0 or number == DAYS:
             text = memory.workspace.learned.read_text(encoding="utf-8")
             kept = sum(f"[{fact.subject}]" in text for fact in life.current[:IN_USE])

@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from extractor.core import clock, database
 from extractor.core.workspace import Workspace
+from extractor.verify import entailment
 from tests.support.nights import Nights, port_facts
 from tests.support.scripted_server import ScriptedServer
 
@@ -70,3 +71,16 @@ def port_model(monkeypatch):
     with ScriptedServer(port_facts) as server:
         server.point(monkeypatch)
         yield server
+
+
+@pytest.fixture
+def model_judge(monkeypatch):
+    """As by default, the model that proposes also judges. Its server needs a script from tests/support/judge.py."""
+    monkeypatch.delenv("EXTRACTOR_JUDGE")
+
+
+@pytest.fixture
+def local_judge(monkeypatch):
+    """The real entailment model, which is downloaded once."""
+    monkeypatch.setenv("EXTRACTOR_SMALL_MODELS", "true")
+    entailment.load()

@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from extractor.collect.transcripts import Transcripts
@@ -109,9 +109,16 @@ def _relations(
             with open_judge(workspace, choose_judge(workspace.settings, proposer), run, purpose=PURPOSE) as judge:
                 found = verdicts_on(judge, cases, db)
     except ExtractorError as error:
-        log.warning("The judge could not look for repeats and replacements, so both lines stay. %s", error)
-    relations = {each.fact.id: found.get(each.fact.id, _BY_THE_USER).relations for each, _ in approved}
+        log.warning(
+            "The judge could not look for repeats and replacements among what has been learned since. %s", error
+        )
+    relations = {each.fact.id: _as_first_judged(db, each.fact) for each, _ in approved}
+    relations |= {id: verdict.relations for id, verdict in found.items()}
     return {id: replace(_BY_THE_USER, relations=each) for id, each in relations.items()}
+
+
+def _as_first_judged(db: sqlite3.Connection, fact: Fact) -> Mapping[str, Relation]:
+    return (verdicts.of(db, fact.id) or _BY_THE_USER).relations
 
 
 def _without_repeats(verdict: Verdict) -> dict[str, Relation]:

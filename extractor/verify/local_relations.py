@@ -53,7 +53,7 @@ class Relations:
 
     def _builds_on(self, case: Case, known: Known) -> bool:
         """Whether the new fact takes the old one for granted, as running a firm's wiki does working there."""
-        odds = self._model and self._model.odds(f"{case.fact.statement}.", f"{known.fact.statement}.")
+        odds = self._model.odds(f"{case.fact.statement}.", f"{known.fact.statement}.") if self._model else None
         return odds is not None and odds.follows > max(odds.contradicts, _LIKELY)
 
     def _guesses(self, case: Case, unread: list[Known]) -> dict[str, Relation | None]:

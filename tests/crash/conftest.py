@@ -17,7 +17,7 @@ def launcher(tmp_path_factory):
 
 
 @pytest.fixture
-def rehearse(launcher, tmp_path, monkeypatch, set_time):
+def rehearse(launcher, tmp_path, monkeypatch, set_time, model_judge):
     """`rehearse(scene)` prepares its workspace and runs its command undisturbed."""
     model = Model()
     with ScriptedServer(model) as model.server:

@@ -1,6 +1,7 @@
 """Workspaces in which a command has real work to do. Each function prepares one, and returns the command line."""
 
 from tests.dream.support import STAGING, TWINS, ScriptedModel, archive_all, day, operation
+from tests.support.judge import verdicts
 from tests.support.nights import port_facts, told
 
 USERS_TEXT = "A note of mine, which is no fact.\n[The wiki] [lives at] [wiki.example]\n"
@@ -9,7 +10,7 @@ SECRET = "Rowan Lane"
 
 class Model(ScriptedModel):
     def __call__(self, text):
-        return port_facts(text) if "# session" in text else super().__call__(text)
+        return port_facts(text) if text.startswith("Transcript date") else super().__call__(text)
 
 
 def first_extract(workspace, model):
@@ -18,8 +19,8 @@ def first_extract(workspace, model):
 
 
 def extract(workspace, model):
-    """Two requests, and a cap that leaves no room for a third. One replaces an old fact, so a line changes too."""
-    workspace.configure("concurrency = 1", "daily_budget_usd = 0.07")
+    """Two days, each proposed and judged, and a cap with no room for more. An old fact is replaced, so a line changes."""
+    workspace.configure("concurrency = 1", "daily_budget_usd = 0.15")
     _lived_in(workspace)
     workspace.talk("two", told("billing API", 7001), day(1))
     workspace.talk("three", ["user: The staging API listens on port 8443 now.", "assistant: Noted."], day(2))
@@ -79,6 +80,7 @@ def _script_a_merge(workspace, model):
     workspace.plant(*TWINS)
     merged = "invoice mailer/sends through/Postmark, which delivers its mail"
     model.answers["consolidate"] = {"operations": [operation("MERGE", [*map(workspace.id, TWINS)], merged)]}
+    model.answers["judge"] = lambda text: verdicts(text, same=list) if "Postmark" in text else verdicts(text)
 
 
 ALL = first_extract, extract, night, batch, dream, review, undo, forget

@@ -13,6 +13,7 @@ from extractor.dream.standing import standings
 from extractor.memory import store
 from extractor.memory.memory import Memory
 from tests.support import cli
+from tests.support.judge import is_for_the_judge, verdicts
 from tests.support.nights import Nights, fact
 
 STAGING = "staging API/listens on/port 8080"
@@ -27,7 +28,7 @@ def day(number):
 
 class Dreamer(Nights):
     def tell(self, *statements, on=0, session=None, **more):
-        """The user says each "subject/predicate/object", and it is extracted through the gates."""
+        """The user says each "subject/predicate/object", and it is extracted through the checks."""
         session = session or f"day{on}"
         triples = [each.split("/") for each in statements]
         self.talk(session, [f"user: The {' '.join(triple)}." for triple in triples], day(on))
@@ -103,7 +104,7 @@ class ScriptedModel:
     def __call__(self, text):
         step = _step_of(text)
         self.asked.append((step, text))
-        reply = self.answers.get(step, "[]")
+        reply = self.answers.get(step, verdicts if step == "judge" else "[]")
         return reply(text) if callable(reply) else reply
 
     @property
@@ -115,6 +116,8 @@ class ScriptedModel:
 
 
 def _step_of(text):
+    if is_for_the_judge(text):
+        return "judge"
     if text.startswith("Mode: "):
         return "queries"
     if text.startswith("Today is "):

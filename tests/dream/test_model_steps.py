@@ -1,5 +1,6 @@
 import json
 import signal
+from functools import partial
 
 import pytest
 
@@ -9,6 +10,7 @@ from extractor.dream.operations import Operations
 from extractor.llm import pacing
 from tests.dream.support import OTHERS, STAGING, TWINS, archive_all, day, operation, shown_ids
 from tests.memory.support import fact
+from tests.support.judge import verdicts
 from tests.support.scripted_server import HANG, Fault, Say
 
 MERGED = "invoice mailer/sends through/Postmark, which delivers its mail"
@@ -80,19 +82,34 @@ def test_a_rejected_merge_does_not_return_in_other_words(dreamer, model):
 
 
 @pytest.mark.parametrize(
-    "text",
-    [
-        "invoice mailer/sends through/Mailgun",
-        "invoice mailer/sends through/Postmark on port 2525",
-        "invoice mailer/does not send through/Postmark",
-        "invoice mailer//",
-    ],
+    ("text", "support", "asked"),
+    [("invoice mailer/sends through/Mailgun", "no", True), ("invoice mailer//", "whole", False)],
 )
-def test_invented_merge_text_is_dropped(dreamer, model, text):
+def test_merge_text_that_the_judge_or_code_turns_down_is_dropped(dreamer, model, model_judge, text, support, asked):
     script_merge(dreamer, model, text)
+    model.answers["judge"] = partial(verdicts, support=support, same=list)
     report = dreamer.dream()
     assert (report["errors"], report["operations"], dreamer.pending) == ([], [], [])
     assert report["dropped"][0]["reason"].startswith("its text is not grounded")
+    assert ("judge" in model.steps) == asked
+
+
+@pytest.mark.parametrize("text", ["sends through/Mailgun", "sends through/Postmark on port 2525", "avoids/Postmark"])
+def test_the_local_judge_lets_no_invented_merge_text_apply_at_once(dreamer, model, local_judge, text):
+    dreamer.configure("[dream]", 'apply_at_once = ["MERGE"]')
+    script_merge(dreamer, model, f"invoice mailer/{text}")
+    before = dreamer.learned
+    assert (dreamer.dream()["errors"], dreamer.learned) == ([], before)
+
+
+def test_a_dreams_judging_is_paid_from_its_share_and_not_bought_again(dreamer, model, model_judge, monkeypatch):
+    script_merge(dreamer, model)
+    model.answers["judge"] = partial(verdicts, same=list)
+    with monkeypatch.context() as patch:
+        patch.setattr(Operations, "take", lambda *_: signal.raise_signal(signal.SIGINT))
+        assert dreamer.run("dream", "--force").code == 130
+    assert len(dreamer.dream("--force")["operations"]) == 1
+    assert (model.steps.count("judge"), dreamer.sql("SELECT DISTINCT purpose FROM ledger")) == (1, [("dream",)])
 
 
 def test_look_alikes_other_scopes_and_unknown_ids_are_not_merged(dreamer, model):
@@ -101,42 +118,38 @@ def test_look_alikes_other_scopes_and_unknown_ids_are_not_merged(dreamer, model)
     merges = [*map(dreamer.id, ("staging", "admin"))], [*map(dreamer.id, TWINS)], [dreamer.id("admin"), "nothing"]
     model.answers["consolidate"] = {"operations": [operation("MERGE", ids) for ids in merges]}
     assert [each["reason"] for each in dreamer.dream()["dropped"]] == [
-        "the merged fact would lose the number 9000",
+        "the merged fact would lose a value",
         "its facts are of different scopes",
     ]
     assert dreamer.pending == []
 
 
 @pytest.mark.parametrize(
-    ("kind", "earlier", "later", "reason"),
+    ("kind", "found", "reason"),
     [
-        (
-            "MERGE",
-            "cat/eats/dry food",
-            "team wiki/is hosted on/Hetzner",
-            "the merged fact would lose 'cat eats dry food'",
-        ),
-        ("MERGE", "CI/runs on/Jenkins", "CI/runs on/Buildkite", "the merged fact would lose 'Jenkins'"),
-        ("MERGE", "CI/uses/Jenkins", "CI/does not use/Jenkins", "one of them denies what another says"),
-        ("MERGE", "billing/uses/Postgres", "billing service/keeps its data in/PostgreSQL", None),
-        ("MERGE", "数据库备份/保存在/地下室", "数据库的备份/一直保存在/地下室", None),
-        (
-            "TEMPORAL_UPDATE",
-            "billing/uses/Postgres",
-            "wiki/is hosted on/Hetzner",
-            "they do not speak of the same thing",
-        ),
-        ("TEMPORAL_UPDATE", "CI/runs on/Jenkins", "builds/moved from Jenkins to/Buildkite", None),
+        ("MERGE", "same", None),
+        ("MERGE", "replaces", "they do not say the same"),
+        ("MERGE", "other", "they do not say the same"),
+        ("TEMPORAL_UPDATE", "replaces", None),
+        ("TEMPORAL_UPDATE", "other", "neither replaces the other"),
     ],
 )
-def test_the_models_word_alone_takes_no_fact_away(dreamer, model, kind, earlier, later, reason):
+def test_the_proposers_word_alone_takes_no_fact_away(dreamer, model, model_judge, kind, found, reason):
+    earlier, later = "CI/runs on/Jenkins", "CI/runs on/Buildkite"
     dreamer.configure("[dream]", f'apply_at_once = ["{kind}"]')
     dreamer.plant(earlier, STAGING)
     dreamer.plant(later, on=1)
     model.answers["consolidate"] = {"operations": [operation(kind, [dreamer.id(earlier), dreamer.id(later)])]}
+    model.answers["judge"] = partial(verdicts, **{"same": [], "replaces": [], found: list})
     before, report = dreamer.learned, dreamer.dream(on=2)
     assert [each["reason"] for each in report["dropped"]] == ([reason] if reason else [])
     assert (dreamer.learned == before) == bool(reason)
+
+
+def test_with_no_judge_nothing_applies_at_once(dreamer, model):
+    dreamer.configure("[dream]", 'apply_at_once = ["MERGE"]')
+    script_merge(dreamer, model)
+    assert [each["state"] for each in dreamer.dream()["operations"]] == ["waiting"]
 
 
 def test_a_line_of_the_users_takes_in_its_twin_and_stays_as_written(dreamer, model):
@@ -184,13 +197,12 @@ def test_a_cross_reference_changes_no_line_and_can_be_undone(dreamer, model):
 def test_a_synthesis_is_marked_weak_made_once_and_never_evidence_for_another(dreamer, model):
     dreamer.tell(STAGING, *OTHERS)
     ids = [*map(dreamer.id, OTHERS)]
-    invented = "billing service and search service/both store their data in/MongoDB"
-    patterns = [(ids, invented), (ids[:1], PATTERN), (ids, PATTERN), ([*ids, dreamer.id(STAGING)], PATTERN)]
+    patterns = [(ids, "billing service//"), (ids[:1], PATTERN), (ids, PATTERN), ([*ids, dreamer.id(STAGING)], PATTERN)]
     model.answers["synthesize"] = {"patterns": [operation("", *each) for each in patterns]}
     assert [each["reason"].split(":")[0] for each in dreamer.dream()["dropped"]] == [
         "its text is not grounded",
         "it rests on facts of one subject",
-        "it repeats an earlier synthesis",
+        "it repeats one of its facts, or an earlier synthesis",
     ]
     dreamer.run("review", "approve", "all")
     assert dreamer.lines[3:] == [
@@ -309,7 +321,7 @@ def test_a_stored_answer_is_applied_to_the_facts_that_are_still_as_shown(dreamer
 
     script_merge(dreamer, model)
     with monkeypatch.context() as patch:
-        patch.setattr(Operations, "merge", crash)
+        patch.setattr(Operations, "take", crash)
         assert dreamer.dream()["errors"] == ["consolidate: the power failed"]
     if edited:
         dreamer.write(dreamer.learned.replace("[sends through] [Postmark]", "[sends through] [Mailgun]"))
@@ -337,25 +349,14 @@ def test_the_same_dream_runs_through_litellm(dreamer, model):
     assert (report["errors"], len(report["operations"]), report["spent_usd"]) == ([], 1, 0)
 
 
-def test_the_embedded_model_is_asked_one_word_of_each_pair_and_spared_the_rest(dreamer, monkeypatch):
-    from extractor.llm import ask
-    from extractor.llm.protocol import Reply
-
-    class Backend:
-        def send(self, request):
-            same = 0.8 if "Postmark" in request.text else 0.1
-            return Reply(json.dumps({"same": same, "update": 0.9 - same, "both": 0.1}), "complete", None)
-
-        def close(self):
-            pass
-
-    monkeypatch.setattr(ask, "open_backend", lambda model, settings: Backend())
-    dreamer.plant(*TWINS, *OTHERS)
+def test_with_the_embedded_model_the_local_judge_finds_merges_and_the_rest_is_spared(dreamer, local_judge):
+    twins = TWINS[0], "invoice mailer/sends its mail through/Postmark"
+    dreamer.plant(*twins, *OTHERS)
     dreamer.plant("deploy freeze/covers/every repository", on=1, until=day(5))
     weaken(dreamer)
     report = dreamer.dream("--force", on=100)
     assert [(each["kind"], each["facts"][0]) for each in report["operations"]] in (
-        [("MERGE", dreamer.id(twin)), ("ARCHIVE", dreamer.id("freeze"))] for twin in TWINS
+        [("MERGE", dreamer.id(twin)), ("ARCHIVE", dreamer.id("freeze"))] for twin in twins
     )
     assert [*report["skipped"]] == ["consolidate", "synthesize", "prune"]
 

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from extractor.core import runs
+from extractor.jobs import reviewing
 from extractor.memory import review, store
 from extractor.memory.memory import Memory
 from extractor.memory.undo import undo
@@ -75,7 +76,7 @@ def test_an_extraction_that_passes_the_limit_bit_by_bit_is_held_whole(workspace,
             editor.supersede(each.id, by=new.id, on=new.day)
     assert text(memory) == before
     assert [(item.kind, len(item.steps)) for item in review.pending(db)] == [("HELD", 26)]
-    review.approve(memory, ["all"], None) if approved else review.reject(memory, ["all"])
+    reviewing.approve(memory, ["all"]) if approved else review.reject(memory, ["all"])
     assert text(memory).count("superseded: 2026-04-15") == text(memory).count("the cluster") == 13 * approved
     undo(memory)
     undo(memory)
@@ -133,7 +134,7 @@ def test_a_synthesis_falls_with_a_fact_that_it_rests_on(dreamer, model):
     dreamer.dream()
     dreamer.run("review", "approve", "all")
     assert dreamer.decay(1)["operations"] == []
-    dreamer.tell("billing service/moved from PostgreSQL to/MySQL", on=2)
+    dreamer.tell("billing service/moved from PostgreSQL to/MySQL", on=2, replaces=dreamer.id(OTHERS[0]))
     before = dreamer.learned
     assert [each["facts"] for each in dreamer.decay(3)["operations"]] == [[dreamer.id(pattern)]]
     assert "both" not in dreamer.run("recall", "billing").out

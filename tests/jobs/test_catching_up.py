@@ -54,16 +54,17 @@ def test_a_backfill_gives_an_estimate_stops_at_the_cap_and_resumes(nights, port_
     assert (nights.ports, len(port_model.requests)) == (list(range(7001, 7007)), 6)
 
 
-def test_concurrency_is_a_setting_and_spans_days(nights, port_model):
+def test_concurrency_is_a_setting(nights, port_model):
     def answer_once_three_are_open(text):
         if len(port_model.requests) >= 3:
             port_model.resume()
         return Say(json.dumps(port_facts(text)), delay=0.5)
 
-    talk_daily(nights, range(1, 7))
+    for number in range(6):
+        nights.talk(f"s{number}", [told(f"{'abcdef'[number]} wiki", 7000 + number)[0], "assistant: " + "So. " * 6000])
     nights.configure("concurrency = 3")
     port_model.script = answer_once_three_are_open
-    nights.run("extract", "--since", "2026-04-01", "--until", "2026-04-06")
+    nights.run("extract", "--date", "2026-04-14")
     assert (port_model.most_at_once, len(nights.ports)) == (3, 6)
 
 

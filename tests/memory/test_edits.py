@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from extractor.core import runs
+from extractor.jobs import reviewing
 from extractor.memory import accidents, review, store
 from extractor.memory.undo import undo
 from tests.memory.support import change_text, day, delete_lines, evidence, fact, learn, save, statements, text
@@ -146,7 +147,7 @@ def test_new_facts_are_written_while_an_accident_is_open(memory, two_runs, cause
     section = "\n## Learned — 2026-04-17\n[dns] [moved to] [Route 53] | confidence: 0.90 | source: [s17:1]\n"
     assert text(memory).endswith(section)
     assert "8443" not in text(memory)
-    review.approve(memory, [accidents.ITEM], lambda editor, fact: None)
+    reviewing.approve(memory, [accidents.ITEM])
     assert text(memory) == two_runs[1] + section
 
 

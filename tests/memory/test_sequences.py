@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from extractor.jobs import reviewing
 from extractor.memory import accidents, review, store
 from extractor.memory.markdown import lines
 from extractor.memory.markdown.document import Document
@@ -57,7 +58,7 @@ class History:
         self.runs.append(learn(self.memory, self.new_fact(), waits="a guest said it"))
 
     def approve(self):
-        review.approve(self.memory, [review.ALL], lambda editor, fact: None)
+        reviewing.approve(self.memory, [review.ALL])
 
     def reject(self):
         review.reject(self.memory, [review.ALL])

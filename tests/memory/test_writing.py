@@ -204,8 +204,9 @@ def test_rejections_are_stored_without_secrets(db):
         Rejection("database password", "is", "tr0ub4dor", "s:3", "secret", "it holds a secret"),
         Rejection("bad \ud800 text", "", "", key, "schema", "no predicate"),
     ]
-    rejections.record(db, runs.start(db, "extract"), day(14), turned_away)
-    assert [tuple(row)[1:] for row in db.execute("SELECT * FROM rejections")] == [
+    for each in turned_away:
+        rejections.record(db, runs.start(db, "extract"), day(14), each)
+    assert [tuple(row)[1:8] for row in db.execute("SELECT * FROM rejections")] == [
         ("2026-04-14", "api", "listens on", "port 1", "s:1", "grounding", "1 is not in the cited lines"),
         ("2026-04-14", *["[REDACTED]"] * 3, "s:2", "confidence", "[REDACTED]"),
         ("2026-04-14", *["[REDACTED]"] * 3, "s:3", "secret", "it holds a secret"),

@@ -2,12 +2,13 @@
 
 import json
 import re
+from functools import partial
 
 import pytest
 
-from extractor.core.settings import Settings
-from extractor.reports.evaluation import labelled, reconciling
+from extractor.reports.evaluation import labelled
 from tests.support.cli import run
+from tests.support.judge import judging, verdicts
 from tests.support.scripted_server import ScriptedServer
 
 
@@ -74,6 +75,8 @@ def test_it_scores_the_pipeline_and_lists_the_misses(server, own_set, workspace)
         "Trap rate: 50.0% (1 of 2)",
         "Citation accuracy: 100.0% (1 of 1)",
         "Confidence: 0.75 - 0.95, standard deviation 0.082",
+        "True facts kept: 100.0% (2 of 2)",
+        "Wrong facts passed: 0.0% (0 of 2)",
         "Waiting for review: 0",
         "Cost",
         "Time",
@@ -121,12 +124,10 @@ def test_limit_takes_the_first_sessions_of_a_shipped_set(server, workspace):
     assert (result["set"], result["sessions_processed"]) == ("diagnoses.json", 2)
 
 
-def test_gates_only_needs_no_model_and_writes_nothing(workspace, monkeypatch):
-    monkeypatch.setattr(reconciling, "load_pairs", lambda pairs=reconciling.load_pairs: pairs()[:4])
-
+def test_gates_only_needs_no_model_and_writes_nothing(workspace):
     result = run("eval", "--gates-only", "--limit", 2, "--workspace", workspace.root, "--format", "json")
 
-    assert (result.code, result.json["reconcile"]["pairs"]["replacements_marked"]["of"]) == (0, 4)
+    assert (result.code, result.json["reconcile"]["pairs"]["replacements_marked"]["of"]) == (0, 2)
     assert set(result.json["gates"]["true"]) == {"offered", "passed", "share", "target", "met"}
     assert not workspace.root.exists()
 
@@ -156,9 +157,12 @@ def test_a_bad_set_is_a_wrong_call(own_set, text, cause):
     assert cause in result.err
 
 
-def test_reconciling_meets_its_targets_without_any_model():
-    tally = reconciling.measure_pairs(reconciling.load_pairs(), Settings(small_models=False))
+@pytest.mark.parametrize(("support", "share"), [("whole", 1), ("unsure", 0), ("no", 0)])
+def test_it_goes_through_the_judge_at_the_workspaces_expense(server, own_set, workspace, model_judge, support, share):
+    server.script = judging(lambda text: ANSWER, partial(verdicts, support=support))
 
-    assert tally.shares["replacements_marked"].rate >= 0.85
-    assert tally.shares["repeats_folded"].rate >= 0.70
-    assert (tally.shares["wrongly_marked"].count, tally.shares["wrongly_folded"].count) == (0, 0)
+    result = run("eval", "--set", own_set, "--workspace", workspace.root, "--format", "json").json
+
+    assert (result["judge"], result["true_kept"], result["recall"]) == ("claude-sonnet-5-6", share, share / 2)
+    assert bool(result["wrong_passed"]) == bool(share)
+    assert result["spent_usd"] == server.bill / 1e6

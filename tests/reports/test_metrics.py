@@ -22,12 +22,12 @@ def as_of(nights, day):
     return nights.json("metrics", "--as-of", day)
 
 
-def test_the_report(nights):
+def test_the_report(nights, local_judge):
     adopt(
         nights,
         PORT,
         "[billing] [runs on] [PostgreSQL 16] | confidence: 0.75 | source: [s1:4]",
-        "[user] [greeted] [the assistant] | confidence: 0.55 | source: [s1:6]",
+        "[migration] [is] [halfway done so far] | confidence: 0.55 | source: [s1:6]",
         "[my own note] [counts in] [no measure]",
     )
     recall(nights, "2026-04-16")
@@ -51,7 +51,7 @@ Most cited:
   {ids[0]}  wiki listens on port 7001 (1)
 Never cited (3), oldest first:
   {ids[1]}  billing runs on PostgreSQL 16
-  {ids[2]}  user greeted the assistant
+  {ids[2]}  migration is halfway done so far
   {ids[3]}  my own note counts in no measure
 
 Verdict: keep. The memory is in use: a fact was last cited on 2026-04-16.
@@ -114,18 +114,24 @@ def test_a_deleted_line_is_junk_and_a_rejected_candidate_only_stands_beside_it(n
     assert (found["scaffolding_ratio"], found["facts_per_cycle"], found["rejected_by_gate"]) == (0.25, 3, {"schema": 1})
 
 
-def test_an_edited_line_is_checked_again(nights):
-    adopt(nights, "[user] [greeted] [the assistant] | confidence: 0.9 | source: [s1:2]")
+def test_an_edited_line_is_checked_again(nights, local_judge):
+    adopt(nights, "[migration] [is] [halfway done so far] | confidence: 0.9 | source: [s1:2]")
     assert as_of(nights, DAY)["scaffolding_ratio"] == 1
     adopt(nights, "[user] [deploys with] [Ansible 9] | confidence: 0.9 | source: [s1:2]")
     assert as_of(nights, DAY)["flagged"] == []
 
 
-def test_a_large_memory_is_checked_by_a_sample_and_says_so(nights, monkeypatch):
+def test_a_large_memory_is_checked_by_a_sample_and_says_so(nights, local_judge, monkeypatch):
     monkeypatch.setattr(recheck, "SAMPLE", 3)
-    adopt(nights, *(f"[user] [greeted] [the assistant] | source: [s{n}:2]" for n in range(10)))
+    adopt(nights, *(f"[migration] [is] [halfway done so far] | source: [s{n}:2]" for n in range(10)))
     assert as_of(nights, DAY)["scaffolding_ratio"] == 1
     assert "3 flagged in a sample of 3 and 0 deleted by you, of 10 written" in nights.run("metrics").out
+
+
+def test_without_the_local_judge_the_target_is_not_called_met(nights):
+    adopt(nights, PORT)
+    assert as_of(nights, DAY)["targets"]["scaffolding_ratio"]["met"] is None
+    assert "none checked again" in nights.run("metrics").out
 
 
 def test_transcripts_that_cannot_be_read_are_not_taken_for_silence(nights):

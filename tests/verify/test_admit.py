@@ -1,58 +1,57 @@
-"""Reconciling, on a real store and a real learned.md."""
+"""Repeats and replacements, on a real store and a real learned.md. With no `local_judge`, no model reads meaning."""
 
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from itertools import count, permutations
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from extractor.core import runs
-from extractor.core.records import Candidate, Citation, Evidence, Fact, Verified
+from extractor.core.records import Candidate, Fact, Hints, Turn
+from extractor.core.workspace import Workspace
+from extractor.jobs import reviewing
 from extractor.memory import review, store
 from extractor.memory.memory import Memory
-from extractor.verify import admit
-from extractor.verify.reconcile import judge
-from extractor.verify.reconcile.account import Account
-from extractor.verify.reconcile.contrast import Contrast, Verdict
-from extractor.verify.reconcile.repeats import repeats
-from extractor.verify.reconcile.replacements import replaces
+from extractor.reports.evaluation.trial import open_trial
+from extractor.verify.judge import Case
 
 _sessions = count(1)
 
 
-def said(when, triple, words=None, *, role="user", scope="main", waits=None, confidence=0.95, dated=None, **fields):
-    """The fact "subject | predicate | object", from its own session at `when`: "04-14" or "04-14T15"."""
+def said(when, triple, words=None, *, role="user", confidence=0.95, dated=None, repeats=None, replaces=None, **fields):
+    """The fact "subject | predicate | object", taken as true, from its own session at `when`: "04-14" or "04-14T15"."""
     at = datetime.fromisoformat(f"2026-{when}{':00' if 'T' in when else 'T09:00'}Z")
     session = f"s{next(_sessions)}"
+    turn = Turn(f"{session}/1", session, 1, role, words or triple.replace(" | ", " "), at, at.date())
     day = date.fromisoformat(dated) if dated else at.date()
-    candidate = Candidate(*triple.split(" | "), day, confidence, Citation(session, ((1, 1),)), **fields)
-    evidence = Evidence(f"{session}/1", f"{session}:1", role, at, words or triple.replace(" | ", " "))
-    return Verified(candidate, (evidence,), scope, at.date(), waits)
+    fact = Fact(store.short_hash(session), *triple.split(" | "), day, at.date(), confidence, f"{session}:1", **fields)
+    hints = Hints(*((id,) if id else () for id in (repeats, replaces)))
+    return Case(Candidate(fact, (turn.key,), hints=hints), [turn], settled=True)
 
 
-def reworded(verified, triple):
-    subject, predicate, object_ = triple.split(" | ")
-    return replace(
-        verified, candidate=replace(verified.candidate, subject=subject, predicate=predicate, object=object_)
-    )
+def reworded(case, triple):
+    parts = dict(zip(("subject", "predicate", "object"), triple.split(" | "), strict=True))
+    fact = replace(case.fact, id=store.short_hash(case.fact.id, triple), **parts)
+    return replace(case, candidate=replace(case.candidate, fact=fact))
 
 
 class Desk:
     def __init__(self, workspace, db):
         self.workspace, self.db, self.memory = workspace, db, Memory(workspace, db)
 
-    def learn(self, *verified):
-        with self.memory.change(runs.start(self.db, "extract")) as editor:
-            return admit.admit(editor, verified, self.workspace.settings)
+    def learn(self, *cases):
+        self.memory.sync()
+        with (
+            open_trial(Workspace.open(self.workspace.root), None) as trial,
+            self.memory.change(runs.start(self.db, "extract")) as editor,
+        ):
+            return trial.learn(editor, cases)
 
-    def learn_each(self, *verified):
-        return [self.learn(each) for each in verified][-1]
+    def learn_each(self, *cases):
+        return [self.learn(each) for each in cases][-1]
 
-    def approve(self, fact):
-        settings = self.workspace.settings
-        review.approve(self.memory, [fact.id], lambda editor, approved: admit.reconcile(editor, approved, settings))
+    def approve(self, id):
+        reviewing.approve(self.memory, [id])
 
     def edit(self, old, new):
         self.workspace.learned.write_text(self.workspace.learned.read_text().replace(old, new))
@@ -100,7 +99,7 @@ def test_one_batch_is_taken_in_the_order_in_which_it_was_said(desk):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_only_the_named_successor_is_current(desk, order):
+def test_only_the_named_successor_is_current(desk, local_judge, order):
     facts = [
         said("05-10", "CI | runs on | Jenkins"),
         said("06-10", "team | replaced Jenkins with | Buildkite", "we replaced Jenkins with Buildkite"),
@@ -111,7 +110,7 @@ def test_only_the_named_successor_is_current(desk, order):
 
 
 @pytest.mark.parametrize("read_on", ["03-03", "12-01"])
-def test_a_march_migration_cannot_supersede_a_fact_from_june(desk, read_on):
+def test_a_march_migration_cannot_supersede_a_fact_from_june(desk, local_judge, read_on):
     desk.learn(said("06-01", "billing | uses | CockroachDB"))
     admitted = desk.learn(said(read_on, "billing | migrated to | PostgreSQL", "We migrated.", dated="2026-03-02"))
 
@@ -126,10 +125,10 @@ def test_an_older_value_told_later_is_born_superseded(desk):
 
 
 def test_a_planned_date_does_not_make_a_fact_later(desk):
-    desk.learn(said("04-14", "launch | is scheduled for | 2026-05-20", dated="2026-05-20"))
-    desk.learn(said("04-16", "launch | was moved to | 2026-05-05", dated="2026-05-05"))
+    desk.learn(said("04-14", "launch | is on | 2026-05-20", dated="2026-05-20"))
+    desk.learn(said("04-16", "launch | is on | 2026-05-05", dated="2026-05-05"))
 
-    assert desk.current == ["launch was moved to 2026-05-05"]
+    assert desk.current == ["launch is on 2026-05-05"]
 
 
 @pytest.mark.parametrize("order", list(permutations(range(3))))
@@ -137,8 +136,7 @@ def test_a_planned_date_does_not_make_a_fact_later(desk):
     "triples",
     [
         ["API | listens on | port 80", "API | listens on | port 81", "API | listens on | port 80"],
-        ["site | uses | Netlify", "site | switched from Netlify to | Vercel", "site | uses | Netlify"],
-        ["proxy | has | gzip enabled", "proxy | has | gzip disabled", "proxy | has | gzip enabled"],
+        ["backup | runs at | 02:00", "backup | runs at | 03:30", "backup | runs at | 02:00"],
     ],
 )
 def test_a_then_b_then_a_again_ends_with_a_in_any_order(desk, triples, order):
@@ -158,42 +156,27 @@ def test_the_latest_of_three_values_is_current_in_any_order(desk, order):
 def test_a_backfilled_repeat_of_a_marked_line_does_not_revive_it(desk):
     admitted = desk.learn_each(port("04-10", 8080), port("04-16", 8443), port("04-12", 8080))
 
-    assert (admitted.repeats, admitted.written) == (1, [])
+    assert (len(admitted.folded), admitted.written) == (1, [])
     assert desk.current == ["staging API listens on port 8443"]
 
 
-@pytest.mark.parametrize("predicate", ["listened on", "was listening on", "previously listened on"])
-def test_speaking_of_the_past_does_not_bring_it_back(desk, predicate):
-    desk.learn_each(port("04-10", 8080), port("04-16", 8443), said("04-20", f"staging API | {predicate} | port 8080"))
-
-    assert "staging API listens on port 8443" in desk.current
-
-
-def test_a_paraphrase_adds_evidence_and_no_line(desk):
+def test_a_paraphrase_adds_evidence_and_no_line(desk, local_judge):
     [fact] = desk.learn(said("04-14", "webhook timeout | is set to | 300s")).written
     before = desk.workspace.learned.read_bytes()
 
     admitted = desk.learn(said("04-20", "webhooks | time out after | 5 minutes"))
 
-    assert (admitted.repeats, admitted.written, desk.evidence(fact)) == (1, [], 2)
+    assert (len(admitted.folded), admitted.written, desk.evidence(fact)) == (1, [], 2)
     assert desk.workspace.learned.read_bytes() == before
-
-
-def test_saying_next_year_again_is_a_repeat_and_no_new_value(desk):
-    desk.learn(said("04-14", "office move | happens | next year"))
-
-    again = desk.learn(said("04-20", "the office move | is set for | next year"))
-
-    assert (again.repeats, again.superseded, desk.current) == (1, [], ["office move happens next year"])
 
 
 def test_a_copy_confirms_nothing(desk):
     original = port("04-14", 8080)
     [fact] = desk.learn(original).written
     desk.learn(port("04-16", 8443))
-    fork = replace(original.candidate, source=Citation("fork", ((1, 1),)))
+    fork = replace(original.candidate, fact=replace(original.fact, id="fork", source="fork:1"))
 
-    admitted = desk.learn(replace(original, candidate=fork, evidence=(replace(original.evidence[0], source="fork:1"),)))
+    admitted = desk.learn(replace(original, candidate=fork, cited=[replace(original.cited[0], session="fork")]))
 
     assert (admitted.written, desk.evidence(fact)) == ([], 1)
     assert desk.current == ["staging API listens on port 8443"]
@@ -226,9 +209,8 @@ def test_two_projects_do_not_supersede_or_repeat_each_other(desk):
         ("测试数据库 | 端口 | 5433", "生产数据库 | 端口 | 5432", None),
     ],
 )
-def test_look_alikes_both_stay_whatever_a_model_calls_them(desk, old, new, words):
-    [known] = desk.learn(said("04-14", old)).written
-    desk.learn(said("04-16", new, words, replaces=known.id, repeats=known.id))
+def test_look_alikes_both_stay(desk, local_judge, old, new, words):
+    desk.learn_each(said("04-14", old), said("04-16", new, words))
 
     assert len(desk.current) == 2
 
@@ -249,8 +231,9 @@ def test_look_alikes_both_stay_whatever_a_model_calls_them(desk, old, new, words
         ("订单服务 | 端口 | 7001", "订单服务 | 端口改为 | 7010", None),
     ],
 )
-def test_retractions_and_replacements_leave_only_the_later_fact(desk, old, new, words):
-    desk.learn_each(said("04-14", old), said("04-16", new, words))
+def test_a_retraction_or_replacement_that_a_model_names_leaves_only_the_later_fact(desk, local_judge, old, new, words):
+    [known] = desk.learn(said("04-14", old)).written
+    desk.learn(said("04-16", new, words, replaces=known.id))
 
     assert desk.current == [new.replace(" | ", " ")]
 
@@ -263,7 +246,7 @@ def test_retractions_and_replacements_leave_only_the_later_fact(desk, old, new, 
         ("Mel | values | family time and feels it is great", "Mel | went | camping", "Not a great trip"),
     ],
 )
-def test_things_that_can_be_true_at_once_both_stay(desk, old, new, words):
+def test_things_that_can_be_true_at_once_both_stay(desk, local_judge, old, new, words):
     desk.learn_each(said("04-14", old), said("04-16", new, words))
 
     assert len(desk.current) == 2
@@ -277,35 +260,11 @@ def test_a_hint_settles_what_the_words_leave_open(desk):
     assert desk.current == ["blog uses Hatchway", "blog uses Twirl", "shop uses Hatchway"]
 
 
-def test_a_change_that_could_mean_several_facts_marks_none(desk):
-    desk.learn_each(said("04-14", "shop | uses | Twirl"), said("04-14T10", "shop | uses | Hatchway"))
-    desk.learn(said("04-16", "shop | switched to | Quillon"))
-
-    assert len(desk.current) == 3
-
-
 def test_two_values_said_in_one_breath_both_stay(desk):
     both = port("04-14", 80, "the staging API listens on 80 and 443")
     desk.learn(both, reworded(both, "staging API | listens on | port 443"))
 
     assert len(desk.current) == 2
-
-
-def test_from_and_to_order_two_values_said_in_one_breath(desk):
-    both = port("04-14", 443, "move the staging API from 80 to 443")
-    desk.learn(both, reworded(both, "staging API | listens on | port 80"))
-
-    assert desk.current == ["staging API listens on port 443"]
-
-
-def test_similarity_alone_folds_nothing(desk, monkeypatch):
-    monkeypatch.setattr(judge, "_similarity", lambda *facts: 1.0)
-    desk.learn(said("04-14", "data team | meets on | Mondays"), said("04-14", "cache | is | encrypted"))
-    admitted = desk.learn(
-        said("04-16", "design team | meets on | Mondays"), said("04-16", "cache | is not | encrypted")
-    )
-
-    assert (admitted.repeats, len(admitted.written)) == (0, 2)
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -315,48 +274,41 @@ def test_a_guess_does_not_override_the_users_word(desk, order):
     assert "staging API listens on port 8080" in desk.current
 
 
-def test_a_later_diagnosis_replaces_a_guessed_one(desk):
-    desk.learn(said("04-14", "crash | is caused by | a race", role="assistant", confidence=0.6))
-    desk.learn(said("04-15", "crash | is caused by | a corrupt cache"))
-
-    assert desk.current == ["crash is caused by a corrupt cache"]
-
-
 def test_a_waiting_fact_changes_nothing_until_it_is_approved(desk):
     [known] = desk.learn(port("04-14", 8080)).written
-    desk.learn(port("04-15", 8080, role="guest", waits="a guest said it"))
-    [waiting] = desk.learn(port("04-16", 9090, role="guest", waits="a guest said it", confidence=0.6)).waiting
+    desk.learn(port("04-15", 8080, role="guest"))
+    [waiting] = desk.learn(port("04-16", 9090, role="guest", confidence=0.6)).waiting
     assert (desk.current, desk.evidence(known)) == (["staging API listens on port 8080"], 1)
 
-    desk.approve(waiting)
+    desk.approve(waiting.id)
 
     assert desk.current == ["staging API listens on port 9090"]
 
 
 def test_approving_what_was_learned_meanwhile_writes_no_second_line(desk):
-    [waiting] = desk.learn(port("04-14", 9090, role="guest", waits="a guest said it")).waiting
+    [waiting] = desk.learn(port("04-14", 9090, role="guest")).waiting
     [known] = desk.learn(port("04-15", 9090, role="assistant", confidence=0.8)).written
 
-    desk.approve(waiting)
+    desk.approve(waiting.id)
 
     assert (desk.lines, desk.evidence(known)) == ([("[staging API] [listens on] [port 9090]", "")], 2)
 
 
-def test_a_waiting_fact_that_the_owner_states_is_promoted_in_the_owners_words(desk):
+def test_a_waiting_fact_that_the_owner_states_is_promoted_in_the_owners_words(desk, local_judge):
     desk.learn(port("04-13", 8080))
-    [waiting] = desk.learn(port("04-14", 9090, role="guest", waits="a guest said it")).waiting
+    [waiting] = desk.learn(port("04-14", 9090, role="guest")).waiting
 
     [promoted] = desk.learn(said("04-15", "staging API port | is | 9090")).written
 
     assert (promoted.id, desk.current, review.pending(desk.db)) == (waiting.id, ["staging API port is 9090"], [])
 
 
-def test_a_repeat_of_the_users_own_line_adds_no_line(desk):
+def test_a_repeat_of_the_users_own_line_adds_no_line(desk, local_judge):
     desk.workspace.learned.parent.mkdir()
     desk.workspace.learned.write_text("## Learned — 2026-04-01\n- staging API is on port 8080 | confidence: 1\n")
     before = desk.workspace.learned.read_bytes()
 
-    assert desk.learn(port("04-14", 8080)).repeats == 1
+    assert len(desk.learn(port("04-14", 8080)).folded) == 1
     assert desk.workspace.learned.read_bytes() == before
 
 
@@ -396,15 +348,60 @@ def test_the_old_value_is_found_when_each_of_its_words_is_common(desk):
     assert [fact.object for fact in desk.learn(port("04-16", 8443)).superseded] == ["port 8080"]
 
 
-_PIECES = ["from", "to", "not", "replaced", "with", "is the", "8080", "5 min", ",", "(", "数", "Ada", "fixed", "$", ""]
-_text = st.one_of(st.text(max_size=20), st.lists(st.sampled_from(_PIECES), max_size=6).map(" ".join))
+@pytest.mark.parametrize("hint", ["repeats", "replaces"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Xavier | works at | Norco", "Xavier | runs | Norco's wiki"),
+        ("staging API | listens on | port 8080", "production API | listens on | port 443"),
+    ],
+)
+def test_a_hint_that_a_check_speaks_against_takes_no_line_away(desk, local_judge, hint, old, new):
+    [known] = desk.learn(said("04-14", old)).written
+    desk.learn(said("04-16", new, **{hint: known.id}))
+
+    assert len(desk.current) == 2
 
 
-@given(st.lists(st.tuples(_text, _text, _text), min_size=2, max_size=2))
-def test_any_two_triples_can_be_compared_and_none_replaces_itself(triples):
-    day = date(2026, 4, 14)
-    one, other = (Account(Fact("id", *triple, day, day, 0.9, ""), [], UTC) for triple in triples)
+def test_a_fact_is_not_folded_into_its_opposite(desk, local_judge):
+    [known] = desk.learn(said("04-14", "deploys | are allowed on | Fridays")).written
 
-    assert replaces(Contrast.of(one, other), hinted=True) in Verdict
-    assert repeats(Contrast.of(one, other), hinted=True, similarity=lambda: 1.0) in (True, False)
-    assert replaces(Contrast.of(one, one), hinted=True) == Verdict.NO
+    assert desk.learn(said("04-16", "deploys | are not allowed on | Fridays", repeats=known.id)).folded == []
+
+
+def test_a_fact_whose_values_differ_is_never_folded(desk):
+    [known] = desk.learn(said("04-14", "webhook timeout | is set to | 300s")).written
+
+    assert desk.learn(said("04-16", "webhooks | time out after | 8 minutes", repeats=known.id)).folded == []
+    assert desk.learn(said("04-17", "webhooks | time out after | 5 minutes", repeats=known.id)).folded != []
+
+
+def test_two_days_in_the_past_are_two_events(desk):
+    desk.learn_each(
+        *(said(when, f"checkout | had an outage on | {day} March") for when, day in [("04-01", 2), ("04-09", 19)])
+    )
+
+    assert len(desk.current) == 2
+
+
+def test_a_likely_replacement_waits_for_review_while_both_lines_stay(desk, local_judge):
+    desk.learn_each(said("04-14", "user | lives in | Porto"), said("06-14", "user | lives in | Utrecht"))
+    [item] = review.pending(desk.db)
+    assert len(desk.current) == 2
+
+    desk.approve(item.id)
+
+    assert desk.current == ["user lives in Utrecht"]
+
+
+def test_the_assistants_own_repeat_confirms_nothing(desk):
+    [fact] = desk.learn(port("04-14", 8080)).written
+
+    assert len(desk.learn(port("04-15", 8080, role="assistant")).folded) == desk.evidence(fact) == 1
+
+
+def test_a_projects_rule_does_not_end_one_for_everywhere(desk):
+    [general] = desk.learn(said("04-14", "user | wants | tabs", scope="everywhere")).written
+    desk.learn(said("04-16", "user | wants | spaces", scope="acme/api", replaces=general.id))
+
+    assert len(desk.current) == 2

@@ -2,8 +2,7 @@
 
 import pytest
 
-from extractor.core.settings import Settings
-from extractor.verify.verifier import Verifier
+from extractor.verify.exact import ExactChecks
 from tests.support.turns import conversation
 
 SESSION = "5d5bb07a-e5bb"
@@ -22,11 +21,11 @@ NOT_A_SOURCE = "is not of the form SESSION:LINE or SESSION:FIRST-LAST"
 
 def check(raw):
     turns = conversation("user: Set the staging API port to 8443.", "assistant: Done.", session=SESSION)
-    return Verifier(turns, Settings(small_models=False)).check(raw)
+    return ExactChecks(turns).check(raw)
 
 
 def test_the_clean_fact_is_kept_as_written():
-    kept = check(CLEAN).candidate
+    kept = check(CLEAN).fact
     assert (kept.subject, kept.predicate, kept.object, kept.kind) == ("staging API", "has port", "8443", "config")
     assert (kept.date.isoformat(), kept.confidence, str(kept.source)) == ("2026-04-14", 0.9, "5d5bb07a-e5bb:1-2")
 
@@ -112,6 +111,6 @@ def test_a_secret_in_a_wrong_field_is_not_repeated_even_in_part():
 
 @pytest.mark.parametrize(("said", "value"), [("0", 0), ("0.5", 0.5), ("false", False), ("None", "None")])
 def test_an_object_that_looks_empty_is_a_value(said, value):
-    verifier = Verifier(conversation(f"user: Set worker_jitter to {said}."), Settings(small_models=False))
+    checks = ExactChecks(conversation(f"user: Set worker_jitter to {said}."))
     fact = {"subject": "worker_jitter", "predicate": "is set to", "object": value, "confidence": 1, "source": "s1:1"}
-    assert verifier.check(fact).candidate.object == said
+    assert checks.check(fact).fact.object == said

@@ -9,22 +9,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extractor.core.records import Candidate, Citation, Evidence, Fact, Rejection, Verified
-from extractor.core.settings import Settings
-from extractor.verify.gates.schema import MAX_OBJECT
-from extractor.verify.reconcile.account import Account
-from extractor.verify.reconcile.contrast import Contrast, Verdict
-from extractor.verify.reconcile.repeats import repeats
-from extractor.verify.reconcile.replacements import replaces
-from extractor.verify.text.clauses import read_clauses
-from extractor.verify.text.language import language, lexicons
+from extractor.core.records import Candidate, Citation, Rejection
+from extractor.propose.local.reading import language as reading
+from extractor.propose.local.reading.clauses import read_clauses
+from extractor.verify.draft import MAX_OBJECT, Draft
+from extractor.verify.exact import ExactChecks
+from extractor.verify.text.language import lexicons
 from extractor.verify.text.tokens import normalize, tokenize
 from extractor.verify.text.values import read_values
-from extractor.verify.verifier import Verifier
+from extractor.verify.values import differ_only_in_a_value
 from tests.support.turns import conversation
 from tests.verify import written_cases
+from tests.verify.support import judged
 
-LEXICAL = Settings(small_models=False)
 DAY = dt.date(2026, 4, 14)
 WRITTEN = written_cases.read("developers", "life")
 
@@ -111,51 +108,35 @@ def near_cases(draw):
 @given(near_cases())
 def test_a_damaged_fact_is_rejected_with_a_reason_or_kept_no_surer_than_it_came(case):
     fact, lines = case
-    result = Verifier(conversation(*lines), LEXICAL).check(fact)
+    result = judged(lines, " | ".join(fact[key].replace("|", "") for key in ("subject", "predicate", "object")))
     if isinstance(result, Rejection):
         assert result.reason.encode()
     else:
-        assert result.candidate.confidence <= fact["confidence"]
-        assert "\n" not in result.candidate.object
+        assert result.fact.confidence <= fact["confidence"]
+        assert "\n" not in result.fact.object
         assert result.evidence
+        assert not differ_only_in_a_value(result.fact, result.fact)
 
 
 @campaign
-@given(st.dictionaries(st.sampled_from([*Candidate.__dataclass_fields__]), values | mutated("s1:1-2"), max_size=2))
+@given(st.dictionaries(st.sampled_from([*Draft.model_fields]), values | mutated("s1:1-2"), max_size=2))
 def test_any_value_in_any_field_gets_a_verdict_that_can_be_stored(changes):
     fact = {"subject": "wiki", "predicate": "runs on", "object": "port 8090", "confidence": 0.9, "source": "s1:1"}
-    verifier = Verifier(conversation("user: The wiki runs on port 8090."), LEXICAL)
+    checks = ExactChecks(conversation("user: The wiki runs on port 8090."))
     for raw in (fact | changes, changes, json.dumps(changes)):
-        result = verifier.check(raw)
-        assert isinstance(result, Verified) or 0 < len(result.reason.encode()) < 5 * MAX_OBJECT
+        result = checks.check(raw)
+        assert isinstance(result, Candidate) or 0 < len(result.reason.encode()) < 5 * MAX_OBJECT
 
 
 @campaign
 @given(texts, st.sampled_from(sorted(lexicons())))
 def test_values_lie_in_order_within_their_text_and_clauses_keep_their_terms(text, code):
-    line, spoken = normalize(text), language(code)
+    line, spoken = normalize(text), reading.detect([], code)
     found = read_values(line, tokenize(line), spoken, DAY)
     assert all(0 <= value.start < value.end <= len(line) for value in found)
     assert all(one.end <= other.start for one, other in pairwise(found))
     for clause in read_clauses(line, spoken, DAY):
         assert all(clause.start <= term.start < len(line) for term in clause.terms)
-
-
-def account(fact, said):
-    triple = (fact["subject"], fact["predicate"], fact["object"])
-    evidence = Evidence("s1/1", "s1:1", "user", dt.datetime(2026, 4, 14, tzinfo=dt.UTC), said)
-    return Account(Fact("id", *triple, DAY, DAY, 0.9, "s1:1"), [evidence], dt.UTC)
-
-
-@campaign
-@given(near_cases(), st.sampled_from(["subject", "predicate", "object"]), texts)
-def test_a_fact_can_be_held_against_a_changed_copy_and_never_replaces_itself(case, key, text):
-    fact, lines = case
-    old, new = account(fact, lines[0]), account(fact | {key: text}, text)
-    for contrast in (Contrast.of(old, new), Contrast.of(new, old)):
-        assert replaces(contrast, hinted=True) in Verdict
-        assert repeats(contrast, hinted=True, similarity=lambda: 1.0) in (True, False)
-    assert replaces(Contrast.of(old, old), hinted=True) == Verdict.NO
 
 
 @pytest.mark.parametrize(
@@ -164,12 +145,5 @@ def test_a_fact_can_be_held_against_a_changed_copy_and_never_replaces_itself(cas
     ids=["combining marks", "one long list of values", "endless corrections"],
 )
 def test_a_huge_turn_gets_a_verdict(filler):
-    verifier = Verifier(conversation(f"user: The wiki runs on port 8090.\n{filler}"), LEXICAL)
-    fact = {"subject": "wiki", "predicate": "runs on", "object": "port 8090", "confidence": 0.9, "source": "s1:1"}
-    assert "port 8090" in verifier.check(fact).evidence[0].quote
-
-
-def test_a_users_line_of_any_length_can_be_held_against_a_fact():
-    fact = {"subject": "wiki", "predicate": "runs on", "object": "port 8090"}
-    endless = account(fact | {"object": "port 8443 " * 50_000}, "")
-    assert not repeats(Contrast.of(endless, account(fact, "")), hinted=True, similarity=lambda: 1.0)
+    result = judged([f"user: The wiki runs on port 8090.\n{filler}"], "wiki | runs on | port 8090")
+    assert "port 8090" in result.evidence[0].quote

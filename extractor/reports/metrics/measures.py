@@ -152,6 +152,8 @@ class Metrics:
         )
         value = round(self._junk / len(tally.written), _PLACES) if tally.written else None
         shown, met = ("–", None) if value is None else (f"{value:.1%}", value < target)
+        if met and is_sample and not tally.rechecked:  # deletions alone cannot show that it is met
+            met = None
         return Measure(
             "scaffolding_ratio", "Scaffolding ratio", value, shown, target, f"under {target:.0%}", met, detail
         )
