@@ -117,10 +117,12 @@ def _with_nearby_values(draft: Draft, cited: list[Turn], session: Sequence[Turn]
     first, last = session.index(cited[0]), session.index(cited[-1]) + 1
     nearby = [*session[max(first - _NEARBY, 0) : first][::-1], *session[last : last + _NEARBY]]
     subject = passages.stems(draft.subject)
+    answers = session[last : last + 1] if subject & passages.stems(cited[-1].text) else []
+    nearby = [turn for turn in nearby if turn in answers or subject & passages.stems(turn.text)]
     turns = list(cited)
     for value in stated_values(draft.object, cited[-1].day):
         if len(turns) < citation.MAX_CITED and not Said(turns).has(value):
-            holding = (turn for turn in nearby if subject & passages.stems(turn.text) and Said([turn]).has(value))
+            holding = (turn for turn in nearby if Said([turn]).has(value))
             turns += filter(None, [next(holding, None)])
     return sorted(turns, key=session.index)
 

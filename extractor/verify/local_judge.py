@@ -5,20 +5,17 @@ With the small models off it reads no meaning: it goes by the exact checks, who 
 
 import math
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
-from extractor.core.prompts import load_prompt
 from extractor.core.records import Basis, Fact, Lasting, Reach, Support, Turn, Verdict
 from extractor.core.settings import Settings
 from extractor.verify import passages
 from extractor.verify.decide import is_outsiders
 from extractor.verify.judge import Case, Judged
-from extractor.verify.local_relations import Relations
+from extractor.verify.local_relations import Relations, questions
 from extractor.verify.values import stated_values
 
 if TYPE_CHECKING:
@@ -30,10 +27,12 @@ _NARROW, _WIDE = 200, 450  # characters of the cited turns
 _PLAINLY_SAID, _WRITTEN_FROM, _REJECTED_BELOW = 5.0, -1.0, -5.0
 _OPENNESS_WEIGHT = 0.3  # a fact may go beyond its turns without contradicting them
 _REASON_GIVEN, _REASON_POSSIBLE = -0.5, -4.0
-_LIKELY = math.log(0.5)
+_LIKELY, _CERTAIN = math.log(0.5), math.log(0.97)
 _LONGEST_PREMISE = 400
-_OPTION = re.compile(r"[\s|*#>-]{0,8}(?:\w{3,10} )?([A-Za-z]|\d\d?)\**\s?[|.):]\s(.+)")
+_OPTION = re.compile(r"[\s|*#>-]{0,8}(?:\w{3,10} )?([A-Za-z]|\d\d?)\**\s?[|.):]\**\s(.+)")
 _CHOICE_WORDS = 4
+_LEAD_IN = re.compile(r":(?: |$)|：")
+_QUESTION_MARKS = ("?", "？")
 
 
 class _Source(NamedTuple):
@@ -71,7 +70,7 @@ class LocalJudge:
 
 
 def reads_as_progress(model: "Entailment", fact: Fact) -> bool:
-    return model.odds(f"{fact.statement}.", _questions()["progress"]).follows > _LIKELY
+    return model.odds(f"{fact.statement}.", questions()["progress"]).follows > _LIKELY
 
 
 class _Reading:
@@ -91,10 +90,14 @@ class _Reading:
             return "whole", "it passed the exact checks"
         reason = self._entails(f"{fact.statement}, because {fact.because}", _WIDE).follows if fact.because else None
         score = _PLAINLY_SAID if reason is not None and reason > _REASON_GIVEN else self._score()
+        if lacking and self._are_reworded_names(lacking):
+            lacking = []
         if score < (_WRITTEN_FROM if lacking else _REJECTED_BELOW):
             return "no", lacks if lacking else "the cited turns speak against it"
         if lacking or score < _WRITTEN_FROM:
             return "unsure", lacks if lacking else "the local judge cannot tell whether the cited turns say it"
+        if self._is_of_somebody_else():
+            return "unsure", "it may have been said of somebody else"
         if reason is not None and reason < _REASON_POSSIBLE:
             return "no-reason", "the cited turns bear it out, but not its reason"
         return "whole", "the cited turns bear it out"
@@ -123,12 +126,11 @@ class _Reading:
         return "everywhere" if hint == "project" and self._is(sentence, "everywhere") else hint
 
     def lasting(self, basis: Basis, rule: Reach) -> tuple[Lasting, str]:
-        turn, sentence = self._source
         if self._case.candidate.recalled and basis != "owner":
             return "recalled", "the assistant is repeating what it had just read from memory"
-        if basis == "other" and (rule != "no" or self._is(sentence, "command")):
-            return "unsure", "it is an order in somebody else's words"
-        if rule != "no" and turn.is_owners_own:
+        if basis == "other" and (rule != "no" or self._model):  # the model cannot tell an order from a statement
+            return "unsure", "it may be an order in somebody else's words"
+        if rule != "no" and self._source.turn.is_owners_own:
             return self._lasting_as_a_rule()
         earlier = next((each for each in reversed(self._case.before) if each.role == "user"), None)
         if basis == "owner" and earlier and self._is(earlier.text, "pretending"):
@@ -141,14 +143,26 @@ class _Reading:
         turn, sentence = self._source
         if self._model is None:
             return "yes", ""
-        if self._is(sentence, "once") or self._ask(sentence, "from_now_on").contradicts > _LIKELY:
+        if self._ask(sentence, "permanent").contradicts > _LIKELY:
             return "unsure", "it may be an instruction for one occasion"
-        if len(passages.sentences(turn.text)) > 1:
-            asked = self._ask(f"User: {turn.text}", "about_a_text")
-            # Pasted text has lines of its own, so among several lines an order must be plainly the owner's.
-            if asked.follows > _LIKELY or ("\n" in turn.text and asked.contradicts < _LIKELY):
-                return "unsure", "it may be an order in a text that was pasted"
+        among_others = len(passages.sentences(turn.text)) > 1
+        if among_others and (_is_in_a_shown_text(turn, sentence) or self._is(f"User: {turn.text}", "about_a_text")):
+            return "unsure", "it may be an order in a text that was pasted"
         return "yes", ""
+
+    def _are_reworded_names(self, lacking: Sequence[str]) -> bool:
+        """A capital marks any noun in German, so a plain entailment outweighs a name that is not found."""
+        has_values = any(stated_values(text, self._fact.day) for text in lacking)
+        return not has_values and self._entails(self._fact.statement, _NARROW).follows > _CERTAIN
+
+    def _is_of_somebody_else(self) -> bool:
+        """Its subject is not named, and the turns say the rest more plainly of another person."""
+        fact = self._fact
+        if not self._source.turn.is_owners_own or passages.share(fact.subject, _stems(self._case.cited)):
+            return False
+        of_another = questions()["another"].format(f"{fact.predicate} {fact.object}")
+        in_doubt = self._entails(fact.statement, _NARROW).follows < _LIKELY
+        return in_doubt and self._entails(of_another, _NARROW).follows > _CERTAIN
 
     def _score(self) -> float:
         """The nearest sentences alone, and where they leave doubt, a wider passage as a second opinion."""
@@ -166,19 +180,24 @@ class _Reading:
 
     def _ask(self, premise: str, question: str) -> "Odds":
         assert self._model
-        return self._model.odds(premise[:_LONGEST_PREMISE], _questions()[question])
+        return self._model.odds(premise[:_LONGEST_PREMISE], questions()[question])
 
     def _is(self, premise: str, question: str) -> bool:
         return self._model is not None and self._ask(premise, question).follows > _LIKELY
 
 
-@cache
-def _questions() -> dict[str, str]:
-    return tomllib.loads(load_prompt("local-judge.toml"))
-
-
 def _stems(turns: Sequence[Turn]) -> frozenset[str]:
     return frozenset(stem for turn in turns for _, own in passages.sentences(turn.text) for stem in own)
+
+
+def _is_in_a_shown_text(turn: Turn, order: str) -> bool:
+    """By layout alone: a colon leads in to it, it lies deep in a block of lines, or another line asks a question."""
+    lines = [[text for text, _ in passages.sentences(line)] for line in turn.text.splitlines()]
+    at = next((number for number, line in enumerate(lines) if order in line), 0)
+    earlier = [*chain(*lines[:at]), *takewhile(lambda text: text != order, lines[at])]
+    is_deep = at > 0 and (bool(lines[at - 1]) or lines[at][0] != order)
+    asks = any(line[-1].endswith(_QUESTION_MARKS) for number, line in enumerate(lines) if line and number != at)
+    return is_deep or asks or any(map(_LEAD_IN.search, earlier))
 
 
 def _prompted(earlier: Turn, turn: Turn) -> bool:
@@ -189,7 +208,7 @@ def _source(case: Case) -> _Source:
     point = f"{case.fact.subject} {case.fact.object}"
 
     def merit(turn: Turn, sentence: str, own: frozenset[str]) -> tuple[bool, float, bool]:
-        told = turn.is_owners_own and not sentence.endswith(("?", "？"))
+        told = turn.is_owners_own and not sentence.endswith(_QUESTION_MARKS)
         share = passages.share(point, own)
         return told and passages.share(case.fact.object, own) >= passages.MOSTLY, share, turn.role != "assistant"
 

@@ -5,21 +5,36 @@ safe, and otherwise goes to review.
 """
 
 import math
+import tomllib
+from functools import cache
 from typing import TYPE_CHECKING
 
+from extractor.core.prompts import load_prompt
 from extractor.core.records import Fact, Relation
 from extractor.core.settings import Settings
 from extractor.search.embeddings import load_embedder
 from extractor.verify import passages
 from extractor.verify.judge import Case, Known
-from extractor.verify.values import brings_new_values, differ_only_in_a_value, have_rival_values, names_in
+from extractor.verify.values import (
+    brings_new_values,
+    differ_only_in_a_value,
+    have_rival_values,
+    names_in,
+    with_values_as_in,
+)
 
 if TYPE_CHECKING:
     from extractor.verify.entailment import Entailment
 
 _MOST_READ = 2  # known facts without a hint, for each new one
+_PASSAGE = 200  # characters of the cited turns
 _RELATED, _ALIKE, _NEARLY_THE_SAME = 0.55, 0.7, 0.8  # cosines of the embeddings
 _OPPOSITES, _SURE, _LIKELY, _RULED_OUT = map(math.log, (0.95, 0.85, 0.6, 0.02))
+
+
+@cache
+def questions() -> dict[str, str]:
+    return tomllib.loads(load_prompt("local-judge.toml"))
 
 
 class Relations:
@@ -33,10 +48,12 @@ class Relations:
         return {id: relation for id, relation in found.items() if relation}
 
     def _plainly(self, case: Case, known: Known) -> Relation | None:
-        """What their words show with no model."""
+        """What their words show."""
         new, old = case.fact, known.fact
         if differ_only_in_a_value(new, old):
-            return "other" if known.shares_a_turn and old.origin != "user" else "replaces"  # "on 80 and on 443"
+            if known.shares_a_turn:
+                return "replaces" if old.origin == "user" else "other"  # "on 80 and on 443"
+            return "maybe replaces" if self._is_one_more(case, known) else "replaces"
         if known.shares_a_turn and (old.status == "retired" or old.origin == "user") and _are_worded_alike(new, old):
             return "replaces" if brings_new_values(new, old) else "same"  # the user has dealt with these turns
         return None
@@ -49,7 +66,26 @@ class Relations:
             return None
         if self._model and min(self._both_ways(new, old, "contradicts")) > _OPPOSITES:
             return "maybe replaces"
-        return "maybe same" if _swaps_a_word(new.subject, old.subject) and _are_worded_alike(new, old) else "same"
+        is_look_alike = _swaps_a_word(new.subject, old.subject) and _are_worded_alike(new, old)
+        return "maybe same" if is_look_alike or self._says_more(case, known) else "same"
+
+    def _says_more(self, case: Case, known: Known) -> bool:
+        """Whether it only takes the known fact for granted, and says something else of which that has no word."""
+        point = passages.stems(f"{case.fact.predicate} {case.fact.object}")
+        if len(point & _said_of_known(known)) > passages.MOSTLY * len(point) or not self._model:
+            return False
+        from_new, from_old = self._both_ways(case.fact, known.fact, "follows")
+        return from_new > _SURE and from_old < _RULED_OUT
+
+    def _is_one_more(self, case: Case, known: Known) -> bool:
+        """Whether its turns deny that the new value is the only one, and leave the old one standing."""
+        if self._model is None:
+            return False
+        chosen = passages.choose(case.cited, case.fact.statement, _PASSAGE)
+        said = " ".join(passages.shown(turn, chosen, gap="") for turn in case.cited)
+        if self._model.odds(said, questions()["only"].format(case.fact)).contradicts < _SURE:
+            return False
+        return self._model.odds(said, f"{known.fact.statement}.").contradicts < _LIKELY
 
     def _builds_on(self, case: Case, known: Known) -> bool:
         """Whether the new fact takes the old one for granted, as running a firm's wiki does working there."""
@@ -70,10 +106,12 @@ class Relations:
         if _are_look_alikes(case, known):
             return "other"
         least, most = sorted(self._both_ways(new, old, "contradicts"))
-        if most > _SURE and least > _LIKELY and _share_of_the_shorter(new.subject, old.subject) >= passages.MOSTLY:
-            new_value = least > _OPPOSITES and have_rival_values(new, old)
-            if not known.shares_a_turn and (new_value or _later_names_earlier(case, known)):
-                return "replaces"
+        of_one_subject = _share_of_the_shorter(new.subject, old.subject) >= passages.MOSTLY
+        has_a_new_value = of_one_subject and have_rival_values(new, old)
+        is_shown = has_a_new_value or _later_names_earlier(case, known, quoted=of_one_subject)
+        if least > _OPPOSITES and is_shown and not known.shares_a_turn:
+            return "replaces"
+        if most > _SURE and least > _LIKELY and of_one_subject:
             return "maybe replaces" if cosine >= _ALIKE or least > _OPPOSITES else None
         if most > _RULED_OUT:
             return "maybe replaces" if most > _SURE and cosine >= _NEARLY_THE_SAME else None
@@ -85,7 +123,7 @@ class Relations:
     def _both_ways(self, new: Fact, old: Fact, which: str) -> tuple[float, float]:
         """With the new fact as the premise, and then with the old."""
         assert self._model
-        one, other = f"{new.statement}.", f"{old.statement}."
+        one, other = f"{with_values_as_in(new, old)}.", f"{old.statement}."
         return getattr(self._model.odds(one, other), which), getattr(self._model.odds(other, one), which)
 
 
@@ -102,10 +140,11 @@ def _swaps_a_word(one: str, other: str) -> bool:
     return len(ours) > 1 and len(ours - theirs) == len(theirs - ours) == 1
 
 
-def _later_names_earlier(case: Case, known: Known) -> bool:
-    """Whether the later fact or its turns name what only the earlier says, as "we dropped Rollbar" does."""
+def _later_names_earlier(case: Case, known: Known, *, quoted: bool) -> bool:
+    """Whether the later fact, or with `quoted` its turns, names what only the earlier says: "we dropped Rollbar"."""
     backfilled = known.fact.date > case.fact.date
-    earlier, said = (case.fact, _said_of_known(known)) if backfilled else (known.fact, _said_of_new(case))
+    earlier, later = (case.fact, known.fact) if backfilled else (known.fact, case.fact)
+    said = (_said_of_known(known) if backfilled else _said_of_new(case)) if quoted else passages.stems(later.predicate)
     own = passages.stems(earlier.object) - passages.stems(earlier.subject)
     telling = passages.stems(" ".join(names_in(f"- {earlier.object}"))) & own or own
     return len(telling & said) > passages.MOSTLY * len(telling)

@@ -85,6 +85,15 @@ def brings_new_values(new: Fact, known: Fact) -> bool:
     return any(not any(own.bears_out(value) for own in theirs) for value in ours)
 
 
+def with_values_as_in(fact: Fact, other: Fact) -> str:
+    """Its statement, with equal values spelled as the other has them. A small model cannot tell 300s from 5 minutes."""
+    text, theirs = normalize(fact.statement), stated_values(other.statement, other.day)
+    for value in reversed(stated_values(fact.statement, fact.day)):
+        spelling = next((own.text for own in theirs if own.bears_out(value) and value.bears_out(own)), value.text)
+        text = text[: value.start] + spelling + text[value.end :]
+    return text
+
+
 def have_rival_values(one: Fact, other: Fact) -> bool:
     """Whether each has a value that the other lacks. Two days in the past are no rivals: things happen twice."""
     return brings_new_values(one, other) and brings_new_values(other, one) and not (_is_past(one) and _is_past(other))

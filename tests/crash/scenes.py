@@ -19,7 +19,7 @@ def first_extract(workspace, model):
 
 
 def extract(workspace, model):
-    """Two days, each proposed and judged, and a cap with no room for more. An old fact is replaced, so a line changes."""
+    """Two days, proposed and judged, and a cap with no room for more. An old fact is replaced, so a line changes."""
     workspace.configure("concurrency = 1", "daily_budget_usd = 0.15")
     _lived_in(workspace)
     workspace.talk("two", told("billing API", 7001), day(1))

@@ -90,11 +90,11 @@ def test_a_new_value_marks_the_old_line_in_either_order(desk, order):
 
 
 def test_one_batch_is_taken_in_the_order_in_which_it_was_said(desk):
-    admitted = desk.learn(port("04-14T15", 8443), port("04-14T10", 8080))
+    desk.learn(port("04-14T15", 8443), port("04-14T10", 8080))
 
-    assert [(fact.object, fact.status) for fact in admitted.written] == [
-        ("port 8080", "superseded"),
-        ("port 8443", "active"),
+    assert desk.lines == [
+        ("[staging API] [listens on] [port 8080]", "2026-04-14"),
+        ("[staging API] [listens on] [port 8443]", ""),
     ]
 
 

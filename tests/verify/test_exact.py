@@ -119,7 +119,7 @@ def test_a_relative_day_is_followed_by_the_date_that_was_meant(said, written):
 def test_a_value_just_outside_is_cited_and_one_far_away_is_not():
     lines = ["user: Which port does staging use?", "assistant: It uses 8443.", *["user: Water the ferns."] * 4]
     assert case_of(lines, PORT_FACT, "s1:1").fact.source == "s1:1-2"
-    assert case_of(lines, PORT_FACT, "s1:6").candidate.not_found == ("8443",)
+    assert case_of(lines, PORT_FACT, "s1:6").candidate.not_found == ("8443", "API")
 
 
 def test_a_reason_with_a_value_from_nowhere_is_dropped():

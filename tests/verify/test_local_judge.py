@@ -21,6 +21,12 @@ WISH = "The user | instructed | {}"
             "scores | are kept in | a kayak",
         ),
         ("My sister Ilse cannot stand jazz.", "Ilse | dislikes | jazz", "The user | dislikes | jazz"),
+        ("My neighbour breeds pigeons.", "user's neighbour | breeds | pigeons", "The user | breeds | pigeons"),
+        (
+            "Wir sichern jede Nacht alle Tabellen.",
+            "Tabellen | bekommen | eine Sicherung jede Nacht",
+            "Tabellen | liegen in | Bremen",
+        ),
         ("Backups are encrypted, the logs aren't.", "logs | are not | encrypted", "logs | are | encrypted"),
         (
             "数据库每天晚上自动备份到对象存储。",
@@ -83,6 +89,9 @@ def test_a_confirmed_fix_is_confident_and_a_guess_is_not(lines, confidence):
         ("{}.", "Never amend a commit", "rule"),
         ("That broke the build.\n\n{}.", "Never push without running the tests", "rule"),
         ("{}.", "Schreib ab sofort alle Commits auf Englisch", "rule"),
+        ("{} this once, the disk is full.", "Skip the backup", "waits"),
+        ("Got this from the landlord: The rent is rising. {}.", "Always pay on the first", "waits"),
+        ("House notes\nBins go out on Monday.\n{}.", "Never park by the gate", "waits"),
         ("Just for today, {}.", "answer briefly", "waits"),
         ("What does this mean?\n\nDear tenant, the rent is rising. {}.", "Always pay on the first", "waits"),
         ("Translate:\nStyle guide. {}.", "Never use commas", "waits"),
