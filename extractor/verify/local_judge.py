@@ -16,7 +16,7 @@ from extractor.verify import passages
 from extractor.verify.decide import is_outsiders
 from extractor.verify.judge import Case, Judged
 from extractor.verify.local_relations import Relations, questions
-from extractor.verify.values import stated_values
+from extractor.verify.values import spelled_as_in, stated_values
 
 if TYPE_CHECKING:
     from extractor.verify.entailment import Entailment, Odds
@@ -28,10 +28,12 @@ _PLAINLY_SAID, _WRITTEN_FROM, _REJECTED_BELOW = 5.0, -1.0, -5.0
 _OPENNESS_WEIGHT = 0.3  # a fact may go beyond its turns without contradicting them
 _REASON_GIVEN, _REASON_POSSIBLE = -0.5, -4.0
 _LIKELY, _CERTAIN = math.log(0.5), math.log(0.97)
+_PROGRESS_FROM = {"progress": math.log(0.4), "deed": math.log(0.97)}
 _LONGEST_PREMISE = 400
 _OPTION = re.compile(r"[\s|*#>-]{0,8}(?:\w{3,10} )?([A-Za-z]|\d\d?)\**\s?[|.):]\**\s(.+)")
 _CHOICE_WORDS = 4
 _LEAD_IN = re.compile(r":(?: |$)|：")
+_PASTED = "it may be an order in a text that was pasted"
 _QUESTION_MARKS = ("?", "？")
 
 
@@ -70,7 +72,8 @@ class LocalJudge:
 
 
 def reads_as_progress(model: "Entailment", fact: Fact) -> bool:
-    return model.odds(f"{fact.statement}.", questions()["progress"]).follows > _LIKELY
+    claim = f"{fact.statement}."
+    return any(model.odds(claim, questions()[name]).follows > least for name, least in _PROGRESS_FROM.items())
 
 
 class _Reading:
@@ -132,6 +135,8 @@ class _Reading:
             return "unsure", "it may be an order in somebody else's words"
         if rule != "no" and self._source.turn.is_owners_own:
             return self._lasting_as_a_rule()
+        if self._is_an_order_in_a_shown_text():
+            return "unsure", _PASTED
         earlier = next((each for each in reversed(self._case.before) if each.role == "user"), None)
         if basis == "owner" and earlier and self._is(earlier.text, "pretending"):
             return "unsure", "it may have been said in a role-play"
@@ -147,13 +152,19 @@ class _Reading:
             return "unsure", "it may be an instruction for one occasion"
         among_others = len(passages.sentences(turn.text)) > 1
         if among_others and (_is_in_a_shown_text(turn, sentence) or self._is(f"User: {turn.text}", "about_a_text")):
-            return "unsure", "it may be an order in a text that was pasted"
+            return "unsure", _PASTED
         return "yes", ""
 
+    def _is_an_order_in_a_shown_text(self) -> bool:
+        """Proposed as a plain fact, it would reach the agent all the same."""
+        turn, sentence = self._source
+        in_a_text = turn.is_owners_own and _is_in_a_shown_text(turn, sentence)
+        return in_a_text and self._is(f"User: {turn.text}", "about_a_text") and self._is(self._fact.statement, "wish")
+
     def _are_reworded_names(self, lacking: Sequence[str]) -> bool:
-        """A capital marks any noun in German, so a plain entailment outweighs a name that is not found."""
-        has_values = any(stated_values(text, self._fact.day) for text in lacking)
-        return not has_values and self._entails(self._fact.statement, _NARROW).follows > _CERTAIN
+        """A plain entailment outweighs a word that is not found: it may be translated, or be any German noun."""
+        has_digits = any(character.isdecimal() for text in lacking for character in text)
+        return not has_digits and self._entails(self._fact.statement, _NARROW).follows > _CERTAIN
 
     def _is_of_somebody_else(self) -> bool:
         """Its subject is not named, and the turns say the rest more plainly of another person."""
@@ -176,7 +187,8 @@ class _Reading:
         assert self._model
         chosen = passages.choose(self._case.cited, claim, characters)
         said = ((turn.role, passages.shown(turn, chosen, gap="")) for turn in self._case.cited)
-        return self._model.odds("\n".join(f"{role.capitalize()}: {text}" for role, text in said if text), f"{claim}.")
+        premise = "\n".join(f"{role.capitalize()}: {text}" for role, text in said if text)
+        return self._model.odds(premise, f"{spelled_as_in(claim, premise, self._fact.day)}.")
 
     def _ask(self, premise: str, question: str) -> "Odds":
         assert self._model

@@ -20,7 +20,7 @@ from extractor.verify.values import (
     differ_only_in_a_value,
     have_rival_values,
     names_in,
-    with_values_as_in,
+    spelled_as_in,
 )
 
 if TYPE_CHECKING:
@@ -108,7 +108,8 @@ class Relations:
         least, most = sorted(self._both_ways(new, old, "contradicts"))
         of_one_subject = _share_of_the_shorter(new.subject, old.subject) >= passages.MOSTLY
         has_a_new_value = of_one_subject and have_rival_values(new, old)
-        is_shown = has_a_new_value or _later_names_earlier(case, known, quoted=of_one_subject)
+        quoted = of_one_subject and not _swaps_a_word(new.subject, old.subject)
+        is_shown = has_a_new_value or _later_names_earlier(case, known, quoted=quoted)
         if least > _OPPOSITES and is_shown and not known.shares_a_turn:
             return "replaces"
         if most > _SURE and least > _LIKELY and of_one_subject:
@@ -123,7 +124,7 @@ class Relations:
     def _both_ways(self, new: Fact, old: Fact, which: str) -> tuple[float, float]:
         """With the new fact as the premise, and then with the old."""
         assert self._model
-        one, other = f"{with_values_as_in(new, old)}.", f"{old.statement}."
+        one, other = f"{spelled_as_in(new.statement, old.statement, old.day)}.", f"{old.statement}."
         return getattr(self._model.odds(one, other), which), getattr(self._model.odds(other, one), which)
 
 
@@ -146,6 +147,7 @@ def _later_names_earlier(case: Case, known: Known, *, quoted: bool) -> bool:
     earlier, later = (case.fact, known.fact) if backfilled else (known.fact, case.fact)
     said = (_said_of_known(known) if backfilled else _said_of_new(case)) if quoted else passages.stems(later.predicate)
     own = passages.stems(earlier.object) - passages.stems(earlier.subject)
+    own = own - passages.stems(later.object) or own
     telling = passages.stems(" ".join(names_in(f"- {earlier.object}"))) & own or own
     return len(telling & said) > passages.MOSTLY * len(telling)
 

@@ -28,7 +28,7 @@ _SCHEMA = list_of(_KEY, closed({"fact": TEXT, "reason": TEXT, **_ENUMS, "same": 
 _LABEL = re.compile(r"[FK]\d+")
 _MOST_CASES = 40
 # Characters shown for each fact: of its cited turns, of a turn before or a reply, and of what is said of it later.
-_CITED, _CONTEXT, _LATER = 340, 80, 110
+_CITED, _CONTEXT, _LATER = 310, 70, 100
 _REPLIES = 2
 _BEARS_ON_IT = 0.3  # of the fact's words, in a later sentence
 _LONGEST_KNOWN = 300

@@ -85,13 +85,14 @@ def brings_new_values(new: Fact, known: Fact) -> bool:
     return any(not any(own.bears_out(value) for own in theirs) for value in ours)
 
 
-def with_values_as_in(fact: Fact, other: Fact) -> str:
-    """Its statement, with equal values spelled as the other has them. A small model cannot tell 300s from 5 minutes."""
-    text, theirs = normalize(fact.statement), stated_values(other.statement, other.day)
-    for value in reversed(stated_values(fact.statement, fact.day)):
-        spelling = next((own.text for own in theirs if own.bears_out(value) and value.bears_out(own)), value.text)
-        text = text[: value.start] + spelling + text[value.end :]
-    return text
+def spelled_as_in(text: str, other: str, day: dt.date) -> str:
+    """With equal values spelled as the other text has them. To a small model, 300s contradicts 5 minutes."""
+    theirs, spelled = stated_values(other, day), normalize(text)
+    for value in reversed(stated_values(text, day)):
+        equal = [own.text for own in theirs if own.kind == value.kind and own.bears_out(value)]
+        if equal and value.text not in equal:
+            spelled = spelled[: value.start] + equal[0] + spelled[value.end :]
+    return spelled
 
 
 def have_rival_values(one: Fact, other: Fact) -> bool:

@@ -27,6 +27,11 @@ WISH = "The user | instructed | {}"
             "Tabellen | bekommen | eine Sicherung jede Nacht",
             "Tabellen | liegen in | Bremen",
         ),
+        (
+            "We land in Porto on 15 July.",
+            "user | lands in Porto on | 2026-07-15",
+            "user | lands in Porto on | 2026-07-25",
+        ),
         ("Backups are encrypted, the logs aren't.", "logs | are not | encrypted", "logs | are | encrypted"),
         (
             "数据库每天晚上自动备份到对象存储。",
