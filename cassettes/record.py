@@ -9,6 +9,7 @@ import xllamacpp
 
 from extractor.llm.embedded import gguf_files
 from extractor.propose.requests import SCHEMA
+from extractor.verify import model_judge
 
 TEST = Path(__file__).parent.parent / "tests" / "llm" / "test_cassettes.py"
 
@@ -20,8 +21,8 @@ def main() -> int:
     params.hostnames, params.n_ctx, params.n_parallel = ["127.0.0.1"], 4096, 1
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1
     params.verbosity, params.ui, params.warmup, params.sampling.temp = -1, False, False, 0
-    # This server ignores the schema in an Anthropic request, so it is given the same one as its default.
-    grammar = xllamacpp.json_schema_to_grammar(SCHEMA)
+    # This server ignores the schema in an Anthropic request, so it is given both of ours as its default.
+    grammar = xllamacpp.json_schema_to_grammar({"anyOf": [SCHEMA, model_judge.SCHEMA]})
     params.sampling.grammar = xllamacpp.CommonGrammar(xllamacpp.common_grammar_type.COMMON_GRAMMAR_TYPE_USER, grammar)
     server = xllamacpp.Server(params)
     environment = os.environ | {"RECORD_CASSETTES_FROM": server.listening_address}

@@ -21,15 +21,16 @@ from extractor.propose.packing import PIECE_CHARS
 from extractor.search import embeddings
 from extractor.verify import entailment
 
-NIGHTLY = Extractor(nightly=True)
+SCRIPTED_JUDGE = Extractor()
 DEFAULTS: dict[str, Tool] = {
-    "extractor": Extractor(),
-    "extractor, nightly": NIGHTLY,
+    "extractor": SCRIPTED_JUDGE,
+    "extractor, local judge": Extractor(judge="local"),
     "mem0": Mem0(),
     "LangExtract": LangExtract(),
     "LangExtract, aligned only": LangExtract(keep="aligned"),
 }
 COST_VARIATIONS: dict[str, Tool] = {
+    "extractor, a process for each night": Extractor(nightly=True),
     "extractor, nightly, with a dream after each night": Extractor(nightly=True, dreams=True),
     "mem0, a day at a time": Mem0(by_day),
     "mem0, everything as one input (OpenAI's embedder would refuse one over 8,192 tokens)": Mem0(all_at_once),
@@ -54,7 +55,7 @@ def compare(conversation: Conversation) -> None:
     for name, tool in DEFAULTS.items():
         print(f"Measuring {name}", file=sys.stderr)
         columns[name] = table.start_up_cells(tool) | costs(tool)
-        if tool != NIGHTLY:  # its gates are the same, and a process for each day and kind would take minutes
+        if tool != SCRIPTED_JUDGE:  # a script's verdicts say nothing of what a model would stop
             columns[name] |= inventions(tool)
     print(table.render(columns), flush=True)
     _print_variations("Run in other ways", COST_VARIATIONS, costs)

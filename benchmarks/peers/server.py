@@ -9,6 +9,7 @@ from typing import Any
 
 from benchmarks.peers.offers import Offer, words_of
 from benchmarks.peers.tools import Tool
+from tests.support.judge import is_for_the_judge, verdicts
 from tests.support.scripted_server import Say, ScriptedServer, Seen
 
 _CHARACTERS_PER_TOKEN = 4
@@ -45,7 +46,7 @@ class CountingServer(ScriptedServer):
         shown = [offer for offer in self._offers if self._tool.shows(prompt, offer)]
         self._stated.update(offer.fact.statement for offer in shown)
         # A token count is given because the server's own needs an output limit, which LangExtract does not send.
-        answer = json.dumps(self._tool.answer(shown))
+        answer = json.dumps(_all_passed(prompt) if is_for_the_judge(prompt) else self._tool.answer(shown))
         return Say(answer, tokens=(len(prompt) // _CHARACTERS_PER_TOKEN, len(answer) // _CHARACTERS_PER_TOKEN))
 
     def _post(self, seen: Seen) -> Any:
@@ -62,6 +63,10 @@ def prompt_characters(seen: Seen) -> int:
     texts = [each if isinstance(each, str) else "".join(block["text"] for block in each) for each in contents]
     schemas = [json.dumps(seen.body[key]) for key in ("output_config", "response_format", "tools") if key in seen.body]
     return sum(map(len, texts + schemas))
+
+
+def _all_passed(prompt: str) -> Any:
+    return verdicts(prompt, same=[], replaces=[])
 
 
 def _embed(text: str) -> list[float]:

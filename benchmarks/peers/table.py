@@ -45,7 +45,7 @@ def render(columns: Mapping[str, Column]) -> str:
 
 
 def _lines(columns: Mapping[str, Column]) -> Iterator[str]:
-    headings = next(iter(columns.values()))
+    headings = max(columns.values(), key=len)
     rows = [
         ["", *columns],
         *([heading, *(cells.get(heading, "not run") for cells in columns.values())] for heading in headings),

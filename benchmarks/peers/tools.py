@@ -51,9 +51,10 @@ class Tool(Protocol):
 class Extractor:
     nightly: bool = False  # a process for each day, and not one for all days
     dreams: bool = False  # each run is followed by a dream
+    judge: str = ""  # by default the scripted model, which passes everything, so that only its cost is measured
 
     def prepare(self, conversation: Conversation, home: Path) -> list[Command]:
-        (home / "extractor.toml").write_text('sessions = ["sessions"]\n')
+        (home / "extractor.toml").write_text('sessions = ["sessions"]\n' + (self.judge and f'judge = "{self.judge}"'))
         (home / "sessions").mkdir()
         for session in conversation.sessions:
             records = [{"role": each.role, "content": each.text, "timestamp": each.at.isoformat()} for each in session]

@@ -67,7 +67,7 @@ class Tools:
     ) -> CallToolResult:
         """Show the turns that a fact was learned from, the checks that it passed, and its history."""
         with self._call():
-            explanation = why.why(self._db, fact)
+            explanation = why.why(self._db, fact, reach_of(self._workspace, self._db, Path.cwd()))
             return _result(explanation.render(), explanation.to_json())
 
     async def brief(

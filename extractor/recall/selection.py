@@ -49,9 +49,12 @@ class Reach:
         return clause, {"scopes": json.dumps(self.scopes), "also": json.dumps(self.numbers)}
 
 
+ANYWHERE = Reach()
+
+
 @dataclass(frozen=True, slots=True)
 class Selection:
-    reach: Reach = Reach()
+    reach: Reach = ANYWHERE
     as_of: date | None = None
     everything: bool = False  # superseded, expired and archived facts too
 

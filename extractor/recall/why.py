@@ -14,6 +14,7 @@ from extractor.recall.citations import usage
 from extractor.recall.display import describe
 from extractor.recall.keywords import keywords
 from extractor.recall.pick_one import pick_fact
+from extractor.recall.selection import ANYWHERE, Reach
 from extractor.verify.text.stems import stem
 from extractor.verify.text.tokens import UNSPACED, fold
 
@@ -92,9 +93,9 @@ class Explanation:
         return "\n".join([*lines, *map(_history_line, self.history)])
 
 
-def why(db: sqlite3.Connection, id_or_words: str) -> Explanation:
+def why(db: sqlite3.Connection, id_or_words: str, reach: Reach = ANYWHERE) -> Explanation:
     """The fact is counted as surfaced."""
-    fact = pick_fact(db, id_or_words, prefer_current=True)
+    fact = pick_fact(db, id_or_words, prefer_current=True, reach=reach)
     history, evidence = list(_history(db, fact)), store.evidence(db, fact.id)
     replaced = db.execute("SELECT * FROM facts WHERE superseded_by = ? ORDER BY number", (fact.id,)).fetchall()
     surfaced, cited = usage.counts(db, fact.id).get(fact.id, (0, 0))

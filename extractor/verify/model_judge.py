@@ -24,7 +24,7 @@ from extractor.verify.judge import PURPOSE, Case, Judged
 _KEY = "verdicts"
 _CHOICES = {"support": Support, "lasting": Lasting, "basis": Basis, "rule": Reach}
 _ENUMS = {name: one_of(get_args(words)) for name, words in _CHOICES.items()}
-_SCHEMA = list_of(_KEY, closed({"fact": TEXT, "reason": TEXT, **_ENUMS, "same": TEXTS, "replaces": TEXTS}))
+SCHEMA = list_of(_KEY, closed({"fact": TEXT, "reason": TEXT, **_ENUMS, "same": TEXTS, "replaces": TEXTS}))
 _LABEL = re.compile(r"[FK]\d+")
 _MOST_CASES = 40
 # Characters shown for each fact: of its cited turns, of a turn before or a reply, and of what is said of it later.
@@ -101,7 +101,7 @@ class JudgeRequests:
             system=load_prompt("judge.txt"),
             text="\n".join(lines),
             max_tokens=spare + _TOKENS_PER_VERDICT * len(piece.cases),
-            schema=_SCHEMA,
+            schema=SCHEMA,
             covers=tuple(shown),
             note={"step": PURPOSE, "labels": labels, "compared": compared, "known": seen},
         )

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from tests.agents.model_server import QUESTION, ModelServer
+from tests.support.judge import judging
 from tests.support.nights import port_facts
 from tests.support.scripted_server import KEY, ScriptedServer
 
@@ -89,7 +90,7 @@ class Machine:
 @pytest.fixture
 def machine(home):
     assert os.environ.get("AGENTS_BIN"), "Use `make test-agents`."
-    with ModelServer() as model, ScriptedServer(port_facts) as sonnet:
+    with ModelServer() as model, ScriptedServer(judging(port_facts)) as sonnet:
         yield Machine(home, model, sonnet)
         model.shutdown()
 

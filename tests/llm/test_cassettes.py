@@ -62,7 +62,7 @@ def extract(workspace, cassette, model, path):
 @pytest.mark.parametrize(
     ("name", "model", "path"), [("anthropic", "claude-sonnet-5-6", ""), ("litellm", "openai/smollm2", "/v1")]
 )
-def test_a_real_servers_answer_is_billed_and_written(workspace, monkeypatch, name, model, path):
+def test_a_real_servers_answer_is_billed_judged_and_written(workspace, monkeypatch, model_judge, name, model, path):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     cassette = CASSETTES / f"{name}.yaml"
@@ -71,6 +71,7 @@ def test_a_real_servers_answer_is_billed_and_written(workspace, monkeypatch, nam
 
     assert result.code == 0, f"If the prompt or the request has changed, record again.\n{result.err}"
     assert LIVE_SERVER or tape.all_played
+    assert (result.json["judge"], result.json["unjudged_count"]) == (model, 0)
     assert KEY not in cassette.read_text()
     assert "Amazon SQS" in workspace.learned.read_text()
     assert round(result.json["spent_usd"] * 1_000_000) == sum(map(recorded_bill, tape.responses))

@@ -16,15 +16,16 @@ from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.integrations import unseen_warnings
 from extractor.integrations.doctor.finding import Finding
-from extractor.integrations.setup.models import key_variables
+from extractor.integrations.setup.models import key_variables, with_judge
 from extractor.integrations.setup.receipt import Receipt
 from extractor.integrations.setup.schedule import check_schedule, installed_jobs
 from extractor.jobs.report import describe_backlog
 from extractor.llm.backends.agent_cli import AgentBackend
-from extractor.llm.choice import Model, api_key, choose_model, require_key
+from extractor.llm.choice import Model, api_key, choose_judge, choose_model, require_key
 from extractor.llm.embedded import gguf_files
 from extractor.reports.trouble import standing_failure
 from extractor.search import embeddings
+from extractor.verify import entailment
 
 _STATUS_SECONDS = 30
 _MAGIC = b"GGUF"
@@ -51,23 +52,17 @@ def model(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
         yield Finding("price", "problem", str(error))
         return
     chosen = choose_model(workspace, db, need_key=False)
-    yield Finding("model", "ok", f"{chosen.name} ({chosen.why})")
-    yield _key(chosen)
-    if (unseen := key_variables(chosen).keys() - keys.stored_names()) and installed_jobs(Receipt(), workspace):
-        names = ", ".join(sorted(unseen))
-        yield Finding("key", "problem", f"The nightly job will not see {names}. Run `extractor init`, which stores it.")
-    yield _price(chosen, workspace, Ledger(db, workspace.settings))
-    if chosen.backend == "embedded":
-        yield _embedded_file(chosen)
+    for each in with_judge(chosen, workspace.settings):
+        yield from _readiness(each, workspace, db)
+    if workspace.settings.small_models and choose_judge(workspace.settings, chosen, need_key=False) is None:
+        yield _small_model(entailment.REPO, is_here=entailment.converted_path().exists())
 
 
 def small_models(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
-    if not workspace.settings.small_models:
-        yield Finding("model files", "ok", "The small models are turned off.")
-    elif hub.cached(embeddings.REPO, embeddings.FILES):
-        yield Finding("model files", "ok", f"{embeddings.REPO} is on this machine.")
+    if workspace.settings.small_models:
+        yield _small_model(embeddings.REPO, is_here=bool(hub.cached(embeddings.REPO, embeddings.FILES)))
     else:
-        yield Finding("model files", "note", f"{embeddings.REPO} will be downloaded when it is first needed.")
+        yield Finding("model files", "ok", "The small models are turned off.")
 
 
 def schedule(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
@@ -88,6 +83,23 @@ def past_runs(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]
     if not failure and not set_aside:
         yield Finding("runs", "ok", "No failure stands.")
     yield from (Finding("runs", "note", text) for text in unseen_warnings.waiting(workspace).values())
+
+
+def _readiness(chosen: Model, workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
+    yield Finding("model", "ok", f"{chosen.name} ({chosen.why})")
+    yield _key(chosen)
+    if (unseen := key_variables(chosen).keys() - keys.stored_names()) and installed_jobs(Receipt(), workspace):
+        names = ", ".join(sorted(unseen))
+        yield Finding("key", "problem", f"The nightly job will not see {names}. Run `extractor init`, which stores it.")
+    yield _price(chosen, workspace, Ledger(db, workspace.settings))
+    if chosen.backend == "embedded":
+        yield _embedded_file(chosen)
+
+
+def _small_model(name: str, *, is_here: bool) -> Finding:
+    if is_here:
+        return Finding("model files", "ok", f"{name} is on this machine.")
+    return Finding("model files", "note", f"{name} will be downloaded when it is first needed.")
 
 
 def _key(chosen: Model) -> Finding:

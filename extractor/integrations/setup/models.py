@@ -35,6 +35,12 @@ def pick_model(settings: Settings, dialogue: Dialogue) -> dict[str, str]:
     return {"model": "local"}
 
 
+def with_judge(model: Model, settings: Settings) -> list[Model]:
+    """The models that a run calls."""
+    judge = choice.choose_judge(settings, model, need_key=False)
+    return [model] if judge is None or judge is model else [model, judge]
+
+
 def ensure_key(model: Model, dialogue: Dialogue) -> None:
     """Raises UsageError if the model needs a key and none is given."""
     try:
@@ -75,11 +81,14 @@ def is_missing(model: Model) -> bool:
 
 def download(model: Model, settings: Settings) -> None:
     from extractor.search.embeddings import load_embedder
+    from extractor.verify import entailment
 
     if model.backend == "embedded":
         gguf_files.locate(model.name)
     if settings.small_models and load_embedder(settings) is None:
         raise ExtractorError("The small model is not ready; the warning above says why. Mend that and run this again.")
+    if settings.small_models and choice.choose_judge(settings, model, need_key=False) is None:
+        entailment.load()
 
 
 def _has_anthropic_key(dialogue: Dialogue) -> bool:

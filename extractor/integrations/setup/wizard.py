@@ -26,7 +26,7 @@ from extractor.llm.choice import Model
 
 _EMBEDDED_DOWNLOAD = "the embedded model (3.4 GB, from huggingface.co)"
 _SMALL_DOWNLOADS = (
-    "the small models that help checking and search (90 MB, and 480 MB for mixed languages, from huggingface.co)"
+    "the small models from huggingface.co (90 MB for search, and 880 MB if facts are judged on this machine)"
 )
 
 
@@ -49,8 +49,9 @@ class Wizard:
         return labels
 
     def carry_out(self) -> None:
-        for _, forecast in self.memories:
-            models.ensure_key(forecast.model, self._dialogue)
+        for draft, forecast in self.memories:
+            for model in models.with_judge(forecast.model, draft.workspace.settings):
+                models.ensure_key(model, self._dialogue)
         self._ask_about_small_models()
         self._withdraw_shared_servers()
         for draft, forecast in self.memories:
@@ -84,7 +85,8 @@ class Wizard:
         self.outcome.done.append(f"the settings in {draft.root / SETTINGS_NAME}")
         if draft is self.memories[0][0]:
             files.replace_file(chosen_pointer(), f"{draft.root}\n".encode())
-        if models.keep_key(model) and (line := f"the key in {keys.keys_file()}") not in self.outcome.done:
+        kept = [models.keep_key(each) for each in models.with_judge(model, draft.workspace.settings)]
+        if any(kept) and (line := f"the key in {keys.keys_file()}") not in self.outcome.done:
             self.outcome.done.append(line)
 
     def _fetch_models(self, workspace: Workspace, model: Model) -> bool:
