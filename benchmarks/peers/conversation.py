@@ -2,13 +2,11 @@
 
 import datetime as dt
 import json
-from collections.abc import Iterable
+import re
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
-from benchmarks import locomo_grounding
-from extractor.core.records import Turn
 from extractor.reports.evaluation import labelled
 
 
@@ -71,21 +69,28 @@ def shipped() -> Conversation:
 
 
 def locomo(path: Path) -> Conversation:
-    """One LoCoMo conversation. Its observations name the speakers, so each message starts with its speaker's name."""
+    """One conversation of LoCoMo (Maharana, Lee, Tulyakov, Bansal, Barbieri and Fang, ACL 2024)."""
     document = json.loads(path.read_text(encoding="utf-8"))
-    speakers = {"user": document["speaker_a"], "assistant": document["speaker_b"]}
+    messages, facts = {}, []
+    for name in filter(re.compile(r"session_\d+").fullmatch, document):
+        at = dt.datetime.strptime(f"{document[f'{name}_date_time']} +0000", "%I:%M %p on %d %B, %Y %z")
+        for line, said in enumerate(document[name], 1):
+            role = "user" if said["speaker"] == document["speaker_a"] else "assistant"
+            # Its observations name the speakers, so each message starts with its speaker's name.
+            messages[said["dia_id"]] = Message(name, line, role, f"{said['speaker']}: {said['text']}", at)
+    for name in filter(re.compile(r"session_\d+_observation").fullmatch, document):
+        for text, evidence in chain(*document[name].values()):
+            if cited := [messages[each] for each in re.findall(r"D\d+:\d+", str(evidence)) if each in messages]:
+                facts.append(Claim(*_as_triple(text), cited))
+    return Conversation(f"LoCoMo {path.name}", sorted(messages.values(), key=lambda message: message.at), facts)
 
-    def as_messages(turns: Iterable[Turn]) -> list[Message]:
-        return [
-            Message(turn.session, turn.line, turn.role, f"{speakers[turn.role]}: {turn.text}", turn.at)
-            for turn in turns
-        ]
 
-    turns, facts = locomo_grounding.read_turns(document), []
-    for text, cited in locomo_grounding.read_observations(document, turns):
-        triple = locomo_grounding.as_fact(text, cited)
-        facts.append(Claim(triple["subject"], triple["predicate"], triple["object"], as_messages(cited)))
-    return Conversation(f"LoCoMo {path.name}", as_messages(sorted(turns.values(), key=lambda turn: turn.at)), facts)
+def _as_triple(sentence: str) -> tuple[str, str, str]:
+    """Its first word stands as the subject, and its second as the predicate."""
+    subject, predicate, object_ = sentence.split(maxsplit=2)
+    if subject.lower() in ("the", "a", "an") and " " in object_:
+        subject, (predicate, object_) = f"{subject} {predicate}", object_.split(maxsplit=1)
+    return subject, predicate, object_
 
 
 def one_exchange() -> Conversation:

@@ -33,11 +33,12 @@ _COLOURS = str.maketrans({_OPEN: "\x1b[1;4m", _CLOSE: "\x1b[0m"})
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("fact", nargs="+", metavar="FACT", help="an id, or words that pick one fact")
+    parser.add_argument("--scope", metavar="S", help="look for the words in this project, or in `all`")
 
 
 def run(args: argparse.Namespace) -> Output:
     with open_memory(open_workspace(args)) as memory:
-        explanation = why(memory.db, " ".join(args.fact), reach_of(memory.workspace, memory.db, Path.cwd()))
+        explanation = why(memory.db, " ".join(args.fact), reach_of(memory.workspace, memory.db, Path.cwd(), args.scope))
     if args.format == "text" and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         print(printable(explanation.render(lambda text: _OPEN + text + _CLOSE)).translate(_COLOURS))
         return Output("", {})

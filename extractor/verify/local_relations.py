@@ -112,8 +112,8 @@ class Relations:
         is_shown = has_a_new_value or _later_names_earlier(case, known, quoted=quoted)
         if least > _OPPOSITES and is_shown and not known.shares_a_turn:
             return "replaces"
-        if most > _SURE and least > _LIKELY and of_one_subject:
-            return "maybe replaces" if cosine >= _ALIKE or least > _OPPOSITES else None
+        if most > _SURE and least > _LIKELY:
+            return "maybe replaces" if cosine >= _ALIKE or (of_one_subject and least > _OPPOSITES) else None
         if most > _RULED_OUT:
             return "maybe replaces" if most > _SURE and cosine >= _NEARLY_THE_SAME else None
         from_new, from_old = self._both_ways(new, old, "follows")

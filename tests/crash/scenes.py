@@ -20,7 +20,7 @@ def first_extract(workspace, model):
 
 def extract(workspace, model):
     """Two days, proposed and judged, and a cap with no room for more. An old fact is replaced, so a line changes."""
-    workspace.configure("concurrency = 1", "daily_budget_usd = 0.15")
+    workspace.configure("concurrency = 1", "daily_budget_usd = 0.125")
     _lived_in(workspace)
     workspace.talk("two", told("billing API", 7001), day(1))
     workspace.talk("three", ["user: The staging API listens on port 8443 now.", "assistant: Noted."], day(2))

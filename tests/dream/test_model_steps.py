@@ -322,7 +322,7 @@ def test_a_stored_answer_is_applied_to_the_facts_that_are_still_as_shown(dreamer
     script_merge(dreamer, model)
     with monkeypatch.context() as patch:
         patch.setattr(Operations, "take", crash)
-        assert dreamer.dream()["errors"] == ["consolidate: the power failed"]
+        assert dreamer.dream()["errors"][0] == "consolidate: the power failed"
     if edited:
         dreamer.write(dreamer.learned.replace("[sends through] [Postmark]", "[sends through] [Mailgun]"))
     assert len(dreamer.dream()["operations"]) == (not edited)

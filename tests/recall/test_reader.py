@@ -21,7 +21,7 @@ obey_permissions()
 main()
 """
 ALL = ["--scope", "all"]  # they are run in this project's folder
-COMMANDS = [["recall", "staging", *ALL], ["why", "staging"], ["brief", *ALL], ["export"], ["status"], ["metrics"]]
+COMMANDS = [["recall", "staging", *ALL], ["why", "staging", *ALL], ["brief", *ALL], ["export"], ["status"], ["metrics"]]
 
 
 @pytest.mark.parametrize("read_only", ["all, with no store", "all", "the store"])

@@ -34,6 +34,7 @@ s1:2 user, 2026-04-14 09:01 UTC
 
 Gates passed: schema, confidence, concrete, citation, grounding, scaffolding, echo, secret
 Model: {first["model"]}
+Verdict (exact checks): it passed the exact checks (support whole, lasting yes, basis owner, rule no)
 Replaced by: {new}  staging API listens on port 8443 (2026-04-16, confidence 0.95)
 Surfaced: 0, cited: 0
 History:
@@ -69,7 +70,7 @@ def test_a_line_of_the_users_claims_no_checks(nights, learn):
     learn("[Ada] [likes] [tea]")
     answer = nights.json("why", "tea")
     assert (answer["evidence"], answer["gates"], answer["model"]) == ([], [], None)
-    assert "Gates passed: none: this line was written or edited in learned.md" in nights.run("why", "tea").out
+    assert "Gates passed: none: you wrote, edited or took in this line" in nights.run("why", "tea").out
 
 
 def test_a_host_agents_fact_says_so(nights):

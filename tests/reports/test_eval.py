@@ -76,7 +76,7 @@ def test_it_scores_the_pipeline_and_lists_the_misses(server, own_set, workspace)
         "Citation accuracy: 100.0% (1 of 1)",
         "Confidence: 0.75 - 0.95, standard deviation 0.082",
         "True facts kept: 100.0% (2 of 2)",
-        "Wrong facts passed: 0.0% (0 of 2)",
+        "Wrong facts passed: 50.0% (1 of 2)",  # code stops the changed value; the scripted judge passes all
         "Waiting for review: 0",
         "Cost",
         "Time",

@@ -18,7 +18,7 @@ _CONSEQUENCES = {
     salvage.LEDGER: "Today's cap counts as spent; paid calls resume after midnight.",
     salvage.FACTS: "The facts were read from learned.md, and earlier runs cannot be undone.",
     salvage.PROGRESS: "A day that you extract again is paid for again. Fill any gap with `extract --since DATE`.",
-    salvage.FORGOTTEN: "If you extract an old day again, use `extractor forget` again.",
+    salvage.FORGOTTEN: "It is read back from its copies outside the store.",
 }
 
 

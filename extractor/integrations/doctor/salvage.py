@@ -20,7 +20,7 @@ PARTS = {
     FACTS: (
         *("facts", "evidence", "review", "review_steps", "changes", "undone", "runs", "last_seen", "unwritten"),
         *("places", "lost_prose", "frame", "standings", "confirmations", "dream_steps", "replays", "changed_turns"),
-        *("verdicts", "withdrawn_turns"),
+        "verdicts",
     ),
     # An answer that was applied without its turns would finish them with no facts.
     "kept turns and stored answers": (

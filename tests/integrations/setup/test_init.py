@@ -302,6 +302,7 @@ def test_a_backfill_that_the_cap_stops_exits_with_3(machine, talked, port_model)
 def test_what_only_this_shell_says_is_written_down_or_named(machine, talked, monkeypatch):
     monkeypatch.setenv("EXTRACTOR_SESSIONS", str(machine.home / ".claude"))
     monkeypatch.setenv("EXTRACTOR_LOCAL_ONLY", "true")
+    monkeypatch.delenv("EXTRACTOR_JUDGE")
     assert "The nightly job will not see EXTRACTOR_LOCAL_ONLY" in machine.init().out
     assert settings(machine.workspace)["sessions"] == [str(machine.home / ".claude")]
 

@@ -32,6 +32,7 @@ def test_code_supplies_the_citation_and_the_quote(propose, model):
             "source": "s1:3",
             "quote": "btw outgoing mail goes through Postfix 3.8",
             "unsure": False,
+            "rule": False,
         }
     ]
 
