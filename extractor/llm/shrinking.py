@@ -4,16 +4,18 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, Self, TypeVar
 
 from extractor.budget.ledger import Ledger, ways_to_go_on
 from extractor.budget.tokens import estimate_tokens
 from extractor.core.errors import BudgetExceeded, ExtractorError
 from extractor.core.settings import Settings
-from extractor.llm.ask import Client
 from extractor.llm.choice import Model
 from extractor.llm.metering import worst_case
 from extractor.llm.protocol import Answer, Request, RequestFailed, RequestTooLarge
+
+if TYPE_CHECKING:
+    from extractor.llm.ask import Client
 
 _RETRIES = 2  # of a piece that cannot be narrowed down further
 _FAILURES_IN_A_ROW = 12  # past this the fault is the model's, and smaller pieces would only cost more
@@ -98,7 +100,7 @@ class Asking(Generic[P, R]):
     ModelUnavailable are raised only after every answer that was bought has been yielded.
     """
 
-    def __init__(self, client: Client, task: Task[P, R]) -> None:
+    def __init__(self, client: "Client", task: Task[P, R]) -> None:
         self._client, self._task, self._settings = client, task, client.workspace.settings
         self._again: deque[P] = deque()
         self._failures_in_a_row = 0
