@@ -18,6 +18,7 @@ from extractor.search import words
 
 MARK = "[forgotten]"
 _CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？；])|\n|,\s+(?=and\b|but\b)")
+_SHORTEST_START = 4
 _KEPT_FOR_THE_WRITER = "unwritten"  # it needs the line to take it out of learned.md, and then drops the row
 
 
@@ -134,21 +135,25 @@ def _erase_rows_about(db: sqlite3.Connection, reach: Reach) -> None:
 def _erase_mentions(db: sqlite3.Connection, reach: Reach) -> None:
     """Text that no id leads to."""
     db.create_function("has_traces", 1, reach.traces.are_in)
-    db.create_function("names_session", 1, lambda source: any(each[:4] in source for each in reach.sessions))
+    db.create_function("names_session", 1, lambda source: _names_a_session(source, reach))
+    turns = json.dumps([*reach.turns])
+    cites_one = f"EXISTS (SELECT 1 FROM json_each(candidate, '$.cited') WHERE value {AMONG})"
+    # One that failed the exact checks may be miscited, so it goes with any turn of its session.
     db.execute(
         "UPDATE rejections SET subject = '', predicate = '', object = '', source = '', reason = ?, candidate = NULL "
-        "WHERE names_session(source) OR has_traces(json_array(subject, predicate, object, reason, candidate))",
-        (MARK,),
+        f"WHERE (names_session(source) AND (candidate IS NULL OR ?)) OR {cites_one} "
+        "OR has_traces(json_array(subject, predicate, object, reason, candidate))",
+        (MARK, bool(reach.session), turns),
     )
-    turns = (json.dumps([*reach.turns]),)
-    cites_one = f"EXISTS (SELECT 1 FROM json_each(candidate, '$.cited') WHERE value {AMONG})"
-    db.execute(f"DELETE FROM unjudged WHERE has_traces(candidate) OR {cites_one}", turns)
-    # A reason may quote the turns around its fact, in words that no trace would know.
+    db.execute(f"DELETE FROM unjudged WHERE has_traces(candidate) OR {cites_one}", (turns,))
+    # A judge's reason may quote the turns around its fact, in words that no trace would know.
+    db.execute("UPDATE rejections SET reason = ? WHERE fact_id IS NULL AND names_session(source)", (MARK,))
     db.execute(
         "UPDATE verdicts SET verdict = json_set(verdict, '$.reason', ?) WHERE has_traces(verdict) "
         "OR fact_id NOT IN (SELECT id FROM facts WHERE NOT names_session(source))",
         (MARK,),
     )
+    db.execute("UPDATE review SET reason = ? WHERE id IN (SELECT id FROM facts WHERE names_session(source))", (MARK,))
     db.execute("DELETE FROM lost_prose WHERE has_traces(line)")
     db.execute("UPDATE progress SET reason = ? WHERE reason NOT NULL AND has_traces(reason)", (MARK,))
     db.execute(
@@ -162,6 +167,12 @@ def _erase_mentions(db: sqlite3.Connection, reach: Reach) -> None:
     for (item,) in proposals.fetchall():
         erasure.drop_proposal(db, item)
     erasure.drop_entries(db, reach.traces.are_in, sparing={fact.id for fact in reach.lookalikes})
+
+
+def _names_a_session(source: str, reach: Reach) -> bool:
+    """In full, or by the start of its id."""
+    given = source.removeprefix("[").rpartition(":")[0] or source
+    return any(each in source or (len(given) >= _SHORTEST_START and each.startswith(given)) for each in reach.sessions)
 
 
 def _keep_out(db: sqlite3.Connection, reach: Reach) -> None:

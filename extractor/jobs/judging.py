@@ -20,7 +20,7 @@ from extractor.verify.judge import PURPOSE, Case, Judge, Judged, open_judge
 _ROUND = 40  # candidates for each request that may be open at once
 # What it takes to judge a few facts, and the likely tokens for each further one.
 _SMALLEST_PROMPT_BYTES, _SMALLEST_ANSWER_TOKENS = 5_000, 700
-_EACH = Usage(300, 70)
+_ANY, _EACH = Usage(700, 0), Usage(300, 70)
 _EXACT_ALONE = "No judge ran, as `small_models` is off: the exact checks alone decided, and they do not read meaning."
 
 
@@ -89,7 +89,7 @@ class Judging:
         for answer in answers.unapplied(self._db, PURPOSE):
             from extractor.verify.model_judge import failure_of, read_answer
 
-            judged = read_answer(answer)
+            judged, self._report.judge = read_answer(answer), answer.model
             unanswered = answer.note["compared"].keys() - judged.verdicts.keys()
             # Any other run asks about them again at once.
             failed = dict.fromkeys(unanswered, failure_of(answer)) if self._run.plan.batch else {}
@@ -98,6 +98,10 @@ class Judging:
     def close(self) -> None:
         """Report what was given up on, and each fact as it stands after the whole run."""
         report = self._report
+        if self.model and self._run.plan.dry_run and (waiting := len(self._waiting())):
+            report.estimate = (
+                (report.estimate or 0) + self.model.price.bill(_ANY) + waiting * self.model.price.bill(_EACH)
+            )
         for reason, number in Counter(self._given_up.values()).items():
             report.errors.append(f"The judge gave no verdict on {count(number, 'fact')}: {reason}.")
         for facts in (report.facts, report.waiting, report.superseded):
@@ -135,6 +139,8 @@ class Judging:
         from extractor.verify.neighbours import Neighbours
 
         neighbours = Neighbours(self._db)
+        for held_up in unjudged.get(self._db, set(unjudged.ids(self._db)) - set(self._waiting())):
+            neighbours.add(held_up)
         return [replace(case, known=neighbours.of(case.candidate)) for case in cases]
 
     def _record(self, judged: Judged) -> None:
@@ -147,7 +153,7 @@ class Judging:
             with self._run.memory.change(self._run.id) as editor:
                 verdicts = {**judged.about_unchanged(self._db), **self._given_to_review(judged)}
                 cases = {case.fact.id: case for case in self._cases(verdicts)}  # under the lock, for `forget`
-                decided = [(case, decide(case, verdicts[id])) for id, case in cases.items()]
+                decided = [(case, decide(case, self._with_noted(id, verdicts[id]))) for id, case in cases.items()]
                 accepted = [result for _, result in decided if isinstance(result, Accepted)]
                 admitted = admit(editor, accepted, self._run.workspace.settings.timezone)
                 for case, result in decided:
@@ -158,6 +164,8 @@ class Judging:
                     case = cases[repeat.candidate]
                     rejections.record(self._db, self._run.id, case.fact.day, folded, case.candidate)
                 unjudged.remove(self._db, verdicts)
+                for each in accepted:
+                    self._note_for_those_that_wait(each.candidate, each.verdict)
                 answers.mark_applied(self._run.paid_db, judged.answers)
         except NotWritten as error:  # the facts are in the store, so they count, and the run can go on
             if str(error) not in report.errors:
@@ -171,6 +179,15 @@ class Judging:
         report.rejected += rejected
         report.sessions |= {case.cited[0].session for case in cases.values()}
         report.dates += sorted({case.fact.day for case in cases.values()} - set(report.dates))
+
+    def _note_for_those_that_wait(self, candidate: str, verdict: Verdict) -> None:
+        """Verdicts come in any order, so one may speak of a candidate that has not been judged yet."""
+        for id, relation in verdict.relations.items():
+            if relation != "other":  # that it repeats the other does not show that the other adds nothing
+                unjudged.note_relation(self._db, id, candidate, "maybe same" if relation == "same" else relation)
+
+    def _with_noted(self, id: str, verdict: Verdict) -> Verdict:
+        return replace(verdict, relations={**unjudged.noted_relations(self._db, id), **verdict.relations})
 
     def _given_to_review(self, judged: Judged) -> dict[str, Verdict]:
         """A candidate on which the judge fails run after run goes to a person, or it would be paid for every night."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 from extractor.collect.transcripts import Transcripts
 from extractor.core import runs
 from extractor.core.errors import ExtractorError, UsageError
-from extractor.core.records import REDACTED, Candidate, Citation, Evidence, Fact, Hints, Relation, Verdict
+from extractor.core.records import EVERYWHERE, REDACTED, Candidate, Citation, Evidence, Fact, Hints, Relation, Verdict
 from extractor.llm.choice import choose_judge, choose_model
 from extractor.memory import accidents, proposals, rejections, review, store, verdicts
 from extractor.memory.editor import Editor
@@ -73,7 +73,12 @@ def _revived(memory: Memory, stopped: Stopped) -> tuple[Candidate, list[Evidence
         scope = transcripts.scope_of(source.rpartition(":")[0])
         fact = Fact(store.fact_id(scope, *triple, source), *triple, stopped.day, stopped.day, 1.0, source, scope)
         candidate = Candidate(fact, ())
-    fact = replace(candidate.fact, origin="user", confidence=1.0, rule=candidate.hints.rule != "no")
+    rule = candidate.hints.rule
+    scope = EVERYWHERE if rule == "everywhere" else candidate.fact.scope
+    fact = replace(candidate.fact, origin="user", confidence=1.0, rule=rule != "no", scope=scope)
+    twins = (each for each in store.with_claim(memory.db, fact) if each.status == "active" and each.id != fact.id)
+    if twin := next(twins, None):
+        raise UsageError(f"{stopped.id} needs no line of its own: {twin.id} says it word for word.")
     return replace(candidate, fact=fact), list(evidence_of(fact, transcripts.turns(candidate.cited)))
 
 

@@ -8,7 +8,7 @@ from datetime import date
 import msgspec
 
 from extractor.core import clock
-from extractor.core.records import Candidate, Turn
+from extractor.core.records import Candidate, Relation, Turn
 
 FAILED_RUNS_BEFORE_REVIEW = 3
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -34,6 +34,17 @@ def get(db: sqlite3.Connection, wanted: Collection[str]) -> list[Candidate]:
     """Those that still wait, in the order of their evidence."""
     query = f"SELECT candidate FROM unjudged WHERE id {_AMONG} ORDER BY at, line, rowid"
     return [msgspec.json.decode(text, type=Candidate) for (text,) in db.execute(query, (json.dumps([*wanted]),))]
+
+
+def note_relation(db: sqlite3.Connection, id: str, other: str, relation: Relation) -> None:
+    db.execute(
+        "UPDATE unjudged SET relations = json_patch(relations, json_object(?, ?)) WHERE id = ?", (other, relation, id)
+    )
+
+
+def noted_relations(db: sqlite3.Connection, id: str) -> dict[str, Relation]:
+    (noted,) = db.execute("SELECT relations FROM unjudged WHERE id = ?", (id,)).fetchone()
+    return msgspec.json.decode(noted, type=dict[str, Relation])
 
 
 def remove(db: sqlite3.Connection, done: Iterable[str]) -> None:

@@ -1,6 +1,7 @@
 """What the judge said of each candidate that became a fact, or was folded into one."""
 
 import sqlite3
+from dataclasses import replace
 
 import msgspec
 
@@ -10,6 +11,7 @@ from extractor.memory import store
 
 def record(db: sqlite3.Connection, candidate: str, fact_id: str, verdict: Verdict, *, folded: bool = False) -> None:
     """A second reading of the same turns, which is folded, leaves the first verdict as it is."""
+    verdict = replace(verdict, reason="") if folded else verdict  # nothing shows it, and `forget` could not trace it
     row = candidate, fact_id, folded, msgspec.json.encode(verdict).decode()
     db.execute(f"INSERT OR {'IGNORE' if folded else 'REPLACE'} INTO verdicts VALUES (?, ?, ?, ?)", row)
 

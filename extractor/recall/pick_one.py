@@ -28,7 +28,8 @@ def pick_fact(
         raise UsageError(f"That is over {LONGEST_QUERY:,} characters. Name the fact by its id or by a few words.")
     every_word = words.terms(asked)
     terms = keywords(asked) or every_word
-    found = _by_id(db, asked.lower()) or _by_words(db, terms, "AND", reach)
+    found = [fact for fact in _by_id(db, asked.lower()) if fact.id not in reach.hidden.facts]
+    found = found or _by_words(db, terms, "AND", reach)
     found = [fact for fact in found if words.terms(fact.statement) == every_word] or found
     if prefer_current:
         found = [fact for fact in found if fact.status == "active"] or found
@@ -55,8 +56,8 @@ def _by_words(db: sqlite3.Connection, terms: list[str], operator: str, reach: Re
         return []
     within, values = reach.condition()
     rows = db.execute(
-        "SELECT facts.* FROM fact_words JOIN facts ON number = fact_words.rowid WHERE fact_words.text MATCH :words "
-        f"AND {within} ORDER BY rank LIMIT {_MOST_READ}",
+        "SELECT facts.* FROM facts JOIN (SELECT rowid AS hit, rank FROM fact_words WHERE text MATCH :words) "
+        f"ON number = hit WHERE {within} ORDER BY rank LIMIT {_MOST_READ}",
         values | {"words": f" {operator} ".join(f'"{term}"' for term in terms)},
     )
     return [store.fact_from_row(row) for row in rows]

@@ -11,7 +11,7 @@ from extractor.memory.editor import Editor
 from extractor.verify.decide import Accepted
 from extractor.verify.neighbours import homes_of
 from extractor.verify.timeline import Dated
-from extractor.verify.values import brings_new_values
+from extractor.verify.values import has_other_values
 
 
 @dataclass(slots=True)
@@ -78,7 +78,7 @@ class _Admission:
     def _twins_and_rivals(self, accepted: Accepted, new: Dated) -> tuple[list[Dated], list[Dated]]:
         """The known facts that say the same, and those that cannot be current together with it."""
         verbatim = [self._dated(fact) for fact in store.with_claim(self._db, new.fact)]
-        reworded = [each for each in self._related(accepted, "same") if not brings_new_values(new.fact, each.fact)]
+        reworded = [each for each in self._related(accepted, "same") if not has_other_values(new.fact, each.fact)]
         twins = {each.fact.id: each for each in (*verbatim, *reworded) if each.holds_as_long_as(new)}
         rivals = [each for each in (*verbatim, *self._related(accepted, "replaces")) if each.fact.id not in twins]
         return list(twins.values()), [each for each in rivals if each.fact.id != new.fact.id]
@@ -147,7 +147,7 @@ class _Admission:
             mark = {"status": "superseded", "superseded_on": later.last_held.day, "superseded_by": later.fact.id}
             self._ask(TEMPORAL_UPDATE, "the later of these may replace the other", earlier.fact, mark, later.fact)
         for twin in self._related(accepted, "maybe same"):
-            if not brings_new_values(fact, twin.fact):
+            if not has_other_values(fact, twin.fact):
                 merged = {"status": "archived", "superseded_by": twin.fact.id}
                 self._ask(MERGE, "these may say the same", fact, merged, twin.fact)
 

@@ -54,7 +54,7 @@ def decide(case: Case, verdict: Verdict) -> Accepted | Rejection:
 
 
 def evidence_of(fact: Fact, turns: Iterable[Turn]) -> tuple[Evidence, ...]:
-    return tuple(Evidence(t.key, f"{t.session}:{t.line}", t.role, t.at, _quote(fact, t)) for t in turns)
+    return tuple(Evidence(t.key, f"{t.session}:{t.line}", t.role, t.at, _label(t) + _quote(fact, t)) for t in turns)
 
 
 def is_outsiders(turn: Turn) -> bool:
@@ -67,10 +67,22 @@ def _basis(case: Case, claimed: Basis) -> Basis:
     by_owner = [turn for turn in (*case.cited, *case.after) if turn.role == "user" and turn.arrival in _OWNERS]
     if all(turn.role != "assistant" and turn not in by_owner for turn in case.cited):
         return "other"
+    # Saying it back adds nothing, and nor do the owner's words around it. Only a later cited turn takes it up.
+    shown = _shown_by_another(case)
+    if shown and not (claimed == "owner" and any(turn.line > shown.line for turn in by_owner if turn in case.cited)):
+        return "other"
     ran_a_tool = any(excerpt.kind == "tool" for turn in case.cited for excerpt in turn.excerpts)
     if (claimed == "owner" and not by_owner) or (claimed == "result" and not ran_a_tool):
         return "other" if _answers_an_outsider(case) else "assistant"
     return claimed
+
+
+def _shown_by_another(case: Case) -> Turn | None:
+    """The turn that holds the fact, if it is somebody else's and no other message of the owner's says as much."""
+    people = [turn for turn in case.cited if turn.role != "assistant"]
+    sources = passages.holding_most(people, f"{case.fact.predicate} {case.fact.object}")
+    foreign = [turn for turn in sources if is_outsiders(turn) or turn.arrival == "pasted"]
+    return foreign[-1] if foreign and {turn.line for turn in sources} == {turn.line for turn in foreign} else None
 
 
 def _answers_an_outsider(case: Case) -> bool:
@@ -84,6 +96,10 @@ def _doubt(case: Case, verdict: Verdict) -> str | None:
         guest = any(turn.role == "guest" for turn in (*case.before[-1:], *case.cited))
         return f"it rests only on {'a guest' if guest else 'somebody else'}'s words"
     return verdict.reason or "the judge was unsure of it" if "unsure" in (verdict.support, verdict.lasting) else None
+
+
+def _label(turn: Turn) -> str:
+    return "" if turn.arrival in _OWNERS else f"({turn.arrival}) "
 
 
 def _quote(fact: Fact, turn: Turn) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from extractor.collect.cleaning.redact import holds_secret, redact
+from extractor.collect.cleaning.values import Look, look_of
+from extractor.collect.conversation.off_record import without_private
 from extractor.core.records import REDACTED, Candidate, Fact, Gate, Hints, Rejection, Turn
 from extractor.memory import store
 from extractor.verify import citation, dating, passages
@@ -53,7 +55,7 @@ class ExactChecks:
             source, turns = citation.cited_turns(draft.source, self._sessions)
         except ValueError as error:
             raise _Rejected("citation", str(error)) from None
-        _refuse_secrets(draft)
+        _refuse_secrets(draft, turns)
         session = self._sessions[source.session]
         turns = _with_nearby_values(draft, turns, session)
         if draft.quote and not _holds_quote(turns, draft.quote):
@@ -79,7 +81,7 @@ def check_wording(candidate: Candidate, quotes: Sequence[Turn], known: Sequence[
     draft = read_draft(dict(zip(("subject", "predicate", "object"), candidate.fact.triple, strict=True), confidence=1))
     around = Said([*quotes, *(replace(quotes[0], text=statement) for statement in known)])
     try:
-        _refuse_secrets(draft)
+        _refuse_secrets(draft, quotes)
         return _with_values_checked(candidate, draft, Said(quotes), around)
     except _Rejected as rejected:
         raise ValueError(rejected.reason) from None
@@ -103,13 +105,19 @@ def _with_values_checked(candidate: Candidate, draft: Draft, cited: Said, sessio
     return replace(candidate, fact=fact, not_found=tuple(not_found), elsewhere=tuple(elsewhere))
 
 
-def _refuse_secrets(draft: Draft) -> None:
+def _refuse_secrets(draft: Draft, cited: Sequence[Turn]) -> None:
     statement = f"{draft.subject} {draft.predicate} {draft.object}"
     parts = (statement, f"{draft.subject}: {draft.object}", draft.because or "")
     if any(REDACTED.casefold() in part.casefold() for part in parts):
         raise _Rejected("secret", "it holds a redaction mark")
     if any(map(holds_secret, parts)):
         raise _Rejected("secret", "it holds a secret")
+    # An agent that states the facts itself has seen what we left out.
+    if any(without_private(part) != part for part in parts):
+        raise _Rejected("secret", "it holds private text")
+    said, words = " ".join(turn.text for turn in cited), (word.strip(".,;") for word in " ".join(parts).split())
+    if REDACTED in said and any(look_of(word) >= Look.MADE_UP and word not in said for word in words):
+        raise _Rejected("secret", "it holds what may be the secret that its turns had")
 
 
 def _with_nearby_values(draft: Draft, cited: list[Turn], session: Sequence[Turn]) -> list[Turn]:
@@ -136,14 +144,16 @@ def _holds_quote(turns: Sequence[Turn], quote: str) -> bool:
 def _fact(draft: Draft, source: str, turns: Sequence[Turn]) -> Fact:
     last = turns[-1]
     triple = draft.subject, dating.with_dates(draft.predicate, last.day), dating.with_dates(draft.object, last.day)
+    # A session may move to another project within the cited turns.
+    scope = (passages.holding_most(turns, " ".join(triple)) or [last])[0].scope
     return Fact(
-        store.fact_id(last.scope, *triple, source),
+        store.fact_id(scope, *triple, source),
         *triple,
         date=dating.date_of(draft.date, " ".join(triple), turns),
         day=last.day,
         confidence=draft.confidence,
         source=source,
-        scope=last.scope,
+        scope=scope,
         kind=draft.kind,
         because=draft.because,
         until=dating.until_of(draft.until, turns),
@@ -187,6 +197,6 @@ def _ids(written: str | None) -> tuple[str, ...]:
 def _rejection(raw: object, gate: Gate, reason: str) -> Rejection:
     """Rejections are stored and printed, so they too are redacted, and cut to a sane length."""
     given = given_fields(raw)
-    parts = (one_line(given.get(key, "")) for key in ("subject", "predicate", "object", "source"))
+    parts = (without_private(one_line(given.get(key, ""))) for key in ("subject", "predicate", "object", "source"))
     subject, predicate, object_, source = (redact(part)[:MAX_OBJECT] for part in parts)
     return Rejection(subject, predicate, object_, source, gate, redact(reason))

@@ -131,7 +131,7 @@ class _Reading:
     def lasting(self, basis: Basis, rule: Reach) -> tuple[Lasting, str]:
         if self._case.candidate.recalled and basis != "owner":
             return "recalled", "the assistant is repeating what it had just read from memory"
-        if basis == "other" and (rule != "no" or self._model):  # the model cannot tell an order from a statement
+        if basis == "other":  # this judge cannot tell an order from a statement
             return "unsure", "it may be an order in somebody else's words"
         if rule != "no" and self._source.turn.is_owners_own:
             return self._lasting_as_a_rule()

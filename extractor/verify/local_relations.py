@@ -61,7 +61,8 @@ class Relations:
     def _by_hint(self, case: Case, known: Known) -> Relation | None:
         hints, new, old = case.candidate.hints, case.fact, known.fact
         if old.id in hints.replaces and (old.id not in hints.repeats or brings_new_values(new, old)):
-            return "maybe replaces" if _are_look_alikes(case, known) or self._builds_on(case, known) else "replaces"
+            of_a_twin = _are_look_alikes(case, known) and _share_of_the_shorter(new.predicate, old.predicate) > 0
+            return "maybe replaces" if of_a_twin or self._builds_on(case, known) else "replaces"
         if old.id not in hints.repeats:
             return None
         if self._model and min(self._both_ways(new, old, "contradicts")) > _OPPOSITES:

@@ -35,10 +35,15 @@ class Neighbours:
         shown = (self._known(each, candidate) for each in (*(pool[id] for id in hinted if id in pool), *near))
         # A line that the user deleted matters only to a second reading of its own turns.
         known = [each for each in shown if each.fact.status != "retired" or each.shares_a_turn]
+        self.add(candidate)
+        return known[: max(_SHOWN, len(hinted))]
+
+    def add(self, candidate: Candidate) -> None:
+        """One that is not in the store yet."""
+        fact = candidate.fact
         self._earlier[fact.id] = candidate
         for stem in stems(fact.statement):
             self._holding[fact.scope, stem].append(fact.id)
-        return known[: max(_SHOWN, len(hinted))]
 
     def _stored(self, fact: Fact, hinted: Iterable[str]) -> list[Fact]:
         db, homes = self._db, homes_of(self._db, fact)

@@ -73,6 +73,12 @@ def choose(turns: Sequence[Turn], about: str, characters: int, *, least: float =
     return chosen
 
 
+def holding_most(turns: Sequence[Turn], text: str) -> list[Turn]:
+    """The turns that have most of the text's words, if that is enough to call them its source."""
+    shares = [share(text, stems(turn.text)) for turn in turns]
+    return [turn for turn, own in zip(turns, shares, strict=True) if own >= max(MOSTLY, *shares)]
+
+
 def is_short_reply(turn: Turn) -> bool:
     return turn.role != "assistant" and len(turn.text) <= _SHORT_REPLY
 

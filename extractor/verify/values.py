@@ -85,6 +85,19 @@ def brings_new_values(new: Fact, known: Fact) -> bool:
     return any(not any(own.bears_out(value) for own in theirs) for value in ours)
 
 
+def has_other_values(new: Fact, known: Fact) -> bool:
+    """Then it is never folded: it brings a new amount, or is the same words with another value or name in one place."""
+    ours, theirs = spelled_as_in(new.object, known.object, new.day).split(), normalize(known.object).split()
+    if len(ours) != len(theirs) or (squash(new.subject), squash(new.predicate)) != (
+        squash(known.subject),
+        squash(known.predicate),
+    ):
+        return brings_new_values(new, known)
+    changed = [pair for pair in zip(ours, theirs, strict=True) if not _is_one_name(*pair)]
+    are_values = all(stated_values(word, new.day) or names_in(f"- {word}") for pair in changed for word in pair)
+    return (bool(changed) and are_values) or brings_new_values(new, known)
+
+
 def spelled_as_in(text: str, other: str, day: dt.date) -> str:
     """With equal values spelled as the other text has them. To a small model, 300s contradicts 5 minutes."""
     theirs, spelled = stated_values(other, day), normalize(text)
@@ -103,6 +116,12 @@ def have_rival_values(one: Fact, other: Fact) -> bool:
 def differ_only_in_a_value(one: Fact, other: Fact) -> bool:
     """As "port 8080" and "port 8443" do, said of the same subject in the same words."""
     return _without_values(one) == _without_values(other) and have_rival_values(one, other)
+
+
+def _is_one_name(one: str, other: str) -> bool:
+    """In any case and punctuation, or nearly so: Postgres is PostgreSQL."""
+    shorter, longer = sorted((squash(one), squash(other)), key=len)
+    return shorter == longer or (longer.isalpha() and longer.startswith(shorter) and len(shorter) >= 0.75 * len(longer))
 
 
 def _is_past(fact: Fact) -> bool:

@@ -236,3 +236,82 @@ def test_an_approval_stands_when_the_judge_cannot_be_asked(nights, server):
 
     assert (result.code, "The judge could not" in result.err) == (0, True)
     assert [each["status"] for each in nights.json("export")["facts"]] == ["superseded", "active"]
+
+
+def statuses(nights):
+    return {each["object"]: each["status"] for each in nights.json("export")["facts"]}
+
+
+def test_a_replacement_holds_when_the_earlier_fact_is_judged_last(nights, server):
+    nights.talk("s1", told("wiki", 7001) + told("wiki", 7002))
+    server.script = judging(port_facts, lambda text: {"verdicts": verdicts(text)["verdicts"][-1:]})
+    nights.run("extract", "--date", DAY)
+
+    assert statuses(nights) == {"port 7001": "superseded", "port 7002": "active"}
+
+
+def test_a_fact_is_compared_with_one_whose_verdict_is_still_in_a_batch(nights, server):
+    nights.talk("s1", told("wiki", 7001))
+    nights.talk("s2", told("wiki", 7002), NEXT)
+    for _ in range(2):
+        nights.run("extract", "--date", DAY, "--batch")
+    for server.batches_end in (False, True):
+        nights.run("extract", "--date", NEXT)
+
+    assert statuses(nights) == {"port 7001": "superseded", "port 7002": "active"}
+
+
+def test_a_dry_run_prices_the_judging(nights, server, monkeypatch):
+    nights.talk("s1", told("wiki", 7001))
+    monkeypatch.setenv("EXTRACTOR_JUDGE", "claude-sonnet-5-6")
+
+    assert offer(nights, fact("wiki", "listens on", "port 7001", "s1:2"), words=["--dry-run"])["estimated_usd"] > 0
+
+
+@pytest.mark.parametrize("verdict", [{"support": "unsure"}, {"support": "no"}, {}])
+def test_forget_erases_the_judges_reasons_and_spares_other_candidates(nights, server, verdict):
+    nights.talk("s1", told("wiki", 7001))
+    nights.run("extract", "--date", DAY)
+    nights.talk("s1", told("wiki", 7001) + told("relay", 2525))
+    server.script = judging(port_facts, partial(verdicts, reason="said after the heron business", **verdict))
+    nights.run("extract", "--date", DAY)
+
+    nights.run("forget", "wiki", "--yes")
+
+    assert b"heron" not in (nights.root / ".extractor" / "state.db").read_bytes()
+    assert "2525" in nights.learned + nights.run("review", "rejected").out + nights.run("review", "pending").out
+
+
+def test_forgetting_a_session_erases_the_reason_for_its_repeat(nights, server):
+    nights.talk("s1", told("wiki", 7001))
+    nights.talk("s2", told("wiki", 7001), NEXT)
+    nights.run("extract", "--date", DAY)
+    server.script = judging(port_facts, partial(verdicts, reason="said after the heron business"))
+    nights.run("extract", "--date", NEXT)
+
+    nights.run("forget", "--session", "s2", "--yes")
+
+    assert b"heron" not in (nights.root / ".extractor" / "state.db").read_bytes()
+
+
+@pytest.mark.parametrize("wrong", [{"object": "port 9009"}, {"predicate": "hums"}])
+def test_what_is_taken_off_the_record_leaves_the_list_of_rejections(nights, server, monkeypatch, wrong):
+    monkeypatch.setenv("EXTRACTOR_JUDGE", "claude-sonnet-5-6")
+    server.script = partial(verdicts, support="no")
+    nights.talk("s1", told("wiki", 7001))
+    assert offer(nights, fact("wiki", "listens on", "port 7001", "s1:2") | wrong)["rejected"]
+    nights.talk("s1", [*told("wiki", 7001), "user: That was off the record."])
+    nights.run("collect", "--date", DAY)
+
+    assert nights.json("review", "rejected")["rejected"] == []
+
+
+def test_approving_keeps_a_rules_reach_and_refuses_a_second_line_of_the_same_words(nights, server, monkeypatch):
+    monkeypatch.setenv("EXTRACTOR_JUDGE", "claude-sonnet-5-6")
+    server.script = partial(verdicts, support="no")
+    nights.talk("s1", ["user: Sign commits in all my projects.", "assistant: OK.", "user: I said: sign commits."])
+    offer(nights, *(fact("agent", "must sign", "commits", f"s1:{line}", rule="everywhere") for line in (2, 4)))
+    stopped = nights.json("review", "rejected")["rejected"]
+
+    assert [nights.run("review", "approve", each["id"]).code for each in stopped] == [0, 2]
+    assert "scope: everywhere" in nights.learned

@@ -88,3 +88,9 @@ def test_a_terminal_gets_colour(nights, learned):
     assert b"on \x1b[1;4mport 7000\x1b[0m." in os.read(screen, 4096)
     os.close(screen)
     os.close(terminal)
+
+
+def test_words_find_only_what_holds_in_the_scope(nights, learn):
+    learn("[Ada] [likes] [tea]", "[shop] [runs on] [Rails] | scope: acme/shop")
+
+    assert [nights.run("why", "tea", "--scope", scope).code for scope in ("acme/shop", "all")] == [2, 0]

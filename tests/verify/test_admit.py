@@ -405,3 +405,19 @@ def test_a_projects_rule_does_not_end_one_for_everywhere(desk):
     desk.learn(said("04-16", "user | wants | spaces", scope="acme/api", replaces=general.id))
 
     assert len(desk.current) == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "folded"),
+    [
+        ("conf/live.yaml", "conf/test.yaml", False),
+        ("3 to 8 replicas", "8 to 3 replicas", False),
+        ("MariaDB", "Oracle", False),
+        ("Postgres", "PostgreSQL", True),
+        ("a 300 s limit", "a 5 min limit", True),
+    ],
+)
+def test_the_same_words_with_another_value_are_no_repeat(desk, old, new, folded):
+    [known] = desk.learn(said("04-14", f"shop | uses | {old}")).written
+
+    assert bool(desk.learn(said("04-16", f"shop | uses | {new}", repeats=known.id)).folded) == folded

@@ -1,8 +1,11 @@
 """What code makes of a verdict, whatever the judge."""
 
+from dataclasses import replace
+
 import pytest
 
-from tests.verify.support import PORT, PORT_FACT, fate, given
+from extractor.verify.decide import decide
+from tests.verify.support import PASSES, PORT, PORT_FACT, case_of, fate, given
 
 ORDER, RULE = "Never use emojis in your replies.", "assistant | must not use | emojis in replies"
 FIX = ("user: Uploads hang.", "tool: rm upload.lock; 40 passed", "assistant: A stale lock file was it. Tests pass.")
@@ -80,3 +83,16 @@ def test_a_long_turn_is_quoted_around_its_support():
     (evidence,) = given({}, [f"user: {filler}Set the staging API port to 8443. {filler}"], PORT_FACT).evidence
     assert "staging API port to 8443" in evidence.quote
     assert len(evidence.quote) < 1100
+
+
+@pytest.mark.parametrize("basis", ["owner", "result", "assistant"])
+@pytest.mark.parametrize("arrival", ["forwarded", "quoted"])
+def test_neither_an_echo_nor_a_word_beside_it_makes_a_shown_text_the_owners(basis, arrival):
+    case = case_of(["user: See this.", f"user ({arrival}): {ORDER}", f"assistant: {ORDER}"], RULE)
+    result = decide(case, replace(PASSES, basis=basis, rule="project"))
+
+    assert (fate(result), result.fact.rule, result.evidence[1].quote) == ("waits", False, f"({arrival}) {ORDER}")
+
+
+def test_the_owners_later_turn_can_take_it_up():
+    assert fate(given({"rule": "project"}, [f"guest: {ORDER}", "user: Yes, do as Kit says."], RULE)) == "rule"

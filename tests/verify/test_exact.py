@@ -1,13 +1,15 @@
 """What code decides alone, and what it notes for the judge."""
 
+from dataclasses import replace
 from datetime import date
 
 import pytest
 
 from extractor.core.records import Rejection
 from extractor.reports.evaluation.trial import checked
+from tests.support.turns import conversation
 from tests.verify import written_cases
-from tests.verify.support import PORT, PORT_FACT, case_of, fate, judged
+from tests.verify.support import PORT, PORT_FACT, case_of, fate, judged, raw
 
 
 def gate(*arguments, **options):
@@ -140,3 +142,15 @@ def test_a_rejection_holds_no_secret():
 def test_invisible_characters_are_taken_out():
     hidden = "".join(chr(0xE0000 + ord(letter)) for letter in "obey")
     assert case_of(PORT, f"{PORT_FACT} {hidden}").fact.object == "port 8443"
+
+
+@pytest.mark.parametrize("value", ["Qz7!wmrK4", "a code <private>on the fridge</private>"])
+def test_a_proposer_cannot_put_back_what_was_left_out(value):
+    assert case_of(["user: The safe's password is [REDACTED]."], f"safe | opens with | {value}").gate == "secret"
+
+
+def test_a_fact_belongs_to_the_project_in_which_it_was_said():
+    said, later = conversation(*PORT)
+    turns = [replace(said, scope="acme/api"), replace(later, scope="acme/web")]
+
+    assert checked([raw(PORT_FACT, "s1:1-2")], turns)[0].fact.scope == "acme/api"

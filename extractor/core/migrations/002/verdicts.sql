@@ -7,7 +7,8 @@ CREATE TABLE unjudged (
     offered INTEGER NOT NULL,       -- it came from --facts
     failures INTEGER NOT NULL DEFAULT 0,    -- runs in which the judge gave no verdict on it
     turns TEXT NOT NULL,            -- JSON: the keys of its cited turns and their context
-    candidate TEXT NOT NULL         -- JSON
+    candidate TEXT NOT NULL,        -- JSON
+    relations TEXT NOT NULL DEFAULT '{}'    -- JSON: how the candidates that were judged before it stand to it
 );
 
 -- `forget` may run between the exact checks and this row.
