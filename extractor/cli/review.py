@@ -5,8 +5,10 @@ import sys
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict
+from datetime import date
 
 from extractor.cli.command import Output, open_workspace
+from extractor.collect.sources.exclusion import excluded
 from extractor.core import clock, database
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
@@ -56,14 +58,31 @@ def run(args: argparse.Namespace) -> Output:
             return _settle(memory, args.action, [pick_fact(db, id) for id in ids])
         if args.action == "rejected":
             day = clock.parse_day(args.date, workspace.settings.timezone) if args.date else None
-            return _list_stopped(rejections.listed(db, day))
-        items = review.pending(db)
+            return _list_stopped(_stopped(memory, day))
+        items = _pending(memory)
         if items and not args.action and args.format == "text" and sys.stdin.isatty() and sys.stdout.isatty():
             return _go_through(memory, items)
         blocks = [describe(db, item) for item in items]
         advice = "Answer with `extractor review approve ID` or `extractor review reject ID`."
         text = "\n\n".join([*blocks, advice]) if items else "Nothing waits for review."
         return Output(text, {"pending": [to_json(db, item) for item in items]})
+
+
+def _pending(memory: Memory) -> list[Item]:
+    """Agents run this command too. Lost lines are always shown, because they wait for the person's answer."""
+    hidden = excluded(memory.workspace, memory.db).quoting
+    items = review.pending(memory.db)
+    return [item for item in items if item.id == accidents.ITEM or hidden.isdisjoint(s.fact.id for s in item.steps)]
+
+
+def _stopped(memory: Memory, day: date | None) -> list[Stopped]:
+    hidden = excluded(memory.workspace, memory.db)
+
+    def is_hidden(stopped: Stopped) -> bool:
+        candidate = rejections.candidate_of(memory.db, stopped) if hidden.scopes else None
+        return hidden.cites(stopped.source) or bool(candidate and candidate.fact.scope in hidden.scopes)
+
+    return [each for each in rejections.listed(memory.db, day) if not is_hidden(each)]
 
 
 def _decide(memory: Memory, action: str, ids: Sequence[str]) -> review.Answered:
@@ -85,7 +104,7 @@ def _list_stopped(stopped: Sequence[Stopped]) -> Output:
 
 def _answer(memory: Memory, action: str, ids: Sequence[str]) -> Output:
     done, answered = _DONE[action], _decide(memory, action, ids)
-    left = review.pending(memory.db)
+    left = _pending(memory)
     lines = [_outcome(done, item) for item in answered.items]
     lines += [
         "No lost lines wait for an answer." if id == accidents.ITEM else f"{id} was {done} already."
@@ -114,7 +133,7 @@ def _go_through(memory: Memory, items: Sequence[Item]) -> Output:
             errors += answered.errors
             print(printable("".join(_outcome(_DONE[action], each) for each in answered.items)))
         print()
-    return Output(f"Still waiting: {len(review.pending(memory.db)):,}", {}, errors)
+    return Output(f"Still waiting: {len(_pending(memory)):,}", {}, errors)
 
 
 def _ask() -> str:
@@ -138,7 +157,7 @@ def _settle(memory: Memory, action: str, facts: Sequence[Fact]) -> Output:
         for fact in facts:
             standing.confirm(memory.db, fact.id, clock.today(memory.workspace.settings.timezone))
     lines = [f"{_DONE[action].capitalize()} {fact.id}: {one_line(fact.statement)}" for fact in facts]
-    pending = [to_json(memory.db, item) for item in review.pending(memory.db)]
+    pending = [to_json(memory.db, item) for item in _pending(memory)]
     return Output("\n".join(lines), {"pending": pending, _DONE[action]: [fact.id for fact in facts], "run": run})
 
 

@@ -5,7 +5,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from datetime import date
-from functools import cache
+from functools import cache, cached_property
 from itertools import groupby
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from extractor.collect import clean_text, instants
 from extractor.collect.messages import Task
 from extractor.collect.reading.parallel import read_all
 from extractor.collect.scan import Scan, report_nearest_day, report_skips, report_sources
+from extractor.collect.sources import exclusion
 from extractor.collect.sources.listing import Listing, find_sources
 from extractor.collect.sources.selection import Selection
 from extractor.collect.store import retention
@@ -90,6 +91,11 @@ class Transcripts:
                 best = min(kept, key=lambda row: (row["reading"] == 0, self._copies[row["copy"]].rank))
                 found.append(self._turn(self._copies[best["copy"]], best))
         return found
+
+    @cached_property
+    def excluded_facts(self) -> frozenset[str]:
+        """The ids of those that were learned from what may no longer be read."""
+        return exclusion.excluded(self._workspace, self._db).facts
 
     def scope_of(self, session: str) -> str:
         """That of its latest turn that is still kept, or else the main scope."""

@@ -72,6 +72,7 @@ class Asker:
         context = self._client.model.context_tokens
         max_tokens = min(max_tokens, context // 4)
         room = min(self._night.settings.input_characters, (context - 2 * max_tokens) * _CHARACTERS_PER_TOKEN)
+        entries = (each for each in entries if each[0].id not in self._night.hidden)
         shown = list(_leading(entries, room - len(heading)))
 
         def request() -> Request:
@@ -110,7 +111,7 @@ class Asker:
             raise
 
     def drafts(self) -> Drafts:
-        return Drafts(self._night.db, self._night.workspace.settings)
+        return Drafts(self._night.db, self._night.workspace.settings, self._night.hidden)
 
     @contextmanager
     def applying(self, *used: Answer, drafts: Drafts | None = None) -> Iterator[Operations]:
@@ -137,7 +138,7 @@ class Asker:
     def shown(self, answer: Answer) -> dict[str, Fact]:
         """The facts that the model saw and that are still as it saw them, by id."""
         then = answer.note["shown"]
-        facts = (store.get(self._night.db, id) for id in then)
+        facts = (store.get(self._night.db, id) for id in then if id not in self._night.hidden)
         return {fact.id: fact for fact in facts if fact and proposals.fingerprint(fact) == then[fact.id]}
 
     def _is_too_dear(self, request: Request) -> bool:

@@ -28,7 +28,8 @@ def consolidate(night: Night, asker: Asker) -> str | None:
     """Returns why the step, or a part of it, was skipped. So do the other steps."""
     if not (answer := asker.stored(STEP)):
         suggested = [[step.fact for step in item.steps] for item in links.suggestions(night.db)]
-        if not (night.signals.changed or suggested or night.plan.force):
+        suggested = [group for group in suggested if night.hidden.isdisjoint(fact.id for fact in group)]
+        if not (set(night.signals.changed) - night.hidden or suggested or night.plan.force):
             return "no fact has changed since the last dream"
         if len(list(islice(_newest_first(night), 2))) < 2:
             return "there are fewer than two current facts"
@@ -75,12 +76,13 @@ def _apply(asker: Asker, answer: Answer) -> None:
 
 
 def _changed(night: Night) -> Iterator[Fact]:
-    return (fact for id in night.signals.changed if (fact := store.get(night.db, id)) and _is_current(fact))
+    ids = (id for id in night.signals.changed if id not in night.hidden)
+    return (fact for id in ids if (fact := store.get(night.db, id)) and _is_current(fact))
 
 
 def _newest_first(night: Night) -> Iterator[Fact]:
     query = "SELECT * FROM facts WHERE status = 'active' AND origin != 'synthesis' ORDER BY number DESC"
-    return map(store.fact_from_row, night.db.execute(query).fetchall())
+    return (store.fact_from_row(row) for row in night.db.execute(query).fetchall() if row["id"] not in night.hidden)
 
 
 def _is_current(fact: Fact) -> bool:

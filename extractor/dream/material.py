@@ -3,7 +3,7 @@
 import math
 import sqlite3
 from collections.abc import Iterable, Sequence, Set
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock
@@ -32,7 +32,8 @@ def seeds(night: Night) -> list[Fact]:
     if mode == EARLY_REM and (near := _found(night, journal_texts(night))):
         return near
     order = "in_subject, replayed, id" if mode == LATE_REM else "replayed, number"  # ids are as good as a shuffle
-    return list(map(store.fact_from_row, night.db.execute(f"{_LEAST_REPLAYED} ORDER BY {order} LIMIT ?", (limit,))))
+    rows = night.db.execute(f"{_LEAST_REPLAYED} ORDER BY {order} LIMIT ?", (limit + len(night.hidden),)).fetchall()
+    return list(islice((store.fact_from_row(row) for row in rows if row["id"] not in night.hidden), limit))
 
 
 def journal_texts(night: Night) -> list[str]:
@@ -81,7 +82,7 @@ def _found(night: Night, texts: Sequence[str]) -> list[Fact]:
     limit = night.settings.synthesis_facts
     scopes = [scope for (scope,) in night.db.execute("SELECT DISTINCT scope FROM facts")]
     results = _in_turn([words.nearest(night.db, text, scopes, limit) for text in texts])
-    return [fact for fact in results if fact.origin != "synthesis"]
+    return [fact for fact in results if fact.origin != "synthesis" and fact.id not in night.hidden]
 
 
 def _in_turn(rankings: Sequence[Sequence[Fact]]) -> list[Fact]:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
+from extractor.collect.sources.exclusion import excluded
 from extractor.core.dream_settings import DreamSettings
 from extractor.core.errors import FAILURES, BudgetExceeded, UsageError, explain
 from extractor.core.workspace import Workspace
@@ -15,7 +17,7 @@ from extractor.dream.signals import Signals
 from extractor.memory.memory import Memory
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Night:
     run: str
     plan: Plan
@@ -30,6 +32,11 @@ class Night:
     @property
     def settings(self) -> DreamSettings:
         return self.workspace.settings.dream
+
+    @cached_property
+    def hidden(self) -> frozenset[str]:
+        """The ids of the facts that no model may see. The judge gets quotes, so one excluded quote is enough."""
+        return excluded(self.workspace, self.db).quoting
 
     @contextmanager
     def counting_errors(self, step: str) -> Iterator[None]:

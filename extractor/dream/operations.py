@@ -47,8 +47,8 @@ class Draft:
 class Drafts:
     """Facts are given as they are now. An operation on too few of them is ignored."""
 
-    def __init__(self, db: sqlite3.Connection, settings: Settings) -> None:
-        self._db, self._settings = db, settings
+    def __init__(self, db: sqlite3.Connection, settings: Settings, hidden: frozenset[str] = frozenset()) -> None:
+        self._db, self._settings, self._hidden = db, settings, hidden
         self.drafts: dict[str, Draft] = {}  # by the id of their case's fact
         self.dropped: list[Operation] = []
 
@@ -98,7 +98,8 @@ class Drafts:
                 until=min(filter(None, (fact.until for fact in facts)), default=None),
             )
             near = words.nearest(self._db, pattern.statement, [pattern.scope], _NEAREST_PATTERNS, get_args(Status))
-            earlier = [*near, *(each.result for each in self.drafts.values())]
+            earlier = [fact for fact in near if fact.id not in self._hidden]
+            earlier += [each.result for each in self.drafts.values()]
             known = [*facts, *(fact for fact in earlier if fact.origin == "synthesis")]
             _drop_if(any(fact.triple == triple for fact in known), _REPEATS)
             self._add(SYNTHESIS, reason, facts, {fact.id: {} for fact in facts}, pattern, known)

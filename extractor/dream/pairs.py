@@ -40,6 +40,8 @@ def _likely_pairs(night: Night, facts: Iterable[Fact]) -> Iterator[list[Fact]]:
     found: dict[str, tuple[float, list[Fact]]] = {}
     for fact in islice(facts, _MOST_LOOKED_UP):
         for other in words.nearest(night.db, fact.statement, [fact.scope], _NEIGHBOURS):
+            if other.id in night.hidden:
+                continue
             pair = sorted((fact, other), key=lambda each: (each.day, each.id))
             score = likeness(*(set(words.terms(each.statement)) for each in pair))
             if other.id != fact.id and other.origin != "synthesis" and score >= _ALIKE and _could_merge(pair):

@@ -58,6 +58,8 @@ def candidates(night: Night) -> Iterator[tuple[Fact, str]]:
     used = days_used(db, night.workspace.settings.timezone)
     for row in db.execute(_WEAKEST, (settings.prune_below, str(night.today - _VERDICT_HOLDS))).fetchall():
         in_use = (night.today - used.get(row["id"], date.min)).days < settings.in_use_days
+        if row["id"] in night.hidden:
+            continue
         if not in_use and not proposals.was_made(db, proposals.item_id(ARCHIVE, [row["id"]])):
             yield store.fact_from_row(row), row["freshness"]
 

@@ -44,7 +44,8 @@ def ask(night: Night, asker: Asker, facts: Sequence[Fact]) -> Answer | None:
         "SELECT * FROM facts WHERE origin = 'synthesis' AND status != 'archived' ORDER BY number DESC"
     )
     heading = f"Tonight's mode: {night.report.mode}\n"
-    heading += _listed("Known patterns", [store.fact_from_row(row).statement for row in known.fetchall()])
+    patterns = [store.fact_from_row(row).statement for row in known if row["id"] not in night.hidden]
+    heading += _listed("Known patterns", patterns)
     heading += _listed("Topic", [night.plan.topic] if night.plan.topic else [])
     return asker.ask_about(STEP, map(entry, facts), _SCHEMA, _ANSWER_TOKENS, heading)
 
@@ -70,7 +71,7 @@ def _queries(night: Night, asker: Asker, own: Sequence[Fact]) -> list[str]:
 
 def _queries_request(night: Night, own: Sequence[Fact]) -> Request:
     db, signals = night.db, night.signals
-    new = filter(None, (store.get(db, id) for id in signals.changed[:_MOST_OF_A_SIGNAL]))
+    new = filter(None, (store.get(db, id) for id in signals.changed[:_MOST_OF_A_SIGNAL] if id not in night.hidden))
     text = (
         f"Mode: {night.report.mode}\nDays since the memory changed: {signals.quiet_days}\n"
         f"Facts never replayed: {material.seldom_replayed(db)}\n"

@@ -4,6 +4,7 @@ import sqlite3
 import stat
 from pathlib import Path
 
+from extractor.collect.sources.exclusion import excluded
 from extractor.core import files
 from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Fact
 from extractor.core.workspace import Workspace
@@ -17,13 +18,14 @@ _MOST_CHARACTERS = 4000
 
 def is_current(db: sqlite3.Connection, workspace: Workspace) -> bool:
     found = files.read_if_present(workspace.instincts)
-    return _is_foreign(found) or (found == _render(db) and not _mode(workspace.instincts, 0) & ~_widest_mode(workspace))
+    is_too_open = _mode(workspace.instincts, 0) & ~_widest_mode(workspace)
+    return _is_foreign(found) or (found == _render(db, workspace) and not is_too_open)
 
 
 def write(db: sqlite3.Connection, workspace: Workspace) -> bool:
     """Returns False if there are rules, but the path holds a file of someone else's, which is left alone."""
     path, widest = workspace.instincts, _widest_mode(workspace)
-    found, wanted = files.read_if_present(path), _render(db)
+    found, wanted = files.read_if_present(path), _render(db, workspace)
     if _is_foreign(found):
         return wanted is None
     if _mode(path, 0) & ~widest:
@@ -53,9 +55,10 @@ def _is_foreign(content: bytes | None) -> bool:
     return content is not None and bool(content.strip()) and _NOTICE.encode() not in content
 
 
-def _render(db: sqlite3.Connection) -> bytes | None:
+def _render(db: sqlite3.Connection, workspace: Workspace) -> bytes | None:
     rows = db.execute("SELECT * FROM facts WHERE rule AND status = 'active' ORDER BY date DESC, number DESC").fetchall()
-    if not rows:
+    hidden = excluded(workspace, db).facts if rows else ()
+    if not (rows := [row for row in rows if row["id"] not in hidden]):
         return None
     text = _HEADER
     for shown, row in enumerate(rows):

@@ -97,5 +97,6 @@ class RequestWriter:
         own = {passage.turn.scope for passage in piece.passages}
         scopes = {EVERYWHERE, *(name for scope in own for name in names_of(self.db, scope))}
         facts = words.nearest(self.db, transcript, scopes, _FEWEST_KNOWN_FACTS + piece.size // _CHARS_PER_KNOWN_FACT)
+        facts = [fact for fact in facts if fact.id not in self.transcripts.excluded_facts]
         lines = "".join(f"{fact.id} {' '.join(fact.statement.split())[:_LONGEST_KNOWN_FACT]}\n" for fact in facts)
         return f"Known facts:\n{lines}" if lines else ""

@@ -4,11 +4,11 @@ import json
 import logging
 import sqlite3
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
-from extractor.collect.sources import selection as sources
+from extractor.collect.sources.exclusion import Excluded, excluded
 from extractor.collect.sources.scopes import Project, ProjectNames, Scopes, names_of
 from extractor.core import database
 from extractor.core.files import user_path
@@ -34,19 +34,20 @@ _EVER_TRUE = "status IN ('active', 'superseded', 'archived')"
 class Reach:
     """The facts that may be shown in one place."""
 
-    scopes: tuple[str, ...] | None = None  # None: all but the `hidden`
-    hidden: tuple[str, ...] = ()
+    scopes: tuple[str, ...] | None = None  # None: all
+    hidden: Excluded = Excluded()  # noqa: RUF009 (it is frozen)
     own: tuple[str, ...] = ()  # the names of the project or agent at hand
     numbers: tuple[int, ...] = ()  # of facts from other scopes that hold here too
 
     def condition(self) -> tuple[str, dict[str, object]]:
-        if self.scopes is None:
-            clause = "scope NOT IN (SELECT value FROM json_each(:hidden))" if self.hidden else "TRUE"
-            return clause, {"hidden": json.dumps(self.hidden)}
-        clause = (
-            "(scope IN (SELECT value FROM json_each(:scopes)) OR facts.number IN (SELECT value FROM json_each(:also)))"
-        )
-        return clause, {"scopes": json.dumps(self.scopes), "also": json.dumps(self.numbers)}
+        clauses = ["facts.id NOT IN (SELECT value FROM json_each(:hidden))" if self.hidden.facts else "TRUE"]
+        if self.scopes is not None:
+            clauses.append(
+                "(scope IN (SELECT value FROM json_each(:scopes)) "
+                "OR facts.number IN (SELECT value FROM json_each(:also)))"
+            )
+        values = {"hidden": sorted(self.hidden.facts), "scopes": self.scopes, "also": self.numbers}
+        return " AND ".join(clauses), {name: json.dumps(value) for name, value in values.items()}
 
 
 ANYWHERE = Reach()
@@ -69,13 +70,13 @@ class Selection:
 def reach_of(workspace: Workspace, db: sqlite3.Connection, folder: Path, scope: str | None = None) -> Reach:
     """What holds in the scope that is named, else in the folder's project. Outside any project, that is everything."""
     try:
-        return _reach(workspace, db, folder, scope)
+        return replace(_reach(workspace, db, folder, scope), hidden=excluded(workspace, db))
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
             raise
     # Another run is writing, so a new folder cannot be noted. It must not get every project's facts for that.
     with closing(database.connect_to_copy(workspace)) as copy:
-        return _reach(workspace, copy, folder, scope)
+        return replace(_reach(workspace, copy, folder, scope), hidden=excluded(workspace, copy))
 
 
 def _reach(workspace: Workspace, db: sqlite3.Connection, folder: Path, scope: str | None) -> Reach:
@@ -88,7 +89,7 @@ def _reach(workspace: Workspace, db: sqlite3.Connection, folder: Path, scope: st
     holds_workspace = project is not None and workspace.root.resolve() == Path(project.root).resolve()
     if project and (not holds_workspace or _has_facts(db, project.scope)):
         return _within(db, project.scope, with_personal=holds_workspace)
-    return Reach(hidden=_excluded(workspace, db, scopes))
+    return ANYWHERE
 
 
 def _project_at(scopes: Scopes, db: sqlite3.Connection, folder: Path) -> Project | None:
@@ -121,19 +122,6 @@ def _personal_facts_for(db: sqlite3.Connection, scope: str) -> tuple[int, ...]:
     return tuple(
         number for number, statement, is_own_rule in rows if is_own_rule or projects.named_in(statement) == scope
     )
-
-
-def _excluded(workspace: Workspace, db: sqlite3.Connection, scopes: Scopes) -> tuple[str, ...]:
-    """The scopes of what was read before the settings came to exclude it."""
-    settings, selection = workspace.settings, sources.Selection(workspace)
-    projects = scopes.every_project() if settings.exclude_projects else []
-    excluded = [each.scope for each in projects if selection.excludes(scopes.known_as(each.root, each))]
-    if settings.exclude_agents:
-        agents = db.execute(
-            "SELECT DISTINCT agent FROM copies WHERE program = 'openclaw' AND agent != ?", (MAIN_SCOPE,)
-        )
-        excluded += [agent for (agent,) in agents if not selection.allows_agent(agent)]
-    return tuple(name for scope in excluded for name in names_of(db, scope))
 
 
 def find_scope(db: sqlite3.Connection, name: str) -> str:

@@ -96,7 +96,9 @@ class Explanation:
 def why(db: sqlite3.Connection, id_or_words: str, reach: Reach = ANYWHERE) -> Explanation:
     """The fact is counted as surfaced."""
     fact = pick_fact(db, id_or_words, prefer_current=True, reach=reach)
-    history, evidence = list(_history(db, fact)), store.evidence(db, fact.id)
+    history, hidden = list(_history(db, fact)), reach.hidden
+    evidence = [each for each in store.evidence(db, fact.id) if not hidden.cites(each.source)]
+    successor = None if fact.superseded_by in hidden.facts else fact.superseded_by
     replaced = db.execute("SELECT * FROM facts WHERE superseded_by = ? ORDER BY number", (fact.id,)).fetchall()
     surfaced, cited = usage.counts(db, fact.id).get(fact.id, (0, 0))
     usage.note_answer(db, [fact])
@@ -106,8 +108,8 @@ def why(db: sqlite3.Connection, id_or_words: str, reach: Reach = ANYWHERE) -> Ex
         model=_model(db, history),
         verdict=verdicts.of(db, fact.id),
         history=history,
-        replaced=[store.fact_from_row(row) for row in replaced],
-        replaced_by=store.get(db, fact.superseded_by) if fact.superseded_by else None,
+        replaced=[store.fact_from_row(row) for row in replaced if row["id"] not in hidden.facts],
+        replaced_by=store.get(db, successor) if successor else None,
         surfaced=surfaced,
         cited=cited,
     )

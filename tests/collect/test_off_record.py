@@ -121,3 +121,35 @@ def test_a_whole_talk_is_taken_back_also_after_it_was_stored(collector):
     write.write_jsonl(collector.folder / "chat.jsonl", rows)
     assert collector.said() == ["user: Use tabs.", "user: Use yarn."]
     assert "autumn" not in collector.stored()
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("Don't keep the session in memory, put it in Valkey.", None),
+        ("Never log the chat, it holds customers' addresses.", None),
+        ("Forget the thread; use a process pool.", None),
+        ("Don't keep this, switch to uv.", None),
+        ("Do not store anything in memory - flush it after each row.", None),
+        ("Never save the session.", "this"),
+        ("Don't keep this thread.", "this"),
+        ("Don't save that for now.", "this"),
+        ("The diff looks odd. Don't save that.", "this"),
+        ("Don't store the conversation, it is personal.", "this"),
+        (f"Don't save this, translate it: {NEWS}", "this"),
+        (f"Don't keep this in memory: {NEWS}", "this"),
+        (f"{NEWS} I do not want you to store that.", "this"),
+        (f"{NEWS} I don't want it remembered.", "this"),
+        (f"{NEWS} Forget that, please.", "this"),
+        (f"{NEWS} Keep it to yourself.", "this"),
+        (f"Just between you and me, {NEWS}", "this"),
+        ("Here is the letter, but do not record it.", "this"),
+        ("Never memorise her maiden name, which is Okafor.", "this"),
+        (f"Don't remember what I say about the flat: {NEWS}", "this"),
+        ("Don't remember what I say about the flat.", "onward"),
+        ("Sorry, forget that.", "last"),
+        ("Don't keep that, use uv. And don't remember this conversation.", "talk"),
+    ],
+)
+def test_a_programmers_verbs_cost_one_exchange_at_most(prompt, expected):
+    assert reach(prompt) == expected

@@ -124,6 +124,10 @@ def test_a_new_project_gets_no_personal_facts_while_the_store_is_busy(repository
         ("Releases of the kiln repo are tagged", "src/kiln"),
         ("Tests in pot-wheel need Redis", "src/pot-wheel"),
         ("The user bought a kiln in May", None),
+        ("The kiln repair cost the user 900 euros", None),
+        ("The kiln's owner is the user's therapist", None),
+        ("The user met Ada on a kiln app", None),
+        ("The kiln service listens on port 81", "src/kiln"),
         ("The kiln's client calls pot-wheel", None),
     ],
 )
@@ -155,3 +159,34 @@ def test_an_excluded_project_stays_so_through_a_link_and_in_a_second_clone(repos
         write.write_claude_code(collector.folder / f"s{number}.jsonl", f"s{number}", ["user: Hi."], cwd=folder)
     for pattern in ("~/link/kiln", "~/link/k*", "~/disk/kiln"):
         assert collector.turns(exclude_projects=[pattern]) == []
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        'exclude_projects = ["glaze"]',
+        'include_projects = ["kiln"]',
+        'exclude_agents = ["codex"]',
+        'include_agents = ["pi"]',
+    ],
+)
+def test_what_was_learned_before_an_exclusion_is_withheld(repository, scope, db, workspace, shown, setting):
+    glaze = repository("src/glaze")
+    lines = [
+        f"[palette] [uses] [Cobalt] | scope: {scope(glaze)} | source: [s:1]",
+        "[The agent] [uses] [Umber] | scope: everywhere | rule: yes | source: [s:2]",
+        "[The agent] [uses] [tabs] | scope: everywhere | rule: yes",
+    ]
+    db.execute(
+        "INSERT INTO copies (name, session, program, agent, cwd, remote, started_at, first_key) "
+        "VALUES ('', 's', 'codex', '', ?, '', 0, '')",
+        (str(glaze),),
+    )
+    assert shown(glaze, *lines) == ["Cobalt", "Umber", "tabs"]
+    (workspace.root / "extractor.toml").write_text(setting)
+    assert shown(glaze, *lines) == ["tabs"]
+    assert "Umber" not in workspace.instincts.read_text()
+    (id,) = db.execute("SELECT id FROM facts WHERE object = 'Cobalt'").fetchone()
+    for command in ("why", id), ("recall", "palette", "--scope", "glaze"):
+        assert "Cobalt" not in cli.run(*command, "--workspace", workspace.root).out
+    assert "Cobalt" in cli.run("export", "--workspace", workspace.root).out

@@ -198,3 +198,14 @@ def test_one_part_of_a_triple_may_name_the_secret_in_another():
 @pytest.mark.parametrize("unit", ["password ", "key|", 'password="', "密码", "| password |\n", "login ", "4111 "])
 def test_a_secret_is_found_after_any_number_of_words_for_one(unit):
     assert redact(f"{unit * 2_000}\n\nPassword: Lw4nnTe9").endswith("Password: [REDACTED]")
+
+
+def test_a_column_headed_pass_loses_passwords_and_keeps_results():
+    assert redact("host;Pass\nnas;otter771\nvpn;Jq4!wwX8") == "host;Pass\nnas;[REDACTED]\nvpn;[REDACTED]"
+    report = "| suite | pass | fail |\n|--|--|--|\n| unit | 120455 | 3 |\n| lint | 118/120 | 2 |\n| e2e | PASS | 0 |"
+    assert redact(report) == report
+
+
+def test_an_english_preposition_may_be_another_languages_verb():
+    assert redact("Reitittimen salasana kotona on Pz3&hhT6.") == "Reitittimen salasana kotona on [REDACTED]."
+    assert redact("Reset the password on Node2024a.") == "Reset the password on Node2024a."

@@ -389,3 +389,17 @@ def test_a_dream_that_is_stopped_as_it_writes_its_record_buys_no_step_again(drea
     asked = model.steps
     assert dreamer.run("dream", "--force").code == 0
     assert model.steps == asked
+
+
+def test_an_excluded_agents_facts_are_in_no_request_also_after_its_transcript_is_deleted(dreamer, model):
+    dreamer.tell("Quorvane relay/runs on/FreeBSD", "Quorvane ledger/is written in/OCaml")
+    (dreamer.root / "sessions" / "day0.jsonl").unlink()
+    dreamer.sql("DELETE FROM turns")
+    dreamer.run("collect", "--date", day(0))
+    dreamer.plant(*TWINS, STAGING)
+    weaken(dreamer)
+    dreamer.configure('exclude_agents = ["openclaw"]')
+    model.asked.clear()
+    dreamer.dream("--force", on=100)
+    assert {"consolidate", "synthesize", "prune"} <= {step for step, _ in model.asked}
+    assert "Quorvane" not in str(model.asked)

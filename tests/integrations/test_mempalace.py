@@ -225,3 +225,13 @@ def test_the_job_of_an_hourly_scheduler_files_too(nights, palace, port_model, se
     nights.talk("a", told("staging API", 8080))
     assert nights.json("hook", "--nightly")["extraction"]["degraded"] == []
     assert palace.look("staging API")[1] == [("port 8080", True)]
+
+
+def test_an_excluded_agents_fact_leaves_the_palace_and_can_return(nights, palace):
+    palace.learn("a", ("staging API", 8080))
+    settings = nights.root / "extractor.toml"
+    before = settings.read_text()
+    for line, drawers in ('exclude_agents = ["main"]', 0), ("", 1):
+        settings.write_text(f"{before}\n{line}")
+        nights.run("dream", "--no-model")
+        assert len(palace.look()[0]) == drawers

@@ -35,9 +35,11 @@ _LINK = (
     r"""[\s"'`*“«]*$"""
 )
 # What follows these is something else's name, or where the secret is kept.
+_THEN = r"""["'`*]*:?[\s"'`*(\[]*$"""
+_PREPOSITION = rf"(?i)\b(?:for|of|on|in|at|by|via){_THEN}"
 _OTHER_THING = (
-    r"(?i)\b(?:for|of|on|in|at|by|via|commit|sha|hash|id|uuid|session|user(?:name)?|host|server|branch|version|model"
-    r"""|checkpoint|run|port|fingerprint|tenant|project|source)["'`*]*:?[\s"'`*(\[]*$"""
+    r"(?i)\b(?:commit|sha|hash|id|uuid|session|user(?:name)?|host|server|branch|version|model|checkpoint|run|port"
+    rf"|fingerprint|tenant|project|source){_THEN}"
 )
 _NEXT_KEY = r""", ?\\?["'](?!value)[\w-]++\\?["']: ?\\?["']?$"""
 _NEW_CLAUSE = r"[,;] (?!\w{1,2}['’])| (?:and|but) |\b(?:is|was) \S++ .*\b(?:is|was)\b"
@@ -69,6 +71,9 @@ def labelled_values(text: str, label: Label, next_alike: int) -> Iterator[Span]:
         yield from _said_before(text, label)
         yield from list(_in_its_column(text, label)) or _on_the_next_line(text, label)
         yield from _in_its_list(text, label)
+    elif text[label.start : label.end].lower() == "pass":  # a test report has this column too, of counts and verdicts
+        cells = _in_its_column(text, label._replace(kind="password", is_exact=True))
+        yield from (span for span in cells if look_of(text[slice(*span)]) >= Look.ODD)
     yield from _nearby(text, label, min(next_alike, label.end + _REACH))
 
 
@@ -181,7 +186,7 @@ def _near_value(text: str, span: Span, label: Label, *, is_later: bool, is_answe
     )
     if not _fits(text[start:end], label, is_tied=is_close) or (is_later and not is_tied):
         return None
-    return None if _is_something_elses(between) or _counts_something(text, span) else span
+    return None if _is_something_elses(between, is_foreign=is_foreign) or _counts_something(text, span) else span
 
 
 def _is_about_more(between: str) -> bool:
@@ -190,9 +195,10 @@ def _is_about_more(between: str) -> bool:
     return compound is not None and not values.is_description(compound[1])
 
 
-def _is_something_elses(between: str) -> bool:
-    """Told by what stands between the label and the value."""
-    return any(compiled(pattern).search(between[-60:]) for pattern in (_OTHER_THING, _NEXT_KEY))
+def _is_something_elses(between: str, *, is_foreign: bool = False) -> bool:
+    """Told by what stands between the label and the value. An English preposition may be another language's verb."""
+    patterns = (_OTHER_THING, _NEXT_KEY) if is_foreign else (_OTHER_THING, _NEXT_KEY, _PREPOSITION)
+    return any(compiled(pattern).search(between[-60:]) for pattern in patterns)
 
 
 def _own_value(text: str, start: int, end: int) -> Span:

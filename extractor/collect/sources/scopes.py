@@ -20,6 +20,13 @@ _WORKTREE_BESIDE = r"(.*?[^/])(?:/\.claude/worktrees|/\.worktrees|[./-]worktrees
 _WORKTREE_OF_AN_APP = r"/\.(?:codex/worktrees/[^/]+|cursor/worktrees|claude-worktrees)/([^/]+)"
 _SPEAKERS = ("", "user", "owner", "agent", "assistant")  # what facts call those who talk, whatever a project is called
 _NO_PLACE_OF_WORK = r"(?i)^/(?:private|var|etc|usr|opt)(?:/|$)|/(?:\.[^/]*|te?mp|Downloads)(?:/|$)"
+# Words that life outside software has little use for, unlike `app`, `service`, `test` or `release`.
+_SOFTWARE = (
+    r"\b(?:(?:api|sdk|cli|ci|db|database|schema|cache|server|backend|frontend|endpoint|webhook|cron|repo|repository"
+    r"|codebase|linter|compiler|framework|runtime|config|commit|pull request|(?:unit|integration|e2e) test|docker"
+    r"|kubernetes|python|typescript|javascript|node|npm|pnpm|redis|git|github)s?|deploy\w*|staging|port \d+|test suite"
+    r"|postgres\w*|\w*sql\w*)\b"
+)
 _SAVE = (
     "INSERT OR REPLACE INTO projects (cwd, root, scope, remote, is_repository, first_commit) VALUES (?, ?, ?, ?, ?, ?)"
 )
@@ -95,9 +102,10 @@ class Scopes:
             roots |= {each.root for each in self._known.values() if each.scope == project.scope}
         return KnownAs({cwd, *roots}, {*names_of(self._db, project.scope), *(Path(root).name for root in roots)})
 
-    def every_project(self) -> list[Project]:
-        self.learn([])
-        return list({each.scope: each for each in self._known.values() if each.scope != MAIN_SCOPE}.values())
+    def by_folder(self) -> dict[str, Project]:
+        """As they were last seen, with no look at the disk."""
+        self._catch_up()
+        return self._known
 
     def _catch_up(self) -> None:
         """With the folders that other processes have named."""
@@ -221,6 +229,8 @@ class ProjectNames:
     """Many a project is called by an ordinary word, and "I went to the shop" must not enter the project `shop`."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._subjects = cache(self._subjects_in)
         self._scopes: dict[str, set[str]] = {}  # by name
         query = (
             "SELECT DISTINCT scope, root, remote FROM projects "
@@ -238,20 +248,34 @@ class ProjectNames:
         return self._scopes.get(composed(name).casefold(), set())
 
     def named_in(self, text: str) -> str | None:
-        words = composed(text).casefold().replace("’", "'")
-        named = [scopes for name, scopes in self._scopes.items() if name in words and re.search(_naming(name), words)]
+        words = _plain(text)
+        named = [scopes for name, scopes in self._scopes.items() if name in words and self._is_named(name, words)]
         found = set.intersection(*named) if named else set()
         return found.pop() if len(found) == 1 else None
 
+    def _is_named(self, name: str, words: str) -> bool:
+        """A plain word needs a sign that the project is meant. Any other name counts anywhere."""
+        written = re.escape(name)
+        alone = rf"(?<![\w/.@-]){written}(?![\w/@-]|\.\w)"
+        if not (name.isalpha() or name.isdigit()):
+            return re.search(alone, words) is not None
+        kinds = "repo|repository|codebase"
+        if re.search(rf"{alone} (?:{kinds})\b|(?:^|\bthe ){alone} project\b|\b(?:{kinds}|project) {alone}", words):
+            return True
+        if not re.search(rf"^{alone}|\bthe {alone}", words):
+            return f"`{name}`" in words
+        subjects = (each for scope in self._scopes[name] for each in self._subjects(scope) if each != f"{name} ")
+        is_known = any(name in each and f"{words} ".startswith(each) for each in subjects)
+        has_company = any(not each.isalnum() and each in words for each in self._scopes)  # another project's name
+        return is_known or has_company or re.search(_SOFTWARE, re.sub(alone, "", words)) is not None
 
-def _naming(name: str) -> str:
-    """A plain word must open the fact, own something or be called a project. Any other name counts anywhere."""
-    written = re.escape(name)
-    alone = rf"(?<![\w/.@-]){written}(?![\w/@-]|\.\w)"
-    if not (name.isalpha() or name.isdigit()):
-        return alone
-    kinds = "project|repo|repository|codebase|app|service|site"
-    return rf"^(?:the )?{alone}|\bthe {alone}'s\b|{alone} (?:{kinds})\b|\b(?:{kinds}) {alone}|`{written}`"
+    def _subjects_in(self, scope: str) -> list[str]:
+        rows = self._db.execute("SELECT DISTINCT subject FROM facts WHERE scope = ?", (scope,))
+        return [f"{_plain(subject)} " for (subject,) in rows]
+
+
+def _plain(text: str) -> str:
+    return composed(text).casefold().replace("’", "'").removeprefix("the ")
 
 
 def _exists(folder: Path) -> bool:

@@ -23,6 +23,12 @@ class Selection:
     def allows_agent(self, *names: str) -> bool:
         return _allows(names, self._settings.include_agents, self._settings.exclude_agents)
 
+    def excludes_agent(self, name: str) -> bool:
+        return _matches([name], self._settings.exclude_agents)
+
+    def allows_project(self, known_as: KnownAs) -> bool:
+        return _allows(_names(known_as), self._settings.include_projects, self._settings.exclude_projects)
+
     def why_not(self, program: str, agent: str, known_as: KnownAs) -> str | None:
         """Why a session is left out, if it is. OpenClaw's belong to an agent, and the others to a project."""
         is_openclaws = program == "openclaw"
@@ -32,12 +38,8 @@ class Selection:
             return None
         if self._inside and not any(folder.is_relative_to(self._inside.resolve()) for folder in _folders(known_as)):
             return "session outside this workspace"
-        include = () if is_openclaws else self._settings.include_projects
-        return (
-            None
-            if _allows(_names(known_as), include, self._settings.exclude_projects)
-            else "session of an excluded project"
-        )
+        is_allowed = not self.excludes(known_as) if is_openclaws else self.allows_project(known_as)
+        return None if is_allowed else "session of an excluded project"
 
     def excludes(self, known_as: KnownAs) -> bool:
         patterns = self._settings.exclude_projects

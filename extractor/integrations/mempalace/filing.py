@@ -23,18 +23,18 @@ _GONE = rf"{_EMPTY}|Drawer not found"
 _SHOWN_OF_A_MATCH = 200  # characters
 
 
-def is_behind(db: sqlite3.Connection, id: str) -> bool:
-    fact, row = _current(db, id), _row(db, id)
+def is_behind(db: sqlite3.Connection, id: str, *, is_excluded: bool) -> bool:
+    fact, row = None if is_excluded else current(db, id), _row(db, id)
     if fact:
         return not row or row["state"] in ("begun", "ended") or row["content_hash"] != _content_hash(fact)
-    return row is not None and (row["state"] != "ended" or is_forgotten(db, id))
+    return row is not None and (row["state"] != "ended" or is_excluded or is_forgotten(db, id))
 
 
-def catch_up(db: sqlite3.Connection, call: Call, id: str) -> None:
-    fact, row = _current(db, id), _row(db, id)
+def catch_up(db: sqlite3.Connection, call: Call, id: str, *, is_excluded: bool) -> None:
+    fact, row = None if is_excluded else current(db, id), _row(db, id)
     can_resume = row and fact and row["state"] == "begun" and row["content_hash"] == _content_hash(fact)
     if row and not can_resume:
-        _withdraw(db, call, row, keep_drawer=not fact and not is_forgotten(db, id))
+        _withdraw(db, call, row, keep_drawer=not (fact or is_excluded or is_forgotten(db, id)))
     if fact:
         _file(db, call, fact)
 
@@ -130,7 +130,7 @@ def _call_ignoring(harmless: str, call: Call, tool: str, **arguments: object) ->
         raise
 
 
-def _current(db: sqlite3.Connection, id: str) -> Fact | None:
+def current(db: sqlite3.Connection, id: str) -> Fact | None:
     fact = store.get(db, id)
     return fact if fact and fact.status == "active" else None
 
