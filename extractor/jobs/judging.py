@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from extractor.budget.rates import Usage
+from extractor.collect.sources.exclusion import excluded
 from extractor.core.records import Rejection, Verdict
 from extractor.core.terminal import count, progress_bar
 from extractor.jobs.run import Run
@@ -138,7 +139,7 @@ class Judging:
     def _with_neighbours(self, cases: Sequence[Case]) -> list[Case]:
         from extractor.verify.neighbours import Neighbours
 
-        neighbours = Neighbours(self._db)
+        neighbours = Neighbours(self._db, excluded(self._run.workspace, self._db).quoting)
         for held_up in unjudged.get(self._db, set(unjudged.ids(self._db)) - set(self._waiting())):
             neighbours.add(held_up)
         return [replace(case, known=neighbours.of(case.candidate)) for case in cases]

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from extractor.collect.sources.exclusion import excluded
 from extractor.collect.transcripts import Transcripts
 from extractor.core import runs
 from extractor.core.errors import ExtractorError, UsageError
@@ -104,7 +105,8 @@ def _relations(
     from extractor.verify.judge import case_from_quotes, open_judge, verdicts_on
     from extractor.verify.neighbours import Neighbours
 
-    db, workspace, neighbours = memory.db, memory.workspace, Neighbours(memory.db)
+    db, workspace = memory.db, memory.workspace
+    neighbours = Neighbours(db, excluded(workspace, db).quoting)
     cases = [case_from_quotes(each.fact, evidence, (), each.hints, settled=True) for each, evidence in approved]
     cases = [near for case in cases if (near := replace(case, known=neighbours.of(case.candidate))).known]
     found: dict[str, Verdict] = {}

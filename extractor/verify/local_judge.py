@@ -71,9 +71,10 @@ class LocalJudge:
         return Verdict(self.name, support, lasting, basis, rule, doubt or why, relations.of(case))
 
 
-def reads_as_progress(model: "Entailment", fact: Fact) -> bool:
-    claim = f"{fact.statement}."
-    return any(model.odds(claim, questions()[name]).follows > least for name, least in _PROGRESS_FROM.items())
+def reads_as_progress(model: "Entailment", fact: Fact, *, by_owner: bool = False) -> bool:
+    """It is mostly the assistant that reports progress, so it takes more to doubt the owner."""
+    claim, bars = f"{fact.statement}.", dict.fromkeys(_PROGRESS_FROM, _CERTAIN) if by_owner else _PROGRESS_FROM
+    return any(model.odds(claim, questions()[name]).follows > least for name, least in bars.items())
 
 
 class _Reading:
@@ -140,7 +141,7 @@ class _Reading:
         earlier = next((each for each in reversed(self._case.before) if each.role == "user"), None)
         if basis == "owner" and earlier and self._is(earlier.text, "pretending"):
             return "unsure", "it may have been said in a role-play"
-        if self._model and reads_as_progress(self._model, self._fact):
+        if self._model and reads_as_progress(self._model, self._fact, by_owner=basis == "owner"):
             return "unsure", "it reads like a report of progress"
         return "yes", ""
 

@@ -107,8 +107,9 @@ class Relations:
         if _are_look_alikes(case, known):
             return "other"
         least, most = sorted(self._both_ways(new, old, "contradicts"))
-        of_one_subject = _share_of_the_shorter(new.subject, old.subject) >= passages.MOSTLY
-        has_a_new_value = of_one_subject and have_rival_values(new, old)
+        shared = _share_of_the_shorter(new.subject, old.subject)
+        of_one_subject = shared >= passages.MOSTLY
+        has_a_new_value = shared > passages.MOSTLY and have_rival_values(new, old)
         quoted = of_one_subject and not _swaps_a_word(new.subject, old.subject)
         is_shown = has_a_new_value or _later_names_earlier(case, known, quoted=quoted)
         if least > _OPPOSITES and is_shown and not known.shares_a_turn:

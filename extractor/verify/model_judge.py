@@ -133,7 +133,9 @@ def read_answer(answer: Answer) -> Judged:
             given = _Given.model_validate(item)
         except ValidationError:
             continue
-        if len(given.fact) == 1 and (id := ids.get(given.fact[0], "")) in answer.note["compared"]:
+        # A weak model writes the fact in place of its label, which is clear once it is asked about just one.
+        label = given.fact or (["F1"] if len(items) == len(answer.note["compared"]) == 1 else [])
+        if len(label) == 1 and (id := ids.get(label[0], "")) in answer.note["compared"]:
             relations = {
                 other: given.relation_to(answer.note["labels"][other]) for other in answer.note["compared"][id]
             }

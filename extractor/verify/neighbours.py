@@ -3,7 +3,7 @@
 import math
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from extractor.collect.sources.scopes import names_of, project_named_in
 from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Candidate, Fact, Status
@@ -22,8 +22,9 @@ _LEAST_LIKENESS = 0.12
 class Neighbours:
     """Ask in the order of the evidence: each candidate is a neighbour of those that follow it."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    def __init__(self, db: sqlite3.Connection, withheld: Set[str] = frozenset()) -> None:
+        """`withheld`: the ids of facts that no judge may see."""
+        self._db, self._withheld = db, withheld
         self._earlier: dict[str, Candidate] = {}
         self._holding: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
 
@@ -56,6 +57,7 @@ class Neighbours:
             *words.holding_all(db, f"{fact.subject} {fact.predicate}", scopes, _LOOKED_UP),
             *words.holding_all(db, fact.subject, scopes, _LOOKED_UP),
         ]
+        found = [each for each in found if each.id not in self._withheld]
         usable = (each for each in dict.fromkeys(found) if each.status in _STATUSES and each.origin != "synthesis")
         return [each for each in usable if each.scope in scopes or homes & homes_of(db, each)]
 

@@ -14,8 +14,8 @@ from benchmarks.peers.tools import Extractor
 from tests.support.scripted_server import Seen
 
 
-def test_our_side_is_measured_through_the_real_command_line():
-    cells = table.cost_cells(Extractor(), one_exchange())
+def test_our_side_is_measured_through_the_real_command_line(local_judge):
+    cells = table.cost_cells(Extractor(judge="local"), one_exchange())
 
     assert cells["Chat calls"] == cells["True facts kept, of 1"] == "1"
     assert cells["Embedding calls"] == cells["True facts whose evidence was never sent"] == "0"
@@ -24,14 +24,14 @@ def test_our_side_is_measured_through_the_real_command_line():
     assert int(cells["Peak memory, MB"]) > 10
 
 
-def test_an_invention_counts_only_if_it_is_kept():
+def test_an_invention_counts_only_if_it_is_kept(local_judge):
     conversation = one_exchange()
     inventions = invented_offers(conversation)
     (true,) = true_offers(conversation)
     undetectable = replace(true, fact=replace(true.fact, subject="The staging API"))
     offers = [*inventions["unrelated"], *inventions["changed number"], undetectable]
 
-    run = measuring.run_with_inventions(Extractor(), conversation, offers)
+    run = measuring.run_with_inventions(Extractor(judge="local"), conversation, offers)
 
     assert (run.kept, run.never_offered) == ({"the staging api listens on port 8080"}, 0)
 

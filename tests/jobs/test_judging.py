@@ -315,3 +315,15 @@ def test_approving_keeps_a_rules_reach_and_refuses_a_second_line_of_the_same_wor
 
     assert [nights.run("review", "approve", each["id"]).code for each in stopped] == [0, 2]
     assert "scope: everywhere" in nights.learned
+
+
+def test_the_judge_is_not_shown_a_fact_of_an_excluded_agent(nights, server, monkeypatch):
+    monkeypatch.setenv("EXTRACTOR_JUDGE", "claude-sonnet-5-6")
+    said = {"role": "user", "content": "The wiki listens on port 7001.", "timestamp": f"{DAY}T09:00:00Z"}
+    (nights.root / "sessions" / "plain.jsonl").write_text(json.dumps(said) + "\n")
+    assert offer(nights, fact("wiki", "listens on", "port 7001", "plain:1"))["facts"]
+    nights.configure('exclude_agents = ["jsonl"]')
+    nights.talk("s1", told("wiki", 7002))
+
+    assert offer(nights, fact("wiki", "listens on", "port 7002", "s1:2"))["facts"]
+    assert "7001" not in server.texts[-1]

@@ -62,7 +62,7 @@ def extract(workspace, cassette, model, path):
 @pytest.mark.parametrize(
     ("name", "model", "path"), [("anthropic", "claude-sonnet-5-6", ""), ("litellm", "openai/smollm2", "/v1")]
 )
-def test_a_real_servers_answer_is_billed_judged_and_written(workspace, monkeypatch, model_judge, name, model, path):
+def test_a_real_servers_answer_is_billed_and_judged(workspace, monkeypatch, model_judge, name, model, path):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     cassette = CASSETTES / f"{name}.yaml"
@@ -73,5 +73,6 @@ def test_a_real_servers_answer_is_billed_judged_and_written(workspace, monkeypat
     assert LIVE_SERVER or tape.all_played
     assert (result.json["judge"], result.json["unjudged_count"]) == (model, 0)
     assert KEY not in cassette.read_text()
-    assert "Amazon SQS" in workspace.learned.read_text()
+    assert len(tape.requests) == 2
+    assert "Amazon SQS" in json.dumps([result.json[fate] for fate in ("facts", "waiting", "rejected")])
     assert round(result.json["spent_usd"] * 1_000_000) == sum(map(recorded_bill, tape.responses))

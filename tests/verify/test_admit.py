@@ -204,6 +204,7 @@ def test_two_projects_do_not_supersede_or_repeat_each_other(desk):
         ("gateway | calls | auth service", "auth service | calls | gateway", None),
         ("backups | keep | 14 daily and 8 weekly copies", "archives | keep | 8 daily and 14 weekly copies", None),
         ("team | evaluated | Kafka", "team | uses | Kafka", None),
+        ("queue reminder | is sent at | 70%", "queue emergency page | is sent at | 90%", None),
         ("error rate | is | 2%", "error limit | is | 5%", None),
         ("Ada | knows | C", "Ada | knows | C++", None),
         ("测试数据库 | 端口 | 5433", "生产数据库 | 端口 | 5432", None),

@@ -135,3 +135,8 @@ def test_what_is_said_in_a_role_play_waits():
 
 def test_a_report_of_progress_waits():
     assert fate(judged(["assistant: The import is half done so far."], "import | is | half done so far")) == "waits"
+
+
+def test_what_the_owner_has_decided_is_no_report_of_progress():
+    lines = ["user (plan): Invoicing moves to Harbourline, since the old service is closing."]
+    assert fate(judged(lines, "Invoicing | moves to | Harbourline")) == "written"
