@@ -113,6 +113,8 @@ def test_facts_from_the_sample_pass_the_gates_and_are_written_as_shown(text, try
     (trying / "shown" / "memory" / "learned.md").write_text(text, encoding="utf-8")
     facts = run("export", "--workspace", "shown").json["facts"]
 
-    extractor.extract(facts[0]["date"], facts=facts)
+    rules = "\n".join(line for line in text.splitlines() if "rule: yes" in line)
+
+    extractor.extract(facts[0]["date"], facts=[fact | {"rule": fact["object"] in rules} for fact in facts])
 
     assert (trying / "memory" / "learned.md").read_text(encoding="utf-8").endswith(text)
