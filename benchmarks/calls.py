@@ -13,6 +13,7 @@ from pathlib import Path
 
 from benchmarks.peers.server import prompt_characters
 from extractor.reports.evaluation.labelled import load
+from tests.support.judge import judging
 from tests.support.nights import Nights, fact, port_facts, told
 from tests.support.scripted_server import KEY, ScriptedServer
 
@@ -59,7 +60,7 @@ def backfill(nights: Nights, days: int) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch, ScriptedServer(port_facts) as server:
+    with tempfile.TemporaryDirectory() as scratch, ScriptedServer(judging(port_facts)) as server:
         os.environ.update(ANTHROPIC_BASE_URL=server.url, ANTHROPIC_API_KEY=KEY, EXTRACTOR_SMALL_MODELS="false")
         prompt_overhead(Nights(Path(scratch) / "day"), server)
         for days in (91, 182, 365):

@@ -1,8 +1,8 @@
 """Measures `extractor collect` as a whole process, against what bare Python takes for the same files.
 
-python benchmarks/collection.py first --megabytes 1000 --days 365 1
-python benchmarks/collection.py night --files 12500 --agents 60
-python benchmarks/collection.py long-line --megabytes 200
+python -m benchmarks.collection first --megabytes 1000 --days 365 1
+python -m benchmarks.collection night --files 12500 --agents 60
+python -m benchmarks.collection long-line --megabytes 200
 
 Needs Linux, as memory is read from /proc: the sum over the process and its workers.
 """
@@ -19,7 +19,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus import LAST_DAY, Corpus
+from benchmarks.corpus import LAST_DAY, Corpus
 
 _WALK = """import os, sys
 for top, _, names in os.walk(sys.argv[1]):

@@ -19,8 +19,7 @@ from contextlib import closing
 from datetime import UTC, date, timedelta
 from pathlib import Path
 
-from corpus import Corpus
-
+from benchmarks.corpus import Corpus
 from extractor.core import clock, database, runs
 from extractor.core.records import Evidence, Fact, Rejection
 from extractor.core.workspace import Workspace

@@ -32,6 +32,7 @@ class _Keeper(logging.Handler):
 
 @contextmanager
 def keeping(workspace: Workspace) -> Iterator[None]:
+    files.clear_abandoned_drafts(_folder(workspace))
     logger, keeper = logging.getLogger("extractor"), _Keeper(workspace)
     logger.addHandler(keeper)
     try:
