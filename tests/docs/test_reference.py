@@ -112,6 +112,7 @@ def documented_defaults(*headings):
 
 def test_every_setting_is_documented_with_its_default(tmp_path, monkeypatch):
     monkeypatch.delenv("EXTRACTOR_SMALL_MODELS")
+    monkeypatch.delenv("EXTRACTOR_JUDGE")
     general, dream = documented_defaults("Models and money", "What is read"), documented_defaults("The dream")
     lines = [[f"{name} = {value}" for name, value in table.items() if value] for table in (general, dream)]
     (tmp_path / "extractor.toml").write_text("\n".join([*lines[0], "[dream]", *lines[1]]), encoding="utf-8")
