@@ -86,7 +86,9 @@ class Extractor:
 
     def kept(self, sandbox: Sandbox) -> list[str]:
         facts = json.loads(sandbox.run([*_EXTRACTOR, "export"]).output)["facts"]
-        return [f"{fact['subject']} {fact['predicate']} {fact['object']}" for fact in facts]
+        return [
+            f"{fact['subject']} {fact['predicate']} {fact['object']}" for fact in facts if fact["status"] != "pending"
+        ]
 
 
 @dataclass(frozen=True)
