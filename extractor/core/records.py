@@ -20,6 +20,7 @@ MAIN_SCOPE = "main"  # OpenClaw's main agent, and transcripts that name no proje
 EVERYWHERE = "everywhere"  # the scope of the rules that the owner gave for all their projects
 REDACTED = "[REDACTED]"
 
+MIN_SESSION_PREFIX = 4  # characters of an id in a citation; a shorter one is unique only by luck
 _LINE_RANGE = re.compile(r"\s*L?(\d{1,12})\s*(?:(?:-|–|—|\.\.)\s*L?(\d{1,12})\s*)?", re.IGNORECASE)
 
 

@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import suppress
 
 from extractor.core.errors import ExtractorError
-from extractor.core.records import Citation
+from extractor.core.records import MIN_SESSION_PREFIX, Citation
 from extractor.forget.survey import AMONG, Reach, cites
 from extractor.forget.traces import content_words
 from extractor.llm import answers
@@ -18,7 +18,6 @@ from extractor.search import words
 
 MARK = "[forgotten]"
 _CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？；])|\n|,\s+(?=and\b|but\b)")
-_SHORTEST_START = 4
 _KEPT_FOR_THE_WRITER = "unwritten"  # it needs the line to take it out of learned.md, and then drops the row
 
 
@@ -172,7 +171,8 @@ def _erase_mentions(db: sqlite3.Connection, reach: Reach) -> None:
 def _names_a_session(source: str, reach: Reach) -> bool:
     """In full, or by the start of its id."""
     given = source.removeprefix("[").rpartition(":")[0] or source
-    return any(each in source or (len(given) >= _SHORTEST_START and each.startswith(given)) for each in reach.sessions)
+    is_prefix = len(given) >= MIN_SESSION_PREFIX
+    return any(each in source or (is_prefix and each.startswith(given)) for each in reach.sessions)
 
 
 def _keep_out(db: sqlite3.Connection, reach: Reach) -> None:

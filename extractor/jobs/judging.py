@@ -21,7 +21,7 @@ from extractor.verify.judge import PURPOSE, Case, Judge, Judged, open_judge
 _ROUND = 40  # candidates for each request that may be open at once
 # What it takes to judge a few facts, and the likely tokens for each further one.
 _SMALLEST_PROMPT_BYTES, _SMALLEST_ANSWER_TOKENS = 5_000, 700
-_ANY, _EACH = Usage(700, 0), Usage(300, 70)
+_INSTRUCTIONS, _EACH = Usage(700, 0), Usage(300, 70)
 _EXACT_ALONE = "No judge ran, as `small_models` is off: the exact checks alone decided, and they do not read meaning."
 
 
@@ -100,9 +100,8 @@ class Judging:
         """Report what was given up on, and each fact as it stands after the whole run."""
         report = self._report
         if self.model and self._run.plan.dry_run and (waiting := len(self._waiting())):
-            report.estimate = (
-                (report.estimate or 0) + self.model.price.bill(_ANY) + waiting * self.model.price.bill(_EACH)
-            )
+            bill = self.model.price.bill
+            report.estimate = (report.estimate or 0) + bill(_INSTRUCTIONS) + waiting * bill(_EACH)
         for reason, number in Counter(self._given_up.values()).items():
             report.errors.append(f"The judge gave no verdict on {count(number, 'fact')}: {reason}.")
         for facts in (report.facts, report.waiting, report.superseded):

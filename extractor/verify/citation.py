@@ -4,12 +4,11 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from extractor.core.records import Citation, Turn
+from extractor.core.records import MIN_SESSION_PREFIX, Citation, Turn
 from extractor.verify.draft import one_line, shown
 
 MAX_CITED = 12  # turns
 MAX_SOURCE = 5000  # characters
-_MIN_SESSION_PREFIX = 4  # characters; a shorter one is unique only by luck
 
 _FORM = "SESSION:LINE or SESSION:FIRST-LAST"
 _BETWEEN_PIECES = re.compile(r"[,;]|\] ?\[| and (?=\[?L?\d)")
@@ -51,9 +50,9 @@ def _session(name: str, sessions: Collection[str]) -> str:
         return name
     prefix = name.casefold().removeprefix("session ").rstrip(".…")
     matching = [full for full in sessions if full.casefold().startswith(prefix)]
-    if len(matching) > 1 and len(prefix) >= _MIN_SESSION_PREFIX:
+    if len(matching) > 1 and len(prefix) >= MIN_SESSION_PREFIX:
         raise ValueError(f"{len(matching)} sessions begin with {shown(name)}; give the whole id")
-    if not matching or len(prefix) < min(_MIN_SESSION_PREFIX, len(matching[0])):
+    if not matching or len(prefix) < min(MIN_SESSION_PREFIX, len(matching[0])):
         raise ValueError(f"there is no session {shown(name)} among the days that were read")
     return matching[0]
 
