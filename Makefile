@@ -20,7 +20,7 @@ test-crash: install
 	$(BIN)/pytest -q -n auto tests/crash --every-step
 
 test-agents: install
-	tests/agents/run.sh
+	tests/real_agents/run.sh
 
 bench: install $(PEERS)/installed
 	$(BIN)/python -m benchmarks.peers $(if $(LOCOMO),--locomo "$(LOCOMO)")

@@ -13,6 +13,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
+from extractor.budget.rates import Usage
 from extractor.core import clock, database, runs
 from extractor.core.records import Evidence, Fact
 from extractor.core.workspace import Workspace
@@ -20,7 +21,7 @@ from extractor.dream.job import run_dream
 from extractor.dream.plan import Plan
 from extractor.jobs import reviewing
 from extractor.llm import ask
-from extractor.llm.protocol import Reply, Request, Usage
+from extractor.llm.protocol import Reply, Request
 from extractor.memory import review, store
 from extractor.memory.editor import Editor
 from extractor.memory.memory import Memory

@@ -23,9 +23,9 @@ from spellchecker import SpellChecker
 
 from extractor.core import database
 from extractor.core.workspace import Workspace
+from extractor.memory.embeddings import load_embedder
 from extractor.memory.memory import Memory
 from extractor.recall.ranking import vectors
-from extractor.search.embeddings import load_embedder
 
 SAMPLE = 1000
 QUERIES = 100

@@ -16,11 +16,11 @@ from extractor.core.records import MAIN_SCOPE, Fact
 from extractor.core.settings import Settings
 from extractor.core.workspace import Workspace
 from extractor.llm.choice import choose_judge
+from extractor.memory import word_index
 from extractor.memory.editor import Editor
 from extractor.reports.evaluation import labelled
 from extractor.reports.evaluation.reconciling import Pair, Tally, load_pairs, measure_pairs
 from extractor.reports.evaluation.trial import open_trial
-from extractor.search import words
 from extractor.verify.neighbours import Neighbours
 from tests.verify import written_cases
 
@@ -66,7 +66,7 @@ def cost(pairs: list[Pair], size: int) -> None:
         for case in arriving:
             Neighbours(db).of(case.candidate)
         admitted, wall = time.process_time(), time.monotonic() - wall
-        words.nearest(db, long_text, [MAIN_SCOPE], 20)
+        word_index.nearest(db, long_text, [MAIN_SCOPE], 20)
         print(
             f"{size:>7,} facts known: {(admitted - began) / len(arriving) * 1000:.0f} ms of CPU for each new fact "
             f"({wall / len(arriving) * 1000:.0f} ms wall); {(time.process_time() - admitted) * 1000:.0f} ms of CPU "

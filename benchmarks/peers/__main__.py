@@ -15,10 +15,10 @@ from benchmarks.peers import table
 from benchmarks.peers.conversation import Conversation, locomo, shipped
 from benchmarks.peers.processes import BenchmarkError, without_network
 from benchmarks.peers.tools import PEERS_PYTHON, Extractor, LangExtract, Mem0, Tool, all_at_once, by_day, by_session
-from extractor.core import hub
+from extractor.core import model_files
 from extractor.core.errors import DownloadError
+from extractor.memory import embeddings
 from extractor.propose.packing import PIECE_CHARS
-from extractor.search import embeddings
 from extractor.verify import entailment
 
 SCRIPTED_JUDGE = Extractor()
@@ -75,7 +75,7 @@ def _peer_versions() -> str:
 
 def _fetch_small_models() -> None:
     """Now, while there is a network. Without them our figures would not be those of the default settings."""
-    hub.fetch(embeddings.REPO, embeddings.FILES, size="90 MB")
+    model_files.fetch(embeddings.REPO, embeddings.FILES, size="90 MB")
     entailment.load()
 
 

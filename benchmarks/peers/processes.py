@@ -10,7 +10,7 @@ from pathlib import Path
 
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from extractor.core import hub
+from extractor.core import model_files
 from tests.support.scripted_server import KEY
 
 Command = Sequence[str | Path]
@@ -62,7 +62,7 @@ class Sandbox:
             "OPENAI_API_KEY": "sk-scripted",
             "OPENAI_BASE_URL": f"{self.server_url}/v1",
             "HF_HUB_CACHE": HF_HUB_CACHE,
-            "EXTRACTOR_CACHE_DIR": str(hub.cache_folder()),
+            "EXTRACTOR_CACHE_DIR": str(model_files.cache_folder()),
             "HF_HUB_OFFLINE": "1",
             "MEM0_TELEMETRY": "False",
         }

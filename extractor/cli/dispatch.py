@@ -26,7 +26,7 @@ from extractor.cli.command import (
 from extractor.core.errors import FAILURES, BudgetExceeded, UsageError, explain
 from extractor.core.keys import load_keys
 from extractor.core.terminal import printable
-from extractor.integrations import unseen_warnings
+from extractor.serve import unseen_warnings
 
 log = logging.getLogger(__name__)
 
@@ -158,7 +158,7 @@ def _without_command(argv: Sequence[str]) -> Output:
 def _follow_up(args: argparse.Namespace, output: Output) -> Output:
     if getattr(args, "dry_run", False) or getattr(args, "detach", False):
         return output
-    from extractor.integrations.follow_up import follow_up
+    from extractor.exports.follow_up import follow_up
 
     return replace(output, data=output.data | {"degraded": follow_up(open_workspace(args))})
 

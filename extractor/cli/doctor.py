@@ -5,8 +5,8 @@ import textwrap
 
 from extractor.cli.command import FAILED, Output, add_sessions, agrees, can_ask, open_workspace
 from extractor.core.terminal import count
-from extractor.integrations.doctor.examination import examine
-from extractor.integrations.doctor.finding import Finding
+from extractor.setup.doctor.examination import examine
+from extractor.setup.doctor.finding import Finding
 
 EXAMPLES = """\
   extractor doctor          checks everything; on a terminal it offers the repairs

@@ -7,8 +7,8 @@ from extractor.cli.command import Output, add_sessions, agrees, can_ask, open_wo
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
 from extractor.core.terminal import count
-from extractor.forget import job
-from extractor.forget.survey import Reach
+from extractor.jobs.forget import job
+from extractor.jobs.forget.survey import Reach
 
 EXAMPLES = """\
   extractor forget 3f9a1c07b2de            shows what would go, and asks

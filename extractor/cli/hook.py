@@ -14,7 +14,7 @@ from extractor.core import locks
 from extractor.core.errors import UsageError, explain
 from extractor.core.setting_values import suggest
 from extractor.core.workspace import Workspace
-from extractor.integrations import hooks, nightly_clock, unseen_warnings
+from extractor.serve import hooks, nightly_clock, unseen_warnings
 
 log = logging.getLogger(__name__)
 

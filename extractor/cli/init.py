@@ -8,14 +8,14 @@ from extractor.cli.command import OVER_BUDGET, WRONG_CALL, Output, can_ask
 from extractor.core import money
 from extractor.core.errors import UsageError
 from extractor.core.files import user_path
-from extractor.integrations.setup import removal
-from extractor.integrations.setup.agents import PROGRAMS
-from extractor.integrations.setup.dialogue import Dialogue
-from extractor.integrations.setup.offers import PARTS
-from extractor.integrations.setup.outcome import Outcome
-from extractor.integrations.setup.planning import Flags
-from extractor.integrations.setup.schedulers import SCHEDULERS
-from extractor.integrations.setup.wizard import Wizard
+from extractor.setup import removal
+from extractor.setup.agents import PROGRAMS
+from extractor.setup.dialogue import Dialogue
+from extractor.setup.offers import PARTS
+from extractor.setup.outcome import Outcome
+from extractor.setup.planning import Flags
+from extractor.setup.schedulers import SCHEDULERS
+from extractor.setup.wizard import Wizard
 
 EXAMPLES = """\
   extractor init                                  finds your agents, shows the plan and asks

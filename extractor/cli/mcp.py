@@ -4,7 +4,7 @@ import argparse
 
 from extractor.cli.command import Output, open_workspace
 from extractor.core.errors import UsageError
-from extractor.integrations.mcp_server import serve
+from extractor.serve.mcp_server import serve
 
 EXAMPLES = """\
   claude mcp add --scope user memory -- /path/to/extractor mcp --workspace /path/to/workspace

@@ -3,8 +3,9 @@
 import datetime as dt
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, Self, get_args
+from dataclasses import dataclass, fields
+from pathlib import PurePath
+from typing import Any, ClassVar, Literal, Self, get_args
 
 Role = Literal["user", "assistant", "guest"]
 # How a turn's words got into the conversation. A message that holds several kinds is several turns on one line.
@@ -22,6 +23,33 @@ REDACTED = "[REDACTED]"
 
 MIN_SESSION_PREFIX = 4  # characters of an id in a citation; a shorter one is unique only by luck
 _LINE_RANGE = re.compile(r"\s*L?(\d{1,12})\s*(?:(?:-|–|—|\.\.)\s*L?(\d{1,12})\s*)?", re.IGNORECASE)
+
+
+class Record:
+    """A dataclass that serialises itself. `JSON_KEYS` names fields and properties; without it, every field counts."""
+
+    __slots__ = ()
+    JSON_KEYS: ClassVar[tuple[str, ...]] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        keys = self.JSON_KEYS or [field.name for field in fields(self)]  # type: ignore[arg-type]
+        return {key: as_json(getattr(self, key)) for key in keys}
+
+
+def as_json(value: object) -> Any:
+    """With records, dates and paths, however deep they lie, as plain JSON values."""
+    match value:
+        case Record():
+            return value.to_json()
+        case dt.date():
+            return value.isoformat()
+        case PurePath():
+            return str(value)
+        case Mapping():
+            return {as_json(key): as_json(each) for key, each in value.items()}
+        case list() | tuple():
+            return [as_json(each) for each in value]
+    return value
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +128,7 @@ class Evidence:
 
 
 @dataclass(frozen=True, slots=True)
-class Rejection:
+class Rejection(Record):
     subject: str
     predicate: str
     object: str
@@ -110,7 +138,7 @@ class Rejection:
 
 
 @dataclass(frozen=True, slots=True)
-class Folded:
+class Folded(Record):
     """A repeat, which got no line of its own."""
 
     subject: str
@@ -121,7 +149,12 @@ class Folded:
 
 
 @dataclass(frozen=True, slots=True)
-class Fact:
+class Fact(Record):
+    JSON_KEYS = (
+        *("id", "subject", "predicate", "object", "kind", "because"),
+        *("date", "confidence", "source", "scope", "origin", "status"),
+    )
+
     id: str
     subject: str
     predicate: str
@@ -147,23 +180,6 @@ class Fact:
     @property
     def statement(self) -> str:
         return " ".join(part for part in (self.subject, self.predicate, self.object) if part)
-
-    def to_json(self) -> dict[str, Any]:
-        """The shape that every command prints."""
-        return {
-            "id": self.id,
-            "subject": self.subject,
-            "predicate": self.predicate,
-            "object": self.object,
-            "kind": self.kind,
-            "because": self.because,
-            "date": self.date.isoformat(),
-            "confidence": self.confidence,
-            "source": self.source,
-            "scope": self.scope,
-            "origin": self.origin,
-            "status": self.status,
-        }
 
 
 @dataclass(frozen=True, slots=True)

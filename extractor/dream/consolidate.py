@@ -11,9 +11,8 @@ from extractor.dream.night import Night
 from extractor.dream.reading import TRIPLE, Item
 from extractor.llm.protocol import Answer
 from extractor.llm.schemas import TEXT, TEXTS, closed, list_of, one_of
-from extractor.memory import links, store
+from extractor.memory import links, store, word_index
 from extractor.memory.links import CROSS_REFERENCE
-from extractor.search import words
 
 STEP = "consolidate"
 _KEY = "operations"
@@ -47,7 +46,7 @@ def _ask(night: Night, asker: Asker, suggested: Sequence[Sequence[Fact]]) -> Ans
     near = (
         other
         for fact in islice(_changed(night), _MOST_LOOKED_UP)
-        for other in words.nearest(night.db, fact.statement, [fact.scope], _NEIGHBOURS)
+        for other in word_index.nearest(night.db, fact.statement, [fact.scope], _NEIGHBOURS)
     )
     changed = set(night.signals.changed)
     entries = (

@@ -8,10 +8,10 @@ from itertools import chain, islice, zip_longest
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock
 from extractor.core.records import Fact
+from extractor.core.words import terms
 from extractor.dream.night import Night
 from extractor.dream.plan import EARLY_REM, LATE_REM, LUCID
-from extractor.memory import store
-from extractor.search import words
+from extractor.memory import store, word_index
 
 # In maximal marginal relevance, the weight of relevance against variety.
 _RELEVANCE, _RELEVANCE_FAR_APART = 0.7, 0.3
@@ -56,7 +56,7 @@ def pick(night: Night, own: Sequence[Fact], queries: Sequence[str]) -> list[Fact
 
 def diverse(best_first: Sequence[Fact], limit: int, relevance: float) -> list[Fact]:
     """Maximal marginal relevance: each pick is the best of the rest, less its likeness to what was picked."""
-    terms = [set(words.terms(fact.statement)) for fact in best_first]
+    terms = [set(terms(fact.statement)) for fact in best_first]
     closest = dict.fromkeys(range(len(best_first)), 0.0)
     picked: list[Fact] = []
     while closest and len(picked) < limit:
@@ -81,7 +81,7 @@ def note_replayed(night: Night, ids: Iterable[str]) -> None:
 def _found(night: Night, texts: Sequence[str]) -> list[Fact]:
     limit = night.settings.synthesis_facts
     scopes = [scope for (scope,) in night.db.execute("SELECT DISTINCT scope FROM facts")]
-    results = _in_turn([words.nearest(night.db, text, scopes, limit) for text in texts])
+    results = _in_turn([word_index.nearest(night.db, text, scopes, limit) for text in texts])
     return [fact for fact in results if fact.origin != "synthesis" and fact.id not in night.hidden]
 
 

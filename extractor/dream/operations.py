@@ -14,9 +14,8 @@ from extractor.core.settings import Settings
 from extractor.dream import wording
 from extractor.dream.report import Operation
 from extractor.dream.wording import Triple
-from extractor.memory import links, proposals, review, store
+from extractor.memory import links, proposals, review, store, word_index
 from extractor.memory.editor import Editor
-from extractor.search import words
 from extractor.verify.judge import Case
 from extractor.verify.values import brings_new_values
 
@@ -97,7 +96,7 @@ class Drafts:
                 rule=False,
                 until=min(filter(None, (fact.until for fact in facts)), default=None),
             )
-            near = words.nearest(self._db, pattern.statement, [pattern.scope], _NEAREST_PATTERNS, get_args(Status))
+            near = word_index.nearest(self._db, pattern.statement, [pattern.scope], _NEAREST_PATTERNS, get_args(Status))
             earlier = [fact for fact in near if fact.id not in self._hidden]
             earlier += [each.result for each in self.drafts.values()]
             known = [*facts, *(fact for fact in earlier if fact.origin == "synthesis")]

@@ -6,11 +6,11 @@ from itertools import chain, islice
 from extractor.core.dream_settings import MERGE
 from extractor.core.records import Fact
 from extractor.core.terminal import count
+from extractor.core.words import terms
 from extractor.dream.asking import Asker
 from extractor.dream.material import likeness
 from extractor.dream.night import Night
-from extractor.memory import links, proposals
-from extractor.search import words
+from extractor.memory import links, proposals, word_index
 from extractor.verify.values import brings_new_values
 
 _ALIKE = 0.5  # the cosine of two facts' words
@@ -39,11 +39,11 @@ def _likely_pairs(night: Night, facts: Iterable[Fact]) -> Iterator[list[Fact]]:
     """The most alike first, less those that code would not merge anyway."""
     found: dict[str, tuple[float, list[Fact]]] = {}
     for fact in islice(facts, _MOST_LOOKED_UP):
-        for other in words.nearest(night.db, fact.statement, [fact.scope], _NEIGHBOURS):
+        for other in word_index.nearest(night.db, fact.statement, [fact.scope], _NEIGHBOURS):
             if other.id in night.hidden:
                 continue
             pair = sorted((fact, other), key=lambda each: (each.day, each.id))
-            score = likeness(*(set(words.terms(each.statement)) for each in pair))
+            score = likeness(*(set(terms(each.statement)) for each in pair))
             if other.id != fact.id and other.origin != "synthesis" and score >= _ALIKE and _could_merge(pair):
                 found[proposals.item_id(MERGE, (each.id for each in pair))] = score, pair
     ranked = sorted(found.items(), key=lambda item: -item[1][0])

@@ -12,10 +12,9 @@ from extractor.dream.night import Night
 from extractor.dream.reading import Item
 from extractor.llm.protocol import Answer
 from extractor.llm.schemas import TEXT, closed, list_of, one_of
-from extractor.memory import proposals, store
+from extractor.memory import proposals, store, word_index
 from extractor.memory.links import SUGGEST_MERGE
 from extractor.recall.citations import counting
-from extractor.search import words
 
 STEP = "prune"
 _KEY = "verdicts"
@@ -89,5 +88,5 @@ def apply(night: Night, asker: Asker, answer: Answer) -> None:
 
 def _context(night: Night, fact: Fact) -> list[Entry]:
     """The current fact that is nearest to a candidate, which may be its successor or its twin."""
-    near = (other for other in words.nearest(night.db, fact.statement, [fact.scope], 2) if other.id != fact.id)
+    near = (other for other in word_index.nearest(night.db, fact.statement, [fact.scope], 2) if other.id != fact.id)
     return [entry(other, "only for comparison") for other in islice(near, 1)]

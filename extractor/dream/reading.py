@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from extractor.collect.cleaning.redact import redact
+from extractor.collect.redact import redact
 from extractor.core.records import Fact
 from extractor.core.terminal import count
 from extractor.llm import lists

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from extractor.budget import hosting
-from extractor.collect.cleaning.redact import redact
+from extractor.collect.redact import redact
 from extractor.core import clock
 from extractor.core.errors import ExtractorError
 from extractor.core.records import REDACTED

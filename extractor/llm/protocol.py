@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from extractor.budget.rates import Usage as Usage
-from extractor.collect.cleaning.redact import redact
+from extractor.collect.redact import redact
 from extractor.core.errors import ExtractorError
 
 # "cut-off": out of output tokens. "too-long": the input overran the context. "unusable": any other early end.

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import NamedTuple
 
-from extractor.collect.cleaning.redact import redact_parts
 from extractor.collect.conversation.off_record import without_private
+from extractor.collect.redact import redact_parts
 from extractor.core.records import Fact
 from extractor.memory import changes, pairing, store
 from extractor.memory.markdown import lines, places

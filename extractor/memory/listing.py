@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from extractor.collect.cleaning.redact import redact
+from extractor.collect.redact import redact
 from extractor.memory import store
 from extractor.memory.markdown import lines
 from extractor.memory.proposals import Item, Step

@@ -6,7 +6,7 @@ from datetime import date
 
 import msgspec
 
-from extractor.collect.cleaning.redact import holds_secret, redact
+from extractor.collect.redact import holds_secret, redact
 from extractor.core.records import REDACTED, Candidate, Folded, Rejection
 from extractor.memory import store
 from extractor.memory.markdown.escaping import storable

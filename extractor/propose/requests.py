@@ -12,10 +12,10 @@ from extractor.core.records import EVERYWHERE, KINDS
 from extractor.llm.protocol import Answer, Request, RequestFailed
 from extractor.llm.schemas import INTEGER, TEXT, closed, list_of, one_of
 from extractor.llm.shrinking import Reading
+from extractor.memory import word_index
 from extractor.propose.outcome import Shown, interpret
 from extractor.propose.packing import CONTEXT_TURNS, Passage, Piece, shortened
 from extractor.propose.proposed import Proposed
-from extractor.search import words
 
 PURPOSE = "extract"
 _FACT_FIELDS = {
@@ -96,7 +96,9 @@ class RequestWriter:
     def _known(self, piece: Piece, transcript: str) -> str:
         own = {passage.turn.scope for passage in piece.passages}
         scopes = {EVERYWHERE, *(name for scope in own for name in names_of(self.db, scope))}
-        facts = words.nearest(self.db, transcript, scopes, _FEWEST_KNOWN_FACTS + piece.size // _CHARS_PER_KNOWN_FACT)
+        facts = word_index.nearest(
+            self.db, transcript, scopes, _FEWEST_KNOWN_FACTS + piece.size // _CHARS_PER_KNOWN_FACT
+        )
         facts = [fact for fact in facts if fact.id not in self.transcripts.excluded_facts]
         lines = "".join(f"{fact.id} {' '.join(fact.statement.split())[:_LONGEST_KNOWN_FACT]}\n" for fact in facts)
         return f"Known facts:\n{lines}" if lines else ""

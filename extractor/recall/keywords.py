@@ -2,9 +2,9 @@
 
 import re
 
-from extractor.search import words
+from extractor.core.words import fold, normalize, terms
 from extractor.verify.text import language
-from extractor.verify.text.tokens import fold, normalize, tokenize
+from extractor.verify.text.tokens import tokenize
 
 LONGEST_QUERY = 4000  # characters
 _CONTRACTION = re.compile(r"\b\w{1,6}n't\b|'(?:s|d|m|ll|re|ve)\b", re.IGNORECASE)
@@ -16,7 +16,7 @@ def keywords(text: str) -> list[str]:
     tokens = tokenize(text)
     acronyms = set() if text.isupper() else {token.word for token in tokens if token.text[1:].isupper()}
     function_words = language.detect(tokens).function_words - acronyms
-    return [term for term in words.terms(text) if fold(term) not in function_words]
+    return [term for term in terms(text) if fold(term) not in function_words]
 
 
 def is_english(text: str) -> bool:

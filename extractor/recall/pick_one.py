@@ -2,12 +2,12 @@
 
 import sqlite3
 
+from extractor.core import words
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
 from extractor.memory import erasure, store
 from extractor.recall.keywords import LONGEST_QUERY, keywords
 from extractor.recall.selection import ANYWHERE, Reach
-from extractor.search import words
 
 _MOST_LISTED = 10
 _MOST_READ = 1000

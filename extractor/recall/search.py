@@ -9,6 +9,7 @@ from extractor.core.errors import UsageError
 from extractor.core.records import Fact
 from extractor.core.terminal import count
 from extractor.memory import changes, store
+from extractor.memory.embeddings import load_embedder
 from extractor.memory.memory import Memory
 from extractor.recall.citations import usage
 from extractor.recall.keywords import LONGEST_QUERY
@@ -16,7 +17,6 @@ from extractor.recall.ranking import meaning, scoring, vectors, word_match
 from extractor.recall.ranking.word_match import Numbers
 from extractor.recall.reader import unless_busy
 from extractor.recall.selection import Selection
-from extractor.search.embeddings import load_embedder
 
 log = logging.getLogger(__name__)
 

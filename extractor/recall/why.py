@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, get_args
 
 from extractor.core.records import Evidence, Fact, Gate, Verdict
 from extractor.core.terminal import count
+from extractor.core.words import fold
 from extractor.memory import changes, store, verdicts
 from extractor.recall.citations import usage
 from extractor.recall.display import describe
@@ -16,7 +17,7 @@ from extractor.recall.keywords import keywords
 from extractor.recall.pick_one import pick_fact
 from extractor.recall.selection import ANYWHERE, Reach
 from extractor.verify.text.stems import stem
-from extractor.verify.text.tokens import UNSPACED, fold
+from extractor.verify.text.tokens import UNSPACED
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _JOINT = re.compile(r"[ ._:/=,'-]{0,2}")  # between two highlighted words, this is highlighted too

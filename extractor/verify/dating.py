@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 
 from extractor.core.records import Turn
+from extractor.core.words import MOSTLY, normalize, share, stems
 from extractor.verify import passages
 from extractor.verify.text import dates
-from extractor.verify.text.tokens import normalize
 from extractor.verify.values import values_in
 
 _NOT_WHEN_IT_HAPPENED = re.compile(r"(?i)\b(?:since|until|than|yesterday's)\b")
@@ -50,9 +50,9 @@ def _day_spoken_of(statement: str, turns: Sequence[Turn]) -> dt.date | None:
     """The "yesterday" or "3 days ago" of a clause that holds the fact, or that stands alone in its sentence."""
     for turn in turns:
         for sentence, own in passages.sentences(turn.text):
-            for clause in _CLAUSE_END.split(sentence) if passages.share(statement, own) >= passages.MOSTLY else ():
+            for clause in _CLAUSE_END.split(sentence) if share(statement, own) >= MOSTLY else ():
                 day = dates.past_day(clause, values_in(clause, turn.day), turn.day)
-                holds_it = passages.share(statement, passages.stems(clause)) >= passages.MOSTLY
+                holds_it = share(statement, stems(clause)) >= MOSTLY
                 alone = len(clause.split()) <= _ONLY_A_TIME
                 if day and (holds_it or alone) and not _NOT_WHEN_IT_HAPPENED.search(clause):
                     return day

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from extractor.core.records import EVERYWHERE, Basis, Citation, Evidence, Fact, Gate, Rejection, Turn, Verdict
+from extractor.core.words import share, stems
 from extractor.memory import store
 from extractor.verify import passages
 from extractor.verify.citation import mended
@@ -108,5 +109,5 @@ def _quote(fact: Fact, turn: Turn) -> str:
         return turn.text
     starts = range(0, len(turn.text) - _LONGEST_QUOTE // 2, _LONGEST_QUOTE // 4)
     windows = {start: turn.text[start : start + _LONGEST_QUOTE] for start in starts}
-    start = max(starts, key=lambda each: passages.share(fact.statement, passages.stems(windows[each])))
+    start = max(starts, key=lambda each: share(fact.statement, stems(windows[each])))
     return f"{'… ' if start else ''}{windows[start].strip()}{' …' if start + _LONGEST_QUOTE < len(turn.text) else ''}"

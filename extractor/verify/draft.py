@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
-from extractor.collect.cleaning.redact import redact
+from extractor.collect.redact import redact
 from extractor.core import clock
 from extractor.core.records import KINDS, Kind, Reach
-from extractor.verify.text.tokens import unicode_form
+from extractor.core.words import unicode_form
 
 # A fact is one line that somebody greps for; anything longer is a pasted paragraph.
 MAX_SUBJECT = 200

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.core import hub, onnx_runtime
+from extractor.core import model_files
 from extractor.core.errors import DownloadError
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ class Entailment:
     def __init__(self, model: Path, tokenizer: Path) -> None:
         from tokenizers import Tokenizer
 
-        self._session = onnx_runtime.open_session(model)
+        self._session = model_files.open_session(model)
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.enable_truncation(_MOST_TOKENS)
         self._tokenizer.no_padding()
@@ -53,7 +53,7 @@ class Entailment:
 
 
 def converted_path() -> Path:
-    return hub.cache_folder() / "models" / f"{REPO.replace('/', '--')}.onnx"
+    return model_files.cache_folder() / "models" / f"{REPO.replace('/', '--')}.onnx"
 
 
 @functools.cache
@@ -61,8 +61,8 @@ def load() -> Entailment:
     """Downloads and converts it once. Raises DownloadError."""
     target = converted_path()
     try:
-        hub.derive(target, _convert)
-        (tokenizer,) = hub.fetch(REPO, [_TOKENIZER], size="9 MB")
+        model_files.derive(target, _convert)
+        (tokenizer,) = model_files.fetch(REPO, [_TOKENIZER], size="9 MB")
     except DownloadError as error:
         raise DownloadError(f"{error} Or name a model as `judge`, or do without: `small_models = false`.") from error
     try:
@@ -74,7 +74,7 @@ def load() -> Entailment:
 def _convert(draft: Path) -> None:
     from extractor.verify import deberta
 
-    with hub.borrowed(REPO, ["config.json", _TOKENIZER, _WEIGHTS], size=SIZE, note=draft) as folder:
+    with model_files.borrowed(REPO, ["config.json", _TOKENIZER, _WEIGHTS], size=SIZE, note=draft) as folder:
         log.info("Converting %s for the local judge (once), into %s.", REPO, draft.parent)
         deberta.convert(folder, draft)
 

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from extractor.collect.cleaning.redact import holds_secret, redact
 from extractor.collect.cleaning.values import Look, look_of
 from extractor.collect.conversation.off_record import without_private
+from extractor.collect.redact import holds_secret, redact
 from extractor.core.records import REDACTED, Candidate, Fact, Gate, Hints, Rejection, Turn
+from extractor.core.words import normalize, share, squash, stems
 from extractor.memory import store
 from extractor.verify import citation, dating, passages
 from extractor.verify.draft import MAX_OBJECT, Draft, given_fields, one_line, read_draft, shown
-from extractor.verify.text.tokens import normalize, squash
 from extractor.verify.values import Said, names_in, stated_values, tool_results
 
 MIN_CONFIDENCE = 0.5
@@ -124,9 +124,9 @@ def _with_nearby_values(draft: Draft, cited: list[Turn], session: Sequence[Turn]
     """Models miss a line or two, so a neighbouring turn is taken in if it has a value that the cited ones lack."""
     first, last = session.index(cited[0]), session.index(cited[-1]) + 1
     nearby = [*session[max(first - _NEARBY, 0) : first][::-1], *session[last : last + _NEARBY]]
-    subject = passages.stems(draft.subject)
-    answers = session[last : last + 1] if subject & passages.stems(cited[-1].text) else []
-    nearby = [turn for turn in nearby if turn in answers or subject & passages.stems(turn.text)]
+    subject = stems(draft.subject)
+    answers = session[last : last + 1] if subject & stems(cited[-1].text) else []
+    nearby = [turn for turn in nearby if turn in answers or subject & stems(turn.text)]
     turns = list(cited)
     for value in stated_values(draft.object, cited[-1].day):
         if len(turns) < citation.MAX_CITED and not Said(turns).has(value):
@@ -162,7 +162,7 @@ def _fact(draft: Draft, source: str, turns: Sequence[Turn]) -> Fact:
 
 def _later(fact: Fact, following: Sequence[Turn]) -> list[Turn]:
     """A proposal is taken up in the owner's next turns, and may be given up much later."""
-    wanted = passages.stems(fact.statement)
+    wanted = stems(fact.statement)
 
     def bearing(turn: Turn) -> int:
         return max((len(own & wanted) for _, own in passages.sentences(turn.text)), default=0)
@@ -176,14 +176,14 @@ def _is_confirmed(fact: Fact, turns: Sequence[Turn]) -> bool:
     results = "\n".join(tool_results(turns))
     shown_by_tools = Said([replace(turn, text="") for turn in turns])
     has_a_value = any(map(shown_by_tools.has, stated_values(fact.statement, fact.day)))
-    return bool(results) and (has_a_value or passages.share(fact.statement, passages.stems(results)) >= _CONFIRMED)
+    return bool(results) and (has_a_value or share(fact.statement, stems(results)) >= _CONFIRMED)
 
 
 def _is_recalled(fact: Fact, turns: Sequence[Turn]) -> bool:
     reads = (excerpt.text for turn in turns for excerpt in turn.excerpts if excerpt.kind == "memory")
-    lines = (passages.stems(line) for text in reads for line in text.splitlines())
-    numbers = {stem for stem in passages.stems(fact.object) if not stem.isalpha() and stem.isascii()}
-    return any(numbers <= line and passages.share(fact.statement, line) >= _RECALLED for line in lines)
+    lines = (stems(line) for text in reads for line in text.splitlines())
+    numbers = {stem for stem in stems(fact.object) if not stem.isalpha() and stem.isascii()}
+    return any(numbers <= line and share(fact.statement, line) >= _RECALLED for line in lines)
 
 
 def _keys(turns: Sequence[Turn]) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from extractor.core.records import Basis, Fact, Lasting, Reach, Support, Turn, Verdict
 from extractor.core.settings import Settings
+from extractor.core.words import MOSTLY, share
 from extractor.verify import passages
 from extractor.verify.decide import is_outsiders
 from extractor.verify.judge import Case, Judged
@@ -89,7 +90,7 @@ class _Reading:
         if self._model is None:
             if any(stated_values(text, fact.day) for text in lacking):
                 return "no", lacks
-            if lacking or not passages.share(f"{fact.predicate} {fact.object}", _stems(self._case.cited)):
+            if lacking or not share(f"{fact.predicate} {fact.object}", _stems(self._case.cited)):
                 return "unsure", lacks if lacking else "the cited turns have none of its words"
             return "whole", "it passed the exact checks"
         reason = self._entails(f"{fact.statement}, because {fact.because}", _WIDE).follows if fact.because else None
@@ -170,7 +171,7 @@ class _Reading:
     def _is_of_somebody_else(self) -> bool:
         """Its subject is not named, and the turns say the rest more plainly of another person."""
         fact = self._fact
-        if not self._source.turn.is_owners_own or passages.share(fact.subject, _stems(self._case.cited)):
+        if not self._source.turn.is_owners_own or share(fact.subject, _stems(self._case.cited)):
             return False
         of_another = questions()["another"].format(f"{fact.predicate} {fact.object}")
         in_doubt = self._entails(fact.statement, _NARROW).follows < _LIKELY
@@ -222,8 +223,8 @@ def _source(case: Case) -> _Source:
 
     def merit(turn: Turn, sentence: str, own: frozenset[str]) -> tuple[bool, float, bool]:
         told = turn.is_owners_own and not sentence.endswith(_QUESTION_MARKS)
-        share = passages.share(point, own)
-        return told and passages.share(case.fact.object, own) >= passages.MOSTLY, share, turn.role != "assistant"
+        held = share(point, own)
+        return told and share(case.fact.object, own) >= MOSTLY, held, turn.role != "assistant"
 
     said = [(turn, *each) for turn in case.cited for each in passages.sentences(turn.text)]
     turn, sentence, _ = max(said, key=lambda each: merit(*each), default=(case.cited[0], "", None))

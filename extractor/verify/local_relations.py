@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from extractor.core.prompts import load_prompt
 from extractor.core.records import Fact, Relation
 from extractor.core.settings import Settings
-from extractor.search.embeddings import load_embedder
+from extractor.core.words import MOSTLY, share, stems
+from extractor.memory.embeddings import load_embedder
 from extractor.verify import passages
 from extractor.verify.judge import Case, Known
 from extractor.verify.values import (
@@ -72,8 +73,8 @@ class Relations:
 
     def _says_more(self, case: Case, known: Known) -> bool:
         """Whether it only takes the known fact for granted, and says something else of which that has no word."""
-        point = passages.stems(f"{case.fact.predicate} {case.fact.object}")
-        if len(point & _said_of_known(known)) > passages.MOSTLY * len(point) or not self._model:
+        point = stems(f"{case.fact.predicate} {case.fact.object}")
+        if len(point & _said_of_known(known)) > MOSTLY * len(point) or not self._model:
             return False
         from_new, from_old = self._both_ways(case.fact, known.fact, "follows")
         return from_new > _SURE and from_old < _RULED_OUT
@@ -108,8 +109,8 @@ class Relations:
             return "other"
         least, most = sorted(self._both_ways(new, old, "contradicts"))
         shared = _share_of_the_shorter(new.subject, old.subject)
-        of_one_subject = shared >= passages.MOSTLY
-        has_a_new_value = shared > passages.MOSTLY and have_rival_values(new, old)
+        of_one_subject = shared >= MOSTLY
+        has_a_new_value = shared > MOSTLY and have_rival_values(new, old)
         quoted = of_one_subject and not _swaps_a_word(new.subject, old.subject)
         is_shown = has_a_new_value or _later_names_earlier(case, known, quoted=quoted)
         if least > _OPPOSITES and is_shown and not known.shares_a_turn:
@@ -133,13 +134,13 @@ class Relations:
 def _are_look_alikes(case: Case, known: Known) -> bool:
     """Their subjects differ by one word, as with staging and production, and neither's turns name the other."""
     new, old = case.fact, known.fact
-    apart = passages.stems(new.subject) ^ passages.stems(old.subject)
+    apart = stems(new.subject) ^ stems(old.subject)
     both_named = apart <= _said_of_new(case) or apart <= _said_of_known(known)
     return _swaps_a_word(new.subject, old.subject) and not both_named
 
 
 def _swaps_a_word(one: str, other: str) -> bool:
-    ours, theirs = passages.stems(one), passages.stems(other)
+    ours, theirs = stems(one), stems(other)
     return len(ours) > 1 and len(ours - theirs) == len(theirs - ours) == 1
 
 
@@ -147,24 +148,24 @@ def _later_names_earlier(case: Case, known: Known, *, quoted: bool) -> bool:
     """Whether the later fact, or with `quoted` its turns, names what only the earlier says: "we dropped Rollbar"."""
     backfilled = known.fact.date > case.fact.date
     earlier, later = (case.fact, known.fact) if backfilled else (known.fact, case.fact)
-    said = (_said_of_known(known) if backfilled else _said_of_new(case)) if quoted else passages.stems(later.predicate)
-    own = passages.stems(earlier.object) - passages.stems(earlier.subject)
-    own = own - passages.stems(later.object) or own
-    telling = passages.stems(" ".join(names_in(f"- {earlier.object}"))) & own or own
-    return len(telling & said) > passages.MOSTLY * len(telling)
+    said = (_said_of_known(known) if backfilled else _said_of_new(case)) if quoted else stems(later.predicate)
+    own = stems(earlier.object) - stems(earlier.subject)
+    own = own - stems(later.object) or own
+    telling = stems(" ".join(names_in(f"- {earlier.object}"))) & own or own
+    return len(telling & said) > MOSTLY * len(telling)
 
 
 def _said_of_new(case: Case) -> frozenset[str]:
-    return passages.stems(" ".join([case.fact.statement, case.fact.because or "", *(turn.text for turn in case.cited)]))
+    return stems(" ".join([case.fact.statement, case.fact.because or "", *(turn.text for turn in case.cited)]))
 
 
 def _said_of_known(known: Known) -> frozenset[str]:
-    return passages.stems(f"{known.fact.statement} {known.fact.because or ''} {known.quotes}")
+    return stems(f"{known.fact.statement} {known.fact.because or ''} {known.quotes}")
 
 
 def _are_worded_alike(one: Fact, other: Fact) -> bool:
-    return _share_of_the_shorter(one.statement, other.statement) > passages.MOSTLY
+    return _share_of_the_shorter(one.statement, other.statement) > MOSTLY
 
 
 def _share_of_the_shorter(one: str, other: str) -> float:
-    return max(passages.share(one, passages.stems(other)), passages.share(other, passages.stems(one)))
+    return max(share(one, stems(other)), share(other, stems(one)))

@@ -8,7 +8,7 @@ from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ValidationError, field_validator
 
-from extractor.collect.cleaning.redact import redact
+from extractor.collect.redact import redact
 from extractor.core.prompts import load_prompt
 from extractor.core.records import Basis, Fact, Lasting, Reach, Relation, Support, Turn, Verdict
 from extractor.llm import lists

@@ -7,10 +7,9 @@ from collections.abc import Iterable, Set
 
 from extractor.collect.sources.scopes import names_of, project_named_in
 from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Candidate, Fact, Status
-from extractor.memory import store
-from extractor.search import words
+from extractor.core.words import stems
+from extractor.memory import store, word_index
 from extractor.verify.judge import Known
-from extractor.verify.passages import stems
 
 _STATUSES: tuple[Status, ...] = ("active", "superseded", "pending", "retired")
 _LOOKED_UP = 12
@@ -51,11 +50,11 @@ class Neighbours:
         scopes = [*homes, EVERYWHERE]
         found = [
             *filter(None, (store.get(db, id) for id in hinted)),
-            *words.nearest(db, _wording(fact), scopes, _LOOKED_UP, _STATUSES),
-            *(words.nearest(db, _wording(fact), [MAIN_SCOPE], _LOOKED_UP) if MAIN_SCOPE not in homes else ()),
+            *word_index.nearest(db, _wording(fact), scopes, _LOOKED_UP, _STATUSES),
+            *(word_index.nearest(db, _wording(fact), [MAIN_SCOPE], _LOOKED_UP) if MAIN_SCOPE not in homes else ()),
             # In a large memory each of these words may be too common to lead anywhere alone.
-            *words.holding_all(db, f"{fact.subject} {fact.predicate}", scopes, _LOOKED_UP),
-            *words.holding_all(db, fact.subject, scopes, _LOOKED_UP),
+            *word_index.holding_all(db, f"{fact.subject} {fact.predicate}", scopes, _LOOKED_UP),
+            *word_index.holding_all(db, fact.subject, scopes, _LOOKED_UP),
         ]
         found = [each for each in found if each.id not in self._withheld]
         usable = (each for each in dict.fromkeys(found) if each.status in _STATUSES and each.origin != "synthesis")

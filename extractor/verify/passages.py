@@ -3,21 +3,18 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
 from extractor.core.records import Turn
-from extractor.search import words
+from extractor.core.words import MOSTLY, share, stems
 
-MOSTLY = 0.5  # of a text's words
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=[。！？])|\n")
 _LONGEST_SENTENCE = 300
 _PIECE = re.compile(rf"\S.{{0,{_LONGEST_SENTENCE}}}(?=\s|\Z)|\S{{1,{_LONGEST_SENTENCE}}}")
 _MARKUP = re.compile(r"\*\*|`+|^#{1,6} |^[|:\- ]{3,}$")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_STEM_LETTERS = 5  # serves as a stemmer for any language
 _SAID_AGAIN = 0.3  # the worth of a word that a chosen sentence has already
 _SHORT_REPLY = 120  # characters. "yes" and "no, the other one" share no word with what they settle
 
@@ -25,17 +22,6 @@ _SHORT_REPLY = 120  # characters. "yes" and "no, the other one" share no word wi
 class Place(NamedTuple):
     turn: str  # its key
     sentence: int
-
-
-def stems(text: str) -> frozenset[str]:
-    found = words.terms(f"{text} {_CAMEL_HUMP.sub(' ', text)}")
-    return frozenset(word[:_STEM_LETTERS] if word.isalpha() else word for word in found)
-
-
-def share(text: str, among: Set[str]) -> float:
-    """How many of the text's stems are among these."""
-    own = stems(text)
-    return len(own & among) / max(len(own), 1)
 
 
 @lru_cache(maxsize=2048)

@@ -7,9 +7,10 @@ from decimal import Decimal
 from functools import cached_property, lru_cache
 
 from extractor.core.records import Fact, Turn
+from extractor.core.words import normalize, squash
 from extractor.verify.text import dates
 from extractor.verify.text.language import detect
-from extractor.verify.text.tokens import normalize, squash, tokenize
+from extractor.verify.text.tokens import tokenize
 from extractor.verify.text.value import Value
 from extractor.verify.text.values import read_values
 

@@ -12,13 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from extractor.collect import clean_text
-from extractor.collect.cleaning.redact import redact
 from extractor.collect.cleaning.shorten import shorten
 from extractor.collect.cleaning.text import clean
 from extractor.collect.conversation import off_record, tool_purpose
 from extractor.collect.formats import envelopes
 from extractor.collect.instants import day_of, read_instant
 from extractor.collect.journals.parsing import read_journal
+from extractor.collect.redact import redact
 from extractor.collect.transcripts import Transcripts
 from extractor.core import database
 from extractor.core.records import Citation

@@ -5,7 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from extractor.collect.cleaning import redact, session_secrets
+from extractor.collect import redact
+from extractor.collect.cleaning import session_secrets
 from extractor.collect.conversation import off_record
 from extractor.core import database
 from extractor.core.workspace import Workspace

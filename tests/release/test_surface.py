@@ -12,7 +12,7 @@ import extractor
 from extractor.cli import dispatch
 from extractor.core.dream_settings import DreamSettings
 from extractor.core.settings import Settings
-from extractor.integrations.mcp_server import Tools
+from extractor.serve.mcp_server import Tools
 from tests.dream.support import day, operation
 from tests.release import busy_workspace
 from tests.support.nights import fact, told

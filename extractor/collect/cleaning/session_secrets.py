@@ -7,8 +7,8 @@ from ahocorasick_rs import AhoCorasick
 
 from extractor.collect.cleaning.labelled import answered_values
 from extractor.collect.cleaning.labels import Label
-from extractor.collect.cleaning.redact import labels_in, marked, secret_spans
 from extractor.collect.cleaning.values import Look, Span, compiled, look_of
+from extractor.collect.redact import labels_in, marked, secret_spans
 
 _CLOSING_WORDS = 400  # characters at the end of a turn, where its question stands
 _SHORTEST_ECHO, _LONGEST_ECHO = 8, 200

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from extractor.collect.cleaning.redact import redact
 from extractor.collect.cleaning.shorten import shorten
+from extractor.collect.redact import redact
 
 _TERMINAL_SEQUENCE = r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\))"
 _LINE_BREAK = "\r\n?|[\x0b\x0c\x85\u2028\u2029]"

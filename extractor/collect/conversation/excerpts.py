@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import msgspec
 
-from extractor.collect.cleaning.redact import redact
 from extractor.collect.cleaning.text import without_controls
 from extractor.collect.conversation.off_record import without_private
+from extractor.collect.redact import redact
 
 _MEMORY_CHARACTERS = 32_000
 _RESULT_CHARACTERS = 300

@@ -5,7 +5,6 @@ from hashlib import blake2b
 from msgspec.structs import replace
 
 from extractor.collect import instants
-from extractor.collect.cleaning.redact import redact
 from extractor.collect.cleaning.text import without_controls
 from extractor.collect.conversation import echoes, machines, markup, off_record, own_runs
 from extractor.collect.conversation.bookmark import Bookmark
@@ -16,6 +15,7 @@ from extractor.collect.conversation.tool_purpose import Arguments
 from extractor.collect.conversation.tool_use import ReadResults, Seen, ToolUse
 from extractor.collect.messages import KEY_LENGTH, SessionInfo, Task, TurnRow
 from extractor.collect.names import safe_name
+from extractor.collect.redact import redact
 from extractor.collect.skips import BAD_TIME, UNDATED, Tally
 from extractor.core.records import Role
 

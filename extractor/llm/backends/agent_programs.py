@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from extractor.llm.protocol import Reply, Usage
+from extractor.budget.rates import Usage
+from extractor.llm.protocol import Reply
 
 
 class Complaint(NamedTuple):

@@ -11,10 +11,11 @@ from anthropic.types import Message
 from anthropic.types.messages import MessageBatch, MessageBatchIndividualResponse
 
 from extractor.budget import litellm_data, prices
+from extractor.budget.rates import Usage
 from extractor.llm import failures
 from extractor.llm.backends.deadline import within
 from extractor.llm.choice import Model, api_key
-from extractor.llm.protocol import Reply, Request, Stop, Usage
+from extractor.llm.protocol import Reply, Request, Stop
 
 _STOPS: dict[str | None, Stop] = {
     "end_turn": "complete",

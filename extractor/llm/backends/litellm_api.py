@@ -9,12 +9,13 @@ from functools import cache
 from typing import Any
 
 from extractor.budget import hosting, litellm_data
+from extractor.budget.rates import Usage
 from extractor.core.errors import UsageError
 from extractor.llm import failures
 from extractor.llm.backends.deadline import within
 from extractor.llm.choice import Model, api_key
 from extractor.llm.failures import CallFailed
-from extractor.llm.protocol import Reply, Request, Stop, Usage
+from extractor.llm.protocol import Reply, Request, Stop
 
 log = logging.getLogger(__name__)
 

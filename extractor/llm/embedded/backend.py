@@ -18,11 +18,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from extractor.budget.rates import Usage
 from extractor.core import setting_values
 from extractor.core.errors import DownloadError, UsageError
 from extractor.llm.choice import EMBEDDED_CONTEXT_TOKENS
 from extractor.llm.embedded import gguf_files
-from extractor.llm.protocol import ModelUnavailable, Reply, Request, RequestFailed, RequestTooLarge, Usage
+from extractor.llm.protocol import ModelUnavailable, Reply, Request, RequestFailed, RequestTooLarge
 
 _MOST_THREADS = 8  # beyond this a small model waits for memory, and more threads only spin
 _LIKELIEST_TOKENS = 40  # how many are searched for the labels

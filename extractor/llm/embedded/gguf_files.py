@@ -6,7 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
-from extractor.core import hub
+from extractor.core import model_files
 from extractor.core.errors import DownloadError, UsageError
 from extractor.core.files import user_path
 
@@ -31,7 +31,7 @@ def locate(name: str) -> Path:
     if isinstance(source := _source(name), Path):
         return source
     repo, file = source
-    return hub.fetch(repo, [file], size="one GGUF file")[0] if file else _converted(repo)
+    return model_files.fetch(repo, [file], size="one GGUF file")[0] if file else _converted(repo)
 
 
 def find(name: str) -> Path | None:
@@ -39,7 +39,7 @@ def find(name: str) -> Path | None:
     if isinstance(source := _source(name), Path):
         return source
     repo, file = source
-    paths = hub.cached(repo, [file]) if file else [converted_path(repo)]
+    paths = model_files.cached(repo, [file]) if file else [converted_path(repo)]
     return paths[0] if paths and paths[0].exists() else None
 
 
@@ -56,20 +56,20 @@ def _source(name: str) -> Path | tuple[str, str | None]:
 
 
 def converted_path(repo: str) -> Path:
-    return hub.cache_folder() / "models" / f"{repo.replace('/', '--')}.{QUANTISATION}.gguf"
+    return model_files.cache_folder() / "models" / f"{repo.replace('/', '--')}.{QUANTISATION}.gguf"
 
 
 def _converted(repo: str) -> Path:
-    return hub.derive(converted_path(repo), lambda draft: _build(repo, draft))
+    return model_files.derive(converted_path(repo), lambda draft: _build(repo, draft))
 
 
 def _build(repo: str, draft: Path) -> None:
     from extractor.llm.embedded import gguf_convert
 
     try:
-        if not hub.cached(repo, [_WEIGHTS]):
+        if not model_files.cached(repo, [_WEIGHTS]):
             _check_before_download(repo, draft)
-        with hub.borrowed(repo, _SOURCES, size=_stated_size(repo), note=draft) as folder:
+        with model_files.borrowed(repo, _SOURCES, size=_stated_size(repo), note=draft) as folder:
             _require_space(draft.parent, (folder / _WEIGHTS).stat().st_size * _CONVERTED_SHARE)
             log.info("Converting %s for llama.cpp (once), into %s.", repo, draft.parent)
             gguf_convert.convert(folder, draft, QUANTISATION)
@@ -90,7 +90,7 @@ def _check_before_download(repo: str, target: Path) -> None:
         _require_space(target.parent, size * _CONVERTED_SHARE)
         return
     try:
-        (config,) = hub.fetch(repo, [_CONFIG], size="its description")
+        (config,) = model_files.fetch(repo, [_CONFIG], size="its description")
     except DownloadError as error:
         raise DownloadError(f"{error} If the repository holds GGUF files: {_NAME_A_FILE}") from error
     gguf_convert.check_kind(json.loads(config.read_bytes()))

@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import groupby, takewhile
 
 from extractor.core.records import REDACTED, Turn
-from extractor.propose.local.reading.language import ENGLISH
 from extractor.propose.local.reading.moods import Mood
 from extractor.propose.local.reading.passages import Passage, Remark
 from extractor.propose.local.reading.terms import Term
+from extractor.verify.text.language import ENGLISH
 from extractor.verify.text.value import Value
 
 # A token is at least one byte, so this bounds a prompt in any script. It is about 65 English words.

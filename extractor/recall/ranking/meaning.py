@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from extractor.core.words import normalize
+from extractor.memory.embeddings import DIMENSIONS, Embedder
 from extractor.recall.keywords import keywords
-from extractor.search.embeddings import DIMENSIONS, Embedder
-from extractor.verify.text.tokens import normalize
 
 Floats = NDArray[np.float32]
 

@@ -10,9 +10,9 @@ import numpy as np
 from extractor.core import database
 from extractor.core.terminal import progress_bar
 from extractor.core.workspace import Workspace
+from extractor.memory.embeddings import DIMENSIONS, Embedder, load_embedder
 from extractor.memory.memory import Memory
 from extractor.recall.ranking import meaning
-from extractor.search.embeddings import DIMENSIONS, Embedder, load_embedder
 
 _TEXT = "subject || ' ' || predicate || ' ' || object || coalesce(', because ' || because, '')"
 _QUOTE = "(SELECT substr(group_concat(quote, ' '), 1, 500) FROM evidence WHERE fact_id = id AND role != 'assistant')"

@@ -10,8 +10,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from extractor.core import words
+from extractor.core.words import other_width
 from extractor.recall.keywords import is_english, keywords
-from extractor.search import words
 from extractor.verify.text.language import ENGLISH, lexicons
 
 Numbers = NDArray[np.int64]
@@ -54,7 +55,7 @@ def numbers_of(db: sqlite3.Connection, rows: str, values: dict[str, object]) -> 
 
 def _holding(db: sqlite3.Connection, term: str, *, english: bool) -> Numbers:
     # A term holds no quotation mark, so quoting makes it plain text, even if it is "NOT" or "near".
-    exact = " OR ".join(f'"{form}"' for form in [*_forms().get(term, [term]), words.other_width(term)])
+    exact = " OR ".join(f'"{form}"' for form in [*_forms().get(term, [term]), other_width(term)])
     if len(term) < _SHORTEST_PREFIX or not term.isalpha():
         return _search(db, exact)
     if not (english and term.isascii()):

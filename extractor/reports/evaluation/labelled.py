@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from extractor.collect.cleaning.redact import redact
+from extractor.collect.redact import redact
 from extractor.core import clock, files
 from extractor.core.errors import UsageError
 from extractor.core.records import Citation, Excerpt, Turn

@@ -10,7 +10,8 @@ from functools import cache
 from importlib import resources
 from typing import Any, NamedTuple
 
-from extractor.verify.text.tokens import Token, normalize, tokenize
+from extractor.core.words import normalize
+from extractor.verify.text.tokens import Token, tokenize
 
 ENGLISH = "en"
 _START, _END = "^", "$"  # in a phrase: the edges of a clause

@@ -4,9 +4,10 @@ import datetime as dt
 import re
 from collections.abc import Iterator, Sequence
 
+from extractor.core.words import squash
 from extractor.verify.text import dates, quantities
 from extractor.verify.text.language import Language
-from extractor.verify.text.tokens import Token, squash
+from extractor.verify.text.tokens import Token
 from extractor.verify.text.value import Value
 
 _CHUNK = re.compile(r"[A-Za-z0-9_]+(?:[-./@:+]{1,3}[A-Za-z0-9_]+)*")

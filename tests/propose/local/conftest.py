@@ -3,10 +3,11 @@ import math
 
 import pytest
 
+from extractor.budget.rates import Usage
 from extractor.llm.ask import Client
 from extractor.llm.choice import describe
 from extractor.llm.embedded import backend
-from extractor.llm.protocol import Reply, Usage
+from extractor.llm.protocol import Reply
 from extractor.propose.local.recipe import propose_locally
 
 

@@ -9,12 +9,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from extractor.core.records import REDACTED, Turn
+from extractor.core.words import normalize
 from extractor.propose.local.reading import pasted, words
 from extractor.propose.local.reading.clauses import Clause, read_clauses
-from extractor.propose.local.reading.language import ENGLISH, Language, detect
+from extractor.propose.local.reading.language import Language, detect
 from extractor.propose.local.reading.moods import Mood, addresses_an_ai, moods_of, pasted_moods
 from extractor.propose.local.reading.terms import Term
-from extractor.verify.text.tokens import is_unspaced, normalize, tokenize
+from extractor.verify.text.language import ENGLISH
+from extractor.verify.text.tokens import is_unspaced, tokenize
 from extractor.verify.text.value import Value
 
 _LIST_ITEM = re.compile(r"\s{0,8}(?:[-*•+]|\d\d?[.)]|[A-Ca-c]\))\s+")

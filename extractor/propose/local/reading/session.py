@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from extractor.core.records import Turn
+from extractor.core.words import normalize
 from extractor.propose.local.reading.language import detect
 from extractor.propose.local.reading.passages import Passage
-from extractor.verify.text.tokens import normalize, tokenize
+from extractor.verify.text.tokens import tokenize
 
 _SAMPLED_TURNS = 12
 _SAMPLE = 300  # characters of each, to tell the language of turns too short to show their own

@@ -2,7 +2,8 @@
 
 from functools import cache
 
-from extractor.propose.local.reading.language import ENGLISH, lexicons
+from extractor.propose.local.reading.language import lexicons
+from extractor.verify.text.language import ENGLISH
 from extractor.verify.text.stems import listed as listed
 from extractor.verify.text.stems import stem as stem
 from extractor.verify.text.tokens import is_unspaced

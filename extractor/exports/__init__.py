@@ -1,0 +1,1 @@
+"""Copies of the memory in other programs. They follow the change log."""

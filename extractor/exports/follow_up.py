@@ -1,0 +1,30 @@
+"""What follows any job that may have changed the memory. Its failures are warnings, for the job's result stands."""
+
+import logging
+from contextlib import closing
+
+from extractor.core import database
+from extractor.core.errors import FAILURES, explain
+from extractor.core.workspace import Workspace
+from extractor.jobs.forget.job import finish_interrupted
+from extractor.memory.memory import Memory
+
+log = logging.getLogger(__name__)
+
+
+def follow_up(workspace: Workspace) -> list[str]:
+    """Finish a `forget` that ran beside the job, and tell MemPalace. Returns the exports that are left behind."""
+    try:
+        with closing(database.connect(workspace)) as db:
+            finish_interrupted(Memory(workspace, db))
+    except FAILURES as error:
+        log.warning("%s", explain(error))
+    if not workspace.settings.mempalace:
+        return []
+    from extractor.exports.mempalace import follow
+
+    try:
+        return [] if follow.update_palace(workspace) else [follow.NAME]
+    except FAILURES as error:
+        log.warning("degraded: %s (%s)", follow.NAME, explain(error))
+        return [follow.NAME]

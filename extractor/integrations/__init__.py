@@ -1,1 +1,0 @@
-"""The ways in which other programs reach the memory."""

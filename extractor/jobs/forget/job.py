@@ -1,0 +1,122 @@
+"""Forgetting, from a person's words to the last byte. It waits for no other job, and can be run again after a crash."""
+
+import logging
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from extractor.collect.transcripts import Transcripts
+from extractor.core import clock, database, forgotten, locks, runs
+from extractor.core.errors import UsageError
+from extractor.core.workspace import Workspace
+from extractor.jobs.forget import naming, survey, sweeping, tables
+from extractor.jobs.forget.survey import Reach
+from extractor.jobs.forget.traces import Traces
+from extractor.memory import erasure, store
+from extractor.memory.memory import Memory
+
+log = logging.getLogger(__name__)
+
+COMMAND = "forget"
+
+Confirm = Callable[[Reach], bool]
+Survey = Callable[[sqlite3.Connection], Reach]
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    run: str
+    reach: Reach | None  # None if it was forgotten before
+    lines_left: list[int] = field(default_factory=list)
+
+
+def forget_fact(workspace: Workspace, id_or_words: str, confirm: Confirm) -> Forgotten | None:
+    """Returns None, with nothing erased, unless `confirm` agrees."""
+    with closing(database.connect(workspace)) as db:
+        memory = Memory(workspace, db)
+        memory.sync()
+        finished = finish_interrupted(memory)
+        if earlier := erasure.forgotten_in(db, id_or_words.strip().lower()):
+            return Forgotten(earlier, None)
+        try:
+            fact = naming.named_fact(db, id_or_words)
+        except UsageError:
+            if finished:  # most likely this is the same call again
+                log.info("Finished the last `forget` (run %s). What it named is gone.", finished)
+            raise
+        return _forget(memory, lambda _: partial(survey.reach_of_fact, fact=fact), confirm)
+
+
+def forget_session(workspace: Workspace, id_or_start: str, confirm: Confirm) -> Forgotten | None:
+    """Returns None, with nothing erased, unless `confirm` agrees."""
+
+    def prepare(everything: sqlite3.Connection) -> Survey:
+        return partial(survey.reach_of_session, workspace, session=naming.named_session(everything, id_or_start))
+
+    with closing(database.connect(workspace)) as db:
+        memory = Memory(workspace, db)
+        memory.sync()
+        finish_interrupted(memory)
+        return _forget(memory, prepare, confirm)
+
+
+def finish_interrupted(memory: Memory) -> str | None:
+    """Clean up after a `forget` that was killed, or that another job ran beside. Returns its run, if there was one."""
+    db = memory.db
+    rows = db.execute(
+        "SELECT id FROM runs WHERE command = ? AND finished_at IS NULL AND id IN (SELECT run FROM undone)", (COMMAND,)
+    )
+    unfinished: list[str] = [run for (run,) in rows]
+    for run in unfinished:
+        _finish(memory, run, Traces([]))
+    return unfinished[-1] if unfinished else None
+
+
+def _forget(memory: Memory, prepare: Callable[[sqlite3.Connection], Survey], confirm: Confirm) -> Forgotten | None:
+    workspace, db = memory.workspace, memory.db
+    with closing(database.connect_to_copy(workspace)) as everything:
+        _read_all_transcripts(workspace, everything)
+        look = prepare(everything)
+        foreseen = look(everything)
+    if not confirm(foreseen):
+        return None
+    run = runs.start(db, COMMAND)
+    with memory.change(run) as editor:
+        reach = look(db)  # other jobs have gone on meanwhile
+        reach.include(foreseen)
+        tables.erase(editor, reach)
+        # A line is known by the id that its words give, which an edit has changed.
+        worded = [store.fact_id(f.scope, f.subject, f.predicate, f.object, f.source) for f in reach.facts.values()]
+        forgotten.save(workspace, db, [*reach.facts, *worded])
+        sweeping.sweep(workspace, db, reach.facts, reach.traces)  # first, since after a crash the words are gone
+    _finish(memory, run, reach.traces)
+    return Forgotten(run, reach, sweeping.lines_left(workspace, reach.faint_traces))
+
+
+def _finish(memory: Memory, run: str, traces: Traces) -> None:
+    """A job that is at work may yet write what it read before. The record then stays open for one more sweep."""
+    db, alone = memory.db, not locks.is_held(memory.workspace, locks.RUN)
+    ids = [id for (id,) in db.execute("SELECT id FROM changes WHERE run = ? AND action = ?", (run, erasure.ACTION))]
+    with memory.change(run):  # raises while learned.md cannot be written
+        sweeping.sweep(memory.workspace, db, ids, traces)
+    tables.compact(db)
+    if alone:
+        runs.finish(db, run, "complete")
+
+
+def _read_all_transcripts(workspace: Workspace, db: sqlite3.Connection) -> None:
+    """Days that were pruned or never read may say it too, and so may files that only --sessions has named."""
+    today = clock.today(workspace.settings.timezone)
+    scan = Transcripts(workspace, db).scan(clock.FIRST_DAY, today)
+    known = (
+        Path(os.fsdecode(path)) for (path,) in db.execute("SELECT path FROM sources WHERE unknown IS NULL").fetchall()
+    )
+    if others := [path for path in known if not any(map(path.is_relative_to, scan.looked_in)) and path.is_file()]:
+        elsewhere = replace(workspace, settings=replace(workspace.settings, sessions=tuple(others)))
+        scan.errors += Transcripts(elsewhere, db).scan(clock.FIRST_DAY, today).errors
+    for error in scan.errors:
+        log.warning("Not every transcript could be searched for the same words: %s", error)

@@ -1,0 +1,184 @@
+"""Erasing from the store. Call `erase` inside a change to the memory, and `compact` after it."""
+
+import json
+import re
+import sqlite3
+from contextlib import suppress
+
+from extractor.core.errors import ExtractorError
+from extractor.core.records import MIN_SESSION_PREFIX, Citation
+from extractor.jobs.forget.survey import AMONG, Reach, cites
+from extractor.jobs.forget.traces import content_words
+from extractor.llm import answers
+from extractor.memory import erasure, store, word_index
+from extractor.memory.editor import Editor
+from extractor.propose import requests
+from extractor.propose.outcome import interpret
+
+MARK = "[forgotten]"
+_CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？；])|\n|,\s+(?=and\b|but\b)")
+_KEPT_FOR_THE_WRITER = "unwritten"  # it needs the line to take it out of learned.md, and then drops the row
+
+
+def erase(editor: Editor, reach: Reach) -> None:
+    db = editor.db
+    _bring_back_parts(editor, reach)
+    erasure.erase(editor, reach.facts)
+    _erase_quotes(db, reach)
+    _erase_turns(db, reach)
+    _erase_answers(db, reach)
+    _erase_rows_about(db, reach)
+    _erase_mentions(db, reach)
+    _keep_out(db, reach)
+    word_index.purge(db)
+
+
+def compact(db: sqlite3.Connection) -> None:
+    """Deleted rows are overwritten, but older copies of them stay in the log and in pages that were split."""
+    _drop_applied_answers(db)
+    db.execute("VACUUM")
+    if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise ExtractorError(
+            "Another program is reading .extractor/state.db, so the erased text is still in that file's log. "
+            "Close the program, then run the same `extractor forget` again."
+        )
+
+
+def _bring_back_parts(editor: Editor, reach: Reach) -> None:
+    """What another session said gets its own line back when the merged line that stood for it goes."""
+    merged = store.merged(editor.db)
+    for part in (part for part, heir in merged.items() if heir in reach.facts and part not in reach.facts):
+        heir = reach.facts.get(store.last_heir(part, merged))
+        if heir and heir.status in store.IN_FILE:
+            fields = {name: getattr(heir, name) for name in ("status", "superseded_on", "superseded_by")}
+            editor.revise("restore", part, fields)
+
+
+def _erase_quotes(db: sqlite3.Connection, reach: Reach) -> None:
+    """Another fact keeps its citation, under a key that leads to no turn, and the clauses that are only about it."""
+    query = f"SELECT fact_id, turn_key, source, quote FROM evidence WHERE turn_key {AMONG}"
+    for id, key, source, quote in db.execute(query, (json.dumps([*reach.turns]),)).fetchall():
+        if source.rpartition(":")[0] == reach.session:
+            db.execute("DELETE FROM evidence WHERE fact_id = ? AND turn_key = ?", (id, key))
+            continue
+        row = f"{MARK}{key}", _own_clauses(db, id, quote, reach), id, key
+        db.execute("UPDATE OR REPLACE evidence SET turn_key = ?, quote = ? WHERE fact_id = ? AND turn_key = ?", row)
+        db.execute("UPDATE changes SET turn_key = ?1 WHERE id = ?3 AND turn_key = ?4", row)
+
+
+def _own_clauses(db: sqlite3.Connection, id: str, quote: str, reach: Reach) -> str:
+    fact = store.get(db, id)
+    stated, value = (set(content_words(text)) for text in ((fact.statement, fact.object) if fact else ("", "")))
+    kept = [
+        clause
+        for clause in _CLAUSE_END.split(quote)
+        if value.intersection(content_words(clause))
+        and reach.traces.values_in(clause) <= stated
+        and not reach.traces.are_in(clause)
+    ]
+    return " ".join([*kept, MARK])
+
+
+def _erase_turns(db: sqlite3.Connection, reach: Reach) -> None:
+    keys = (json.dumps([*reach.turns]),)
+    db.execute(f"DELETE FROM turns WHERE key {AMONG}", keys)
+    db.execute(f"DELETE FROM progress WHERE state != 'done' AND key {AMONG}", keys)
+    db.execute("DELETE FROM turns WHERE copy IN (SELECT id FROM copies WHERE session = ?)", (reach.session,))
+    query = f"SELECT rowid, excerpts FROM turns WHERE excerpts NOT NULL AND key {AMONG}"
+    for row, excerpts in db.execute(query, (json.dumps([*reach.excerpts]),)).fetchall():
+        left = [(kind, reach.traces.without(text)) for kind, text in json.loads(excerpts)]
+        db.execute("UPDATE turns SET excerpts = ? WHERE rowid = ?", (json.dumps(left), row))
+
+
+def _erase_answers(db: sqlite3.Connection, reach: Reach) -> None:
+    """An extraction's answer that waits was paid for, so its other facts stay."""
+    _drop_applied_answers(db)
+    for (purpose,) in db.execute("SELECT DISTINCT purpose FROM answers").fetchall():
+        for answer in answers.unapplied(db, purpose):
+            whole = answer.text + json.dumps(answer.note)
+            named = any(id in whole for id in reach.facts)
+            if not (named or reach.traces.are_in(answer.text) or reach.turns.keys() & answer.covers):
+                continue
+            if purpose == requests.PURPOSE:
+                kept = [fact for fact in interpret(answer).facts if _may_stay(fact, reach)]
+                db.execute("UPDATE answers SET text = ? WHERE id = ?", (json.dumps({"facts": kept}), answer.id))
+            else:
+                db.execute("DELETE FROM answers WHERE id = ?", (answer.id,))
+
+
+def _drop_applied_answers(db: sqlite3.Connection) -> None:
+    """All of them, since nothing reads one again."""
+    db.execute("DELETE FROM answers WHERE applied_at NOT NULL")
+
+
+def _may_stay(candidate: object, reach: Reach) -> bool:
+    if isinstance(candidate, dict) and not reach.traces.are_in(json.dumps(candidate)):
+        with suppress(ValueError):
+            citation = Citation.parse(str(candidate.get("source")))
+            return not any(cites(citation, source) for source in reach.turns.values())
+    return False
+
+
+def _erase_rows_about(db: sqlite3.Connection, reach: Reach) -> None:
+    """Any part may keep a table of its own, if it names the fact in a column called `fact_id`."""
+    tables = db.execute(
+        "SELECT s.name FROM sqlite_schema AS s, pragma_table_info(s.name) AS c "
+        "WHERE s.type = 'table' AND c.name = 'fact_id' AND s.name != ?",
+        (_KEPT_FOR_THE_WRITER,),
+    )
+    for (table,) in tables.fetchall():
+        db.execute(f"DELETE FROM {table} WHERE fact_id {AMONG}", (json.dumps([*reach.facts]),))
+
+
+def _erase_mentions(db: sqlite3.Connection, reach: Reach) -> None:
+    """Text that no id leads to."""
+    db.create_function("has_traces", 1, reach.traces.are_in)
+    db.create_function("names_session", 1, lambda source: _names_a_session(source, reach))
+    turns = json.dumps([*reach.turns])
+    cites_one = f"EXISTS (SELECT 1 FROM json_each(candidate, '$.cited') WHERE value {AMONG})"
+    # One that failed the exact checks may be miscited, so it goes with any turn of its session.
+    db.execute(
+        "UPDATE rejections SET subject = '', predicate = '', object = '', source = '', reason = ?, candidate = NULL "
+        f"WHERE (names_session(source) AND (candidate IS NULL OR ?)) OR {cites_one} "
+        "OR has_traces(json_array(subject, predicate, object, reason, candidate))",
+        (MARK, bool(reach.session), turns),
+    )
+    db.execute(f"DELETE FROM unjudged WHERE has_traces(candidate) OR {cites_one}", (turns,))
+    # A judge's reason may quote the turns around its fact, in words that no trace would know.
+    db.execute("UPDATE rejections SET reason = ? WHERE fact_id IS NULL AND names_session(source)", (MARK,))
+    db.execute(
+        "UPDATE verdicts SET verdict = json_set(verdict, '$.reason', ?) WHERE has_traces(verdict) "
+        "OR fact_id NOT IN (SELECT id FROM facts WHERE NOT names_session(source))",
+        (MARK,),
+    )
+    db.execute("UPDATE review SET reason = ? WHERE id IN (SELECT id FROM facts WHERE names_session(source))", (MARK,))
+    db.execute("DELETE FROM lost_prose WHERE has_traces(line)")
+    db.execute("UPDATE progress SET reason = ? WHERE reason NOT NULL AND has_traces(reason)", (MARK,))
+    db.execute(
+        "UPDATE runs SET errors = json_array(?1), not_activity_reason = iif(not_activity_reason IS NULL, NULL, ?1) "
+        "WHERE has_traces(json_array(errors, not_activity_reason))",
+        (MARK,),
+    )
+    proposals = db.execute(
+        "SELECT id FROM review WHERE has_traces(reason) UNION SELECT item FROM review_steps WHERE has_traces(fields)"
+    )
+    for (item,) in proposals.fetchall():
+        erasure.drop_proposal(db, item)
+    erasure.drop_entries(db, reach.traces.are_in, sparing={fact.id for fact in reach.lookalikes})
+
+
+def _names_a_session(source: str, reach: Reach) -> bool:
+    """In full, or by the start of its id."""
+    given = source.removeprefix("[").rpartition(":")[0] or source
+    is_prefix = len(given) >= MIN_SESSION_PREFIX
+    return any(each in source or (is_prefix and each.startswith(given)) for each in reach.sessions)
+
+
+def _keep_out(db: sqlite3.Connection, reach: Reach) -> None:
+    """Arms the triggers in unwanted.sql."""
+    named = [("turn", key) for key in reach.turns] + [("session", reach.session)] * bool(reach.session)
+    lines = [(each.session, *lines) for each in reach.citations for lines in each.ranges]
+    db.executemany("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", named)
+    db.executemany("INSERT OR IGNORE INTO forgotten_lines VALUES (?, ?, ?)", lines)
+    db.executemany("INSERT OR IGNORE INTO forgotten_excerpts VALUES (?)", zip(reach.excerpts))
+    db.executemany("INSERT OR IGNORE INTO sessions_with_gaps VALUES (?)", zip(reach.sessions))

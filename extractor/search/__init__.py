@@ -1,1 +1,0 @@
-"""The word index and the embeddings over facts."""

@@ -1,0 +1,1 @@
+"""What agents call: the hooks and the MCP server."""

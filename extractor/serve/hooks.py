@@ -1,0 +1,93 @@
+"""Claude Code's hooks. Whatever takes time is left to a process of its own."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from extractor.core import files, locks
+from extractor.core.terminal import count
+from extractor.core.workspace import Workspace
+from extractor.serve import unseen_warnings
+
+EVENTS = ("SessionStart", "PreCompact", "Stop")
+IDLE_SECONDS = 600.0
+_WAITER_LOCK = "idle"
+
+
+def answer(workspace: Workspace, event: Mapping[str, Any], idle_seconds: float) -> str:
+    """What the agent is to read, if anything."""
+    name, transcript = event.get("hook_event_name"), str(event.get("transcript_path") or "")
+    if name == "SessionStart":
+        return _brief(workspace, Path(str(event.get("cwd") or Path.cwd())))
+    if name == "PreCompact":
+        _detach(workspace, "hook", f"--compacting={transcript}")
+    elif name == "Stop":
+        files.replace_file(_last_turn(workspace), os.fsencode(transcript))
+        _detach(workspace, "hook", "--after-stop", f"--idle-seconds={idle_seconds}")
+    return ""
+
+
+def answer_when_broken(event: Mapping[str, Any], cause: str) -> str:
+    """An agent reads only stdout, and would take silence for an empty memory."""
+    if event.get("hook_event_name") != "SessionStart":
+        return ""
+    return f"# Memory\nWarning: the memory could not be read, so none of it is shown. Tell the user why: {cause}"
+
+
+def before_compaction(workspace: Workspace, transcript: str) -> None:
+    """An urgent extraction of that transcript, or of the newest if the agent has named none."""
+    from extractor.exports.follow_up import follow_up
+    from extractor.jobs.extract import run_extraction
+    from extractor.jobs.plan import Plan
+
+    run_extraction(workspace, Plan(urgent=True, transcript=files.user_path(transcript) if transcript else None))
+    follow_up(workspace)
+
+
+def after_stop(workspace: Workspace, idle_seconds: float) -> None:
+    """A decay now, and a dream once the agent is idle. One process waits, however many turns end meanwhile."""
+    from extractor.dream.job import run_dream
+    from extractor.dream.plan import Plan
+
+    with locks.if_free(workspace, _WAITER_LOCK) as first:
+        run_dream(workspace, Plan(no_model=True))
+        if not first:
+            return
+        while (left := idle_seconds - (time.time() - _last_activity(workspace))) > 0:
+            time.sleep(min(left, idle_seconds))
+    run_dream(Workspace.open(workspace.root), Plan())  # the settings may have changed meanwhile
+
+
+def _brief(workspace: Workspace, folder: Path) -> str:
+    from extractor.recall.brief import DEFAULT_LIMIT, brief
+    from extractor.recall.reader import open_memory
+
+    with open_memory(workspace) as memory:
+        # Only their number: they may quote facts of other projects.
+        unseen = len(unseen_warnings.waiting(workspace))
+        reminder = (
+            f"\n\nTell the user that `extractor status` has {count(unseen, 'warning')} for them." if unseen else ""
+        )
+        return brief(workspace, memory.db, folder=folder, limit=DEFAULT_LIMIT - len(reminder)) + reminder
+
+
+def _last_turn(workspace: Workspace) -> Path:
+    """Rewritten at each Stop, with the path of that turn's transcript."""
+    return files.make_private_folder(workspace.private) / "last-turn"
+
+
+def _last_activity(workspace: Workspace) -> float:
+    """A transcript that is still growing shows a long turn, which has had no Stop yet."""
+    record = _last_turn(workspace)
+    transcript = Path(os.fsdecode(record.read_bytes()))
+    return max(path.stat().st_mtime for path in (record, transcript) if path.is_file())
+
+
+def _detach(workspace: Workspace, *words: str) -> None:
+    quiet = subprocess.DEVNULL  # the agent waits for whoever holds the hook's streams
+    command = [sys.executable, "-P", "-m", "extractor", *words, f"--workspace={workspace.root}"]
+    subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)

@@ -1,0 +1,211 @@
+"""The things that `init` puts into other programs. Each can be installed twice, and removed."""
+
+import shlex
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from extractor.core.workspace import APP_NAME
+from extractor.serve.hooks import EVENTS
+from extractor.setup.footprint import Footprint, LeftAlone
+from extractor.setup.json_file import JsonFile
+
+_HOOK_SECONDS = 20
+_HOOK_ENDING = f" || true # {APP_NAME}"  # a broken install must not fail a turn; the comment marks it as ours
+_SET_ASIDE = ".before-init"
+_NAME_TAKEN = f"it has another MCP server called {APP_NAME}"
+
+
+@dataclass(frozen=True)
+class Piece(ABC):
+    """Its fields are plain JSON values, for the receipt."""
+
+    label: str
+    workspace: str
+    place: str  # a newer piece for the same place replaces this one
+
+    @property
+    def path(self) -> Path:
+        return Path(self.place)
+
+    @abstractmethod
+    def install(self, footprint: Footprint) -> None: ...
+
+    @abstractmethod
+    def remove(self, footprint: Footprint) -> None: ...
+
+
+@dataclass(frozen=True)
+class Block(Piece):
+    """Lines between two marks, in a text file."""
+
+    text: str
+    comment: str  # the file's form of a comment, with {} for its words
+
+    def install(self, footprint: Footprint) -> None:
+        old = footprint.read(self.path)
+        newline = "\r\n" if "\r\n" in old else "\n"
+        block = "\n".join([self._mark("begin"), self.text, self._mark("end"), ""]).replace("\n", newline)
+        before, after = self._around(old) or (old and old + newline, "")
+        footprint.write(self.path, before + block + after)
+
+    def remove(self, footprint: Footprint) -> None:
+        if around := self._around(footprint.read(self.path)):
+            before, after = around
+            shorter = before.removesuffix("\n").removesuffix("\r")
+            footprint.write_rest(self.path, (before if after and not shorter.endswith("\n") else shorter) + after)
+
+    def _mark(self, word: str) -> str:
+        return self.comment.format(f"{APP_NAME}: {word}")
+
+    def _around(self, text: str) -> tuple[str, str] | None:
+        begin, end = self._mark("begin"), self._mark("end")
+        if begin not in text and end not in text:
+            return None
+        if (text.count(begin), text.count(end)) != (1, 1) or text.index(end) < text.index(begin):
+            raise LeftAlone(self.path, f"it must have `{begin}` and then `{end}` once each, or neither")
+        return text.partition(begin)[0], text.partition(end)[2].removeprefix("\r").removeprefix("\n")
+
+
+@dataclass(frozen=True)
+class Skill(Piece):
+    """A folder of files. Those of an earlier skill of the same name are set aside, and put back on removal."""
+
+    files: dict[str, str]
+
+    def install(self, footprint: Footprint) -> None:
+        for name, text in self.files.items():
+            path, aside = self.path / name, self.path / f"{name}{_SET_ASIDE}"
+            if path.exists() and path.read_bytes() == text.encode():
+                footprint.claim(path)  # ours, even if the receipt was lost
+            elif path.exists() and not footprint.owns(path) and not aside.exists():
+                path.rename(aside)
+            footprint.write(path, text, mode=0o777 if text.startswith("#!") else 0o666)
+
+    def remove(self, footprint: Footprint) -> None:
+        for name in self.files:
+            path, aside = self.path / name, self.path / f"{name}{_SET_ASIDE}"
+            if aside.exists():
+                aside.replace(path)
+                footprint.release(path)
+            elif footprint.owns(path):
+                footprint.delete(path)
+
+
+@dataclass(frozen=True)
+class Folder(Piece):
+    """An empty folder. It stays once something has been put into it."""
+
+    def install(self, footprint: Footprint) -> None:
+        footprint.make_folder(self.path)
+
+    def remove(self, footprint: Footprint) -> None:
+        footprint.remove_empty_folders(self.path)
+
+
+@dataclass(frozen=True)
+class JsonServer(Piece):
+    """An MCP server in Claude Code's or OpenClaw's settings."""
+
+    command: list[str]
+    section: list[str]
+    json5: bool
+
+    def install(self, footprint: Footprint) -> None:
+        file, keys = JsonFile(self.path, footprint, json5=self.json5), [*self.section, APP_NAME]
+        old, new = file.get(keys, dict), _server(self.command)
+        if old and old | new != old and not footprint.owns(self.path, *keys):
+            raise LeftAlone(self.path, _NAME_TAKEN)
+        if old | new != old:
+            file.put(keys, old | new)
+            file.save()
+
+    def remove(self, footprint: Footprint) -> None:
+        file, keys = JsonFile(self.path, footprint, json5=self.json5), [*self.section, APP_NAME]
+        if file.get(keys, dict):
+            file.drop(keys)
+            file.save()
+
+
+@dataclass(frozen=True)
+class TomlServer(Piece):
+    """An MCP server in Codex's settings, which Codex itself rewrites, moving comments about; so it has no marks."""
+
+    command: list[str]
+
+    def install(self, footprint: Footprint) -> None:
+        text, new = footprint.read(self.path), _server(self.command)
+        document = self._parse(text)
+        if (old := document.get("mcp_servers", {}).get(APP_NAME)) is None:
+            text += self._table(text)
+            self._parse(text)  # a table cannot be added to one that is written inline
+            footprint.claim(self.path, APP_NAME)
+        elif {**old, **new} != old:
+            if not footprint.owns(self.path, APP_NAME):
+                raise LeftAlone(self.path, _NAME_TAKEN)
+            old.update(new)
+            text = document.as_string()
+        footprint.write(self.path, text, mode=0o600)
+
+    def remove(self, footprint: Footprint) -> None:
+        text = footprint.read(self.path)
+        document = self._parse(text)
+        if text.endswith(self._table(text)):
+            footprint.write_rest(self.path, text.removesuffix(self._table(text)))
+        elif document.get("mcp_servers", {}).pop(APP_NAME, None) is not None:
+            footprint.write_rest(self.path, document.as_string())
+        footprint.release(self.path, APP_NAME)
+
+    def _table(self, beside: str) -> str:
+        table = "\n" + tomlkit.dumps({"mcp_servers": {APP_NAME: _server(self.command)}})
+        return table.replace("\n", "\r\n") if "\r\n" in beside else table
+
+    def _parse(self, text: str) -> tomlkit.TOMLDocument:
+        try:
+            document = tomlkit.parse(text)
+        except TOMLKitError as error:
+            raise LeftAlone(self.path, f"it is not TOML that takes a [mcp_servers.NAME] table ({error})") from error
+        if not isinstance(document.get("mcp_servers", {}), dict):
+            raise LeftAlone(self.path, "`mcp_servers` is not a table")
+        return document
+
+
+@dataclass(frozen=True)
+class Hooks(Piece):
+    """Claude Code's hooks."""
+
+    command: list[str]
+
+    def install(self, footprint: Footprint) -> None:
+        file = JsonFile(self.path, footprint)
+        hook = {"type": "command", "command": shlex.join(self.command) + _HOOK_ENDING, "timeout": _HOOK_SECONDS}
+        for event in EVENTS:
+            if not (keys := _our_hook(file, event)):
+                file.put(["hooks", event, len(file.get(["hooks", event], list))], {"hooks": [hook]})
+            elif file.get(keys, dict)["command"] != hook["command"]:
+                file.put([*keys, "command"], hook["command"])
+        file.save()
+
+    def remove(self, footprint: Footprint) -> None:
+        file = JsonFile(self.path, footprint)
+        for event in EVENTS:
+            while keys := _our_hook(file, event):
+                shares_its_group = len(file.get(keys[:-1], list)) > 1
+                file.drop(keys if shares_its_group else keys[:-2])
+        file.save()
+
+
+def _our_hook(file: JsonFile, event: str) -> list[str | int] | None:
+    for group in range(len(file.get(["hooks", event], list))):
+        for index, hook in enumerate(file.get(["hooks", event, group, "hooks"], list)):
+            if isinstance(hook, dict) and str(hook.get("command")).endswith(_HOOK_ENDING):
+                return ["hooks", event, group, "hooks", index]
+    return None
+
+
+def _server(command: list[str]) -> dict[str, Any]:
+    return {"command": command[0], "args": command[1:]}

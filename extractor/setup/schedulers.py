@@ -1,0 +1,238 @@
+"""The nightly job, in each scheduler's form."""
+
+import json
+import os
+import plistlib
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from abc import abstractmethod
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+from extractor.core import clock, setting_values
+from extractor.core.errors import ExtractorError
+from extractor.core.workspace import config_folder
+from extractor.serve.nightly_clock import START
+from extractor.setup.footprint import Footprint
+from extractor.setup.pieces import Piece
+
+_ANSWER_SECONDS = 180  # OpenClaw's command line takes most of a minute to start on a busy machine
+_JOB_SECONDS = 2 * 3600  # the embedded model's hour, a first download and a dream
+
+
+class ProgramFailed(ExtractorError):
+    pass
+
+
+@dataclass(frozen=True)
+class Job(Piece):
+    """Its `place` is its name in the scheduler."""
+
+    command: list[str]
+    zone: str
+
+    # It calls each hour and we keep the time, so a night that was slept through, failed or was killed is made up.
+    hourly: ClassVar[bool] = False
+
+    @staticmethod
+    @abstractmethod
+    def is_available() -> bool: ...
+
+    @abstractmethod
+    def is_active(self) -> bool: ...
+
+    def _minute(self) -> int:
+        """On the system's clock, which may be half an hour off the set zone's."""
+        zone = setting_values.zone(self.zone)
+        return datetime.combine(clock.today(zone), START, zone).astimezone().minute
+
+
+class OpenClawJob(Job):
+    @staticmethod
+    def is_available() -> bool:
+        return shutil.which("openclaw") is not None
+
+    def install(self, footprint: Footprint) -> None:
+        add = ["openclaw", "cron", "add", "--name", self.place, "--no-deliver", "--timeout-seconds", str(_JOB_SECONDS)]
+        add += ["--cron", f"{START.minute} {START.hour} * * *", "--tz", self.zone]
+        if "--command-argv" in _run("openclaw", "cron", "add", "--help"):
+            _run(*add, "--command-argv", json.dumps(self.command), "--declaration-key", self.place)
+            return
+        self.remove(footprint)
+        message = f"Run exactly this command, wait for it to end, and reply with its output: {shlex.join(self.command)}"
+        _run(*add, "--session", "isolated", "--message", message)
+
+    def remove(self, footprint: Footprint) -> None:
+        for job in self._listed():
+            _run("openclaw", "cron", "rm", job["id"])
+
+    def is_active(self) -> bool:
+        return any(job.get("enabled", True) for job in self._listed())
+
+    def _listed(self) -> list[dict[str, Any]]:
+        output = _run("openclaw", "cron", "list", "--all", "--json")
+        try:  # notices may stand before and after it
+            jobs = json.JSONDecoder().raw_decode(output, f"\n{output}".index("\n{"))[0]["jobs"]
+        except (ValueError, KeyError) as error:
+            raise ProgramFailed("`openclaw cron list --json` printed no list of jobs.") from error
+        return [job for job in jobs if job.get("name") == self.place]
+
+
+class SystemdJob(Job):
+    hourly = True
+
+    @staticmethod
+    def is_available() -> bool:
+        return _succeeds("systemctl", "--user", "show-environment")
+
+    def install(self, footprint: Footprint) -> None:
+        head = "[Unit]\nDescription=Dreaming Extractor's nightly run\n\n"
+        start = " ".join(map(_systemd_word, self.command))
+        footprint.write(self._unit("service"), f"{head}[Service]\nType=oneshot\nNice=10\nExecStart={start}\n")
+        each_hour = f"*-*-* *:{START:%M:%S} {self.zone}"
+        timer = f"[Timer]\nOnCalendar={each_hour}\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n"
+        footprint.write(self._unit("timer"), head + timer)
+        try:
+            _run("systemctl", "--user", "daemon-reload")
+            _run("systemctl", "--user", "enable", "--now", self._unit("timer").name)
+        except ProgramFailed:
+            self._delete_units(footprint)
+            raise
+
+    def remove(self, footprint: Footprint) -> None:
+        if self._unit("timer").exists():
+            _run("systemctl", "--user", "disable", "--now", self._unit("timer").name)
+        self._delete_units(footprint)
+        _run("systemctl", "--user", "daemon-reload")
+
+    def is_active(self) -> bool:
+        timer = self._unit("timer")
+        return timer.exists() and _succeeds("systemctl", "--user", "is-active", timer.name)
+
+    def _unit(self, kind: str) -> Path:
+        return config_folder().parent / "systemd" / "user" / f"{self.place}.{kind}"
+
+    def _delete_units(self, footprint: Footprint) -> None:
+        footprint.delete(self._unit("timer"))
+        footprint.delete(self._unit("service"))
+
+
+class LaunchdJob(Job):
+    hourly = True
+
+    @staticmethod
+    def is_available() -> bool:
+        return sys.platform == "darwin"
+
+    def install(self, footprint: Footprint) -> None:
+        agent = {
+            "Label": self.place,
+            "ProgramArguments": self.command,
+            "StartCalendarInterval": {"Minute": self._minute()},
+            "RunAtLoad": True,
+            "StandardErrorPath": str(Path.home() / "Library" / "Logs" / f"{self.place}.log"),
+        }
+        self._unload()
+        footprint.write(self._plist(), plistlib.dumps(agent).decode(), mode=0o644)
+        try:
+            _run("launchctl", "bootstrap", f"gui/{os.getuid()}", str(self._plist()))
+        except ProgramFailed:
+            footprint.delete(self._plist())
+            raise
+
+    def remove(self, footprint: Footprint) -> None:
+        self._unload()
+        footprint.delete(self._plist())
+
+    def is_active(self) -> bool:
+        return _succeeds("launchctl", "print", f"gui/{os.getuid()}/{self.place}")
+
+    def _unload(self) -> None:
+        if self.is_active():
+            _run("launchctl", "bootout", f"gui/{os.getuid()}/{self.place}")
+
+    def _plist(self) -> Path:
+        return Path.home() / "Library" / "LaunchAgents" / f"{self.place}.plist"
+
+
+class CrontabJob(Job):
+    hourly = True
+
+    @staticmethod
+    def is_available() -> bool:
+        return shutil.which("crontab") is not None
+
+    def install(self, footprint: Footprint) -> None:
+        # To cron, % is a line break and two backslashes are one. A backslash is always inside the shell's quotes here.
+        words = shlex.join(self.command).replace("\\", "\\''").replace("%", "\\%")
+        self._write(f"{self._minute()} * * * * {words} >/dev/null # {self.place}")
+
+    def remove(self, footprint: Footprint) -> None:
+        self._write()
+
+    def is_active(self) -> bool:
+        return any(self._is_ours(line) and not line.lstrip().startswith("#") for line in self._lines())
+
+    def _is_ours(self, line: str) -> bool:
+        return line.rstrip().endswith(f"# {self.place}")
+
+    def _lines(self) -> list[str]:
+        try:
+            table = _run("crontab", "-l")
+        except ProgramFailed as error:  # after any other failure, writing would wipe the user's table
+            if not re.search("no crontab for|can't open .*No such file", str(error)):
+                raise
+            return []
+        return table.removesuffix("\n").split("\n") if table else []
+
+    def _write(self, *ours: str) -> None:
+        old = self._lines()
+        new = [*(line for line in old if not self._is_ours(line)), *ours]
+        if sorted(new) != sorted(old):
+            _run("crontab", "-", given="".join(f"{line}\n" for line in new))
+
+
+# In order of preference.
+SCHEDULERS: dict[str, type[Job]] = {
+    "openclaw": OpenClawJob,
+    "systemd": SystemdJob,
+    "launchd": LaunchdJob,
+    "crontab": CrontabJob,
+}
+
+
+def _systemd_word(word: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", word).replace("%", "%%").replace("$", "$$") + '"'
+
+
+def _run(*words: str, given: str = "") -> str:
+    shown = f"`{' '.join(words[:3])}`"
+    try:
+        done = subprocess.run(
+            words,
+            input=os.fsencode(given),
+            capture_output=True,
+            timeout=_ANSWER_SECONDS,
+            env={**os.environ, "LANGUAGE": "en"},  # one of crontab's messages is read
+        )
+    except subprocess.TimeoutExpired as error:
+        raise ProgramFailed(f"{shown} did not answer in {_ANSWER_SECONDS} seconds.") from error
+    except OSError as error:
+        raise ProgramFailed(f"{shown} could not be started: {error.strerror}.") from error
+    if done.returncode:
+        said = " ".join((done.stderr or done.stdout).decode(errors="replace").split())
+        raise ProgramFailed(f"{shown} failed: {said[:300].rstrip('.') or f'exit code {done.returncode}'}.")
+    return os.fsdecode(done.stdout)
+
+
+def _succeeds(*words: str) -> bool:
+    try:
+        _run(*words)
+    except ProgramFailed:
+        return False
+    return True

@@ -1,0 +1,177 @@
+"""`init`, top to bottom: find, show, ask, write, install, backfill."""
+
+import shlex
+from collections import Counter
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from extractor.budget.ledger import why_never_affordable
+from extractor.core import files, keys, money
+from extractor.core.errors import ExtractorError
+from extractor.core.settings_file import SETTINGS_NAME
+from extractor.core.workspace import Workspace, chosen_pointer
+from extractor.jobs.extract import run_extraction
+from extractor.llm.choice import Model
+from extractor.serve import nightly_clock
+from extractor.setup import drafts, launcher, models, schedule
+from extractor.setup.agents import OPENCLAW
+from extractor.setup.dialogue import Dialogue
+from extractor.setup.drafts import BACKFILL_DAYS, Draft, Forecast
+from extractor.setup.offers import offers
+from extractor.setup.outcome import Outcome
+from extractor.setup.pieces import Piece
+from extractor.setup.planning import Flags, draft_memories
+from extractor.setup.receipt import Receipt
+from extractor.setup.schedulers import Job, ProgramFailed
+
+_EMBEDDED_DOWNLOAD = "the embedded model (3.4 GB, from huggingface.co)"
+_SMALL_DOWNLOADS = (
+    "the small models from huggingface.co (90 MB for search, and 880 MB if facts are judged on this machine)"
+)
+
+
+class Wizard:
+    def __init__(self, flags: Flags, dialogue: Dialogue) -> None:
+        """Asks what it needs for a plan. Writes nothing."""
+        self._flags, self._dialogue, self._receipt = flags, dialogue, Receipt()
+        self.outcome = Outcome()
+        self.memories = [(draft, draft.forecast()) for draft in draft_memories(flags, dialogue, self.outcome.notes)]
+
+    def plan(self) -> str:
+        return "\n".join(drafts.describe(draft, forecast) for draft, forecast in self.memories)
+
+    def offered(self) -> list[str]:
+        labels = []
+        for draft, _ in self.memories:
+            if "schedule" not in self._flags.skip and (job := next(self._possible_jobs(draft), None)):
+                labels.append(f"{job.label} for {draft.root}")
+            labels += [piece.label for piece in (*draft.missing_folders(), *self._pieces(draft))]
+        return labels
+
+    def carry_out(self) -> None:
+        for draft, forecast in self.memories:
+            for model in models.with_judge(forecast.model, draft.workspace.settings):
+                models.ensure_key(model, self._dialogue)
+        self._ask_about_small_models()
+        self._withdraw_shared_servers()
+        for draft, forecast in self.memories:
+            self._write_settings(draft, forecast.model)
+            if cause := why_never_affordable(forecast.model.name, draft.workspace.settings):
+                self.outcome.notes.append(cause)
+            for folder in draft.missing_folders():
+                with self.outcome.attempt():
+                    self._install(folder)
+            may_run = self._fetch_models(draft.workspace, forecast.model)
+            if may_run and "schedule" not in self._flags.skip:
+                with self.outcome.attempt():
+                    self._schedule(draft)
+            self._offer(self._pieces(draft, skip=() if may_run else ("hooks",)))
+            if may_run and forecast.days and (workspace := draft.to_backfill()):
+                self._backfill(workspace, forecast)
+
+    def _ask_about_small_models(self) -> None:
+        undecided = [draft for draft, _ in self.memories if draft.in_file("small_models") is None]
+        if not undecided or not undecided[0].workspace.settings.small_models or self._flags.download:
+            return
+        if not self._dialogue.live:
+            self.outcome.notes.append(f"Runs download {_SMALL_DOWNLOADS} unless you set `small_models = false`.")
+            return
+        allowed = self._dialogue.confirm(f"May runs download {_SMALL_DOWNLOADS}?")
+        for draft in undecided:
+            draft.offer(small_models=allowed)
+
+    def _write_settings(self, draft: Draft, model: Model) -> None:
+        draft.write()
+        self.outcome.done.append(f"the settings in {draft.root / SETTINGS_NAME}")
+        if draft is self.memories[0][0]:
+            files.replace_file(chosen_pointer(), f"{draft.root}\n".encode())
+        kept = [models.keep_key(each) for each in models.with_judge(model, draft.workspace.settings)]
+        if any(kept) and (line := f"the key in {keys.keys_file()}") not in self.outcome.done:
+            self.outcome.done.append(line)
+
+    def _fetch_models(self, workspace: Workspace, model: Model) -> bool:
+        """False if the user refuses a download that any run would make."""
+        missing = models.is_missing(model)
+        if self._flags.download or (
+            missing and self._dialogue.confirm(f"Download {_EMBEDDED_DOWNLOAD}?", default=False)
+        ):
+            with self.outcome.attempt():
+                models.download(model, workspace.settings)
+        elif missing and self._dialogue.live:
+            self.outcome.notes.append(
+                "No job or hook was added, since it would download the model. The skill needs none."
+            )
+            return False
+        elif missing:
+            self.outcome.notes.append(f"The first run downloads {_EMBEDDED_DOWNLOAD}. --download does so now.")
+        return True
+
+    def _schedule(self, draft: Draft) -> None:
+        """With the best scheduler that works. A job that an earlier `init` gave to another is then removed."""
+        workspace, failures = draft.workspace, []
+        earlier = schedule.installed_jobs(self._receipt, workspace)
+        for job in self._possible_jobs(draft):
+            if job not in earlier and not self._dialogue.confirm(f"Add {job.label} for {workspace.root}?"):
+                return
+            if job.hourly and not earlier:
+                # So that the first run is the coming night's, and not within the hour.
+                nightly_clock.mark_done(workspace, nightly_clock.tonight(workspace))
+            try:
+                self._install(job)
+            except ProgramFailed as error:
+                failures.append(str(error))
+                if any(type(old) is type(job) for old in earlier):
+                    break  # it is still there, and one job is enough
+                continue
+            self.outcome.notes += failures
+            for old in earlier:
+                if type(old) is not type(job):
+                    self._receipt.remove(old)
+            return
+        advice = f"Have `{shlex.join(launcher.command('extract', workspace.root))}` run each night."
+        if failures:
+            raise ExtractorError(f"{' '.join(failures)} Run this again when that scheduler is up, or else: {advice}")
+        self.outcome.notes.append(f"No scheduler was found. {advice}")
+
+    def _possible_jobs(self, draft: Draft) -> Iterator[Job]:
+        serves_openclaw = any(agent.program == OPENCLAW for agent in draft.agents)
+        return schedule.possible_jobs(draft.workspace, serves_openclaw=serves_openclaw, only=self._flags.scheduler)
+
+    def _pieces(self, draft: Draft, skip: Collection[str] = ()) -> list[Piece]:
+        found = offers(draft.workspace, draft.agents, self._flags.project)
+        wanted = (piece for part, piece in found if part not in (*self._flags.skip, *skip))
+        return list({piece.place: piece for piece in wanted if piece.path not in self._shared_servers()}.values())
+
+    def _shared_servers(self) -> set[Path]:
+        """OpenClaw has one list of MCP servers for all its agents, so a server would show each the others' memory."""
+        lists = Counter(path for draft, _ in self.memories for path in {agent.servers for agent in draft.agents})
+        return {path for path, memories in lists.items() if path and memories > 1}
+
+    def _withdraw_shared_servers(self) -> None:
+        for path in self._shared_servers():
+            self.outcome.notes.append(f"{path} gets no MCP server, which would show one agent's memory to the others.")
+            for piece in [piece for piece in self._receipt.pieces if piece.path == path]:
+                with self.outcome.attempt():
+                    self._receipt.remove(piece)
+
+    def _offer(self, pieces: list[Piece]) -> None:
+        for piece in pieces:
+            if piece in self._receipt.pieces or self._dialogue.confirm(f"Add {piece.label}?"):
+                with self.outcome.attempt():
+                    self._install(piece)
+
+    def _install(self, piece: Piece) -> None:
+        self._receipt.install(piece)
+        self.outcome.done.append(piece.label)
+
+    def _backfill(self, workspace: Workspace, forecast: Forecast) -> None:
+        plan = drafts.backfill_plan(workspace)
+        offer = f"the last {BACKFILL_DAYS} days for about {money.show(forecast.unread, 4)}"
+        if not self._flags.backfill and not self._dialogue.confirm(f"Read {offer} now?", default=False):
+            command = shlex.join(["extract", f"--since={plan.since}", "--until=today", f"--workspace={workspace.root}"])
+            self.outcome.notes.append(f"`{command}` reads {offer}.")
+            return
+        report = run_extraction(workspace, plan)
+        self.outcome.notes.append(report.render())
+        self.outcome.errors += report.errors
+        self.outcome.over_budget |= report.over_budget

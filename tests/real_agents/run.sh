@@ -1,0 +1,24 @@
+#!/bin/sh
+# Installs the real agents from npm, then runs the loop with an empty environment and no network.
+# Usage: tests/real_agents/run.sh [PYTEST ARGUMENTS]     AGENTS=DIR reuses the agents that are installed there.
+set -eu
+cd "$(dirname "$0")/../.."
+agents=${AGENTS:-$PWD/.test_cache/agents}
+
+install() { # name, package, its program under node_modules
+    [ -n "${AGENTS:-}" ] && [ -e "$agents/bin/$1" ] && return
+    PATH="$agents/bin:$PATH" npm install --prefix "$agents/$1" --ignore-scripts --no-audit --no-fund --loglevel error "$2"
+    ln -sf "$agents/$1/node_modules/$3" "$agents/bin/$1"
+}
+
+cpu=$(node -p process.arch)
+mkdir -p "$agents/bin"
+install node "node-linux-$cpu@24" "node-linux-$cpu/bin/node" # OpenClaw needs a newer one than most systems have
+install openclaw openclaw@latest openclaw/openclaw.mjs
+install claude @anthropic-ai/claude-code@latest "@anthropic-ai/claude-code-linux-$cpu/claude"
+install codex @openai/codex@latest @openai/codex/bin/codex.js
+
+# The namespace of processes takes with it whatever an agent or a hook leaves running.
+exec unshare --map-root-user --net --pid --mount-proc --kill-child \
+    sh -c 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && env -i "$@"; exit' sh \
+    HOME="$agents" AGENTS_BIN="$agents/bin" .venv/bin/pytest -v -s tests/real_agents/loop.py "$@"
