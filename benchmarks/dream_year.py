@@ -25,7 +25,7 @@ from extractor.llm.protocol import Reply, Request
 from extractor.memory import review, store
 from extractor.memory.editor import Editor
 from extractor.memory.memory import Memory
-from extractor.recall.citations import usage
+from extractor.recall.answers import note_answer
 
 START = datetime(2025, 1, 1, 9, tzinfo=UTC)
 DAYS = 365
@@ -76,7 +76,7 @@ def simulate(life: Life, memory: Memory) -> None:
     for number in range(1, DAYS + 1):
         with memory.change(runs.start(memory.db, "extract")) as editor:
             life.live_a_day(editor)
-        usage.note_answer(memory.db, life.current[number % USED_EVERY : IN_USE : USED_EVERY])
+        note_answer(memory.db, life.current[number % USED_EVERY : IN_USE : USED_EVERY])
         life.now += timedelta(days=1)
         assert not run_dream(memory.workspace, Plan()).errors
         reviewing.approve(memory, [review.ALL])

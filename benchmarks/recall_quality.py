@@ -18,9 +18,9 @@ from extractor.core.workspace import Workspace
 from extractor.memory import store
 from extractor.memory.markdown import lines
 from extractor.memory.memory import Memory
-from extractor.recall.reader import open_memory
+from extractor.memory.selection import Selection
+from extractor.recall.answers import open_memory
 from extractor.recall.search import Search
-from extractor.recall.selection import Selection
 
 UNANSWERABLE = 5  # LoCoMo's category of questions that have no answer
 # On nothing that either kind of set speaks of.

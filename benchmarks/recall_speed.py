@@ -25,7 +25,7 @@ from extractor.core import database
 from extractor.core.workspace import Workspace
 from extractor.memory.embeddings import load_embedder
 from extractor.memory.memory import Memory
-from extractor.recall.ranking import vectors
+from extractor.recall import meaning
 
 SAMPLE = 1000
 QUERIES = 100
@@ -55,7 +55,7 @@ def build(workspace: Workspace, facts: list[tuple[str, str, str]], *, embed_all:
         Memory(workspace, db).sync()
         numbers, embedder = range(1, (len(facts) if embed_all else SAMPLE) + 1), load_embedder(workspace.settings)
         wall, cpu = time.perf_counter(), time.process_time()
-        vectors.embed(db, embedder, list(numbers))
+        meaning.embed_facts(db, embedder, list(numbers))
         print(f"Embedded {len(numbers):,}: {time.perf_counter() - wall:.1f} s, CPU {time.process_time() - cpu:.1f} s")
         db.execute(
             "INSERT OR IGNORE INTO fact_vectors (number, signs, vectors) SELECT facts.number, signs, vectors "

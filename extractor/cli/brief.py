@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from extractor.cli.command import Output, open_workspace
+from extractor.recall.answers import open_memory
 from extractor.recall.brief import DEFAULT_LIMIT, brief
-from extractor.recall.reader import open_memory
 
 EXAMPLES = """\
   extractor brief                                  for the project that you are in

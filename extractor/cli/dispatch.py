@@ -12,7 +12,7 @@ from itertools import pairwise
 from types import ModuleType
 from typing import NoReturn
 
-from extractor.cli import ctrl_c, streams
+from extractor.cli import process
 from extractor.cli.command import (
     DONE,
     FAILED,
@@ -64,7 +64,7 @@ class _Parser(argparse.ArgumentParser):
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         label = "warning: " if record.levelno >= logging.WARNING else ""
-        streams.tell(printable(label + record.getMessage()))
+        process.tell(printable(label + record.getMessage()))
 
 
 def run(argv: Sequence[str]) -> int:
@@ -85,12 +85,12 @@ def run(argv: Sequence[str]) -> int:
 def _show(argv: Sequence[str], output: Output) -> bool:
     """False if the result could not be written."""
     for error in output.errors:
-        streams.tell(printable(f"error: {error}"))
+        process.tell(printable(f"error: {error}"))
     text = _as_json(argv, output) if _wants_json(argv) else printable(output.text)
     try:
-        streams.print_result(text)
+        process.print_result(text)
     except OSError as error:
-        streams.tell(f"error: The command ran, but its output cannot be written: {error.strerror}. Send it elsewhere.")
+        process.tell(f"error: The command ran, but its output cannot be written: {error.strerror}. Send it elsewhere.")
         return False
     return True
 
@@ -106,7 +106,7 @@ def _command_in(argv: Sequence[str]) -> str | None:
 
 def _attempt(argv: Sequence[str]) -> Output:
     try:
-        with ctrl_c.interrupting():
+        with process.interrupting():
             command = _command_in(argv)
             return _run_command(command, argv[1:]) if command else _without_command(argv)
     except UsageError as error:
@@ -116,7 +116,7 @@ def _attempt(argv: Sequence[str]) -> Output:
     except FAILURES as error:
         return Output("", {}, [explain(error)])
     except KeyboardInterrupt:
-        return Output("", {}, ["Interrupted. Finished work is kept; run it again to go on."], ctrl_c.EXIT_CODE)
+        return Output("", {}, ["Interrupted. Finished work is kept; run it again to go on."], process.INTERRUPTED)
 
 
 def _run_command(command: str, words: Sequence[str]) -> Output:

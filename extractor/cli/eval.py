@@ -9,7 +9,7 @@ from extractor.core.errors import UsageError
 from extractor.core.workspace import Workspace
 from extractor.llm.choice import choose_judge
 from extractor.reports.evaluation import labelled as labelled_sets
-from extractor.reports.evaluation.records import LabelledSet
+from extractor.reports.evaluation.labelled import LabelledSet
 
 EXAMPLES = """\
   extractor eval --gates-only

@@ -5,7 +5,7 @@ import json
 
 from extractor.cli.command import Output, open_workspace
 from extractor.core.errors import UsageError
-from extractor.recall.reader import open_memory
+from extractor.recall.answers import open_memory
 from extractor.reports.export import export, to_csv
 
 EXAMPLES = "  extractor export > facts.json\n  extractor export --csv > facts.csv"

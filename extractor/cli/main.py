@@ -3,7 +3,7 @@
 import os
 import sys
 
-from extractor.cli import ctrl_c
+from extractor.cli import process
 
 
 def main() -> None:
@@ -19,11 +19,11 @@ def budget() -> None:
 
 
 def _exit_with(argv: list[str]) -> None:
-    ctrl_c.take_over()
-    from extractor.cli import dispatch, streams
+    process.take_over_ctrl_c()
+    from extractor.cli import dispatch
 
-    streams.prepare()
+    process.prepare_streams()
     code = dispatch.run(argv)
-    if code == ctrl_c.EXIT_CODE:
+    if code == process.INTERRUPTED:
         os._exit(code)  # a plain exit would wait for the calls that are still open
     sys.exit(code)

@@ -6,7 +6,7 @@ import logging
 from extractor.cli.command import Output, add_sessions, open_workspace
 from extractor.core import clock
 from extractor.core.files import user_path
-from extractor.recall.reader import open_memory
+from extractor.recall.answers import open_memory
 from extractor.reports.metrics import report
 
 log = logging.getLogger(__name__)

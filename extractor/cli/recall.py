@@ -8,11 +8,11 @@ from extractor.core import clock
 from extractor.core.errors import ExtractorError
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.recall.display import listing
-from extractor.recall.ranking import vectors
-from extractor.recall.reader import open_memory
+from extractor.memory.selection import Selection
+from extractor.recall import meaning
+from extractor.recall.answers import listing, open_memory
+from extractor.recall.scopes import visible_from
 from extractor.recall.search import DEFAULT_LIMIT, Search
-from extractor.recall.selection import Selection, reach_of
 
 EXAMPLES = """\
   extractor recall "which port does staging use?"
@@ -38,16 +38,16 @@ def run(args: argparse.Namespace) -> Output:
         return _index(workspace)
     as_of = None if args.as_of is None else clock.parse_day(args.as_of, workspace.settings.timezone, future=True)
     with open_memory(workspace) as memory:
-        selection = Selection(reach_of(workspace, memory.db, Path.cwd(), args.scope), as_of, args.all)
+        selection = Selection(visible_from(workspace, memory.db, Path.cwd(), args.scope), as_of, args.all)
         facts = Search(memory).recall(" ".join(args.query), selection, args.limit)
     text = listing(facts)
-    if not facts and selection.reach.own and not args.scope:
-        text += f" Only {selection.reach.own[0]} was searched; `--scope all` searches everything."
+    if not facts and selection.visible.own and not args.scope:
+        text += f" Only {selection.visible.own[0]} was searched; `--scope all` searches everything."
     return Output(text, {"facts": [fact.to_json() for fact in facts]})
 
 
 def _index(workspace: Workspace) -> Output:
-    indexed = vectors.index_all(workspace)
+    indexed = meaning.index_all(workspace)
     if indexed is None:
         raise ExtractorError("Nothing was indexed: the embedding model is missing, or `small_models` is off.")
     return Output(f"Indexed {count(indexed, 'fact')}.", {"indexed": indexed})

@@ -3,7 +3,7 @@
 import argparse
 
 from extractor.cli.command import Output, open_workspace
-from extractor.recall.reader import open_memory
+from extractor.recall.answers import open_memory
 from extractor.reports.status import read_status
 
 EXAMPLES = "  extractor status\n  extractor status --format json"

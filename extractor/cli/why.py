@@ -7,8 +7,8 @@ from pathlib import Path
 
 from extractor.cli.command import Output, open_workspace
 from extractor.core.terminal import printable
-from extractor.recall.reader import open_memory
-from extractor.recall.selection import reach_of
+from extractor.recall.answers import open_memory
+from extractor.recall.scopes import visible_from
 from extractor.recall.why import why
 
 EXAMPLES = """\
@@ -38,7 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Output:
     with open_memory(open_workspace(args)) as memory:
-        explanation = why(memory.db, " ".join(args.fact), reach_of(memory.workspace, memory.db, Path.cwd(), args.scope))
+        explanation = why(
+            memory.db, " ".join(args.fact), visible_from(memory.workspace, memory.db, Path.cwd(), args.scope)
+        )
     if args.format == "text" and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         print(printable(explanation.render(lambda text: _OPEN + text + _CLOSE)).translate(_COLOURS))
         return Output("", {})

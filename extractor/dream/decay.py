@@ -7,9 +7,8 @@ from typing import NamedTuple
 from extractor.core.dream_settings import DreamSettings
 from extractor.core.settings import Settings
 from extractor.dream.standing import Freshness
-from extractor.memory import store
+from extractor.memory import store, usage
 from extractor.memory.store import IN_FILE
-from extractor.recall.citations import usage
 
 BASES: dict[Freshness, float] = {
     "FRESH": 1.0,

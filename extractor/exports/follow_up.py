@@ -21,10 +21,10 @@ def follow_up(workspace: Workspace) -> list[str]:
         log.warning("%s", explain(error))
     if not workspace.settings.mempalace:
         return []
-    from extractor.exports.mempalace import follow
+    from extractor.exports import mempalace
 
     try:
-        return [] if follow.update_palace(workspace) else [follow.NAME]
+        return [] if mempalace.update_palace(workspace) else [mempalace.NAME]
     except FAILURES as error:
-        log.warning("degraded: %s (%s)", follow.NAME, explain(error))
-        return [follow.NAME]
+        log.warning("degraded: %s (%s)", mempalace.NAME, explain(error))
+        return [mempalace.NAME]

@@ -40,7 +40,7 @@ def run_extraction(workspace: Workspace, plan: Plan, *, payer: Workspace | None 
     if plan.nightly and not plan.dry_run and run.report.outcome in ("complete", "nothing-new", "no-sessions"):
         run.report.add_dream(dream_after_extraction(workspace))
         if run.report.facts:
-            from extractor.recall.ranking.vectors import index_all  # numpy
+            from extractor.recall.meaning import index_all  # numpy
 
             index_all(workspace)  # at night, rather than in the morning's first query
     return run.report

@@ -20,7 +20,7 @@ from extractor.jobs.report import Report, describe_days
 from extractor.llm import batch
 from extractor.propose.packing import CONTEXT_TURNS, Piece, pack
 from extractor.propose.requests import PURPOSE
-from extractor.recall.citations.counting import count_day
+from extractor.recall.counting import count_day
 
 log = logging.getLogger(__name__)
 _URGENT_REACH = timedelta(days=7)  # older turns of a long session are a backfill, not an emergency

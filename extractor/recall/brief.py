@@ -16,8 +16,9 @@ from extractor.core.records import Fact
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.memory import store
-from extractor.recall.display import describe
-from extractor.recall.selection import CURRENT, reach_of
+from extractor.memory.selection import CURRENT
+from extractor.recall.answers import describe
+from extractor.recall.scopes import visible_from
 
 DEFAULT_LIMIT = 6000  # some agents load only 10,000 characters of a start-up text
 _LEAST_LIMIT = 200
@@ -47,11 +48,11 @@ def brief(workspace: Workspace, db: sqlite3.Connection, *, folder: Path, limit: 
         raise UsageError(
             f"A brief of {limit} characters has no room for a fact. Give a limit of {_LEAST_LIMIT} or more."
         )
-    reach = reach_of(workspace, db, folder, scope)
-    within, values = reach.condition()
+    visible = visible_from(workspace, db, folder, scope)
+    within, values = visible.condition()
     values |= {
         "day": clock.today(workspace.settings.timezone).isoformat(),
-        "own": json.dumps(reach.own),
+        "own": json.dumps(visible.own),
         "most": min(limit // _SHORTEST_LINE, sys.maxsize),
     }
     total = db.execute(f"SELECT count(*) FROM facts WHERE {CURRENT} AND {within}", values).fetchone()[0]

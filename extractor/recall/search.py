@@ -11,12 +11,11 @@ from extractor.core.terminal import count
 from extractor.memory import changes, store
 from extractor.memory.embeddings import load_embedder
 from extractor.memory.memory import Memory
-from extractor.recall.citations import usage
+from extractor.memory.selection import Selection
+from extractor.recall import meaning, ranking
+from extractor.recall.answers import note_answer, unless_busy
 from extractor.recall.keywords import LONGEST_QUERY
-from extractor.recall.ranking import meaning, scoring, vectors, word_match
-from extractor.recall.ranking.word_match import Numbers
-from extractor.recall.reader import unless_busy
-from extractor.recall.selection import Selection
+from extractor.recall.ranking import Numbers
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +30,7 @@ class Search:
 
     def __init__(self, memory: Memory) -> None:
         self._db, self._settings = memory.db, memory.workspace.settings
-        self._signs = vectors.Signs(memory.db)
+        self._signs = meaning.Signs(memory.db)
         self._last_change = -1
         self._end = 0  # above every fact's number, and so the length of the arrays
         self._eligible: dict[str, Numbers] = {}  # by selection
@@ -53,7 +52,7 @@ class Search:
         where, values = selection.condition(clock.today(self._settings.timezone))
         rows = self._with_id(query, where, values) or self._ranked(query, where, values, limit)
         facts = [store.fact_from_row(row) for row in rows[:limit]]
-        usage.note_answer(self._db, facts)
+        note_answer(self._db, facts)
         return facts
 
     def embed_some(self, most: int) -> bool:
@@ -62,7 +61,7 @@ class Search:
         if not self._unembedded or not (embedder := load_embedder(self._settings)):
             return False
         with unless_busy("The newest facts are matched by their words alone"):
-            vectors.embed(self._db, embedder, self._unembedded[:most])
+            meaning.embed_facts(self._db, embedder, self._unembedded[:most])
             del self._unembedded[:most]
             return True
         return False
@@ -73,7 +72,7 @@ class Search:
         is_first, self._last_change = self._last_change < 0, latest
         self._end = self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM facts").fetchone()[0]
         self._eligible.clear()
-        self._unembedded = vectors.missing(self._db) if self._settings.small_models else []
+        self._unembedded = meaning.missing(self._db) if self._settings.small_models else []
         if is_first and len(self._unembedded) > _EMBEDDED_AT_ONCE:
             log.warning(
                 "%s are matched by their words alone until they are indexed. Run `extractor recall --index`.",
@@ -87,25 +86,25 @@ class Search:
         eligible = self._eligible_numbers(where, values)
         if not len(eligible):
             return []
-        matches = word_match.match(self._db, query, self._end)
-        trusted = scoring.trust(query, matches)
+        matches = ranking.match(self._db, query, self._end)
+        trusted = ranking.trust(query, matches)
         embedder = load_embedder(self._settings) if trusted else None
         query_meaning = meaning.embed(embedder, [query], [None])[0] if embedder else None
         rough = self._signs.cosines(query_meaning, self._end) * trusted if query_meaning else None
-        numbers = scoring.shortlist(matches.coverage, rough, eligible, max(_CANDIDATES, 2 * limit))
+        numbers = ranking.shortlist(matches.coverage, rough, eligible, max(_CANDIDATES, 2 * limit))
         rows = self._db.execute(
             "SELECT facts.*, vectors FROM json_each(:numbers) CROSS JOIN facts ON facts.number = value "
             f"LEFT JOIN fact_vectors ON fact_vectors.number = value WHERE {where}",
             values | {"numbers": json.dumps(numbers)},
         ).fetchall()
-        return scoring.rank(rows, matches, query_meaning, trusted)
+        return ranking.rank(rows, matches, query_meaning, trusted)
 
     def _eligible_numbers(self, where: str, values: dict[str, object]) -> Numbers:
         key = f"{where} {values}"
         if key not in self._eligible:
             if len(self._eligible) >= _MOST_SELECTIONS_KEPT:
                 self._eligible.clear()
-            numbers = word_match.numbers_of(self._db, f"facts WHERE {where}", values)
+            numbers = ranking.numbers_of(self._db, f"facts WHERE {where}", values)
             numbers.sort()
             self._eligible[key] = numbers[numbers < self._end]
         return self._eligible[key]

@@ -1,4 +1,4 @@
-"""Why the memory holds a fact: its cited turns, the checks that it passed, and what has happened to it since."""
+"""Picking the one fact that a person means, and explaining it: its cited turns, its checks and its history."""
 
 import re
 import sqlite3
@@ -7,17 +7,20 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple, get_args
 
+from extractor.core import words
+from extractor.core.errors import UsageError
 from extractor.core.records import Evidence, Fact, Gate, Verdict
 from extractor.core.terminal import count
 from extractor.core.words import fold
-from extractor.memory import changes, store, verdicts
-from extractor.recall.citations import usage
-from extractor.recall.display import describe
-from extractor.recall.keywords import keywords
-from extractor.recall.pick_one import pick_fact
-from extractor.recall.selection import ANYWHERE, Reach
+from extractor.memory import changes, erasure, store, usage, verdicts
+from extractor.memory.selection import ANYWHERE, Visible
+from extractor.recall.answers import describe, note_answer
+from extractor.recall.keywords import LONGEST_QUERY, keywords
 from extractor.verify.text.stems import stem
 from extractor.verify.text.tokens import UNSPACED
+
+_MOST_LISTED = 10
+_MOST_READ = 1000
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _JOINT = re.compile(r"[ ._:/=,'-]{0,2}")  # between two highlighted words, this is highlighted too
@@ -29,6 +32,63 @@ _UNCHECKED = {
 _OF_A_VERDICT = ("judge", "support", "lasting", "basis", "rule", "reason")
 
 Mark = Callable[[str], str]
+
+
+def pick_fact(
+    db: sqlite3.Connection, id_or_words: str, *, prefer_current: bool = False, visible: Visible = ANYWHERE
+) -> Fact:
+    """The fact with this id, or the only one with all these words. Raises UsageError, listing the candidates.
+
+    Similarity never picks, since `forget` acts on the answer. `prefer_current` lets an active fact beat the others.
+    Words find only what is within `visible`.
+    """
+    asked = " ".join(id_or_words.encode(errors="replace").decode().split())
+    if not asked:
+        raise UsageError("Name a fact by its id or by some of its words. `extractor recall QUERY` shows both.")
+    if len(asked) > LONGEST_QUERY:
+        raise UsageError(f"That is over {LONGEST_QUERY:,} characters. Name the fact by its id or by a few words.")
+    every_word = words.terms(asked)
+    terms = keywords(asked) or every_word
+    found = [fact for fact in _by_id(db, asked.lower()) if fact.id not in visible.hidden.facts]
+    found = found or _by_words(db, terms, "AND", visible)
+    found = [fact for fact in found if words.terms(fact.statement) == every_word] or found
+    if prefer_current:
+        found = [fact for fact in found if fact.status == "active"] or found
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise UsageError(f"{asked!r} fits more than one fact. Give more words, or one of the ids:{_listing(found)}")
+    if run := erasure.forgotten_in(db, asked.lower()):
+        raise UsageError(f"{asked} was forgotten in run {run}, so nothing is left of it.")
+    if near := _by_words(db, terms, "OR", visible):
+        raise UsageError(f"No fact has the id or all the words of {asked!r}. The nearest are:{_listing(near)}")
+    raise UsageError(f"No fact has the id or the words {asked!r}. Look for it with `extractor recall --all QUERY`.")
+
+
+def _by_id(db: sqlite3.Connection, start: str) -> list[Fact]:
+    if len(start) < store.SHORTEST_ID:
+        return []
+    rows = db.execute("SELECT * FROM facts WHERE id BETWEEN ?1 AND ?1 || '~'", (start,))
+    return [store.fact_from_row(row) for row in rows]
+
+
+def _by_words(db: sqlite3.Connection, terms: list[str], operator: str, visible: Visible) -> list[Fact]:
+    if not terms:
+        return []
+    within, values = visible.condition()
+    rows = db.execute(
+        "SELECT facts.* FROM facts JOIN (SELECT rowid AS hit, rank FROM fact_words WHERE text MATCH :words) "
+        f"ON number = hit WHERE {within} ORDER BY rank LIMIT {_MOST_READ}",
+        values | {"words": f" {operator} ".join(f'"{term}"' for term in terms)},
+    )
+    return [store.fact_from_row(row) for row in rows]
+
+
+def _listing(facts: list[Fact]) -> str:
+    lines = [f"{fact.id}  {' '.join(fact.statement.split())} ({fact.status})" for fact in facts[:_MOST_LISTED]]
+    if len(facts) > _MOST_LISTED:
+        lines.append("and more")
+    return "".join(f"\n  {line}" for line in lines)
 
 
 class Event(NamedTuple):
@@ -94,15 +154,15 @@ class Explanation:
         return "\n".join([*lines, *map(_history_line, self.history)])
 
 
-def why(db: sqlite3.Connection, id_or_words: str, reach: Reach = ANYWHERE) -> Explanation:
+def why(db: sqlite3.Connection, id_or_words: str, visible: Visible = ANYWHERE) -> Explanation:
     """The fact is counted as surfaced."""
-    fact = pick_fact(db, id_or_words, prefer_current=True, reach=reach)
-    history, hidden = list(_history(db, fact)), reach.hidden
+    fact = pick_fact(db, id_or_words, prefer_current=True, visible=visible)
+    history, hidden = list(_history(db, fact)), visible.hidden
     evidence = [each for each in store.evidence(db, fact.id) if not hidden.cites(each.source)]
     successor = None if fact.superseded_by in hidden.facts else fact.superseded_by
     replaced = db.execute("SELECT * FROM facts WHERE superseded_by = ? ORDER BY number", (fact.id,)).fetchall()
     surfaced, cited = usage.counts(db, fact.id).get(fact.id, (0, 0))
-    usage.note_answer(db, [fact])
+    note_answer(db, [fact])
     return Explanation(
         fact=fact,
         evidence=evidence,

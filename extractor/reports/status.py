@@ -10,12 +10,14 @@ from typing import Any
 from extractor.budget.ledger import Ledger
 from extractor.collect.progress import Backlog, Progress
 from extractor.core import money, runs
+from extractor.core.errors import is_past
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.dream import plan as dream_plan
 from extractor.dream.log import decay_verdict
 from extractor.jobs import plan
 from extractor.jobs.report import (
+    HOST_AGENT,
     describe_backlog,
     describe_days,
     describe_not_understood,
@@ -24,7 +26,6 @@ from extractor.jobs.report import (
 )
 from extractor.llm import batch
 from extractor.memory import review, unjudged
-from extractor.reports.trouble import standing_failure
 
 _DAY = timedelta(days=1)
 
@@ -192,3 +193,15 @@ def _run_lines(label: str, run: runs.Run | None) -> list[str]:
     elif run.details.get("sessions"):
         lines.append(f"  {count(run.details['facts'], 'fact')} from {count(run.details['sessions'], 'session')}.")
     return lines + [f"  Error: {error}" for error in run.errors]
+
+
+def standing_failure(db: sqlite3.Connection) -> runs.Run | None:
+    """The last extraction, if it failed. While turns are pending, only a run that a model answered ends a failure."""
+    is_behind = bool(Progress(db).backlog("pending"))
+    for run in runs.history(db, plan.COMMAND):
+        if not all(map(is_past, run.errors)):
+            return run
+        was_answered = run.details.get("sessions") and run.details.get("model") != HOST_AGENT
+        if run.outcome not in (None, "failed") and (was_answered or not is_behind):
+            break
+    return None

@@ -63,8 +63,8 @@ def after_stop(workspace: Workspace, idle_seconds: float) -> None:
 
 
 def _brief(workspace: Workspace, folder: Path) -> str:
+    from extractor.recall.answers import open_memory
     from extractor.recall.brief import DEFAULT_LIMIT, brief
-    from extractor.recall.reader import open_memory
 
     with open_memory(workspace) as memory:
         # Only their number: they may quote facts of other projects.

@@ -22,9 +22,10 @@ from extractor.core.errors import FAILURES, explain
 from extractor.core.terminal import printable
 from extractor.core.workspace import APP_NAME, Workspace
 from extractor.memory.memory import Memory
-from extractor.recall import brief, reader, search, why
-from extractor.recall.display import listing
-from extractor.recall.selection import Selection, reach_of
+from extractor.memory.selection import Selection
+from extractor.recall import answers, brief, search, why
+from extractor.recall.answers import listing
+from extractor.recall.scopes import visible_from
 
 log = logging.getLogger(__name__)
 
@@ -58,8 +59,8 @@ class Tools:
         """Search the memory of earlier conversations. Returns current facts with their ids, best first."""
         with self._call():
             day = clock.parse_day(as_of, self._workspace.settings.timezone, future=True) if as_of else None
-            reach = reach_of(self._workspace, self._db, Path.cwd(), scope)
-            facts = self._search.recall(query, Selection(reach, day, all), limit)
+            visible = visible_from(self._workspace, self._db, Path.cwd(), scope)
+            facts = self._search.recall(query, Selection(visible, day, all), limit)
             return _result(listing(facts), {"facts": [fact.to_json() for fact in facts]})
 
     async def why(
@@ -67,7 +68,7 @@ class Tools:
     ) -> CallToolResult:
         """Show the turns that a fact was learned from, the checks that it passed, and its history."""
         with self._call():
-            explanation = why.why(self._db, fact, reach_of(self._workspace, self._db, Path.cwd()))
+            explanation = why.why(self._db, fact, visible_from(self._workspace, self._db, Path.cwd()))
             return _result(explanation.render(), explanation.to_json())
 
     async def brief(
@@ -91,7 +92,7 @@ class Tools:
     @contextmanager
     def _call(self) -> Iterator[None]:
         try:
-            reader.refresh(self._memory)
+            answers.refresh(self._memory)
             yield
         except FAILURES as error:
             raise ToolError(printable(explain(error))) from error
@@ -103,7 +104,7 @@ def serve(workspace: Workspace) -> None:
     """Answer on stdin and stdout until the client closes them."""
     with suppress(OSError):  # a copy of no store would not follow the runs to come
         workspace.root.mkdir(parents=True, exist_ok=True)
-    with reader.open_memory(workspace) as memory:
+    with answers.open_memory(workspace) as memory:
         asyncio.run(_serve(Tools(memory)))
 
 

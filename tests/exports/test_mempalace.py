@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from extractor.exports.mempalace import server
+from extractor.exports import mempalace_server
 from tests.support.nights import DAY, Nights, fact, told
 
 SUPPORT = Path(__file__).parent.parent / "support"
@@ -53,7 +53,7 @@ class Palace:
 
     def look(self, *subjects):
         """The drawers that its search finds, and the objects of these subjects' triples with whether each holds."""
-        with server.connect(self.command, 120) as call:
+        with mempalace_server.connect(self.command, 120) as call:
             found = call("search", query="listens on port", limit=20)["results"]
             graphs = [call("kg_query", entity=subject) for subject in subjects]
         triples = [(each["object"], each in graph["active_facts"]) for graph in graphs for each in graph["facts"]]
@@ -162,14 +162,14 @@ def test_names_and_long_values_are_made_to_fit(nights, palace):
     ((value, holds),) = palace.look("the release")[1]
     assert (len(value), value[:11], holds) == (128, "step0 step1", True)
     assert nights.json("forget", "the release", "--yes")["degraded"] == []
-    with server.connect(palace.command, 120) as call:
+    with mempalace_server.connect(palace.command, 120) as call:
         assert call("kg_query", entity="the release")["active_facts"] == []
 
 
 @both
 def test_what_somebody_else_filed_is_neither_repeated_nor_deleted(nights, palace):
     theirs = ["amber api listens on port 8000", "coral queue listens on port 9999"]
-    with server.connect(palace.command, 120) as call:
+    with mempalace_server.connect(palace.command, 120) as call:
         for text in theirs:
             call("add_drawer", wing="notes", room="ports", content=text)
     palace.learn("a", ("amber api", 8000), ("coral queue", 8001))

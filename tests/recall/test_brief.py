@@ -4,7 +4,7 @@ import pytest
 
 from extractor.core import database
 from extractor.core.workspace import Workspace
-from extractor.recall.citations import counting
+from extractor.recall import counting
 from tests.support.nights import DAY, told
 
 

@@ -7,10 +7,10 @@ import pytest
 from extractor.core import database
 from extractor.core.records import Fact
 from extractor.core.workspace import Workspace
-from extractor.memory import store
+from extractor.memory import store, usage
 from extractor.memory.memory import Memory
-from extractor.recall.citations import counting, usage
-from extractor.recall.citations.cited import cited_facts
+from extractor.recall import counting
+from extractor.recall.cited import cited_facts
 from tests.support import transcripts
 from tests.support.turns import conversation
 

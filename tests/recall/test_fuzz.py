@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
 from extractor.core.workspace import Workspace
-from extractor.recall.citations.cited import cited_facts
-from extractor.recall.reader import open_memory
+from extractor.memory.selection import Selection, Visible
+from extractor.recall.answers import open_memory
+from extractor.recall.cited import cited_facts
+from extractor.recall.scopes import find_scope
 from extractor.recall.search import Search
-from extractor.recall.selection import Reach, Selection, find_scope
 from extractor.recall.why import why
 
 SYNTAX = st.sampled_from(
@@ -35,7 +36,7 @@ def test_noise_never_hides_a_word_and_raises_only_our_errors(memory, before, aft
     found = Search(memory).recall(f"{before} staging 8443 {after}", Selection(), 10)
     assert "port 8443" in [fact.object for fact in found]
     with suppress(UsageError):
-        Search(memory).recall(before, Selection(Reach((find_scope(memory.db, after),))), 10)
+        Search(memory).recall(before, Selection(Visible((find_scope(memory.db, after),))), 10)
     with suppress(UsageError):
         why(memory.db, before).render()
 

@@ -9,9 +9,8 @@ import pytest
 
 from extractor.core import database
 from extractor.core.workspace import Workspace
-from extractor.memory import store
-from extractor.recall.citations import usage
-from extractor.recall.reader import open_memory
+from extractor.memory import store, usage
+from extractor.recall.answers import note_answer, open_memory
 from tests.support.cli import run
 
 BOUND_BY_PERMISSIONS = """
@@ -71,5 +70,5 @@ def test_an_answer_can_be_counted_inside_a_transaction(nights, learn):
     learn("[staging API] [listens on] [port 8443]")
     with open_memory(Workspace.open(nights.root)) as memory:
         with database.transaction(memory.db):
-            usage.note_answer(memory.db, list(store.facts(memory.db)))
+            note_answer(memory.db, list(store.facts(memory.db)))
         assert list(usage.counts(memory.db).values()) == [(1, 0)]

@@ -4,8 +4,8 @@ import pytest
 
 from extractor.core import database, locks
 from extractor.core.workspace import Workspace
+from extractor.memory import usage
 from extractor.recall import search
-from extractor.recall.citations import usage
 
 FACTS = [
     "[staging API] [listens on] [port 8080] | superseded: 2026-04-10",

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from extractor.reports.metrics import recheck
+from extractor.reports.metrics import tally
 from tests.support.nights import DAY, told
 
 PORT = "[wiki] [listens on] [port 7001] | confidence: 0.95 | source: [s1:2]"
@@ -122,7 +122,7 @@ def test_an_edited_line_is_checked_again(nights, local_judge):
 
 
 def test_a_large_memory_is_checked_by_a_sample_and_says_so(nights, local_judge, monkeypatch):
-    monkeypatch.setattr(recheck, "SAMPLE", 3)
+    monkeypatch.setattr(tally, "SAMPLE", 3)
     adopt(nights, *(f"[migration] [is] [halfway done so far] | source: [s{n}:2]" for n in range(10)))
     assert as_of(nights, DAY)["scaffolding_ratio"] == 1
     assert "3 flagged in a sample of 3 and 0 deleted by you, of 10 written" in nights.run("metrics").out

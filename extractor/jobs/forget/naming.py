@@ -8,7 +8,7 @@ from extractor.core.records import Fact, Status
 from extractor.jobs.forget import survey
 from extractor.jobs.forget.traces import content_words
 from extractor.memory import erasure, store
-from extractor.recall.pick_one import pick_fact
+from extractor.recall.why import pick_fact
 
 _SHORTEST_PREFIX = 6
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from extractor.core.records import Citation, Rejection, Turn
 from extractor.reports.evaluation import corruptions
 from extractor.reports.evaluation.corruptions import Raw
-from extractor.reports.evaluation.counting import Share
-from extractor.reports.evaluation.records import LabelledSet
+from extractor.reports.evaluation.labelled import LabelledSet
+from extractor.reports.evaluation.scoring import Share
 from extractor.reports.evaluation.trial import Trial, checked
 from extractor.verify.decide import Accepted
 

@@ -21,10 +21,9 @@ from extractor.jobs.plan import Plan
 from extractor.jobs.report import Report
 from extractor.llm.choice import choose_judge, choose_model
 from extractor.memory import store
-from extractor.reports.evaluation.counting import with_misses
 from extractor.reports.evaluation.gates import GateResults, measure_gates
-from extractor.reports.evaluation.records import LabelledSet, Message, Session
-from extractor.reports.evaluation.scoring import Score, score
+from extractor.reports.evaluation.labelled import LabelledSet, Message, Session
+from extractor.reports.evaluation.scoring import Score, score, with_misses
 from extractor.reports.evaluation.trial import open_trial
 
 _HEADER_LINES = 1

@@ -9,9 +9,8 @@ from typing import Any, Literal, NamedTuple
 from extractor.core import records
 from extractor.core.records import Rejection, Turn
 from extractor.memory import store
-from extractor.reports.evaluation.counting import Miss, Share, with_misses
-from extractor.reports.evaluation.labelled import SETS, load, read_session
-from extractor.reports.evaluation.records import LabelledSet
+from extractor.reports.evaluation.labelled import SETS, LabelledSet, load, read_session
+from extractor.reports.evaluation.scoring import Miss, Share, with_misses
 from extractor.reports.evaluation.trial import Trial, checked, scratch_memory
 from extractor.verify.decide import evidence_of
 from extractor.verify.judge import Case

@@ -7,7 +7,7 @@ from typing import Any
 from extractor.core import money
 from extractor.core.records import Fact
 from extractor.core.workspace import Workspace
-from extractor.recall.citations import counting
+from extractor.recall import counting
 from extractor.reports.metrics.measures import RETIRE_COMMAND, Measure, Metrics
 from extractor.reports.metrics.tally import take_tally
 

@@ -2,23 +2,27 @@
 
 import sqlite3
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from extractor.core import clock, runs
+from extractor.core.database import transaction
 from extractor.core.records import Fact
 from extractor.core.settings import Settings
+from extractor.core.terminal import progress_bar
 from extractor.jobs.report import HOST_AGENT
 from extractor.memory import store
 from extractor.memory.markdown import lines
 from extractor.memory.rejections import REPEAT
-from extractor.reports.metrics import recheck
 
 # Each extraction, paired with each transcript day up to :day that it read.
 _RUNS_AND_DAYS = "runs, json_each(details, '$.dates') AS read WHERE command = 'extract' AND read.value <= :day"
 _MADE_BY_DREAMS = """SELECT changes.id FROM runs JOIN changes ON run = runs.id
                      WHERE command = 'dream' AND target = 'facts' AND before IS NULL"""
+
+SAMPLE = 100  # about half a minute's work, once; it tells a share near the target to within 6 points
 
 
 class Recall(NamedTuple):
@@ -50,7 +54,7 @@ def take_tally(db: sqlite3.Connection, settings: Settings, as_of: date) -> Tally
     written = [fact for fact in facts if _was_extracted(fact) and fact.id not in merged]
     # To delete a line that is marked as out of date is tidying, and no judgement on the extraction.
     thrown_out = {fact.id for fact in written if fact.status == "retired" and not fact.superseded_on}
-    sample = recheck.sample([fact for fact in written if fact.id not in thrown_out], settings)
+    rechecked = sample([fact for fact in written if fact.id not in thrown_out], settings)
     gates = db.execute(
         "SELECT gate, count(*) FROM rejections WHERE day <= ? AND gate != ? GROUP BY gate", (day, REPEAT)
     )
@@ -62,8 +66,8 @@ def take_tally(db: sqlite3.Connection, settings: Settings, as_of: date) -> Tally
         written=written,
         rejections=Counter(dict(gates)),
         thrown_out=thrown_out,
-        rechecked=len(sample),
-        flagged=recheck.flagged(db, sample),
+        rechecked=len(rechecked),
+        flagged=flagged(db, rechecked),
         cycles=sorted(_days_read(db, day) | {fact.day for fact in written}),
         surfaced=_recalls(db, "surfaced", as_of, settings.timezone),
         cited=_recalls(db, "cited", as_of, settings.timezone),
@@ -122,3 +126,30 @@ def _end_of(day: date, zone: tzinfo) -> str:
 
 def _day_of(stamp: str, zone: tzinfo) -> date:
     return datetime.fromisoformat(stamp).astimezone(zone).date()
+
+
+def sample(facts: Sequence[Fact], settings: Settings) -> list[Fact]:
+    """Ids are hashes, so the lowest are a random sample that stays much the same. A report downloads no model."""
+    if not settings.small_models or not facts:
+        return []
+    from extractor.verify import entailment
+
+    return sorted(facts, key=lambda fact: fact.id)[:SAMPLE] if entailment.converted_path().exists() else []
+
+
+def flagged(db: sqlite3.Connection, facts: Sequence[Fact]) -> set[str]:
+    """The ids of those that the local judge would not write. This covers lines that no judge ever saw, too."""
+    known = dict(db.execute("SELECT fact_id, digest FROM rechecks"))
+    due = [(fact, digest) for fact in facts if known.get(fact.id) != (digest := store.short_hash(fact.statement))]
+    if due:
+        from extractor.verify import entailment
+        from extractor.verify.local_judge import reads_as_progress
+
+        rows = []
+        with progress_bar("Checking facts again", len(due)) as advance:
+            for fact, digest in due:
+                rows.append((fact.id, digest, reads_as_progress(entailment.load(), fact)))
+                advance(1)
+        with transaction(db):
+            db.executemany("INSERT OR REPLACE INTO rechecks VALUES (?, ?, ?)", rows)
+    return {id for (id,) in db.execute("SELECT fact_id FROM rechecks WHERE flagged")} & {fact.id for fact in facts}

@@ -19,7 +19,7 @@ from extractor.llm.backends.agent_cli import AgentBackend
 from extractor.llm.choice import Model, api_key, choose_judge, choose_model, require_key
 from extractor.llm.embedded import gguf_files
 from extractor.memory import embeddings
-from extractor.reports.trouble import standing_failure
+from extractor.reports.status import standing_failure
 from extractor.serve import unseen_warnings
 from extractor.setup.doctor.finding import Finding
 from extractor.setup.models import key_variables, with_judge

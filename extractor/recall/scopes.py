@@ -4,82 +4,36 @@ import json
 import logging
 import sqlite3
 from contextlib import closing
-from dataclasses import dataclass, replace
-from datetime import date
+from dataclasses import replace
 from pathlib import Path
 
-from extractor.collect.sources.exclusion import Excluded, excluded
+from extractor.collect.sources.exclusion import excluded
 from extractor.collect.sources.scopes import Project, ProjectNames, Scopes, names_of
 from extractor.core import database
 from extractor.core.files import user_path
 from extractor.core.records import EVERYWHERE, MAIN_SCOPE
 from extractor.core.workspace import Workspace
+from extractor.memory.selection import ANYWHERE, Visible
 
 log = logging.getLogger(__name__)
 
 ALL_SCOPES = "all"
 _MOST_SCOPES_NAMED = 20
-CURRENT = "status = 'active' AND coalesce(until >= :day, TRUE)"
-_BEGUN = "min(date, day) <= :day"  # "we moved in March", said in December, is of March; a plan is of the day it is made
-# An archived fact counts if we know when it ended. A merged one is left to the fact that took it in.
-_ENDED = "status = 'archived' AND (superseded_on NOT NULL OR until < :today AND superseded_by IS NULL)"
-_TRUE_THEN = (
-    f"(status IN ('active', 'superseded') OR {_ENDED}) "
-    "AND coalesce(superseded_on > :day, TRUE) AND coalesce(until >= :day, TRUE)"
-)
-_EVER_TRUE = "status IN ('active', 'superseded', 'archived')"
 
 
-@dataclass(frozen=True, slots=True)
-class Reach:
-    """The facts that may be shown in one place."""
-
-    scopes: tuple[str, ...] | None = None  # None: all
-    hidden: Excluded = Excluded()  # noqa: RUF009 (it is frozen)
-    own: tuple[str, ...] = ()  # the names of the project or agent at hand
-    numbers: tuple[int, ...] = ()  # of facts from other scopes that hold here too
-
-    def condition(self) -> tuple[str, dict[str, object]]:
-        clauses = ["facts.id NOT IN (SELECT value FROM json_each(:hidden))" if self.hidden.facts else "TRUE"]
-        if self.scopes is not None:
-            clauses.append(
-                "(scope IN (SELECT value FROM json_each(:scopes)) "
-                "OR facts.number IN (SELECT value FROM json_each(:also)))"
-            )
-        values = {"hidden": sorted(self.hidden.facts), "scopes": self.scopes, "also": self.numbers}
-        return " AND ".join(clauses), {name: json.dumps(value) for name, value in values.items()}
-
-
-ANYWHERE = Reach()
-
-
-@dataclass(frozen=True, slots=True)
-class Selection:
-    reach: Reach = ANYWHERE
-    as_of: date | None = None
-    everything: bool = False  # superseded, expired and archived facts too
-
-    def condition(self, today: date) -> tuple[str, dict[str, object]]:
-        """A WHERE clause on `facts`, and its values."""
-        clauses = [_EVER_TRUE if self.everything else _TRUE_THEN if self.as_of else CURRENT]
-        clauses += [_BEGUN] if self.as_of else []
-        within, values = self.reach.condition()
-        return " AND ".join([*clauses, within]), values | {"day": str(self.as_of or today), "today": str(today)}
-
-
-def reach_of(workspace: Workspace, db: sqlite3.Connection, folder: Path, scope: str | None = None) -> Reach:
+def visible_from(workspace: Workspace, db: sqlite3.Connection, folder: Path, scope: str | None = None) -> Visible:
     """What holds in the scope that is named, else in the folder's project. Outside any project, that is everything."""
     try:
-        return replace(_reach(workspace, db, folder, scope), hidden=excluded(workspace, db))
+        return replace(_visible(workspace, db, folder, scope), hidden=excluded(workspace, db))
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
             raise
     # Another run is writing, so a new folder cannot be noted. It must not get every project's facts for that.
     with closing(database.connect_to_copy(workspace)) as copy:
-        return replace(_reach(workspace, copy, folder, scope), hidden=excluded(workspace, copy))
+        return replace(_visible(workspace, copy, folder, scope), hidden=excluded(workspace, copy))
 
 
-def _reach(workspace: Workspace, db: sqlite3.Connection, folder: Path, scope: str | None) -> Reach:
+def _visible(workspace: Workspace, db: sqlite3.Connection, folder: Path, scope: str | None) -> Visible:
     scopes = Scopes(db)
     if scope and scope != ALL_SCOPES:
         scopes.learn([])  # scopes from an earlier release may turn out to be one
@@ -104,10 +58,10 @@ def _has_facts(db: sqlite3.Connection, scope: str) -> bool:
     return any(db.execute("SELECT 1 FROM facts WHERE scope = ?", (name,)).fetchone() for name in names_of(db, scope))
 
 
-def _within(db: sqlite3.Connection, scope: str, *, with_personal: bool) -> Reach:
+def _within(db: sqlite3.Connection, scope: str, *, with_personal: bool) -> Visible:
     own = tuple(names_of(db, scope))
     shared = (EVERYWHERE, MAIN_SCOPE) if with_personal else (EVERYWHERE,)
-    return Reach((*own, *shared), own=own, numbers=_personal_facts_for(db, own[0]))
+    return Visible((*own, *shared), own=own, numbers=_personal_facts_for(db, own[0]))
 
 
 def _personal_facts_for(db: sqlite3.Connection, scope: str) -> tuple[int, ...]:

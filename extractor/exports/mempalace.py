@@ -1,26 +1,101 @@
-"""Brings the palace into line with one fact.
+"""Files the facts in MemPalace. It follows the change log from a cursor, so what one run misses the next one sends.
 
 Every step may be repeated, since MemPalace takes the same drawer or triple only once, and a row says "begun" before
 anything is sent. So either side may be killed at any point.
 """
 
+import logging
+import os
 import re
 import sqlite3
-from contextlib import suppress
+from collections.abc import Set
+from contextlib import closing, suppress
 from datetime import UTC, date
-from typing import Any
+from typing import Any, NamedTuple, Self
 
-from extractor.core import clock
+from extractor.collect.sources import exclusion
+from extractor.core import clock, database, locks
 from extractor.core.records import Fact
-from extractor.core.workspace import APP_NAME
-from extractor.exports.mempalace import wording
-from extractor.exports.mempalace.server import Call, Refused
-from extractor.exports.mempalace.wording import ROOT_WING, Triple
-from extractor.memory import erasure, store
+from extractor.core.terminal import count, progress_bar
+from extractor.core.workspace import APP_NAME, Workspace
+from extractor.dream.wording import Triple
+from extractor.exports import mempalace_server
+from extractor.exports.mempalace_server import Call, Down, Refused
+from extractor.memory import changes, erasure, store
+from extractor.memory.markdown.escaping import storable
+
+log = logging.getLogger(__name__)
+
+NAME = "mempalace"
+_LONGEST_ANSWER = 60.0  # seconds; the first may load an embedding model
+_REFUSALS_IN_A_ROW = 5  # by then it is the server, not the facts
 
 _EMPTY = r"database missing|No palace found"  # until its first drawer
 _GONE = rf"{_EMPTY}|Drawer not found"
 _SHOWN_OF_A_MATCH = 200  # characters
+
+ROOT_WING = "root"  # the only one that older servers have
+_LONGEST = 128  # characters of a name or of a triple's part
+
+
+def update_palace(workspace: Workspace) -> bool:
+    """Returns False, having logged why, if the palace is left behind."""
+    with locks.if_free(workspace, NAME) as free, closing(database.connect(workspace)) as db:
+        try:
+            # Whoever holds the lock goes round again for the changes that were made meanwhile.
+            while free and _follow(workspace, db):
+                pass
+        except (Down, Refused) as error:
+            log.warning("degraded: %s (%s). Nothing is lost: the next run catches up.", NAME, error)
+            return False
+    return True
+
+
+def _follow(workspace: Workspace, db: sqlite3.Connection) -> bool:
+    """Returns whether the log had anything new. The server is started only if that concerns the palace."""
+    settings = workspace.settings
+    palace = settings.mempalace, os.environ.get("MEMPALACE_PALACE_PATH")
+    cursor = _cursor(db, store.short_hash(*palace, *exclusion.rules(workspace)))
+    hidden = exclusion.excluded(workspace, db).facts
+    latest = changes.latest(db)
+    changed = dict.fromkeys(change.id for change in changes.since(db, cursor) if change.target == "facts")
+    if behind := [id for id in changed if is_behind(db, id, is_excluded=id in hidden)]:
+        # What must go comes first, so that a long backlog never keeps a forgotten fact there.
+        behind.sort(key=lambda id: id not in hidden and current(db, id) is not None)
+        with mempalace_server.connect(settings.mempalace, min(settings.timeout_seconds, _LONGEST_ANSWER)) as call:
+            _catch_up(db, call, behind, hidden)
+        log.info("MemPalace: %s brought up to date.", count(len(behind), "fact"))
+        if any(is_forgotten(db, id) for id in behind):
+            log.warning("MemPalace cannot delete a triple, so its graph keeps what you forgot as history.")
+    db.execute("UPDATE palace_cursor SET last_change = ?", (latest,))
+    return latest > cursor
+
+
+def _cursor(db: sqlite3.Connection, palace: str) -> int:
+    """With another command or other exclusions, every fact is offered again. A palace takes nothing twice."""
+    with database.transaction(db):
+        if row := db.execute("SELECT last_change FROM palace_cursor WHERE palace_hash = ?", (palace,)).fetchone():
+            return int(row[0])
+        db.execute("UPDATE palace_filings SET state = 'begun' WHERE state != 'ended'")
+        db.execute("INSERT OR REPLACE INTO palace_cursor VALUES (1, ?, 0)", (palace,))
+    return 0
+
+
+def _catch_up(db: sqlite3.Connection, call: mempalace_server.Call, ids: list[str], hidden: Set[str]) -> None:
+    """A fact that is refused holds back the cursor, but not the facts after it."""
+    refusal, in_a_row = None, 0
+    with progress_bar("Filing in MemPalace", len(ids)) as advance:
+        for id in ids:
+            try:
+                catch_up(db, call, id, is_excluded=id in hidden)
+                in_a_row = 0
+            except Refused as error:
+                refusal, in_a_row = Refused(f"fact {id}, {error}"), in_a_row + 1
+            if in_a_row == _REFUSALS_IN_A_ROW:
+                break
+            advance(1)
+    if refusal:
+        raise refusal
 
 
 def is_behind(db: sqlite3.Connection, id: str, *, is_excluded: bool) -> bool:
@@ -40,7 +115,7 @@ def catch_up(db: sqlite3.Connection, call: Call, id: str, *, is_excluded: bool) 
 
 
 def _file(db: sqlite3.Connection, call: Call, fact: Fact) -> None:
-    triple, text = Triple.of(fact), wording.drawer_text(fact)
+    triple, text = Triple.of(fact), drawer_text(fact)
     db.execute(
         "INSERT OR IGNORE INTO palace_filings VALUES (?, 'begun', NULL, ?, ?, ?, ?)",
         (fact.id, _content_hash(fact), triple.digest, len(triple.subject), len(triple.predicate)),
@@ -74,7 +149,7 @@ def _is_duplicate(db: sqlite3.Connection, call: Call, triple: Triple, text: str)
 def _add_drawer(call: Call, fact: Fact, text: str) -> str:
     drawer = {"room": fact.kind or "facts", "content": text, "source_file": _source(fact.id), "added_by": APP_NAME}
     try:
-        added = call("add_drawer", wing=wording.name(fact.scope, ROOT_WING), **drawer)
+        added = call("add_drawer", wing=name(fact.scope, ROOT_WING), **drawer)
     except Refused as refusal:
         if "wing" not in str(refusal).lower():
             raise
@@ -149,8 +224,61 @@ def _set_state(db: sqlite3.Connection, id: str, state: str) -> None:
 
 
 def _content_hash(fact: Fact) -> str:
-    return store.short_hash(wording.drawer_text(fact), Triple.of(fact))
+    return store.short_hash(drawer_text(fact), Triple.of(fact))
 
 
 def _source(id: str) -> str:
     return f"{APP_NAME}:{id}"
+
+
+class Triple(NamedTuple):
+    """Whole, as the first line of a drawer has it."""
+
+    subject: str
+    predicate: str
+    object: str
+
+    @classmethod
+    def of(cls, fact: Fact) -> Self:
+        return cls(*map(_one_line, (fact.subject, fact.predicate, fact.object)))
+
+    @classmethod
+    def in_drawer(cls, content: str, subject_length: int, predicate_length: int) -> Self:
+        line, start = content.partition("\n")[0], subject_length + 1
+        end = start + predicate_length
+        return cls(line[:subject_length], line[start:end], line[end + 1 :])
+
+    def for_graph(self) -> dict[str, str] | None:
+        """None for a line of the user's that is no triple."""
+        parts = {"subject": _cut(self.subject), "predicate": name(self.predicate, "is"), "object": _cut(self.object)}
+        return parts if self.subject and self.object else None
+
+    @property
+    def digest(self) -> str:
+        """The same for triples that the graph cannot tell apart."""
+        parts = (self.for_graph() or self._asdict()).values()
+        return store.short_hash(*(part.lower().replace(" ", "_").replace("'", "") for part in parts))
+
+
+def drawer_text(fact: Fact) -> str:
+    details = {"Because": fact.because, "Until": fact.until, "Scope": fact.scope, "Source": fact.source}
+    lines = [f"{label}: {_one_line(str(value))}" for label, value in details.items() if value]
+    return "\n".join([" ".join(Triple.of(fact)), *lines, f"Fact {fact.id} of {fact.date}"])
+
+
+def name(text: str, otherwise: str) -> str:
+    """A wing, room or predicate: letters and digits, with spaces or `_.'-` only between them."""
+    allowed = re.sub(r"\.{2,}", ".", re.sub(r"[^\w .'-]+", "-", text.replace("’", "'")))
+    return allowed.lstrip("_ .'-")[:_LONGEST].rstrip("_ .'-") or otherwise
+
+
+def _cut(text: str) -> str:
+    """Two long values that begin alike must stay two."""
+    if len(text) <= _LONGEST:
+        return text
+    mark = f"… {store.short_hash(text)[:6]}"
+    return text[: _LONGEST - len(mark)] + mark
+
+
+def _one_line(text: str) -> str:
+    return " ".join(storable(text).replace("\0", " ").split())

@@ -1,5 +1,6 @@
-"""Ctrl-C ends a command with a message and never a traceback, whenever and however often it is pressed."""
+"""What can happen to the process: Ctrl-C at any moment, and streams that are closed, full or no longer read."""
 
+import io
 import os
 import signal
 import sys
@@ -7,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-EXIT_CODE = 130
+INTERRUPTED = 130
 _GRACE_SECONDS = 1  # a press within this time is the same one: wrappers pass on what the terminal has sent us too
 _RETRY_SECONDS = 0.01
 
@@ -15,7 +16,7 @@ _pressed_at: float | None = None
 _may_interrupt = False
 
 
-def take_over() -> None:
+def take_over_ctrl_c() -> None:
     """From now on a press interrupts only inside `interrupting`. An earlier one waits for it."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a shell's background jobs ignore it
         signal.signal(signal.SIGINT, _on_press)
@@ -46,7 +47,7 @@ def _on_press(number: int, frame: object) -> None:
         if _may_interrupt:
             raise KeyboardInterrupt
     elif time.monotonic() - _pressed_at > _GRACE_SECONDS:
-        os._exit(EXIT_CODE)  # as safe as any crash
+        os._exit(INTERRUPTED)  # as safe as any crash
 
 
 def _on_lost_error(lost: "sys.UnraisableHookArgs") -> None:
@@ -59,3 +60,37 @@ def _on_lost_error(lost: "sys.UnraisableHookArgs") -> None:
         threading.Timer(_RETRY_SECONDS, os.kill, (os.getpid(), signal.SIGINT)).start()
     elif _pressed_at is None:  # after a press, half-built objects fail as they go
         sys.__unraisablehook__(lost)
+
+
+def prepare_streams() -> None:
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):  # in this order each gets its own number
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, errors="replace"))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal's locale may be ASCII
+    for stream in sys.stdout, sys.stderr:  # agents and files expect UTF-8, whatever the locale
+        if isinstance(stream, io.TextIOWrapper) and stream.encoding != "utf-8" and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
+
+
+def tell(line: str) -> None:
+    """On stderr. The work goes on if it cannot be said, as when a log's disk is full."""
+    try:
+        print(line, file=sys.stderr, flush=True)
+    except OSError:
+        _discard(sys.stderr.fileno())
+
+
+def print_result(text: str) -> None:
+    """Raises OSError, unless it is only that the reader, such as `head`, has seen enough."""
+    try:
+        print(text, end="\n" if text else "", flush=True)
+    except OSError as error:
+        _discard(sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise
+
+
+def _discard(descriptor: int) -> None:
+    """Or Python would try what is left in its buffer again as it exits, and change the exit code."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)

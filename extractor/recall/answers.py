@@ -1,15 +1,18 @@
-"""Opening the memory for a command that only answers from it, even where it cannot be written or a job is writing."""
+"""What every answer shares: opening the memory, even where it cannot be written, and showing a fact."""
 
 import logging
 import os
 import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from extractor.core import database, files
+from extractor.core import clock, database, files
+from extractor.core.database import transaction
+from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Fact
 from extractor.core.workspace import Workspace
 from extractor.memory.memory import Memory
+from extractor.memory.usage import OWN_CALL
 
 log = logging.getLogger(__name__)
 
@@ -60,3 +63,43 @@ def _why_not_writable(workspace: Workspace) -> str | None:
     if workspace.store.exists() and not os.access(workspace.store, os.W_OK):
         return f"{workspace.store} is read-only. {consequence}"
     return None
+
+
+def describe(fact: Fact) -> str:
+    """A fact in one line, without its id."""
+    notes = [
+        str(fact.date),
+        f"confidence {fact.confidence:.2f}",
+        fact.scope != MAIN_SCOPE and (EVERYWHERE if fact.scope == EVERYWHERE else f"in {fact.scope}"),
+        fact.until and f"until {fact.until}",
+        fact.superseded_on and f"superseded {fact.superseded_on}",
+        fact.status not in ("active", "superseded") and fact.status,
+    ]
+    because = f"; because: {fact.because}" if fact.because else ""
+    return " ".join(f"{fact.statement}{because} ({', '.join(note for note in notes if note)})".split())
+
+
+def listing(facts: list[Fact]) -> str:
+    return "\n".join(f"{fact.id}  {describe(fact)}" for fact in facts) or "No fact matches."
+
+
+def note_answer(db: sqlite3.Connection, facts: Sequence[Fact]) -> None:
+    """Count the facts in an answer of ours as surfaced."""
+    if not facts:
+        return
+    now = clock.stamp(clock.now())
+    rows = [(fact.id, OWN_CALL + now, now) for fact in facts]
+    with unless_busy("This answer was not counted in the metrics"), _without_waiting_for_the_disk(db), transaction(db):
+        db.executemany("INSERT OR IGNORE INTO recalls VALUES (?, 'surfaced', ?, ?, 1)", rows)
+
+
+@contextmanager
+def _without_waiting_for_the_disk(db: sqlite3.Connection) -> Iterator[None]:
+    if db.in_transaction:  # the caller's own commit decides, and SQLite refuses the setting here
+        yield
+        return
+    db.execute("PRAGMA synchronous = NORMAL")
+    try:
+        yield
+    finally:
+        db.execute("PRAGMA synchronous = FULL")

@@ -1,1 +1,0 @@
-"""Files the facts in MemPalace. The way in is `follow.update_palace`."""

@@ -1,1 +1,0 @@
-"""How well each fact answers a query, by its words and by its meaning."""
