@@ -18,7 +18,6 @@ from extractor.core import clock, database, locks
 from extractor.core.records import Fact
 from extractor.core.terminal import count, progress_bar
 from extractor.core.workspace import APP_NAME, Workspace
-from extractor.dream.wording import Triple
 from extractor.exports import mempalace_server
 from extractor.exports.mempalace_server import Call, Down, Refused
 from extractor.memory import changes, erasure, store
@@ -36,6 +35,35 @@ _SHOWN_OF_A_MATCH = 200  # characters
 
 ROOT_WING = "root"  # the only one that older servers have
 _LONGEST = 128  # characters of a name or of a triple's part
+
+
+class Triple(NamedTuple):
+    """Whole, as the first line of a drawer has it."""
+
+    subject: str
+    predicate: str
+    object: str
+
+    @classmethod
+    def of(cls, fact: Fact) -> Self:
+        return cls(*map(_one_line, (fact.subject, fact.predicate, fact.object)))
+
+    @classmethod
+    def in_drawer(cls, content: str, subject_length: int, predicate_length: int) -> Self:
+        line, start = content.partition("\n")[0], subject_length + 1
+        end = start + predicate_length
+        return cls(line[:subject_length], line[start:end], line[end + 1 :])
+
+    def for_graph(self) -> dict[str, str] | None:
+        """None for a line of the user's that is no triple."""
+        parts = {"subject": _cut(self.subject), "predicate": name(self.predicate, "is"), "object": _cut(self.object)}
+        return parts if self.subject and self.object else None
+
+    @property
+    def digest(self) -> str:
+        """The same for triples that the graph cannot tell apart."""
+        parts = (self.for_graph() or self._asdict()).values()
+        return store.short_hash(*(part.lower().replace(" ", "_").replace("'", "") for part in parts))
 
 
 def update_palace(workspace: Workspace) -> bool:
@@ -229,35 +257,6 @@ def _content_hash(fact: Fact) -> str:
 
 def _source(id: str) -> str:
     return f"{APP_NAME}:{id}"
-
-
-class Triple(NamedTuple):
-    """Whole, as the first line of a drawer has it."""
-
-    subject: str
-    predicate: str
-    object: str
-
-    @classmethod
-    def of(cls, fact: Fact) -> Self:
-        return cls(*map(_one_line, (fact.subject, fact.predicate, fact.object)))
-
-    @classmethod
-    def in_drawer(cls, content: str, subject_length: int, predicate_length: int) -> Self:
-        line, start = content.partition("\n")[0], subject_length + 1
-        end = start + predicate_length
-        return cls(line[:subject_length], line[start:end], line[end + 1 :])
-
-    def for_graph(self) -> dict[str, str] | None:
-        """None for a line of the user's that is no triple."""
-        parts = {"subject": _cut(self.subject), "predicate": name(self.predicate, "is"), "object": _cut(self.object)}
-        return parts if self.subject and self.object else None
-
-    @property
-    def digest(self) -> str:
-        """The same for triples that the graph cannot tell apart."""
-        parts = (self.for_graph() or self._asdict()).values()
-        return store.short_hash(*(part.lower().replace(" ", "_").replace("'", "") for part in parts))
 
 
 def drawer_text(fact: Fact) -> str:
