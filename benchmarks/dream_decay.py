@@ -15,7 +15,7 @@ from extractor.core import database, runs
 from extractor.core.records import Evidence, Fact
 from extractor.core.workspace import Workspace
 from extractor.dream.job import run_dream
-from extractor.dream.plan import Plan
+from extractor.dream.night import Plan
 from extractor.memory import store
 from extractor.memory.memory import Memory
 

@@ -18,7 +18,7 @@ from extractor.core import clock, database, runs
 from extractor.core.records import Evidence, Fact
 from extractor.core.workspace import Workspace
 from extractor.dream.job import run_dream
-from extractor.dream.plan import Plan
+from extractor.dream.night import Plan
 from extractor.jobs import reviewing
 from extractor.llm import ask
 from extractor.llm.protocol import Reply, Request

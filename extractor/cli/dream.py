@@ -13,7 +13,7 @@ from extractor.core import clock, database, setting_values
 from extractor.core.errors import UsageError
 from extractor.core.workspace import Workspace
 from extractor.dream.job import run_dream
-from extractor.dream.plan import LUCID, MODES, Plan
+from extractor.dream.night import LUCID, MODES, Plan
 from extractor.dream.report import Report
 from extractor.memory.memory import Memory
 from extractor.memory.undo import undo_dream

@@ -8,7 +8,7 @@ from extractor.core.errors import UsageError
 from extractor.core.records import Fact
 from extractor.core.terminal import count
 from extractor.jobs.forget import job
-from extractor.jobs.forget.survey import Reach
+from extractor.jobs.forget.reach import Reach
 
 EXAMPLES = """\
   extractor forget 3f9a1c07b2de            shows what would go, and asks

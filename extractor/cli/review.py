@@ -12,14 +12,13 @@ from extractor.collect.sources.exclusion import excluded
 from extractor.core import clock, database
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
-from extractor.core.terminal import count, printable
-from extractor.dream import standing
-from extractor.memory import accidents, rejections, review, store
-from extractor.memory.listing import describe, one_line, to_json
+from extractor.core.terminal import count, one_line, printable
+from extractor.memory import lost_lines, rejections, review, standings, store
 from extractor.memory.memory import Memory
 from extractor.memory.proposals import WAITING_FACT, Item
 from extractor.memory.rejections import Stopped
-from extractor.recall.why import pick_fact
+from extractor.memory.review import describe, to_json
+from extractor.recall.pick_one import pick_fact
 
 EXAMPLES = """\
   extractor review                         on a terminal, answer each item in turn; elsewhere, list them
@@ -72,7 +71,7 @@ def _pending(memory: Memory) -> list[Item]:
     """Agents run this command too. Lost lines are always shown, because they wait for the person's answer."""
     hidden = excluded(memory.workspace, memory.db).quoting
     items = review.pending(memory.db)
-    return [item for item in items if item.id == accidents.ITEM or hidden.isdisjoint(s.fact.id for s in item.steps)]
+    return [item for item in items if item.id == lost_lines.ITEM or hidden.isdisjoint(s.fact.id for s in item.steps)]
 
 
 def _stopped(memory: Memory, day: date | None) -> list[Stopped]:
@@ -107,7 +106,7 @@ def _answer(memory: Memory, action: str, ids: Sequence[str]) -> Output:
     left = _pending(memory)
     lines = [_outcome(done, item) for item in answered.items]
     lines += [
-        "No lost lines wait for an answer." if id == accidents.ITEM else f"{id} was {done} already."
+        "No lost lines wait for an answer." if id == lost_lines.ITEM else f"{id} was {done} already."
         for id in answered.repeated
     ]
     lines = [*(lines or [f"Nothing was {done}."]), f"Still waiting: {len(left):,}"]
@@ -155,14 +154,14 @@ def _settle(memory: Memory, action: str, facts: Sequence[Fact]) -> Output:
     run = review.archive(memory, facts) if action == "archive" else None
     if action == "confirm":
         for fact in facts:
-            standing.confirm(memory.db, fact.id, clock.today(memory.workspace.settings.timezone))
+            standings.confirm(memory.db, fact.id, clock.today(memory.workspace.settings.timezone))
     lines = [f"{_DONE[action].capitalize()} {fact.id}: {one_line(fact.statement)}" for fact in facts]
     pending = [to_json(memory.db, item) for item in _pending(memory)]
     return Output("\n".join(lines), {"pending": pending, _DONE[action]: [fact.id for fact in facts], "run": run})
 
 
 def _outcome(done: str, item: Item) -> str:
-    if item.id == accidents.ITEM:
+    if item.id == lost_lines.ITEM:
         return f"{'Restored' if done == 'approved' else 'Gave up'} the lines of {count(len(item.steps), 'fact')}."
     what = one_line(item.steps[-1].fact.statement)
     return f"{done.capitalize()} {item.id}: {what if item.kind == WAITING_FACT else f'{item.kind}, {what}'}"

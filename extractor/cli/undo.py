@@ -6,10 +6,9 @@ from contextlib import closing
 from extractor.cli.command import Output, open_workspace
 from extractor.core import database
 from extractor.core.records import Fact
-from extractor.memory.listing import abridged, one_line
+from extractor.core.terminal import abridged, one_line
 from extractor.memory.memory import Memory
-from extractor.memory.reversal import Undone
-from extractor.memory.undo import undo
+from extractor.memory.undo import Undone, undo
 
 EXAMPLES = """\
   extractor undo                           the last run that changed the memory; again for the one before

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -30,3 +30,13 @@ def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         task = progress.add_task(escape(label), total=total)
         yield lambda steps: progress.advance(task, steps)
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    text = " ".join(text.split())
+    return f"{text[:width]}…" if width and len(text) > width else text
+
+
+def abridged(entries: Sequence[str], most: int) -> list[str]:
+    more = [f"and {len(entries) - most:,} more"] if len(entries) > most else []
+    return [*entries[:most], *more]

@@ -1,5 +1,6 @@
 """Words, in any script: the one way to split a text into them, and to compare their spellings."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Set
@@ -74,3 +75,7 @@ def fold(word: str) -> str:
 def squash(text: str) -> str:
     """Only the letters and digits, so that `pool_size`, `pool-size` and "Pool size" compare equal."""
     return "".join(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def likeness(one: Set[str], other: Set[str]) -> float:
+    return len(one & other) / math.sqrt(len(one) * len(other) or 1)

@@ -1,5 +1,7 @@
 """A dream's calls: each fits the budget and the context, ends by the deadline, and is never bought twice."""
 
+import logging
+import re
 import threading
 import time
 import tomllib
@@ -10,23 +12,24 @@ from functools import cache
 from typing import Any, TypeVar
 
 from extractor.budget.ledger import Ledger
+from extractor.collect.redact import redact
 from extractor.core import money
 from extractor.core.errors import ExtractorError
 from extractor.core.prompts import load_prompt
 from extractor.core.records import Fact, Verdict
 from extractor.core.terminal import count
-from extractor.dream import reading
-from extractor.dream.night import Night
+from extractor.dream.night import Night, finish_step
 from extractor.dream.operations import Drafts, Operations
-from extractor.dream.plan import COMMAND
-from extractor.dream.signals import finish_step
-from extractor.llm import answers
+from extractor.dream.report import COMMAND
+from extractor.llm import answers, lists
 from extractor.llm.ask import Client
 from extractor.llm.metering import estimate, worst_case
 from extractor.llm.protocol import Answer, Request, RequestFailed, RequestTooLarge
+from extractor.llm.schemas import TEXT
 from extractor.memory import proposals, store
 from extractor.memory.markdown.escaping import escape
 from extractor.memory.markdown.lines import render_triple
+from extractor.verify.draft import one_line
 from extractor.verify.judge import Judge
 
 Result = TypeVar("Result")
@@ -36,6 +39,13 @@ _CHARACTERS_PER_TOKEN = 2  # few, because ids and dates take many tokens
 _FEWEST_ENTRIES = 10  # a request with fewer than these is worth shrinking only if it cannot be paid at all
 _LEAST_ANSWER_TOKENS = 1000
 _SHRINK = 0.8
+
+log = logging.getLogger(__name__)
+
+TRIPLE = dict.fromkeys(("subject", "predicate", "object"), TEXT)
+
+_ID = re.compile(r"\w+")
+_LONGEST_REASON = 300
 
 
 class TimedOut(ExtractorError):
@@ -51,6 +61,10 @@ def prompt(name: str) -> str:
 def entry(fact: Fact, *notes: object) -> Entry:
     more = (fact.because and f"because: {escape(fact.because)}", fact.until and f"until {fact.until}", *notes)
     return fact, " | ".join(map(str, (fact.id, fact.day, escape(fact.scope), render_triple(fact), *filter(None, more))))
+
+
+def names_facts(item: object) -> bool:
+    return isinstance(item, dict) and not {"id", "ids"}.isdisjoint(map(str.lower, item))
 
 
 class Asker:
@@ -103,9 +117,9 @@ class Asker:
         self._night.report.previews.append(f"{request.note['step']}, {size}, to {model}, about {cost}")
         return None
 
-    def read(self, answer: Answer, key: str, is_item: Callable[[object], bool] = reading.names_facts) -> list[Any]:
+    def read(self, answer: Answer, key: str, is_item: Callable[[object], bool] = names_facts) -> list[Any]:
         try:
-            return reading.read_list(answer, key, is_item)
+            return read_list(answer, key, is_item)
         except RequestFailed:
             answers.mark_applied(self._night.db, [answer.id])  # or it would be this step's answer for ever
             raise
@@ -189,3 +203,47 @@ def _leading(entries: Iterable[Entry], characters: int) -> Iterator[Entry]:
                 return
             taken.add(fact.id)
             yield fact, line
+
+
+def read_list(answer: Answer, key: str, is_item: Callable[[object], bool]) -> list[Any]:
+    """Raises RequestFailed."""
+    try:
+        entries = lists.read_list(answer, key)
+    except ValueError as error:
+        raise RequestFailed(f"The answer of {answer.model} {error}. The next dream asks again.") from error
+    items = list(filter(is_item, entries))
+    if entries and not items:
+        raise RequestFailed(f"The answer of {answer.model} {lists.WRONG_SHAPE}. The next dream asks again.")
+    if passed_over := len(entries) - len(items):
+        log.warning("Passed over %s of the wrong shape in the answer of %s.", count(passed_over, "item"), answer.model)
+    return items
+
+
+class Item:
+    """One entry of an answer. A key that is missing or of the wrong type reads as empty."""
+
+    def __init__(self, raw: Mapping[str, Any], shown: Mapping[str, Fact]) -> None:
+        self._given = {key.lower(): value for key, value in raw.items()}
+        self._shown = shown
+
+    def text(self, key: str) -> str:
+        value = self._given.get(key)
+        return one_line(value) if isinstance(value, str | int | float) else ""
+
+    def word(self, key: str) -> str:
+        return re.sub("[ -]", "_", self.text(key).upper())
+
+    def facts(self, *keys: str) -> list[Fact]:
+        """Ids that the model was not shown are ignored."""
+        # Read as text, which serves for one id, a list of them, or several in one string.
+        ids = _ID.findall(" ".join(str(self._given.get(key)) for key in keys).lower())
+        return [self._shown[id] for id in dict.fromkeys(ids) if id in self._shown]
+
+    @property
+    def triple(self) -> tuple[str, str, str] | None:
+        parts = self.text("subject"), self.text("predicate"), self.text("object")
+        return parts if any(parts) else None
+
+    @property
+    def reason(self) -> str:
+        return redact(self.text("reason"))[:_LONGEST_REASON] or "the model gave no reason"

@@ -1,14 +1,26 @@
 """Rates every fact's freshness, and moves its standing towards that rating once a day. It uses no model."""
 
+import shlex
 import sqlite3
-from datetime import date, datetime, tzinfo
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime, timedelta, tzinfo
+from itertools import groupby
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
 
-from extractor.core.dream_settings import DreamSettings
+from extractor.core import files
+from extractor.core.dream_settings import ARCHIVE, SYNTHESIS, TEMPORAL_UPDATE, DreamSettings
+from extractor.core.records import Evidence, Fact
 from extractor.core.settings import Settings
-from extractor.dream.standing import Freshness
-from extractor.memory import store, usage
+from extractor.core.workspace import Workspace
+from extractor.dream.night import Night
+from extractor.dream.report import GAP_MAP, STALENESS_MAP, Operation
+from extractor.memory import store
+from extractor.memory.markdown.escaping import escape
+from extractor.memory.standings import Freshness
 from extractor.memory.store import IN_FILE
+from extractor.recall.citations import usage
 
 BASES: dict[Freshness, float] = {
     "FRESH": 1.0,
@@ -29,6 +41,16 @@ _FACTS = """
             AND schema IS NOT (SELECT max(version) FROM fact_schemas) AS outdated
     FROM facts LEFT JOIN standings ON standings.fact_id = id LEFT JOIN confirmations ON confirmations.fact_id = id
     WHERE status IN ('active', 'superseded', 'archived') ORDER BY number"""
+
+_ANOTHER_OCCASION = timedelta(hours=12)  # in one session, which can run for months
+_SUPPORTS = """
+    SELECT facts.id, support.fact_id FROM review JOIN review_steps own ON own.item = review.id
+    JOIN facts ON facts.id = own.fact_id AND origin = 'synthesis' AND status = 'active'
+    JOIN review_steps support ON support.item = review.id AND support.fact_id != facts.id
+    WHERE review.kind = ? AND NOT EXISTS (SELECT 1 FROM changes WHERE changes.id = facts.id AND action = 'supersede')"""
+
+Severity = Literal["Critical", "High", "Medium"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 
 class Rated(NamedTuple):
@@ -94,3 +116,146 @@ def _freshness(row: sqlite3.Row, today: date, seen: date, settings: DreamSetting
     if row["rule"] or age < settings.fresh_days:
         return "FRESH"
     return "AGING" if age < settings.aging_days else "STALE"
+
+
+def mark_undermined(night: Night) -> None:
+    if _undermined(night.db):
+        with night.memory.change(night.run) as editor:
+            marked = [
+                editor.supersede(id, by=support.superseded_by, on=support.superseded_on or night.today)
+                for id, support in _undermined(night.db).items()  # now under the lock
+            ]
+        reason = "a fact that it rests on was replaced"
+        night.report.operations += [Operation(TEMPORAL_UPDATE, "applied", [fact], reason) for fact in marked]
+
+
+def archive_confirmed(night: Night) -> None:
+    if _confirmed_as_superseded(night):
+        with night.memory.change(night.run) as editor:
+            archived = [editor.archive(fact.id) for fact in _confirmed_as_superseded(night)]  # now under the lock
+        reason = "its successor was confirmed a second time"
+        night.report.operations += [Operation(ARCHIVE, "applied", [fact], reason) for fact in archived]
+
+
+def _undermined(db: sqlite3.Connection) -> dict[str, Fact]:
+    """For each synthesis, a fact under it that was replaced. Never one whose mark the user has taken back."""
+    supports = db.execute(_SUPPORTS, (SYNTHESIS,)).fetchall()
+    merged = store.merged(db) if supports else {}
+    facts = ((id, store.get(db, store.last_heir(support, merged))) for id, support in supports)
+    return {id: fact for id, fact in facts if fact and fact.superseded_on}
+
+
+def _confirmed_as_superseded(night: Night) -> list[Fact]:
+    """Never a line of the user's, nor one that was archived before and that the user has put back."""
+    db, zone, today = night.db, night.workspace.settings.timezone, night.today
+    rows = db.execute(
+        """SELECT * FROM facts WHERE superseded_by IS NOT NULL AND status = 'superseded' AND origin != 'user'
+           AND NOT EXISTS (SELECT 1 FROM changes WHERE changes.id = facts.id AND action = 'archive')"""
+    ).fetchall()
+    merged, due = store.merged(db), []
+    for fact in map(store.fact_from_row, rows):
+        own = {each.turn_key for each in store.evidence(db, fact.id)}
+        since = [
+            each
+            for each in store.evidence(db, store.last_heir(fact.superseded_by or "", merged))
+            if each.turn_key not in own and (fact.superseded_on or fact.day) <= each.at.astimezone(zone).date() <= today
+        ]
+        if _is_said_twice(since):
+            due.append(fact)
+    return due
+
+
+def _is_said_twice(oldest_first: Sequence[Evidence]) -> bool:
+    sessions = {each.source.rpartition(":")[0] for each in oldest_first}
+    return len(sessions) > 1 or (bool(sessions) and oldest_first[-1].at - oldest_first[0].at >= _ANOTHER_OCCASION)
+
+
+class Finding(NamedTuple):
+    severity: Severity
+    kind: str
+    fact: Rated
+    problem: str
+    answer: Literal["confirm", "archive"]  # the `extractor review` action that clears it
+
+
+def find(rated: Sequence[Rated], settings: DreamSettings) -> list[Finding]:
+    """Most severe first, and then as in `rated`."""
+    current = [fact for fact in rated if fact.freshness != "SUPERSEDED"]
+    found = [*(finding for fact in current for finding in _of_fact(fact, settings)), *_of_subjects(current)]
+    return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
+
+
+def track(db: sqlite3.Connection, findings: Sequence[Finding]) -> tuple[int, int]:
+    """Remember the open findings. Returns how many are new, and how many of the earlier ones were acted on."""
+    now = {(finding.fact.id, finding.kind) for finding in findings}
+    before = {(id, kind) for id, kind in db.execute("SELECT fact_id, kind FROM findings")}
+    # A finding may also pass by itself, as when its fact is used again.
+    answered = """SELECT NOT EXISTS (SELECT 1 FROM facts WHERE id = ?1 AND status = 'active')
+                  OR EXISTS (SELECT 1 FROM confirmations WHERE fact_id = ?1)"""
+    acted_on = sum(db.execute(answered, (id,)).fetchone()[0] for id, _ in before - now)
+    db.executemany("DELETE FROM findings WHERE fact_id = ? AND kind = ?", before - now)
+    db.executemany("INSERT INTO findings VALUES (?, ?)", sorted(now - before))
+    return len(now - before), acted_on
+
+
+def _of_fact(fact: Rated, settings: DreamSettings) -> Iterator[Finding]:
+    if fact.freshness == "EXPIRED":
+        yield Finding("Critical", "EXPIRED", fact, "Its last day has passed, and nothing has replaced it.", "archive")
+        return
+    if fact.freshness == "NEEDS_REVERIFICATION":
+        yield Finding("High", "NEEDS_REVERIFICATION", fact, "The lines that it cites have changed.", "confirm")
+    if fact.standing < settings.weak_below:
+        problem = f"Its standing is {fact.standing:.2f}, and it was last said or used on {fact.seen}."
+        yield Finding("High", "LOW_STANDING", fact, problem, "confirm")
+    if fact.outdated:
+        yield Finding("High", "NEEDS_REBUILD", fact, "It was made under an older fact schema.", "confirm")
+
+
+def _of_subjects(current: Sequence[Rated]) -> Iterator[Finding]:
+    subjects = defaultdict(list)
+    for fact in current:
+        if fact.freshness != "EXPIRED":  # those have their finding
+            subjects[fact.scope, fact.subject.casefold()].append(fact)
+    for facts in subjects.values():
+        if not any(fact.freshness in ("FRESH", "AGING") for fact in facts):
+            problem = "Its subject has no FRESH or AGING fact, and this is the latest."
+            yield Finding("Medium", "COVERAGE_GAP", max(facts, key=lambda fact: fact.seen), problem, "confirm")
+
+
+def write_maps(
+    workspace: Workspace,
+    today: date,
+    rated: Sequence[Rated],
+    findings: Sequence[Finding],
+    related: Mapping[str, Sequence[str]],
+) -> None:
+    _write_map(workspace.private / STALENESS_MAP, _staleness(today, rated, related))
+    _write_map(workspace.private / GAP_MAP, _gaps(workspace, today, findings))
+
+
+def _write_map(path: Path, lines: Iterable[str]) -> None:
+    content = "".join(f"{line}\n" for line in lines).encode(errors="replace")
+    if not path.exists() or path.read_bytes() != content:
+        files.replace_file(path, content)
+
+
+def _staleness(today: date, rated: Sequence[Rated], related: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    yield f"# Staleness map\n\nEvery fact in learned.md as of {today}, worst first.\n"
+    yield "| Id | Freshness | Standing | Last said or used | Fact | Related |\n|---|---|---|---|---|---|"
+    for fact in sorted(rated, key=lambda fact: (BASES[fact.freshness], fact.standing, fact.seen)):
+        text, others = escape(fact.statement), " ".join(related.get(fact.id, ()))
+        yield f"| {fact.id} | {fact.freshness} | {fact.standing:.2f} | {fact.seen} | {text} | {others} |"
+
+
+def _gaps(workspace: Workspace, today: date, findings: Sequence[Finding]) -> Iterator[str]:
+    yield f"# Gap map\n\nAs of {today}."
+    if not findings:
+        yield "No findings."
+        return
+    yield "Each Action clears its finding. Where a fact no longer holds, write `archive` in place of `confirm`."
+    where = shlex.quote(str(workspace.root))
+    for severity, group in groupby(findings, key=lambda finding: finding.severity):
+        yield f"\n## {severity}\n"
+        for _, kind, fact, problem, answer in group:
+            yield f"- {kind} {fact.id}: {escape(fact.statement)}\n  {problem}"
+            yield f"  **Action**: `extractor review {answer} {fact.id} --workspace {where}`"

@@ -5,17 +5,16 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 
+from extractor.collect.progress import Progress
 from extractor.core import clock, database, locks, runs
 from extractor.core.errors import FAILURES, explain, noting_failure
+from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.dream import findings, gates, log, maps, outdated
-from extractor.dream.decay import decay
-from extractor.dream.night import Night
-from extractor.dream.plan import COMMAND, Plan
-from extractor.dream.report import ALREADY_RUNNING, Report
-from extractor.dream.rereading import compare_cited_turns
-from extractor.dream.signals import asleep_since, finish_dream, read_signals
-from extractor.memory import guard, links
+from extractor.dream.decay import archive_confirmed, decay, find, mark_undermined, track, write_maps
+from extractor.dream.night import Night, Plan, asleep_since, finish_dream, is_recent, read_signals
+from extractor.dream.report import ALREADY_RUNNING, COMMAND, Decayed, Report, add_to_totals, write_log
+from extractor.dream.reverification import compare_cited_turns
+from extractor.memory import proposals
 from extractor.memory.memory import Memory
 
 _DREAM_LOCK = "dream"  # held beside the run lock, to tell a dream from an extraction
@@ -58,8 +57,8 @@ def _dream(night: Night) -> None:
         report.why_not = f"Hibernating: no new transcript or journal since {since}. To dream anyway, add --force."
         return
     with night.counting_errors("decay"):
-        outdated.mark_undermined(night)
-        outdated.archive_confirmed(night)
+        mark_undermined(night)
+        archive_confirmed(night)
     with night.counting_errors("decay"):
         _decay(night)
     if report.decayed and not report.decayed.facts:
@@ -75,20 +74,20 @@ def _decay(night: Night) -> None:
     compare_cited_turns(night.workspace, db, today)
     with database.transaction(db):
         rated, moved = decay(db, night.workspace.settings, today)
-        found = findings.find(rated, night.settings)
+        found = find(rated, night.settings)
         ratings = dict(Counter(str(fact.freshness) for fact in rated).most_common())
-        decayed = log.Decayed(len(rated), moved, ratings, len(found), *findings.track(db, found))
-        log.add_to_totals(db, today, decayed)
+        decayed = Decayed(len(rated), moved, ratings, len(found), *track(db, found))
+        add_to_totals(db, today, decayed)
     night.report.decayed = decayed
     if not night.plan.dry_run:
-        maps.write_maps(night.workspace, today, rated, found, links.related(db))
+        write_maps(night.workspace, today, rated, found, proposals.cross_references(db))
 
 
 def _pass_gates(night: Night) -> None:
     with _holding(night, _DREAM_LOCK) as is_only_dream:
         if not is_only_dream:
             return
-        night.report.why_not = None if night.plan.force else gates.first_shut(night)
+        night.report.why_not = None if night.plan.force else first_shut(night)
         if night.report.why_not:
             return
         with _holding(night, locks.RUN) as is_only_job:
@@ -109,9 +108,12 @@ def _holding(night: Night, lock: str) -> Iterator[bool]:
 
 def _finish(night: Night) -> None:
     db, report = night.db, night.report
-    if guard.is_held(db, night.run):
+    if proposals.is_held(db, night.run):
         for operation in report.operations:
-            if operation.state == "applied" and operation.kind not in (links.CROSS_REFERENCE, links.SUGGEST_MERGE):
+            if operation.state == "applied" and operation.kind not in (
+                proposals.CROSS_REFERENCE,
+                proposals.SUGGEST_MERGE,
+            ):
                 operation.state = "held"
     reason = report.not_activity_reason
     runs.finish(
@@ -119,4 +121,33 @@ def _finish(night: Night) -> None:
     )
     if report.decayed and not night.plan.dry_run:
         runs.compact(db, idle_days=night.settings.idle_record_days, error_days=night.settings.error_record_days)
-        log.write_log(night.workspace, db)
+        write_log(night.workspace, db)
+
+
+def first_shut(night: Night) -> str | None:
+    return _time_gate(night) or _activity_gate(night) or _queue_gate(night)
+
+
+def _time_gate(night: Night) -> str | None:
+    signals, settings = night.signals, night.settings
+    if signals.last_success and is_recent(signals.last_success, signals, settings):
+        return f"time gate: the model steps last succeeded less than {settings.hours_between:g} hours ago"
+    return None
+
+
+def _activity_gate(night: Night) -> str | None:
+    settings, changed = night.settings, len(night.signals.changed)
+    if settings.every_night or changed >= settings.changed_facts or night.signals.quiet_days >= settings.quiet_days:
+        return None
+    return (
+        f"activity gate: {count(changed, 'new or changed fact')}; it takes {settings.changed_facts}, "
+        f"or a memory unchanged for {count(settings.quiet_days, 'day')}"
+    )
+
+
+def _queue_gate(night: Night) -> str | None:
+    if night.plan.after_extraction and Progress(night.db).backlog("pending"):
+        return "queue gate: turns wait to be extracted, and the budget goes to them first"
+    if not night.plan.dry_run and any(locks.is_held(night.workspace, lock) for lock in (locks.RUN, locks.QUEUE)):
+        return "queue gate: an extraction is running or waiting"
+    return None

@@ -4,9 +4,8 @@ from extractor.budget.ledger import Ledger
 from extractor.core import locks
 from extractor.dream import consolidate, prune, synthesize
 from extractor.dream.asking import Asker, TimedOut
-from extractor.dream.night import Night
-from extractor.dream.plan import COMMAND
-from extractor.dream.signals import is_finished
+from extractor.dream.night import Night, is_finished
+from extractor.dream.report import COMMAND
 from extractor.llm import answers
 from extractor.llm.ask import Client
 from extractor.llm.choice import choose_judge, choose_model

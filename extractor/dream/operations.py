@@ -9,14 +9,13 @@ from typing import Any, get_args
 
 from extractor.core import clock
 from extractor.core.dream_settings import ARCHIVE, MERGE, SYNTHESIS, TEMPORAL_UPDATE
-from extractor.core.records import Fact, Status, Verdict
+from extractor.core.records import Evidence, Fact, Hints, Status, Verdict
 from extractor.core.settings import Settings
-from extractor.dream import wording
 from extractor.dream.report import Operation
-from extractor.dream.wording import Triple
-from extractor.memory import links, proposals, review, store, word_index
+from extractor.memory import proposals, review, store, word_index
 from extractor.memory.editor import Editor
-from extractor.verify.judge import Case
+from extractor.verify.exact import check_wording
+from extractor.verify.judge import Case, Known, case_from_quotes
 from extractor.verify.values import brings_new_values
 
 Updates = Mapping[str, Mapping[str, Any]]
@@ -24,6 +23,11 @@ Updates = Mapping[str, Mapping[str, Any]]
 _SYNTHESIS_CONFIDENCE = 0.6  # the band of what is inferred
 _NEAREST_PATTERNS = 20
 _REPEATS = "it repeats one of its facts, or an earlier synthesis"
+
+Triple = tuple[str, str, str]
+
+_QUOTES_PER_FACT = 12  # its first citation at the longest; later evidence only repeats it
+_BETWEEN_SOURCES = "; "
 
 
 class _Dropped(Exception):
@@ -76,7 +80,7 @@ class Drafts:
             heir = later
             if triple and triple != later.triple and later.origin != "user":
                 _drop_if(any(triple == fact.triple for fact in earlier), "its text is the earlier fact's")
-                heir = wording.drawn_from(facts, triple)
+                heir = drawn_from(facts, triple)
             mark = {"status": "superseded", "superseded_on": self._last_said(later)[0], "superseded_by": heir.id}
             updates = {**{fact.id: mark for fact in earlier}, later.id: _merged_into(heir, later)}
             self._add(TEMPORAL_UPDATE, reason, facts, updates, heir, earlier)
@@ -88,7 +92,7 @@ class Drafts:
             facts = sorted(facts, key=lambda fact: (fact.day, fact.date))
             _drop_if(len({fact.subject.casefold() for fact in facts}) < 2, "it rests on facts of one subject")
             pattern = replace(
-                wording.drawn_from(facts, triple),
+                drawn_from(facts, triple),
                 origin="synthesis",
                 confidence=min(_SYNTHESIS_CONFIDENCE, *(fact.confidence for fact in facts)),
                 kind=None,
@@ -118,7 +122,7 @@ class Drafts:
         if proposals.was_made(self._db, proposals.item_id(kind, updates)):
             return
         try:
-            case = wording.case_for(self._db, result, facts, compared)
+            case = case_for(self._db, result, facts, compared)
         except ValueError as error:
             raise _Dropped(f"its text is not grounded: {error}") from error
         # One fact may be the result of two operations, and a verdict is known by its fact's id.
@@ -155,14 +159,16 @@ class Operations:
             self._queue(ARCHIVE, reason, [fact], {fact.id: {"status": "archived"}}, None, sure=True)
 
     def link(self, kind: str, facts: Sequence[Fact], reason: str) -> None:
-        if len(facts) > 1 and (item := links.note(self.editor, kind, reason, [fact.id for fact in facts])):
+        if len(facts) > 1 and (
+            item := proposals.link(self._db, self.editor.run, kind, reason, [fact.id for fact in facts])
+        ):
             self.made.append(Operation(kind, "applied", list(facts), reason, item))
 
     def _queue(
         self, kind: str, reason: str, facts: Sequence[Fact], updates: Updates, result: Fact | None, *, sure: bool
     ) -> None:
         _drop_if(any(store.get(self._db, fact.id) != fact for fact in facts), "another operation changed its facts")
-        new = [(result, wording.evidence_of(self._db, facts))] if result and result.id not in updates else []
+        new = [(result, evidence_of(self._db, facts))] if result and result.id not in updates else []
         item = self.editor.propose(kind, reason, updates, new)
         if item and (queued := proposals.get(self._db, item)):
             if at_once := sure and kind in self._settings.dream.apply_at_once:
@@ -200,7 +206,7 @@ def _drop_if(is_wrong: bool, why: str) -> None:
 
 def _joined(facts: Sequence[Fact], triple: Triple) -> Fact:
     return replace(
-        wording.drawn_from(facts, triple),
+        drawn_from(facts, triple),
         date=facts[0].date,
         confidence=max(fact.confidence for fact in facts),
         because=next((fact.because for fact in reversed(facts) if fact.because), None),
@@ -210,3 +216,32 @@ def _joined(facts: Sequence[Fact], triple: Triple) -> Fact:
 
 def _merged_into(heir: Fact, fact: Fact) -> dict[str, Any]:
     return {} if fact.id == heir.id else {"status": "archived", "superseded_by": heir.id}
+
+
+def evidence_of(db: sqlite3.Connection, facts: Sequence[Fact]) -> list[Evidence]:
+    return [each for fact in facts for each in store.evidence(db, fact.id)]
+
+
+def drawn_from(facts: Sequence[Fact], triple: Triple) -> Fact:
+    """A new fact with all of these facts' citations, and the rest as the last of them has it."""
+    citations = (citation for fact in facts for citation in fact.source.split(_BETWEEN_SOURCES) if citation)
+    source, last = _BETWEEN_SOURCES.join(dict.fromkeys(citations)), facts[-1]
+    subject, predicate, object = triple
+    id = store.fact_id(last.scope, *triple, source)
+    return replace(last, id=id, subject=subject, predicate=predicate, object=object, source=source, origin="extracted")
+
+
+def case_for(db: sqlite3.Connection, result: Fact, facts: Sequence[Fact], compared: Sequence[Fact]) -> Case:
+    """Raises ValueError if the result's words fail the exact checks. The facts' own words are not checked again."""
+    quoted = [case_from_quotes(fact, _quotes(db, fact), (), Hints()) for fact in facts]
+    turns = [turn for case in quoted for turn in case.cited]
+    turns = [replace(turn, session="quotes", line=line) for line, turn in enumerate(turns, 1)]
+    candidate = replace(quoted[0].candidate, fact=replace(result, because=None))
+    if not (settled := result.triple in (fact.triple for fact in facts)):
+        candidate = check_wording(candidate, turns, [fact.statement for fact in facts])
+    return Case(candidate, turns, known=[Known(fact) for fact in compared], settled=settled)
+
+
+def _quotes(db: sqlite3.Connection, fact: Fact) -> list[Evidence]:
+    """A line that the user wrote is its own quote."""
+    return [] if fact.origin == "user" else store.evidence(db, fact.id)[:_QUOTES_PER_FACT]

@@ -11,7 +11,7 @@ from extractor.core import runs
 from extractor.core.errors import ExtractorError, UsageError
 from extractor.core.records import EVERYWHERE, REDACTED, Candidate, Citation, Evidence, Fact, Hints, Relation, Verdict
 from extractor.llm.choice import choose_judge, choose_model
-from extractor.memory import accidents, proposals, rejections, review, store, verdicts
+from extractor.memory import lost_lines, proposals, rejections, review, store, verdicts
 from extractor.memory.editor import Editor
 from extractor.memory.memory import Memory
 from extractor.memory.rejections import Stopped
@@ -55,7 +55,7 @@ def approve(memory: Memory, ids: Sequence[str]) -> review.Answered:
 
 
 def _stopped(db: sqlite3.Connection, id: str) -> Stopped | None:
-    if len(id) < store.SHORTEST_ID or id == accidents.ITEM or proposals.state(db, proposals.whole_id(db, id)):
+    if len(id) < store.SHORTEST_ID or id == lost_lines.ITEM or proposals.state(db, proposals.whole_id(db, id)):
         return None
     found = [each for each in rejections.listed(db, written_too=True) if each.id.startswith(id)]
     return found[0] if len(found) == 1 else None

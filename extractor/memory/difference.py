@@ -2,21 +2,22 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from extractor.collect.conversation.off_record import without_private
 from extractor.collect.redact import redact_parts
 from extractor.core.records import Fact
-from extractor.memory import changes, pairing, store
-from extractor.memory.markdown import lines, places
+from extractor.memory import changes, store
+from extractor.memory.markdown import layout, lines
 from extractor.memory.markdown.document import Document
 from extractor.memory.markdown.escaping import has_stray_bytes, storable
+from extractor.memory.markdown.layout import Place
 from extractor.memory.markdown.outline import Outline, is_unclear_day_heading
-from extractor.memory.markdown.places import Place
-from extractor.memory.pairing import Entry
 
 LONGEST_LINE = 50_000  # characters; a fact has a few hundred
 _LONGEST_LEAD = 600  # characters that each item of a list repeats
@@ -25,6 +26,31 @@ CONFLICT = (
     "git has marked a merge conflict here. Until it is resolved, its new lines are not read and no fact is retired. "
     "Keep the lines that you want, and delete the markers"
 )
+
+_ALIKE = 0.6  # the share of words that an edit in place keeps, at least
+_WORDS_COMPARED = 200
+
+# What an edit leaves alone, surest first, given a fact and the line above it. A key of None matches nothing.
+Key = Callable[[Fact, int | None], Hashable]
+_SURE_KEYS: tuple[Key, ...] = (
+    lambda fact, _: (fact.statement, fact.source, fact.scope),
+    lambda fact, _: fact.statement,
+    lambda fact, _: (fact.source, fact.subject, fact.predicate),
+    lambda fact, _: (fact.source, fact.subject, fact.object) if fact.object else None,
+    lambda fact, _: (fact.source, fact.predicate, fact.object) if fact.object else None,
+    lambda fact, _: (fact.scope, fact.subject, fact.predicate),
+    lambda fact, above: (above, fact.source) if fact.source else None,
+)
+_WEAK_KEYS: tuple[Key, ...] = (lambda fact, _: fact.source or None, lambda _, above: (above,))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    """A fact's line in the old or the new file."""
+
+    fact: Fact
+    line: str
+    after: int | None  # the checksum of the line above
 
 
 class Problem(NamedTuple):
@@ -45,7 +71,7 @@ class Version:
         return [self.outline.day_at(index) for index in self.where.get(line, ())]
 
     def place(self, index: int) -> Place:
-        return places.place_of(self.document, self.outline, index, self._cursor)
+        return layout.place_of(self.document, self.outline, index, self._cursor)
 
     def places(self, line: str) -> list[Place]:
         return [self.place(index) for index in self.where.get(line, ())]
@@ -121,7 +147,7 @@ def compare(
     fresh = [entry for entry in fresh if entry not in forgotten]
     gone = _entries(db, {id: line for id, line in shown.items() if line not in new.where}, old)
     # A line that we wrote just before a crash, or that was lost, may also turn up edited.
-    pairs = pairing.pair(gone + _entries(db, awaited, old), fresh) if fresh else {}
+    pairs = pair(gone + _entries(db, awaited, old), fresh) if fresh else {}
     paired = set(pairs.values())
     return Difference(
         old,
@@ -214,3 +240,37 @@ def _moves(old: Version, new: Version, shown: dict[str, str]) -> Iterator[tuple[
             was, now = old.days(line), new.days(line)
             if now[0] and set(was).isdisjoint(now):
                 yield id, now[0]
+
+
+def pair(gone: Sequence[Entry], new: Sequence[Entry]) -> dict[Entry, Entry]:
+    """Maps each new entry that is an edit to the entry that it was."""
+    pairs: dict[Entry, Entry] = {}
+    if gone:
+        by_line = {entry.line: entry for entry in gone}  # an item that has only gained lines
+        pairs = {each: by_line.pop(first) for each in new if (first := each.line.splitlines()[0]) in by_line}
+        for key in _SURE_KEYS:
+            pairs |= _match(gone, new, pairs, key, must_be_alike=False)
+        for key in _WEAK_KEYS:
+            pairs |= _match(gone, new, pairs, key, must_be_alike=True)
+    return pairs
+
+
+def _match(
+    gone: Sequence[Entry], new: Sequence[Entry], paired: dict[Entry, Entry], key: Key, *, must_be_alike: bool
+) -> dict[Entry, Entry]:
+    """More pairs, of entries that have the same key. Several with one key are paired in order."""
+    taken, pairs = set(paired.values()), {}
+    waiting: dict[Hashable, deque[Entry]] = defaultdict(deque)
+    for entry in gone:
+        if entry not in taken and (value := key(entry.fact, entry.after)) is not None:
+            waiting[value].append(entry)
+    for entry in new:
+        queue = entry not in paired and waiting.get(key(entry.fact, entry.after))
+        if queue and (not must_be_alike or _are_alike(queue[0].fact, entry.fact)):
+            pairs[entry] = queue.popleft()
+    return pairs
+
+
+def _are_alike(old: Fact, new: Fact) -> bool:
+    one, other = (fact.statement.casefold().split()[:_WORDS_COMPARED] for fact in (old, new))
+    return SequenceMatcher(None, one, other).ratio() >= _ALIKE

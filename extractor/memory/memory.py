@@ -7,20 +7,22 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 
-from extractor.core import database, files, locks
+from extractor.core import database, files, locks, runs
 from extractor.core.database import transaction
 from extractor.core.errors import ExtractorError
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.memory import accidents, guard, instincts, late_writes, learned_file, upgrade, withdrawal, writer
+from extractor.memory import instincts, learned_file, lost_lines, proposals, upgrade
 from extractor.memory.editor import Editor
-from extractor.memory.intake import Intake
+from extractor.memory.user_edits import Intake
 
 log = logging.getLogger(__name__)
 
 _READER_PATIENCE_SECONDS = 1  # after that a reader goes on: whoever holds the lock takes in the edits
 _WRITE_ATTEMPTS = 20
 _TIMESTAMP_GRAIN_SECONDS = 2  # the coarsest among file systems; within it an edit may leave the times as they were
+
+_WITHDRAW = "withdraw"
 
 
 class NotWritten(ExtractorError):
@@ -54,7 +56,7 @@ class Memory:
             self._catch_up()
             with transaction(self.db):
                 yield Editor(self.db, run)
-                warning = guard.check(self.db, run, self.workspace.settings.dream)
+                warning = proposals.guard_size(self.db, run, self.workspace.settings.dream)
             if warning:
                 self._warn_once(warning)
             self._write()
@@ -64,7 +66,7 @@ class Memory:
         """Put back the lines that were lost by accident. Returns how many facts those are."""
         with self._lock():
             self._take_in()
-            restored = accidents.release(self.db)
+            restored = lost_lines.release(self.db)
             self._write()
         return restored
 
@@ -72,8 +74,8 @@ class Memory:
         return nullcontext() if self._dry_run else locks.named_lock(self.workspace, locks.WRITE).acquire(timeout)
 
     def _is_in_step(self) -> bool:
-        is_due = upgrade.is_due(self.db) or withdrawal.is_due(self.db)
-        if is_due or writer.is_behind(self.db) or late_writes.have_arrived(self.workspace):
+        is_due = upgrade.is_due(self.db) or _has_withdrawn_turns(self.db)
+        if is_due or learned_file.is_behind(self.db) or learned_file.has_late_writes(self.workspace):
             return False
         stamp = self._stamp()
         if stamp is not None and stamp == self._unchanged_stamp:
@@ -97,16 +99,16 @@ class Memory:
         if not self._dry_run:
             with self._warning_if_not_written(), _writing(self.workspace.learned):
                 files.clear_abandoned_drafts(files.followed(self.workspace.learned).parent)
-                late_writes.carry_over(self.workspace)
+                learned_file.carry_over_late_writes(self.workspace)
         is_upgrading = upgrade.is_due(self.db)
         if is_upgrading:
             self._take_in()  # first, as the user may have edited a line that is about to be redacted
             with transaction(self.db):
                 upgrade.redact_store(self.db)
         self._take_in(reread=is_upgrading)
-        if withdrawal.is_due(self.db):
+        if _has_withdrawn_turns(self.db):
             with transaction(self.db):
-                if warning := withdrawal.retire_facts(self.db):
+                if warning := _retire_withdrawn(self.db):
                     self._warn_once(warning)
         with self._warning_if_not_written():
             self._write()
@@ -138,7 +140,7 @@ class Memory:
 
     def _write_learned(self) -> None:
         for _ in range(_WRITE_ATTEMPTS):
-            if not writer.is_behind(self.db) or writer.write(self.db, self.workspace, self._take_in()):
+            if not learned_file.is_behind(self.db) or learned_file.write(self.db, self.workspace, self._take_in()):
                 return
         raise NotWritten(
             f"Another program keeps changing {self.workspace.learned}. "
@@ -146,11 +148,11 @@ class Memory:
         )
 
     def _warn_of_losses(self) -> None:
-        if lost := accidents.count(self.db):
+        if lost := lost_lines.count(self.db):
             self._warn_once(
                 f"{self.workspace.learned} lacks the lines of {count(lost, 'fact')}. That looks like an accident, so "
-                f"nothing was retired.\n  To restore them: extractor review approve {accidents.ITEM}"
-                f"\n  If you meant it: extractor review reject {accidents.ITEM}"
+                f"nothing was retired.\n  To restore them: extractor review approve {lost_lines.ITEM}"
+                f"\n  If you meant it: extractor review reject {lost_lines.ITEM}"
             )
 
     @contextmanager
@@ -182,3 +184,31 @@ def _writing(path: Path) -> Iterator[None]:
             f"Cannot write {path}: {error.strerror or error}. Check its permissions, its folder's, and the free "
             "disk space. The changes are kept, and the next command will write them."
         ) from error
+
+
+def _has_withdrawn_turns(db: sqlite3.Connection) -> bool:
+    return db.execute("SELECT 1 FROM withdrawn_turns").fetchone() is not None
+
+
+def _retire_withdrawn(db: sqlite3.Connection) -> str | None:
+    """Those that rest on nothing else. Call it in a transaction; it returns what to tell the user.
+
+    They are not erased, since the request may have been misunderstood.
+    """
+    rows = db.execute(
+        """SELECT id FROM facts JOIN evidence ON fact_id = id
+           WHERE origin = 'extracted' AND status IN ('active', 'superseded', 'pending')
+           GROUP BY id HAVING min(turn_key IN withdrawn_turns) ORDER BY number"""
+    )
+    ids = [id for (id,) in rows]
+    db.execute("DELETE FROM withdrawn_turns")
+    if not ids:
+        return None
+    editor = Editor(db, runs.start(db, _WITHDRAW))
+    for id in ids:
+        editor.revise("retire", id, {"status": "retired"})
+    runs.finish(db, editor.run, "complete")
+    return (
+        f"Retired {count(len(ids), 'fact')} from turns that were taken off the record since: {', '.join(ids)}. "
+        f"To erase one for good: extractor forget ID. To take that back: extractor undo {editor.run}"
+    )

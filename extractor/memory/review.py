@@ -2,13 +2,17 @@
 
 import sqlite3
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from extractor.collect.redact import redact
 from extractor.core import runs
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
-from extractor.memory import accidents, changes, proposals, store
+from extractor.core.terminal import one_line
+from extractor.memory import changes, lost_lines, proposals, store
 from extractor.memory.editor import Editor
+from extractor.memory.markdown import lines
 from extractor.memory.memory import Memory
 from extractor.memory.proposals import Item, Step
 
@@ -18,6 +22,10 @@ ALL = "all"
 Settle = Callable[[Editor, Fact], object]
 Queue = Callable[[Editor], list[str]]
 Decide = Callable[[Editor, Item], None]
+
+_MOST_FACTS_SHOWN = 10
+_MOST_QUOTES_SHOWN = 4  # of each fact
+_QUOTE_WIDTH = 300
 
 
 @dataclass(slots=True)
@@ -35,7 +43,7 @@ def pending(db: sqlite3.Connection) -> list[Item]:
 def known_ids(db: sqlite3.Connection, ids: Sequence[str]) -> list[str]:
     """The whole ids of these items. Raises UsageError for one that there never was."""
     ids = [proposals.whole_id(db, id) for id in ids]
-    if unknown := [id for id in ids if id not in (ALL, accidents.ITEM) and not proposals.state(db, id)]:
+    if unknown := [id for id in ids if id not in (ALL, lost_lines.ITEM) and not proposals.state(db, id)]:
         raise UsageError(f"Nothing waits under the id {', '.join(unknown)}. `extractor review` lists what does.")
     return ids
 
@@ -44,8 +52,8 @@ def approve(memory: Memory, run: str, ids: Sequence[str], queue: Queue, settle: 
     """`queue` adds items to be approved with these, and `settle` is given each waiting fact once it is active."""
 
     def decide(editor: Editor, item: Item) -> None:
-        if item.id == accidents.ITEM:
-            accidents.release(editor.db)
+        if item.id == lost_lines.ITEM:
+            lost_lines.release(editor.db)
             return
         revised = carry_out(editor, item, "approve")
         if item.kind == proposals.WAITING_FACT:
@@ -88,10 +96,10 @@ def _answer(
     db, answered = editor.db, Answered(editor.run)
     for id in [item.id for item in every(db)] if ALL in ids else dict.fromkeys(ids):
         # Looked up one by one, since an earlier answer may have changed this item's facts.
-        if item := _lost_lines(db) if id == accidents.ITEM else proposals.get(db, id):
+        if item := _lost_lines(db) if id == lost_lines.ITEM else proposals.get(db, id):
             decide(editor, item)
             answered.items.append(item)
-        elif id == accidents.ITEM or proposals.state(db, id) == state:
+        elif id == lost_lines.ITEM or proposals.state(db, id) == state:
             answered.repeated.append(id)
         elif ALL not in ids:
             answered.errors.append(f"{id} no longer waits: {_why_not(db, id)}.")
@@ -113,7 +121,7 @@ def _why_not(db: sqlite3.Connection, id: str) -> str:
 
 
 def _reject(editor: Editor, item: Item) -> None:
-    if item.id == accidents.ITEM:
+    if item.id == lost_lines.ITEM:
         _accept_loss(editor)
         return
     for step in item.steps:
@@ -123,16 +131,59 @@ def _reject(editor: Editor, item: Item) -> None:
 
 
 def _lost_lines(db: sqlite3.Connection) -> Item | None:
-    steps = tuple(Step(fact, {}) for fact, _ in accidents.lost(db))
+    steps = tuple(Step(fact, {}) for fact, _ in lost_lines.lost(db))
     reason = "these lines vanished from learned.md. Approve to restore them, or reject to retire their facts"
-    return Item(accidents.ITEM, accidents.ITEM, reason, steps) if steps else None
+    return Item(lost_lines.ITEM, lost_lines.ITEM, reason, steps) if steps else None
 
 
 def _accept_loss(editor: Editor) -> None:
-    for fact, older_line in accidents.lost(editor.db):
+    for fact, older_line in lost_lines.lost(editor.db):
         if older_line:
             editor.revise("edit", fact.id, {"status": "active"}, older_line)
         else:
             editor.revise("retire", fact.id, {"status": "retired"})
-    accidents.release(editor.db)
-    accidents.close_if_settled(editor.db)
+    lost_lines.release(editor.db)
+    lost_lines.close_if_settled(editor.db)
+
+
+def describe(db: sqlite3.Connection, item: Item) -> str:
+    """As in a diff: `-` is a line that goes, and `+` one that comes."""
+    text = [f"{item.id} ({item.kind}): {one_line(item.reason)}"]
+    quoted: set[str] = set()
+    for step in item.steps[:_MOST_FACTS_SHOWN]:
+        before, after = _before_and_after(db, step)
+        marked = [(" ", before)] if before == after else [("-", before), ("+", after)]
+        text += [f"{mark} {one_line(line)}" for mark, line in marked if line]
+        evidence = [each for each in store.evidence(db, step.fact.id) if each.turn_key not in quoted]
+        quoted |= {each.turn_key for each in evidence}
+        text += [
+            f"    {each.source} {each.role}: {one_line(each.quote, _QUOTE_WIDTH)}"
+            for each in evidence[:_MOST_QUOTES_SHOWN]
+        ]
+    if len(item.steps) > _MOST_FACTS_SHOWN:
+        text.append(f"  and {len(item.steps) - _MOST_FACTS_SHOWN:,} more, which --format json lists")
+    return "\n".join(text)
+
+
+def to_json(db: sqlite3.Connection, item: Item) -> dict[str, Any]:
+    changes = [_step_to_json(db, step) for step in item.steps]
+    return {"id": item.id, "kind": item.kind, "reason": item.reason, "changes": changes}
+
+
+def _step_to_json(db: sqlite3.Connection, step: Step) -> dict[str, Any]:
+    before, after = _before_and_after(db, step)
+    return {
+        "fact": step.fact.to_json(),
+        "becomes": store.to_columns(step.fields),
+        "before": before,
+        "after": after,
+        "evidence": [{"source": each.source, "quote": each.quote} for each in store.evidence(db, step.fact.id)],
+    }
+
+
+def _before_and_after(db: sqlite3.Connection, step: Step) -> tuple[str | None, str | None]:
+    """The fact's line in learned.md, where it has one."""
+    line, old, new = store.line(db, step.fact.id), step.fact, replace(step.fact, **step.fields)
+    before = line if old.status in store.IN_FILE else None
+    after = lines.amend(line, old, new) if new.status in store.IN_FILE else None
+    return before and redact(before), after and redact(after)  # a line of the user's may hold a secret

@@ -2,16 +2,31 @@
 
 import sqlite3
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from itertools import islice, takewhile
 
 from extractor.core import runs
 from extractor.core.errors import UsageError
-from extractor.memory import changes
-from extractor.memory.changes import ADOPT, BY_HAND, RETIRE, UNDO
+from extractor.core.records import Fact
+from extractor.memory import changes, proposals, store
+from extractor.memory.changes import ADOPT, BY_HAND, RETIRE, UNDO, Change
+from extractor.memory.editor import Editor
 from extractor.memory.memory import Memory
-from extractor.memory.reversal import Reversal, Undone
 
 _RUNS_SUGGESTED = 5
+
+_USERS_DOING = {"edit": "edited", "retire": "deleted", "approve": "approved", "reject": "rejected"}
+_MARK_COLUMNS = {"status", "superseded_on", "superseded_by", "line"}
+
+
+@dataclass(slots=True)
+class Undone:
+    run: str
+    command: str | None
+    removed: list[Fact] = field(default_factory=list)
+    restored: list[Fact] = field(default_factory=list)  # as they are now
+    kept: list[tuple[Fact, str]] = field(default_factory=list)  # and why
+    was_interrupted: bool = False  # an earlier undo reversed it, and this one only finished the job
 
 
 def undo(memory: Memory, run: str | None = None) -> Undone | None:
@@ -98,3 +113,108 @@ def _last_dream_and_its_approvals(db: sqlite3.Connection) -> list[str]:
     later = takewhile(lambda each: each.run != dream, changes.in_effect(db))
     approvals = dict.fromkeys(each.run for each in later if each.action == "approve" and each.id in items)
     return [*approvals, dream]
+
+
+class Reversal:
+    def __init__(self, editor: Editor, newest_first: list[Change]) -> None:
+        self._editor = editor
+        self._db = editor.db
+        self._entries = newest_first
+        self._run = newest_first[0].run
+        ids = dict.fromkeys(each.id for each in reversed(newest_first) if each.target == "facts")
+        self._facts = [fact for id in ids if (fact := store.get(self._db, id))]
+        self._added = {each.id for each in newest_first if each.target == "facts" and each.before is None}
+        self._kept: dict[str, str] = {}
+
+    def apply(self) -> Undone:
+        outdated = self._outdated_anyway()
+        arrivals = [each.id for each in self._entries if each.is_arrival]
+        claimed = {id: doing for id in arrivals if (doing := self._users_doing(id))}
+        self._kept = {id: f"you {doing} it since" for id, doing in claimed.items()}
+        for change in self._entries:
+            if change.id not in claimed:
+                self._reverse(change)
+        self._mend_marks(outdated)
+        changes.mark_undone(self._db, self._run, through=self._entries[0].number, by=self._editor.run)
+        return self._report()
+
+    def _reverse(self, change: Change) -> None:
+        if change.target == "evidence":
+            self._set(change, None)
+        elif change.target == "review":
+            # A later answer stands.
+            if change.before or proposals.state(self._db, change.id) not in ("approved", "rejected"):
+                self._set(change, change.before)
+        elif change.before is None:
+            for each in store.evidence(self._db, change.id):  # from later runs
+                changes.apply(self._db, self._editor.run, UNDO, "evidence", change.id, None, each.turn_key)
+            self._set(change, None)
+        else:
+            self._reverse_update(change, change.before, change.after or {})
+
+    def _reverse_update(self, change: Change, before: store.Columns, after: store.Columns) -> None:
+        row = self._db.execute("SELECT * FROM facts WHERE id = ?", (change.id,)).fetchone()
+        if row is None or all(row[name] == value for name, value in before.items()):
+            return
+        differing = {name for name, value in after.items() if row[name] != value}
+        if not differing:
+            self._set(change, before)
+            return
+        doing = self._users_doing(change.id)
+        fields = store.from_columns({name: value for name, value in before.items() if name != "line"})
+        if differing == {"line"} and fields and (not doing or set(after) <= _MARK_COLUMNS):
+            self._editor.revise(UNDO, change.id, fields)  # our part goes, and the rest of the line stays
+        if doing or differing != {"line"}:
+            self._kept[change.id] = f"you {doing} it since" if doing else "a later run changed it"
+
+    def _set(self, change: Change, columns: store.Columns | None) -> None:
+        if change.target != "review" or columns is None or proposals.state(self._db, change.id):
+            changes.apply(self._db, self._editor.run, UNDO, change.target, change.id, columns, change.turn_key)
+
+    def _users_doing(self, id: str) -> str | None:
+        """What the user last did to this fact after the run, if anything."""
+        for later in changes.in_effect(self._db, id=id):
+            if later.run == self._run:
+                break
+            if later.target == "facts" and later.action in _USERS_DOING:
+                return _USERS_DOING[later.action]
+        return None
+
+    def _outdated_anyway(self) -> list[tuple[str, Fact]]:
+        """Facts replaced by one of this run's that was replaced in turn: each id, with that middle fact."""
+        return [
+            (row[0], middle)
+            for middle in self._facts
+            if middle.id in self._added and middle.superseded_by
+            for row in self._db.execute("SELECT id FROM facts WHERE superseded_by = ?", (middle.id,))
+        ]
+
+    def _mend_marks(self, outdated: list[tuple[str, Fact]]) -> None:
+        """Keep a chain of replacements whole, and leave no mark whose successor is gone."""
+        for id, middle in outdated:
+            fact = store.get(self._db, id)
+            if fact and fact.status in store.IN_FILE and not store.get(self._db, middle.id):
+                mark = {"superseded_on": middle.superseded_on, "superseded_by": middle.superseded_by}
+                self._editor.revise(UNDO, id, {"status": "superseded", **mark})
+        orphans = self._db.execute(
+            """SELECT * FROM facts WHERE superseded_by IS NOT NULL AND status = 'superseded'
+               AND superseded_by NOT IN (SELECT id FROM facts)"""
+        ).fetchall()
+        listed = {fact.id for fact in self._facts}
+        for orphan in map(store.fact_from_row, orphans):
+            self._editor.revise(UNDO, orphan.id, {"status": "active"})
+            if orphan.id not in listed:
+                self._facts.append(orphan)
+
+    def _report(self) -> Undone:
+        undone = Undone(self._run, changes.command_of(self._db, self._run))
+        for before in self._facts:
+            now = store.get(self._db, before.id)
+            if now is None:
+                undone.removed.append(before)
+                continue
+            if now != before:
+                undone.restored.append(now)
+            if now.id in self._kept:
+                undone.kept.append((now, self._kept[now.id]))
+        return undone

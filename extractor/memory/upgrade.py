@@ -19,7 +19,7 @@ from extractor.core import files, forgotten, runs
 from extractor.core.records import REDACTED, Fact, Status
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.memory import changes, erasure, late_writes, store
+from extractor.memory import changes, erasure, learned_file, store
 from extractor.memory.difference import without_secrets
 from extractor.memory.editor import Editor
 from extractor.memory.markdown import lines
@@ -63,7 +63,7 @@ def finish(workspace: Workspace, db: sqlite3.Connection, *, dry_run: bool) -> No
     if not dry_run:
         forgotten.save(workspace, db, erasure.forgotten_ids(db))
         if runs.history(db, COMMAND, 1):
-            late_writes.discard(workspace)
+            learned_file.discard_old_files(workspace)
         _rewrite_files(workspace, db)
         with suppress(sqlite3.OperationalError):  # it takes room for a copy, and deleted rows are overwritten anyway
             db.execute("VACUUM")

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import Any, get_args
 
 from extractor.core.records import Fact, Status
-from extractor.dream.standing import standings
 from extractor.memory import store
+from extractor.memory.standings import standings
 
 COLUMNS = (
     *("id", "subject", "predicate", "object", "kind", "because", "date", "confidence", "source", "scope", "origin"),

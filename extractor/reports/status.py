@@ -13,8 +13,8 @@ from extractor.core import money, runs
 from extractor.core.errors import is_past
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.dream import plan as dream_plan
-from extractor.dream.log import decay_verdict
+from extractor.dream.report import COMMAND as DREAM
+from extractor.dream.report import decay_verdict
 from extractor.jobs import plan
 from extractor.jobs.report import (
     HOST_AGENT,
@@ -149,7 +149,7 @@ def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
 
 def _last_dream(db: sqlite3.Connection) -> runs.Run | None:
     """Hooks run a decay after every turn, which must not hide a dream of the same day that did more, or failed."""
-    dreams = runs.history(db, dream_plan.COMMAND)
+    dreams = runs.history(db, DREAM)
     recent = [run for run in dreams if dreams[0].started_at - run.started_at < _DAY]
     eventful = (run for run in recent if run.errors or run.details.get("model") or run.details.get("operations"))
     return next(eventful, recent[0] if recent else None)

@@ -51,7 +51,7 @@ def before_compaction(workspace: Workspace, transcript: str) -> None:
 def after_stop(workspace: Workspace, idle_seconds: float) -> None:
     """A decay now, and a dream once the agent is idle. One process waits, however many turns end meanwhile."""
     from extractor.dream.job import run_dream
-    from extractor.dream.plan import Plan
+    from extractor.dream.night import Plan
 
     with locks.if_free(workspace, _WAITER_LOCK) as first:
         run_dream(workspace, Plan(no_model=True))

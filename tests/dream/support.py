@@ -9,9 +9,9 @@ from datetime import date, datetime, timedelta
 from extractor.core import database, runs
 from extractor.core.records import Evidence, Fact
 from extractor.core.workspace import Workspace
-from extractor.dream.standing import standings
 from extractor.memory import store
 from extractor.memory.memory import Memory
+from extractor.memory.standings import standings
 from tests.support import cli
 from tests.support.judge import is_for_the_judge, verdicts
 from tests.support.nights import Nights, fact

@@ -7,7 +7,7 @@ import pytest
 
 from extractor.core import database
 from extractor.core.workspace import Workspace
-from extractor.dream.log import decay_verdict
+from extractor.dream.report import decay_verdict
 from tests.dream.support import OTHERS, STAGING, day
 from tests.support.transcripts import write_openclaw_store
 

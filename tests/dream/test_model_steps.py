@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from extractor.core.errors import ExtractorError
-from extractor.dream import log, material
+from extractor.dream import job, synthesize
 from extractor.dream.operations import Operations
 from extractor.llm import pacing
 from tests.dream.support import OTHERS, STAGING, TWINS, archive_all, day, operation, shown_ids
@@ -242,8 +242,8 @@ def test_new_journal_entries_bring_early_rem_once_and_questions_are_a_signal(dre
 
 def test_variety_beats_a_near_copy():
     ranked = [fact("api/uses/Redis 7"), fact("api/uses/Redis"), fact("wiki/runs on/BookStack")]
-    assert material.diverse(ranked, 2, relevance=0.5) == [ranked[0], ranked[2]]
-    assert material.diverse(ranked, 2, relevance=1.0) == ranked[:2]
+    assert synthesize.diverse(ranked, 2, relevance=0.5) == [ranked[0], ranked[2]]
+    assert synthesize.diverse(ranked, 2, relevance=1.0) == ranked[:2]
 
 
 def test_prune_spares_the_users_lines_and_facts_in_use(dreamer, model):
@@ -384,7 +384,7 @@ def test_a_repeat_of_a_fact_that_was_merged_away_is_evidence_for_the_merged_one(
 def test_a_dream_that_is_stopped_as_it_writes_its_record_buys_no_step_again(dreamer, model, monkeypatch):
     script_merge(dreamer, model)
     with monkeypatch.context() as patch:
-        patch.setattr(log, "write_log", lambda *_: signal.raise_signal(signal.SIGINT))
+        patch.setattr(job, "write_log", lambda *_: signal.raise_signal(signal.SIGINT))
         assert dreamer.run("dream", "--force").code == 130
     asked = model.steps
     assert dreamer.run("dream", "--force").code == 0

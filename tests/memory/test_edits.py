@@ -4,7 +4,7 @@ import pytest
 
 from extractor.core import runs
 from extractor.jobs import reviewing
-from extractor.memory import accidents, review, store
+from extractor.memory import lost_lines, review, store
 from extractor.memory.undo import undo
 from tests.memory.support import change_text, day, delete_lines, evidence, fact, learn, save, statements, text
 
@@ -147,14 +147,14 @@ def test_new_facts_are_written_while_an_accident_is_open(memory, two_runs, cause
     section = "\n## Learned — 2026-04-17\n[dns] [moved to] [Route 53] | confidence: 0.90 | source: [s17:1]\n"
     assert text(memory).endswith(section)
     assert "8443" not in text(memory)
-    reviewing.approve(memory, [accidents.ITEM])
+    reviewing.approve(memory, [lost_lines.ITEM])
     assert text(memory) == two_runs[1] + section
 
 
 def test_the_user_can_say_that_the_loss_was_meant(memory, two_runs):
     save(memory, two_runs[0])
     assert review.reject(memory, [review.ALL]).items == []
-    review.reject(memory, [accidents.ITEM])
+    review.reject(memory, [lost_lines.ITEM])
     assert statements(memory, "retired") == [NEW_PORT.statement, CACHE.statement]
     assert store.get(memory.db, PORT.id) == PORT
     assert text(memory) == two_runs[0]

@@ -16,7 +16,7 @@ OLD, OTHER, NEW = fact("api/listens on/8080"), fact("ci/runs on/Jenkins", 14, 2)
 PRELUDE = """
 import os, pathlib, signal, sys
 from extractor.core import database, workspace
-from extractor.memory import instincts, late_writes, learned_file, writer
+from extractor.memory import instincts, learned_file
 from extractor.memory.memory import Memory
 from tests.memory.support import fact, learn
 folder = workspace.Workspace.open(sys.argv[1])
@@ -33,10 +33,10 @@ def start(memory, script):
 @pytest.mark.parametrize(
     "step",
     [
-        "writer.write",
+        "learned_file.write",
         "os.fsync",
         "learned_file.exchange",
-        "late_writes._keep",
+        "learned_file._keep",
         "learned_file.remember",
         "instincts.write",
         "pathlib.Path.replace",

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from extractor.core import database, runs
-from extractor.memory import accidents
+from extractor.memory import lost_lines
 from extractor.memory.memory import Memory
 from tests.memory.support import change_text, delete_lines, evidence, fact, learn, save, statements, text
 
@@ -22,7 +22,7 @@ def old_copy(memory):
 
 def lost(memory):
     memory.sync()
-    return [each.statement for each, _ in accidents.lost(memory.db)]
+    return [each.statement for each, _ in lost_lines.lost(memory.db)]
 
 
 @pytest.mark.parametrize("new", [[DNS], [MAIL], [DNS, MAIL]])

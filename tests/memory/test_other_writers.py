@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from extractor.core import runs
-from extractor.memory import erasure, exchange, learned_file
+from extractor.core import files, runs
+from extractor.memory import erasure, learned_file
 from extractor.memory.memory import NotWritten
 from extractor.memory.undo import undo
 from tests.memory.support import fact, learn, save, statements, text
@@ -44,7 +44,7 @@ def file_system(request, monkeypatch):
         raise OSError(errno.EPERM, os.strerror(errno.EPERM))
 
     if request.param != "one step":
-        monkeypatch.setattr(exchange, "_exchange_in_one_step", lambda draft, target: False)
+        monkeypatch.setattr(files, "_exchange_in_one_step", lambda draft, target: False)
     if request.param == "plain renames":
         monkeypatch.setattr(Path, "hardlink_to", unsupported)
     return request.param
@@ -187,7 +187,7 @@ KILLED_RUN = """
 import os, sys
 from extractor.core import database
 from extractor.core.workspace import Workspace
-from extractor.memory import late_writes, learned_file
+from extractor.memory import learned_file
 from extractor.memory.memory import Memory
 from tests.memory.support import fact, learn
 
@@ -202,14 +202,14 @@ learn(Memory(workspace, database.connect(workspace)), fact("ci/runs on/Jenkins",
 
 @pytest.mark.parametrize(
     "kill",
-    ["learned_file.exchange = die", "learned_file._is_as_expected = die", "late_writes._keep = die"],
+    ["learned_file.exchange = die", "learned_file._is_as_expected = die", "learned_file._keep = die"],
     ids=["before the swap", "after the swap", "after appending late lines"],
 )
 def test_a_kill_neither_loses_nor_doubles_the_lines_of_a_program_that_holds_the_file(memory, messages, kill):
     learn(memory, OLD)
     lines = [f"note {number}\n" for number in range(3)]
     with memory.workspace.learned.open("a", buffering=1, encoding="utf-8") as held:
-        if "late_writes" in kill:
+        if "_keep" in kill:
             learn(memory, NEW)
         held.write(lines[0])
         killed = subprocess.run([sys.executable, "-c", KILLED_RUN.format(kill), memory.workspace.root], cwd=ROOT)

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from extractor.jobs import reviewing
-from extractor.memory import accidents, review, store
+from extractor.memory import lost_lines, review, store
 from extractor.memory.markdown import lines
 from extractor.memory.markdown.document import Document
 from extractor.memory.markdown.outline import Outline
@@ -110,7 +110,7 @@ class History:
         self.memory.sync()
         document = Document(self.content() or b"")
         assert self.users_lines <= set(map(unmarked, document.lines))
-        if not accidents.count(self.memory.db):
+        if not lost_lines.count(self.memory.db):
             outline = Outline(document)
             read = [lines.read(line, outline.day_at(at[0]), day(1)) for line, at in outline.find().items()]
             in_file = sorted((each.fact.statement, each.fact.status) for each in read if each)

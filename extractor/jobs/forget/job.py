@@ -13,8 +13,8 @@ from extractor.collect.transcripts import Transcripts
 from extractor.core import clock, database, forgotten, locks, runs
 from extractor.core.errors import UsageError
 from extractor.core.workspace import Workspace
-from extractor.jobs.forget import naming, survey, sweeping, tables
-from extractor.jobs.forget.survey import Reach
+from extractor.jobs.forget import erasing
+from extractor.jobs.forget.reach import Reach, named_fact, named_session, reach_of_fact, reach_of_session
 from extractor.jobs.forget.traces import Traces
 from extractor.memory import erasure, store
 from extractor.memory.memory import Memory
@@ -43,19 +43,19 @@ def forget_fact(workspace: Workspace, id_or_words: str, confirm: Confirm) -> For
         if earlier := erasure.forgotten_in(db, id_or_words.strip().lower()):
             return Forgotten(earlier, None)
         try:
-            fact = naming.named_fact(db, id_or_words)
+            fact = named_fact(db, id_or_words)
         except UsageError:
             if finished:  # most likely this is the same call again
                 log.info("Finished the last `forget` (run %s). What it named is gone.", finished)
             raise
-        return _forget(memory, lambda _: partial(survey.reach_of_fact, fact=fact), confirm)
+        return _forget(memory, lambda _: partial(reach_of_fact, fact=fact), confirm)
 
 
 def forget_session(workspace: Workspace, id_or_start: str, confirm: Confirm) -> Forgotten | None:
     """Returns None, with nothing erased, unless `confirm` agrees."""
 
     def prepare(everything: sqlite3.Connection) -> Survey:
-        return partial(survey.reach_of_session, workspace, session=naming.named_session(everything, id_or_start))
+        return partial(reach_of_session, workspace, session=named_session(everything, id_or_start))
 
     with closing(database.connect(workspace)) as db:
         memory = Memory(workspace, db)
@@ -88,13 +88,13 @@ def _forget(memory: Memory, prepare: Callable[[sqlite3.Connection], Survey], con
     with memory.change(run) as editor:
         reach = look(db)  # other jobs have gone on meanwhile
         reach.include(foreseen)
-        tables.erase(editor, reach)
+        erasing.erase(editor, reach)
         # A line is known by the id that its words give, which an edit has changed.
         worded = [store.fact_id(f.scope, f.subject, f.predicate, f.object, f.source) for f in reach.facts.values()]
         forgotten.save(workspace, db, [*reach.facts, *worded])
-        sweeping.sweep(workspace, db, reach.facts, reach.traces)  # first, since after a crash the words are gone
+        erasing.sweep(workspace, db, reach.facts, reach.traces)  # first, since after a crash the words are gone
     _finish(memory, run, reach.traces)
-    return Forgotten(run, reach, sweeping.lines_left(workspace, reach.faint_traces))
+    return Forgotten(run, reach, erasing.lines_left(workspace, reach.faint_traces))
 
 
 def _finish(memory: Memory, run: str, traces: Traces) -> None:
@@ -102,8 +102,8 @@ def _finish(memory: Memory, run: str, traces: Traces) -> None:
     db, alone = memory.db, not locks.is_held(memory.workspace, locks.RUN)
     ids = [id for (id,) in db.execute("SELECT id FROM changes WHERE run = ? AND action = ?", (run, erasure.ACTION))]
     with memory.change(run):  # raises while learned.md cannot be written
-        sweeping.sweep(memory.workspace, db, ids, traces)
-    tables.compact(db)
+        erasing.sweep(memory.workspace, db, ids, traces)
+    erasing.compact(db)
     if alone:
         runs.finish(db, run, "complete")
 

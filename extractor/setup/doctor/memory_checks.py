@@ -8,10 +8,10 @@ from pathlib import Path
 from extractor.core.database import transaction
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.memory import accidents, learned_file
+from extractor.memory import learned_file, lost_lines
 from extractor.memory import store as fact_store
 from extractor.memory.difference import CONFLICT
-from extractor.memory.intake import Intake
+from extractor.memory.user_edits import Intake
 from extractor.setup.doctor import repairs, store_health
 from extractor.setup.doctor.finding import Finding
 
@@ -38,9 +38,10 @@ def learned(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
     content = learned_file.read(path)
     with transaction(db):
         intake.take(learned_file.last_seen(db), content)
-    if lost := accidents.count(db):
+    if lost := lost_lines.count(db):
         message = (
-            f"{path} has lost {count(lost, 'fact')}. If you meant that, run `extractor review reject {accidents.ITEM}`."
+            f"{path} has lost {count(lost, 'fact')}. "
+            f"If you meant that, run `extractor review reject {lost_lines.ITEM}`."
             " Otherwise `extractor doctor --fix` restores the lines from the store."
         )
         yield Finding("learned.md", "problem", message, repairs.restore_learned)

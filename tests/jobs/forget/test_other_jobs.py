@@ -39,11 +39,11 @@ def both_facts(house):
 @pytest.mark.parametrize(
     "step",
     [
-        "forget.tables._keep_out",
-        "forget.sweeping._sweep_report",
+        "jobs.forget.erasing._keep_out",
+        "jobs.forget.erasing._sweep_report",
         "memory.learned_file.swap",
         "memory.learned_file.remember",
-        "forget.tables.compact",
+        "jobs.forget.erasing.compact",
     ],
 )
 def test_after_a_kill_at_any_step_the_same_call_finishes_the_job(house, step):

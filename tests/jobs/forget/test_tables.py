@@ -25,7 +25,7 @@ def unknown_tables(db):
 
 
 def test_forget_knows_every_table_that_can_hold_text(db):
-    assert unknown_tables(db) == set(), "erase from it in forget/tables.py, give it a fact_id, or list it above"
+    assert unknown_tables(db) == set(), "erase from it in jobs/forget/erasing.py, give it a fact_id, or list it above"
 
 
 def test_a_new_table_with_text_is_noticed(db):

@@ -11,17 +11,15 @@ from typing import Any
 
 from extractor.core import clock, forgotten, runs
 from extractor.core.records import Fact
-from extractor.core.terminal import count
+from extractor.core.terminal import abridged, count, one_line
 from extractor.core.workspace import Workspace
-from extractor.memory import accidents, difference, erasure, learned_file, store, writer
+from extractor.memory import difference, erasure, learned_file, lost_lines, store
 from extractor.memory.changes import ADOPT, EDIT, RESTYLE, RETIRE
-from extractor.memory.difference import Difference, Problem, Version
+from extractor.memory.difference import Difference, Entry, Problem, Version
 from extractor.memory.editor import Editor
-from extractor.memory.listing import abridged, one_line
-from extractor.memory.markdown import lines, places
+from extractor.memory.markdown import layout, lines
 from extractor.memory.markdown.document import Document
 from extractor.memory.markdown.layout import has_our_header
-from extractor.memory.pairing import Entry
 
 _MOST_LISTED = 10
 _UNCHANGED = "restyled, and unchanged"
@@ -45,7 +43,7 @@ class Intake:
         old, new = (learned_file.parse(path, each) for each in (seen, content))
         found = difference.compare(db, old, new, self._today, self._forgotten_ids, reread=reread)
         self._warn_of(found.problems, found.new.document)
-        if accident := accidents.diagnose(db, found):
+        if accident := lost_lines.diagnose(db, found):
             found = self._hold_losses(found, accident.lost)
             self.warnings.append(f"{path} {accident.cause}.")
         if found.forgotten:
@@ -56,8 +54,8 @@ class Intake:
             self._take_edits(found)
         if found.gone:
             self._retire(found)
-        if not writer.is_behind(db):
-            accidents.close_if_settled(db)
+        if not learned_file.is_behind(db):
+            lost_lines.close_if_settled(db)
         learned_file.remember(db, content)
 
     def _warn_of(self, problems: Sequence[Problem], document: Document) -> None:
@@ -70,15 +68,15 @@ class Intake:
         """Returns what is left to take in."""
         old, new = found.old, found.new
         for entry in (each for each in found.gone if each in lost):
-            accidents.hold(self._db, entry.fact.id)
-            places.save(self._db, entry.fact.id, old.places(entry.line))
+            lost_lines.hold(self._db, entry.fact.id)
+            layout.save_places(self._db, entry.fact.id, old.places(entry.line))
         # An old copy also lacks the marks that the lost runs added.
         unmarked = {was: now for was, now in found.edited if was.line.startswith(f"{now.line} | superseded:")}
         for was, now in unmarked.items():
-            accidents.hold(self._db, was.fact.id, now.line)
+            lost_lines.hold(self._db, was.fact.id, now.line)
         not_lost = {"", *new.document.lines, *found.shown.values()}
         prose = [(index, line) for index, line in enumerate(old.document.lines) if line not in not_lost]
-        accidents.keep_prose(self._db, [(line, old.place(index)) for index, line in prose if line.strip()])
+        lost_lines.keep_prose(self._db, [(line, old.place(index)) for index, line in prose if line.strip()])
         edited = [(was, now) for was, now in found.edited if was not in unmarked]
         return replace(found, gone=[entry for entry in found.gone if entry not in lost], edited=edited)
 
@@ -116,7 +114,7 @@ class Intake:
             for entry in found.gone:
                 editor.revise("retire", entry.fact.id, {"status": "retired"})
                 self._mark_written(entry.fact.id)
-                places.save(self._db, entry.fact.id, found.old.places(entry.line))
+                layout.save_places(self._db, entry.fact.id, found.old.places(entry.line))
         title = (
             f"Retired {count(len(found.gone), 'fact')} that you deleted from {self._path}. "
             f"To take that back: extractor undo {editor.run}"
@@ -154,7 +152,7 @@ class Intake:
         if reading is None or store.get(self._db, id) is None:
             return f"{id} moved"
         fact = editor.revise("move", id, {"day": day, "date": reading.fact.date}, store.line(self._db, id))
-        places.save(self._db, id, found.old.places(line))
+        layout.save_places(self._db, id, found.old.places(line))
         if not is_behind:
             self._mark_written(id)
         return _tell(f"moved to {day}", fact)

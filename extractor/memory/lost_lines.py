@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from extractor.core.records import Fact
 from extractor.memory import changes, store
-from extractor.memory.difference import Difference
-from extractor.memory.markdown.places import Place
-from extractor.memory.pairing import Entry
+from extractor.memory.difference import Difference, Entry
+from extractor.memory.markdown.layout import Place
 
 ITEM = "lost-lines"  # the id and kind under which `review` lists them
 _FEWEST_FOR_MOST = 3  # two lines out of three is ordinary weeding

@@ -1,4 +1,4 @@
-"""What has to go, for one fact or one session."""
+"""Which fact or session a person means."""
 
 import json
 import sqlite3
@@ -8,12 +8,48 @@ from dataclasses import dataclass, field
 from typing import get_args
 
 from extractor.collect.transcripts import Transcripts
+from extractor.core.errors import UsageError
 from extractor.core.records import Citation, Fact, Status
 from extractor.core.workspace import Workspace
-from extractor.jobs.forget.traces import Traces
+from extractor.jobs.forget.traces import Traces, content_words
 from extractor.memory import erasure, store
+from extractor.recall.pick_one import pick_fact
+
+_SHORTEST_PREFIX = 6
 
 AMONG = "IN (SELECT value FROM json_each(?))"  # of a JSON list, which may be longer than SQLite allows variables
+
+
+def named_fact(db: sqlite3.Connection, id_or_words: str) -> Fact:
+    """An undone or reworded fact can be picked by its old words too, because the change log still has them."""
+    try:
+        return pick_fact(db, id_or_words)
+    except UsageError:
+        asked = set(content_words(id_or_words))
+
+        def fits(fact: Fact) -> bool:
+            return fact.id == id_or_words.strip() or (bool(asked) and asked <= set(content_words(fact.statement)))
+
+        former = {fact.id: fact for fact in erasure.former_wordings(db) if fits(fact)}
+        if len(former) != 1 or any(map(fits, store.facts(db, statuses=get_args(Status)))):
+            raise
+        id, fact = former.popitem()
+        return store.get(db, id) or fact
+
+
+def named_session(db: sqlite3.Connection, asked: str) -> str:
+    asked, known = asked.strip(), known_sessions(db)
+    if asked in known:
+        return asked
+    fitting = sorted(each for each in known if len(asked) >= _SHORTEST_PREFIX and each.startswith(asked))
+    if len(fitting) > 1:
+        raise UsageError(f"{len(fitting)} sessions begin with {asked!r}, such as {fitting[0]}. Give the whole id.")
+    if not fitting:
+        raise UsageError(
+            f"There is no session {asked!r} in the transcripts or the memory. A fact's `source` has the id before "
+            "its colon; --sessions names transcripts that are kept elsewhere."
+        )
+    return fitting[0]
 
 
 @dataclass(slots=True)
