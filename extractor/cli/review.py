@@ -18,7 +18,7 @@ from extractor.memory.memory import Memory
 from extractor.memory.proposals import WAITING_FACT, Item
 from extractor.memory.rejections import Stopped
 from extractor.memory.review import describe, to_json
-from extractor.recall.pick_one import pick_fact
+from extractor.recall.why import pick_fact
 
 EXAMPLES = """\
   extractor review                         on a terminal, answer each item in turn; elsewhere, list them

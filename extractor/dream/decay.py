@@ -16,11 +16,10 @@ from extractor.core.settings import Settings
 from extractor.core.workspace import Workspace
 from extractor.dream.night import Night
 from extractor.dream.report import GAP_MAP, STALENESS_MAP, Operation
-from extractor.memory import store
+from extractor.memory import store, usage
 from extractor.memory.markdown.escaping import escape
 from extractor.memory.standings import Freshness
 from extractor.memory.store import IN_FILE
-from extractor.recall.citations import usage
 
 BASES: dict[Freshness, float] = {
     "FRESH": 1.0,

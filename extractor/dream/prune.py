@@ -13,7 +13,7 @@ from extractor.llm.protocol import Answer
 from extractor.llm.schemas import TEXT, closed, list_of, one_of
 from extractor.memory import proposals, store, word_index
 from extractor.memory.proposals import SUGGEST_MERGE
-from extractor.recall.citations import counting
+from extractor.recall import counting
 
 STEP = "prune"
 _KEY = "verdicts"

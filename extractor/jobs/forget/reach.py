@@ -13,7 +13,7 @@ from extractor.core.records import Citation, Fact, Status
 from extractor.core.workspace import Workspace
 from extractor.jobs.forget.traces import Traces, content_words
 from extractor.memory import erasure, store
-from extractor.recall.pick_one import pick_fact
+from extractor.recall.why import pick_fact
 
 _SHORTEST_PREFIX = 6
 
