@@ -1,4 +1,6 @@
 import os
+import sys
+import tempfile
 from datetime import datetime
 from pathlib import Path
 
@@ -22,10 +24,32 @@ _KEPT = {
 }
 os.environ.update(_KEPT)
 _PERSONAL = ("EXTRACTOR_", "OPENCLAW_", "ANTHROPIC_", "OPENAI_", "OLLAMA_", "CLAUDE", "CODEX_", "PI_", "XDG_")
+_RAM_DISK = "/dev/shm"
+_ROOM_NEEDED = 4 << 30
+
+# Without bytecode, each process that a test starts would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 def pytest_addoption(parser):
     parser.addoption("--every-step", action="store_true", help="run the whole crash matrix, and not a sample of it")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    """Scratch files live in memory, where a sync costs nothing. `--basetemp DIR` keeps them, on a real disk."""
+    if not config.option.basetemp and _can_use_the_ram_disk():
+        scratch = tempfile.TemporaryDirectory(prefix="pytest-", dir=_RAM_DISK, ignore_cleanup_errors=True)
+        config.option.basetemp = scratch.name
+        config.add_cleanup(scratch.cleanup)
+
+
+def _can_use_the_ram_disk():
+    if not os.access(_RAM_DISK, os.W_OK):
+        return False
+    disk = os.statvfs(_RAM_DISK)
+    return disk.f_bavail * disk.f_frsize >= _ROOM_NEEDED and not disk.f_flag & os.ST_NOEXEC
 
 
 @pytest.fixture(autouse=True)
