@@ -17,7 +17,7 @@ from typing import NamedTuple
 from unittest import mock
 
 from extractor.budget.ledger import Ledger, Payer
-from extractor.budget.rates import Usage
+from extractor.budget.prices import Usage
 from extractor.core import clock, database
 from extractor.core.workspace import Workspace
 

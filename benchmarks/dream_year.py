@@ -13,7 +13,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
-from extractor.budget.rates import Usage
+from extractor.budget.prices import Usage
 from extractor.core import clock, database, runs
 from extractor.core.records import Evidence, Fact
 from extractor.core.workspace import Workspace

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from extractor.core.records import Fact
 from extractor.core.workspace import Workspace
-from extractor.llm.embedded.backend import thread_count
+from extractor.llm.providers.embedded import thread_count
 from extractor.reports.evaluation import labelled, model_run, scoring
 
 _RUN_BASELINE = """

@@ -21,7 +21,7 @@ from extractor.memory.editor import Editor
 from extractor.reports.evaluation import labelled
 from extractor.reports.evaluation.reconciling import Pair, Tally, load_pairs, measure_pairs
 from extractor.reports.evaluation.trial import open_trial
-from extractor.verify.neighbours import Neighbours
+from extractor.verify.judge import Neighbours
 from tests.verify import written_cases
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import httpx
 import xllamacpp
 
-from extractor.llm.embedded import gguf_files
+from extractor.llm import gguf_files
 from extractor.propose.requests import SCHEMA
 from extractor.verify import model_judge
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from extractor.core import clock
 from extractor.core.errors import UsageError
-from extractor.core.loose_json import MAX_ITEMS, TOO_MANY
 from extractor.core.workspace import Workspace
 from extractor.exports.follow_up import follow_up
 from extractor.jobs.extract import run_extraction
 from extractor.jobs.plan import Plan
 from extractor.jobs.report import Report
+from extractor.llm.loose_json import MAX_ITEMS, TOO_MANY
 
 
 def extract(

@@ -18,7 +18,7 @@ from benchmarks.peers.tools import PEERS_PYTHON, Extractor, LangExtract, Mem0, T
 from extractor.core import model_files
 from extractor.core.errors import DownloadError
 from extractor.memory import embeddings
-from extractor.propose.packing import PIECE_CHARS
+from extractor.propose.packing import CHUNK_CHARS
 from extractor.verify import entailment
 
 SCRIPTED_JUDGE = Extractor()
@@ -34,9 +34,9 @@ COST_VARIATIONS: dict[str, Tool] = {
     "extractor, nightly, with a dream after each night": Extractor(nightly=True, dreams=True),
     "mem0, a day at a time": Mem0(by_day),
     "mem0, everything as one input (OpenAI's embedder would refuse one over 8,192 tokens)": Mem0(all_at_once),
-    f"LangExtract with chunks as large as ours, {PIECE_CHARS:,} characters": LangExtract(by_session, PIECE_CHARS),
-    "The same, a day at a time": LangExtract(by_day, PIECE_CHARS),
-    "The same, everything as one input": LangExtract(all_at_once, PIECE_CHARS),
+    f"LangExtract with chunks as large as ours, {CHUNK_CHARS:,} characters": LangExtract(by_session, CHUNK_CHARS),
+    "The same, a day at a time": LangExtract(by_day, CHUNK_CHARS),
+    "The same, everything as one input": LangExtract(all_at_once, CHUNK_CHARS),
 }
 FILTER_VARIATIONS: dict[str, Tool] = {
     "LangExtract, exact matches only": LangExtract(keep="exact"),

@@ -11,28 +11,28 @@ from datetime import date, datetime, timedelta
 from fractions import Fraction
 from typing import NamedTuple
 
-from extractor.budget import day_total, prices
+from extractor.budget import day_total
 from extractor.budget.day_total import DayTotal
-from extractor.budget.rates import Usage
-from extractor.core import clock, lost_store, money
+from extractor.budget.prices import Usage
+from extractor.core import clock, database, money
 from extractor.core.database import transaction
 from extractor.core.errors import BudgetExceeded
 from extractor.core.settings import Settings
 
 log = logging.getLogger(__name__)
 
-# The least worth sending: the instructions and schema with one short exchange, and room for a few facts.
-SMALLEST_PROMPT_BYTES = 3500
-SMALLEST_MAX_TOKENS = 512
 OVERRUN_MEMORY = timedelta(days=7)
 _DAY = timedelta(days=1)
+
+RECENT_DAYS = 7
+MONTH_DAYS = 30
 
 
 class Payer(NamedTuple):
     run: str
     purpose: str
     model: str
-    holder: str | None = None  # see holders.py
+    caller: str | None = None  # see callers.py
     limit: int | None = None  # the most that this purpose may spend today
     held_back: int = 0  # what must be left under the cap beside this call
 
@@ -41,7 +41,7 @@ class Shortfall(BudgetExceeded):
     def __init__(self, message: str, missing: int, held: Counter[str | None]) -> None:
         super().__init__(message)
         self.missing = missing
-        self.held = held  # the open reservations that stand in the way, by holder
+        self.held = held  # the open reservations that stand in the way, by caller
 
 
 class _Entry(NamedTuple):
@@ -50,30 +50,7 @@ class _Entry(NamedTuple):
     amount: int
     state: str  # the kind of its last row
     purpose: str
-    holder: str | None
-
-
-def why_never_affordable(model: str, settings: Settings) -> str | None:
-    """The cause and the fix, if not even a whole day's cap can pay for a request to this model."""
-    price = prices.price_of(model, settings)
-    if (least := price.worst_case(SMALLEST_PROMPT_BYTES, SMALLEST_MAX_TOKENS)) <= settings.cap:
-        return None
-    cause = (
-        f"The smallest request to {model} reserves {money.show(least, 4)}, and the cap is {money.show(settings.cap)}."
-    )
-    if not price.longest_answer:
-        return f"{cause} Raise `daily_budget_usd`, or use a free model with --model local."
-    return (
-        f"{cause} Its answers cannot be limited, so each call reserves {price.longest_answer:,} tokens. Raise "
-        "`daily_budget_usd`, name a cheaper model, or price this one at 0 to leave only your plan's limit."
-    )
-
-
-def ways_to_go_on(settings: Settings) -> str:
-    return (settings.model and why_never_affordable(settings.model, settings)) or (
-        f"Run again after midnight ({settings.timezone}), raise `daily_budget_usd`, "
-        "or use a free model with --model local."
-    )
+    caller: str | None
 
 
 class Ledger:
@@ -100,12 +77,6 @@ class Ledger:
 
     def remaining(self) -> int:
         return max(self._settings.cap - self.spent_today(), 0)
-
-    def exceeded(self) -> bool:
-        """Whether what is left cannot pay for the smallest request to the configured model (Sonnet if none)."""
-        model = self._settings.model or prices.SONNET
-        smallest = prices.price_of(model, self._settings).worst_case(SMALLEST_PROMPT_BYTES, SMALLEST_MAX_TOKENS)
-        return self.spent_today() + self.needed(model, smallest) > self._settings.cap
 
     def last_paid_model(self) -> str | None:
         row = self._db.execute("SELECT model FROM ledger WHERE kind = 'reserve' ORDER BY id DESC LIMIT 1").fetchone()
@@ -147,7 +118,7 @@ class Ledger:
                 self._require(amount, why, own, payer.limit, bound)
             cap = self._settings.cap
             self._require(amount, why, entries, cap - payer.held_back, f"the {money.show(cap)} cap")
-            who = {"run": payer.run, "purpose": payer.purpose, "model": payer.model, "holder": payer.holder}
+            who = {"run": payer.run, "purpose": payer.purpose, "model": payer.model, "holder": payer.caller}
             return self._append("reserve", amount, now, worst_case=worst_case, **who)
 
     def settle(self, call: int, bill: int, usage: Usage) -> int:
@@ -174,7 +145,7 @@ class Ledger:
             if lost := self._lost():
                 log.warning("The ledger has lost %s of today's spend, which still counts.", money.show(lost.spent, 4))
                 day = datetime.fromisoformat(lost.start)
-                self._append("log", lost.spent, day, purpose=lost_store.PURPOSE, day_ends_at=lost.end)
+                self._append("log", lost.spent, day, purpose=database.LOST_LEDGER, day_ends_at=lost.end)
             yield
             today = self.today()
             day_total.write(self._db, DayTotal(*self._bounds(today), self.spent(today)))
@@ -202,10 +173,10 @@ class Ledger:
         held: Counter[str | None] = Counter()
         for entry in entries:
             if entry.state == "reserve":
-                held[entry.holder] += entry.amount
+                held[entry.caller] += entry.amount
         message = (
             f"The next request could cost {money.show(amount, 4)}{why}, and {money.show(max(left, 0), 4)} is left of "
-            f"{bound}. {ways_to_go_on(self._settings)}"
+            f"{bound}."
         )
         raise Shortfall(message, amount - left, held)
 
@@ -225,7 +196,7 @@ class Ledger:
             (*self._bounds(today), *self._bounds(self._day_of(now)), clock.stamp(now - 2 * _DAY), clock.stamp(now)),
         )
         entries = [_Entry(*row) for row in rows]
-        return [*entries, _Entry(lost.spent, "log", lost_store.PURPOSE, None)] if (lost := self._lost()) else entries
+        return [*entries, _Entry(lost.spent, "log", database.LOST_LEDGER, None)] if (lost := self._lost()) else entries
 
     def _close(self, call: int, kind: str, bill: int | None, details: Mapping[str, object]) -> int:
         opened = self._db.execute("SELECT * FROM ledger WHERE id = ?", (call,)).fetchone()
@@ -279,3 +250,24 @@ class Ledger:
     def _bounds(self, day: date) -> tuple[str, str]:
         zone = self._settings.timezone
         return clock.stamp(clock.start_of(day, zone)), clock.stamp(clock.end_of(day, zone))
+
+
+class Summary(NamedTuple):
+    recent: dict[date, int]  # oldest first, ending today
+    month: int  # spent in the last 30 days
+    projection: int  # for the next 30
+    unsettled: int  # the part of today's spend that is reservations, not bills
+
+
+def summarize(ledger: Ledger) -> Summary:
+    today = ledger.today()
+    month = {day: ledger.spent(day) for day in clock.days_between(today - timedelta(days=MONTH_DAYS - 1), today)}
+    # Days before the first spend would only thin the average of a new workspace.
+    first = next((day for day, spent in month.items() if spent), today)
+    total = sum(month.values())
+    return Summary(
+        recent=dict(list(month.items())[-RECENT_DAYS:]),
+        month=total,
+        projection=total * MONTH_DAYS // ((today - first).days + 1),
+        unsettled=ledger.unsettled(),
+    )

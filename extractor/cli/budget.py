@@ -12,6 +12,7 @@ from extractor.core import clock, database, money
 from extractor.core.errors import UsageError
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
+from extractor.llm.metering import is_exceeded
 
 EXAMPLES = """\
   budget                                     today's and recent spend, and the monthly projection
@@ -43,7 +44,9 @@ def run(args: argparse.Namespace) -> Output:
         database.connect(workspace) if args.log or workspace.root.exists() else database.connect_to_blank()
     ) as db:
         ledger = Ledger(db, workspace.settings)
-        exceeded = ledger.exceeded()  # a model with no price fails here, before anything is recorded
+        exceeded = is_exceeded(
+            ledger, workspace.settings
+        )  # a model with no price fails here, before anything is recorded
         if args.check:
             text = "BUDGET EXCEEDED" if exceeded else _remaining_line(workspace, ledger)
             return Output(text, _state(workspace, ledger), code=OVER_BUDGET if exceeded else None)
@@ -60,7 +63,7 @@ def _check_log_arguments(args: argparse.Namespace) -> None:
 
 
 def _log(workspace: Workspace, db: Connection, facts: int, usd: str | None, day: date | None) -> Output:
-    from extractor.budget.host_spend import log_spend
+    from extractor.jobs.host_spend import log_spend
 
     try:
         amount = None if usd is None else money.to_micros(money.read_dollars(usd))
@@ -78,7 +81,7 @@ def _log(workspace: Workspace, db: Connection, facts: int, usd: str | None, day:
 
 
 def _show(workspace: Workspace, ledger: Ledger) -> Output:
-    from extractor.budget.summary import MONTH_DAYS, summarize
+    from extractor.budget.ledger import MONTH_DAYS, summarize
 
     summary, today, cap = summarize(ledger), ledger.today(), workspace.settings.cap
     lines = [
@@ -88,7 +91,7 @@ def _show(workspace: Workspace, ledger: Ledger) -> Output:
     if summary.unsettled:
         lines.append(f"  of which {money.show(summary.unsettled, 4)} is held for calls whose bill is not known")
     lines.append(_remaining_line(workspace, ledger))
-    if ledger.exceeded():
+    if is_exceeded(ledger, workspace.settings):
         lines.append("BUDGET EXCEEDED")
     lines += ["", "Recent days:", *(f"  {day}  {money.show(spent, 4)}" for day, spent in summary.recent.items())]
     lines += [
@@ -113,6 +116,6 @@ def _state(workspace: Workspace, ledger: Ledger) -> dict[str, Any]:
         "cap_usd": money.to_dollars(workspace.settings.cap),
         "spent_usd": money.to_dollars(ledger.spent_today()),
         "remaining_usd": money.to_dollars(ledger.remaining()),
-        "exceeded": ledger.exceeded(),
+        "exceeded": is_exceeded(ledger, workspace.settings),
         "workspace": str(workspace.root),
     }

@@ -3,13 +3,14 @@
 Migration N is every `.sql` file in `migrations/NNN/`, one for each part, applied in one transaction.
 """
 
+import logging
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from extractor.core import files, lost_store
+from extractor.core import clock, files
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import Workspace
 
@@ -18,6 +19,10 @@ _MIGRATIONS = Path(__file__).with_name("migrations")
 _BUSY_SECONDS = 30
 _TEMPORARY = ""  # as a path: in memory while it is small, and deleted when closed
 _CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
+
+log = logging.getLogger(__name__)
+
+LOST_LEDGER = "lost ledger"
 
 
 def connect(workspace: Workspace) -> sqlite3.Connection:
@@ -29,9 +34,9 @@ def connect(workspace: Workspace) -> sqlite3.Connection:
         _use_wal(db)
         if is_outdated:
             with transaction(db):
-                if _migrate(db, workspace.store) == 0 and lost_store.had_store(workspace):
-                    lost_store.account_for_loss(db, workspace)
-        lost_store.remember_store(workspace)
+                if _migrate(db, workspace.store) == 0 and had_store(workspace):
+                    charge_lost_day(db, workspace)
+        remember_store(workspace)
     except BaseException:
         db.close()
         raise
@@ -138,3 +143,30 @@ def _statements(script: str) -> Iterator[str]:
         if sqlite3.complete_statement(statement):
             yield statement
             statement = ""
+
+
+def remember_store(workspace: Workspace) -> None:
+    if not had_store(workspace):
+        _witness(workspace).touch()
+
+
+def had_store(workspace: Workspace) -> bool:
+    return _witness(workspace).exists()
+
+
+def charge_lost_day(db: sqlite3.Connection, workspace: Workspace) -> None:
+    """Call it in the transaction that makes the new store. What was spent today is unknown, so all of it counts."""
+    now, zone = clock.stamp(clock.now()), workspace.settings.timezone
+    db.execute(
+        "INSERT INTO ledger (kind, amount, at, charged_at, day_ends_at, purpose) VALUES ('log', ?, ?, ?, ?, ?)",
+        (workspace.settings.cap, now, now, clock.stamp(clock.end_of(clock.today(zone), zone)), LOST_LEDGER),
+    )
+    log.warning(
+        "%s was deleted or emptied, so a new one is made from learned.md. Today's cap counts as spent, earlier runs "
+        "cannot be undone, and a day that you extract again is paid for again.",
+        workspace.store,
+    )
+
+
+def _witness(workspace: Workspace) -> Path:
+    return workspace.private / "has-store"

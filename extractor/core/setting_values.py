@@ -1,19 +1,73 @@
-"""Readers for the kinds of value that a setting takes. Each raises ValueError with what is expected."""
+"""Reads a table of settings key by key, so that a mistake is traced to its key.
+
+A reader takes a value as it was written, and raises ValueError with what is expected.
+"""
 
 import math
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import field, fields
 from datetime import UTC, tzinfo
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 from extractor.core import money
-from extractor.core.setting_tables import read_table
+
+Reader = Callable[[Any], Any]  # takes a value as it was written; raises ValueError with what is expected
 
 _RATES = dict.fromkeys(("input", "output", "cache_read", "cache_write"), money.read_dollars)
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _LARGEST_NUMBER = 1_000_000  # as hours it still fits the calendar, and as seconds any timer
+
+
+class BadSetting(ValueError):
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(problem)
+        self.keys = [key]  # as they were written, the outermost table's first
+
+
+class UnknownSetting(BadSetting):
+    def __init__(self, key: str, known: Iterable[str]) -> None:
+        super().__init__(key, "is not a setting")
+        self.known = list(known)
+
+
+def setting(default: object, read: Reader) -> Any:
+    """A dataclass field that knows its reader."""
+    return field(default=default, metadata={"read": read})
+
+
+def readers_of(settings: type) -> dict[str, Reader]:
+    return {each.name: each.metadata["read"] for each in fields(settings)}
+
+
+def canonical(key: str) -> str:
+    """`Daily-Budget-USD` is `daily_budget_usd`."""
+    return key.strip().lower().replace("-", "_")
+
+
+def read_table(
+    written: Mapping[str, object], readers: Mapping[str, Reader], name_of: Callable[[str], str] = canonical
+) -> dict[str, Any]:
+    """Raises BadSetting. A reader may read a table of its own."""
+    chosen: dict[str, Any] = {}
+    spellings: dict[str, str] = {}
+    for key, value in written.items():
+        name = name_of(key)
+        if name not in readers:
+            raise UnknownSetting(key, readers)
+        if spellings.setdefault(name, key) != key:
+            raise BadSetting(key, f"is set twice, also as `{spellings[name]}`. Keep one of them")
+        try:
+            chosen[name] = readers[name](value)
+        except BadSetting as error:
+            error.keys.insert(0, key)
+            raise
+        except ValueError as error:
+            raise BadSetting(key, f"is wrong: {error}") from error
+    return chosen
 
 
 def nearest(wrong: str, known: Iterable[str], likeness: float = 0.5) -> str | None:

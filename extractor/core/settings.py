@@ -17,10 +17,15 @@ from typing import Any
 
 from extractor.core import money, settings_file
 from extractor.core import setting_values as values
-from extractor.core.dream_settings import DreamSettings, read_dream_table
 from extractor.core.errors import UsageError
-from extractor.core.setting_tables import BadSetting, UnknownSetting, canonical, read_table, readers_of, setting
+from extractor.core.setting_values import BadSetting, UnknownSetting, canonical, read_table, readers_of, setting
 from extractor.core.settings_file import SETTINGS_NAME, SettingsFile
+
+REVIEWED_KINDS = MERGE, TEMPORAL_UPDATE, ARCHIVE, SYNTHESIS = "MERGE", "TEMPORAL_UPDATE", "ARCHIVE", "SYNTHESIS"
+
+_count = values.whole_number(1, 10_000)
+_characters = values.whole_number(200, 10_000_000)
+_days_kept = values.whole_number(7, 10_000)  # the last week's records always stay
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +33,51 @@ _PREFIX = "EXTRACTOR_"
 _READ_ELSEWHERE = ("workspace", "cache_dir", "threads", "inside")  # variables of ours that are no settings
 _SURELY_MEANT, _PERHAPS_MEANT = 0.8, 0.6  # how much a stray variable's name is like one of ours
 _WORDS_FOR_THE_CAP = {"budget", "cap", "usd"}
+
+
+def _kinds(value: object) -> tuple[str, ...]:
+    kinds = tuple(name.upper().replace("-", "_") for name in values.names(value))
+    if not set(kinds) <= set(REVIEWED_KINDS):
+        raise ValueError(f"it must be a list of some of {', '.join(REVIEWED_KINDS)}")
+    return kinds
+
+
+@dataclass(frozen=True, slots=True)
+class DreamSettings:
+    every_night: bool = setting(False, values.switch)
+    hours_between: float = setting(12.0, values.positive_number)
+    changed_facts: int = setting(3, _count)
+    quiet_days: int = setting(3, _count)
+    hibernate_days: int = setting(7, _count)
+    timeout_seconds: float = setting(300.0, values.positive_number)
+    budget_share: float = setting(0.25, values.share)
+    apply_at_once: tuple[str, ...] = setting((), _kinds)
+
+    decay_rate: float = setting(0.1, values.share)
+    fresh_days: int = setting(30, _count)
+    aging_days: int = setting(90, _count)
+    weak_below: float = setting(0.5, values.share)
+
+    input_characters: int = setting(200_000, _characters)
+    synthesis_facts: int = setting(60, values.whole_number(2, 1000))
+    question_days: int = setting(14, _count)
+    prune_below: float = setting(0.35, values.share)
+    prune_candidates: int = setting(20, _count)
+    candidate_characters: int = setting(1000, _characters)
+    in_use_days: int = setting(30, _count)
+
+    guard_from_facts: int = setting(20, _count)
+    warn_share: float = setting(0.3, values.share)
+    hold_share: float = setting(0.5, values.share)
+
+    idle_record_days: int = setting(30, _days_kept)
+    error_record_days: int = setting(90, _days_kept)
+
+
+def read_dream_table(table: object) -> DreamSettings:
+    if not isinstance(table, dict):
+        raise ValueError("it must be a table in extractor.toml: a line [dream], with its keys below it")
+    return DreamSettings(**read_table(table, readers_of(DreamSettings)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +118,8 @@ class Settings:
 
 
 _READERS = readers_of(Settings)
+
+
 _DREAM_KEYS = readers_of(DreamSettings).keys()
 
 

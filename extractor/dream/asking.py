@@ -15,7 +15,6 @@ from extractor.budget.ledger import Ledger
 from extractor.collect.redact import redact
 from extractor.core import money
 from extractor.core.errors import ExtractorError
-from extractor.core.prompts import load_prompt
 from extractor.core.records import Fact, Verdict
 from extractor.core.terminal import count
 from extractor.dream.night import Night, finish_step
@@ -24,6 +23,7 @@ from extractor.dream.report import COMMAND
 from extractor.llm import answers, lists
 from extractor.llm.ask import Client
 from extractor.llm.metering import estimate, worst_case
+from extractor.llm.prompts import load_prompt
 from extractor.llm.protocol import Answer, Request, RequestFailed, RequestTooLarge
 from extractor.llm.schemas import TEXT
 from extractor.memory import proposals, store
@@ -71,7 +71,7 @@ class Asker:
     def __init__(self, night: Night, client: Client, judge: Judge) -> None:
         self._night, self._client, self._judge = night, client, judge
         self._ledger = Ledger(night.db, night.workspace.settings)
-        self.is_embedded = client.model.backend == "embedded"
+        self.is_embedded = client.model.is_embedded
 
     def stored(self, step: str) -> Answer | None:
         """What an earlier dream paid for and did not get to apply."""

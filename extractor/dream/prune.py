@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from itertools import islice
 
-from extractor.core.dream_settings import ARCHIVE
 from extractor.core.records import Fact
-from extractor.dream.asking import Asker, Entry, Item, entry
+from extractor.core.settings import ARCHIVE
+from extractor.dream.asking import Asker, Entry, entry
 from extractor.dream.decay import days_used
 from extractor.dream.night import Night
+from extractor.dream.reading import Item
+from extractor.llm.prompts import TEXT, closed, list_of, one_of
 from extractor.llm.protocol import Answer
-from extractor.llm.schemas import TEXT, closed, list_of, one_of
 from extractor.memory import proposals, store, word_index
-from extractor.memory.proposals import SUGGEST_MERGE
-from extractor.recall import counting
+from extractor.memory.links import SUGGEST_MERGE
+from extractor.recall.citations import counting
 
 STEP = "prune"
 _KEY = "verdicts"

@@ -12,7 +12,7 @@ from extractor.jobs.report import Report
 from extractor.jobs.workload import Workload
 from extractor.llm import answers
 from extractor.memory import rejections, store, unjudged
-from extractor.propose.proposed import Proposed
+from extractor.propose.requests import Proposed
 
 if TYPE_CHECKING:
     from extractor.verify.exact import ExactChecks

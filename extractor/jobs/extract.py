@@ -9,7 +9,8 @@ from extractor.jobs.plan import Plan
 from extractor.jobs.report import Report
 from extractor.jobs.run import Run, open_run
 from extractor.llm import answers
-from extractor.llm.choice import Model, choose_judge, choose_model
+from extractor.llm.choice import choose_judge, choose_model
+from extractor.llm.provider import Model
 from extractor.llm.shrinking import out_of_money
 
 
@@ -19,8 +20,8 @@ def run_extraction(workspace: Workspace, plan: Plan, *, payer: Workspace | None 
         model = _choose_model(run) if plan.facts is None else None
         judge = choose_judge(run.payer.settings, model, need_key=not plan.dry_run)
         run.memory.sync()
-        run.workload.survey()
-        run.memory.sync()  # the survey may have found that a talk was off the record
+        run.workload.find_unread()
+        run.memory.sync()  # collecting may have shown that a talk was off the record
         proposing.take_stored_answers(run)
         if not plan.dry_run:  # before a model is asked, so that nights that end at the cap delete old text too
             run.workload.transcripts.prune()
@@ -69,7 +70,7 @@ def _in_batches(run: Run, model: Model, judging: Judging) -> None:
 
 def _choose_model(run: Run) -> Model:
     model = choose_model(run.payer, run.paid_db, need_key=not run.plan.dry_run)
-    if run.plan.batch and model.backend != "anthropic":
+    if run.plan.batch and not model.takes_batches:
         raise UsageError(f"--batch uses Anthropic's Message Batches, so it needs a claude-* model, not {model.name}.")
     run.report.model = model.name
     run.report.notes.append(f"Model: {model.name} ({model.why})")

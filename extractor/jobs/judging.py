@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from extractor.budget.rates import Usage
+from extractor.budget.prices import Usage
 from extractor.collect.sources.exclusion import excluded
 from extractor.core.records import Rejection, Verdict
 from extractor.core.terminal import count, progress_bar
 from extractor.jobs.run import Run
 from extractor.llm import answers, batch
 from extractor.llm.ask import Client
-from extractor.llm.choice import Model
+from extractor.llm.provider import Model
 from extractor.llm.shrinking import out_of_money, within
 from extractor.memory import rejections, store, unjudged
 from extractor.memory.memory import NotWritten
@@ -69,7 +69,7 @@ class Judging:
     def submit_waiting(self) -> None:
         """As a batch, if the judge is a model that takes one."""
         run, model = self._run, self.model
-        if model is None or model.backend != "anthropic":
+        if model is None or not model.takes_batches:
             return self.judge_waiting()
         if not (cases := self._with_neighbours(self._cases(self._waiting()))):
             return None
@@ -136,7 +136,7 @@ class Judging:
         return [Case.of(each, turns) for each in candidates if each.fact.id not in gone]
 
     def _with_neighbours(self, cases: Sequence[Case]) -> list[Case]:
-        from extractor.verify.neighbours import Neighbours
+        from extractor.verify.judge import Neighbours
 
         neighbours = Neighbours(self._db, excluded(self._run.workspace, self._db).quoting)
         for held_up in unjudged.get(self._db, set(unjudged.ids(self._db)) - set(self._waiting())):

@@ -14,12 +14,11 @@ from extractor.jobs.report import HOST_AGENT
 from extractor.jobs.run import Run
 from extractor.llm import answers, batch
 from extractor.llm.ask import Client
-from extractor.llm.choice import Model
 from extractor.llm.metering import estimate
 from extractor.llm.protocol import Request
+from extractor.llm.provider import Model
 from extractor.llm.shrinking import Asking, fitted, within
-from extractor.propose.outcome import interpret
-from extractor.propose.proposed import Proposed
+from extractor.propose.requests import Proposed, interpret
 
 log = logging.getLogger(__name__)
 _JUDGED_SHARE = 0.6  # the judge's likely bill, against that of the proposals
@@ -51,7 +50,7 @@ def take_stored_answers(run: Run) -> None:
 
 
 def preview(run: Run, model: Model, judge: Model | None) -> None:
-    if model.backend == "embedded":
+    if model.is_embedded:
         texts = [clean_text.render(turns) for day in run.workload.days if (turns := run.workload.unread(day))]
         run.report.preview, run.report.estimate = texts, 0
         return
@@ -65,8 +64,8 @@ def submit_batch(run: Run, model: Model, judging: Judging) -> bool:
     """Returns whether the money was enough for every turn."""
     _announce_backfill(run, model, judging.model)
     money_left = run.ledger.remaining() - judging.money_needed()
-    pieces = (piece for day in run.workload.days for piece in run.workload.pieces(day))
-    requests, enough = within(max(money_left, 0), run.writer, pieces, model)
+    chunks = (chunk for day in run.workload.days for chunk in run.workload.chunks(day))
+    requests, enough = within(max(money_left, 0), run.writer, chunks, model)
     with Client(run.payer, model, run.id) as client:
         left_out = batch.submit(client, requests)
     run.report.submitted += len(requests) - len(left_out)
@@ -80,7 +79,7 @@ def ask(run: Run, model: Model, judging: Judging) -> None:
     _announce_backfill(run, model, judging.model)
     minutes = run.payer.settings.local_minutes
     deadline = time.monotonic() + minutes * 60
-    if embedded := model.backend == "embedded":
+    if embedded := model.is_embedded:
         run.report.notes.append(
             "A larger model finds better facts: set ANTHROPIC_API_KEY, or `model` in extractor.toml."
         )
@@ -101,7 +100,7 @@ def ask(run: Run, model: Model, judging: Judging) -> None:
 
 
 def _hosted(run: Run, client: Client, day: date) -> Iterator[Proposed]:
-    for proposed, given_up in Asking(client, run.writer).about(run.workload.pieces(day)):
+    for proposed, given_up in Asking(client, run.writer).about(run.workload.chunks(day)):
         yield replace(proposed, failed=given_up.keys) if given_up else proposed
 
 
@@ -113,8 +112,8 @@ def _embedded(run: Run, client: Client, day: date, deadline: float) -> Iterator[
 
 
 def _requests(run: Run, model: Model) -> Iterator[Request]:
-    pieces = (piece for day in run.workload.days for piece in run.workload.pieces(day))
-    return (request for piece in pieces for _, request in fitted(run.writer, piece, model))
+    chunks = (chunk for day in run.workload.days for chunk in run.workload.chunks(day))
+    return (request for chunk in chunks for _, request in fitted(run.writer, chunk, model))
 
 
 def _estimate(run: Run, requests: Iterable[Request], model: Model, judge: Model | None) -> int:
@@ -126,7 +125,7 @@ def _estimate(run: Run, requests: Iterable[Request], model: Model, judge: Model 
 def _announce_backfill(run: Run, model: Model, judge: Model | None) -> None:
     if len(run.workload.days) < 2:
         return
-    requests = () if model.backend == "embedded" else _requests(run, model)
+    requests = () if model.is_embedded else _requests(run, model)
     run.report.estimate = _estimate(run, requests, model, judge)
     cost, left = money.show(run.report.estimate), money.show(run.ledger.remaining())
     log.info("Reading %d days. Estimated cost: %s, with %s left today.", len(run.workload.days), cost, left)

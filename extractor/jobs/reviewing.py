@@ -102,8 +102,7 @@ def _relations(
     """An approval stands even if the judge cannot be asked."""
     if not approved:
         return {}
-    from extractor.verify.judge import case_from_quotes, open_judge, verdicts_on
-    from extractor.verify.neighbours import Neighbours
+    from extractor.verify.judge import Neighbours, case_from_quotes, open_judge, verdicts_on
 
     db, workspace = memory.db, memory.workspace
     neighbours = Neighbours(db, excluded(workspace, db).quoting)

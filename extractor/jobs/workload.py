@@ -13,12 +13,12 @@ from extractor.core import clock
 from extractor.core.records import Turn
 from extractor.core.workspace import Workspace
 from extractor.jobs import plan as planning
-from extractor.jobs.journals.own_journal import account_for_journals
-from extractor.jobs.journals.queue import JournalQueue
+from extractor.jobs.journal_queue import JournalQueue
 from extractor.jobs.plan import Plan
 from extractor.jobs.report import Report, describe_days
+from extractor.jobs.run_journal import report_journals
 from extractor.llm import batch
-from extractor.propose.packing import CONTEXT_TURNS, Piece, pack
+from extractor.propose.packing import CONTEXT_TURNS, Chunk, pack
 from extractor.propose.requests import PURPOSE
 from extractor.recall.counting import count_day
 
@@ -36,18 +36,18 @@ class Workload:
         self.progress = Progress(db)
         self._journals = JournalQueue(workspace, db, plan, report)
         self.days: list[date] = []  # those that have turns, in the order of work
-        self._surveyed: list[date] = []
+        self._finished: list[date] = []
         self._not_understood: list[date] = []
         self._only_session: str | None = None
 
-    def survey(self) -> None:
+    def find_unread(self) -> None:
         """Read what is new in the sources, write the clean text, and make unread turns pending."""
         asked, extra, scan = self._scan_newest() if self._plan.urgent else self._scan_days()
         self._report.errors += scan.errors
         self._report.dates = list(asked)
         past = [] if self._plan.urgent else [day for day in asked + extra if day < clock.today(self._zone)]
         self._not_understood = [day for day in past if day in scan.unfinished_days]
-        self._surveyed = [] if scan.errors else [day for day in past if day not in scan.unfinished_days]
+        self._finished = [] if scan.errors else [day for day in past if day not in scan.unfinished_days]
         has_turns = {*scan.days, *(backlog.day for backlog in self.progress.backlog("pending"))}
         for day in asked:
             if day in has_turns and self._enlist(day):
@@ -77,12 +77,12 @@ class Workload:
         firsts = {turn.session: turn for turn in reversed(turns)}
         return [earlier for turn in firsts.values() for earlier in self.transcripts.before(turn, count)]
 
-    def pieces(self, day: date) -> Iterator[Piece]:
+    def chunks(self, day: date) -> Iterator[Chunk]:
         return pack(day, self.unread(day), self.progress.pending(day), self.progress.finished_parts)
 
     def close(self) -> None:
         """Note which nights are finished and what is left."""
-        self.progress.close_nights(self._surveyed)
+        self.progress.close_nights(self._finished)
         self.progress.hold_nights(self._not_understood)
         self._report.not_understood = self._not_understood
         has_own_sources = self._plan.urgent or self._plan.only_named  # and answers for those alone
@@ -90,7 +90,7 @@ class Workload:
         if not self._plan.dry_run:
             self._report.deferred = [each for each in self.progress.backlog("pending") if each.day in days]
         self._report.set_aside = self.progress.backlog("set-aside")
-        account_for_journals(self._workspace, self._db, self._report, write=not self._plan.dry_run)
+        report_journals(self._workspace, self._db, self._report, write=not self._plan.dry_run)
 
     def _has_pending_turns(self, day: date) -> bool:
         pending = self.progress.pending(day)

@@ -1,1 +1,1 @@
-"""Model back ends behind one protocol, and the metered client that every call goes through."""
+"""Calling a model. `ask.Client` is the one metered way, and `shrinking.Asking` the one loop for many requests."""

@@ -9,17 +9,16 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from typing import Self
 
-from extractor.budget import holders
+from extractor.budget import callers
 from extractor.budget.ledger import Ledger, Payer, Shortfall
 from extractor.core import database
 from extractor.core.errors import BudgetExceeded, explain
 from extractor.core.workspace import Workspace
 from extractor.llm import answers, metering
-from extractor.llm.backends.opening import open_backend
-from extractor.llm.choice import Model
 from extractor.llm.failures import CallFailed
 from extractor.llm.pacing import Pacer
 from extractor.llm.protocol import Answer, Backend, ModelUnavailable, Reply, Request
+from extractor.llm.provider import Model, open_backend
 
 log = logging.getLogger(__name__)
 
@@ -134,17 +133,17 @@ class Client:
                 except Shortfall as short:
                     if short.missing != missing:
                         missing, deadline = short.missing, time.monotonic() + patience
-                    alive = holders.alive(self.workspace)
-                    if sum(short.held[holder] for holder in alive) < missing or time.monotonic() > deadline:
-                        raise
+                    alive = callers.alive(self.workspace)
+                    if sum(short.held[caller] for caller in alive) < missing or time.monotonic() > deadline:
+                        raise BudgetExceeded(f"{short} {metering.ways_to_go_on(self.workspace.settings)}") from short
                 self.pacer.wait(_POLL_SECONDS)
 
     def _try_to_reserve(self, purpose: str, amount: int) -> int | None:
         """None if another thread has paused or halted the run meanwhile."""
         with self.store() as db:
-            payer = Payer(self.run, purpose, self.model.name, self._holder, self.limit, self.held_back)
+            payer = Payer(self.run, purpose, self.model.name, self._caller, self.limit, self.held_back)
             return Ledger(db, self.workspace.settings).reserve(payer, amount) if self.pacer.ready() else None
 
     @cached_property
-    def _holder(self) -> str:
-        return self._resources.enter_context(holders.hold(self.workspace))
+    def _caller(self) -> str:
+        return self._resources.enter_context(callers.hold(self.workspace))

@@ -7,16 +7,15 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any, Literal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Literal, TypeVar
 
-from extractor.budget import hosting
-from extractor.collect.redact import redact
 from extractor.core import clock
 from extractor.core.errors import ExtractorError
 from extractor.core.records import REDACTED
 from extractor.core.terminal import printable
-from extractor.llm.choice import Model
+from extractor.llm.provider import Model
 
 # Only "unknown" may have been billed. "busy" and "unreachable" are worth retrying; "fatal" is so for every request.
 Kind = Literal["busy", "unreachable", "too-large", "rejected", "fatal", "unknown"]
@@ -40,10 +39,13 @@ _AGENT_NOTICE = re.compile(
 )
 _PAUSE_IN_BODY = re.compile(r'retryDelay\\*+"\s*+:\s*+\\*+"(\d{1,9}(?:\.\d++)?)s')  # Google's; a proxy escapes it
 _NEVER_SENT = ("ConnectError", "ConnectTimeout", "PoolTimeout", "UnsupportedProtocol", "InvalidURL", "ProxyError")
-_OVERLOADED = (("anthropic", 529), ("gemini", 503))  # any other 5xx may have been billed
 _SECRET_VARIABLE = re.compile("(?:KEY|TOKEN|SECRET|PASSWORD)(?:_|$)")
 _SHORTEST_SECRET = 6
 _LONGEST_QUOTE = 300
+
+GRACE_SECONDS = 5  # the library's own time-out goes first, as it knows whether anything was sent
+
+Result = TypeVar("Result")
 
 
 class CallFailed(ExtractorError):
@@ -82,6 +84,8 @@ def read_notice(words: str, status: int | None = None) -> Kind:
 
 def quote(text: str) -> str:
     """Another program's words, on one line and without any key."""
+    from extractor.collect.redact import redact
+
     for name, value in os.environ.items():
         if _SECRET_VARIABLE.search(name) and len(value.strip()) >= _SHORTEST_SECRET:
             text = text.replace(value.strip(), REDACTED)
@@ -105,20 +109,18 @@ def _from_response(response: Any, model: Model, server: str) -> CallFailed:
 
 
 def _meaning(status: int, body: str, model: Model) -> tuple[Kind, str]:
-    route = hosting.provider(model.name)
-    if (route, status) in _OVERLOADED:
+    if status == model.provider.overloaded_status:
         return "busy", ""
     if status >= 500:
         return ("too-large" if model.free and _TOO_LARGE.search(body) else "unknown"), ""
     if status == 402 or _NO_CREDIT.search(body):
         return "fatal", "The account is out of credit or at its spending limit. Add credit, or use --model local."
-    if hosting.WORKSPACE_HEADER in body:
-        return "fatal", "Set `anthropic_workspace_id` in extractor.toml to a workspace that this key may use."
+    if advice := model.provider.refusal_advice(model.name, status, body):
+        return "fatal", advice
     if status in (401, 403) or _BAD_KEY.search(body):
         return "fatal", "Check the API key, and that it may use this model."
     if status in (404, 405) or status < 400:
-        pull = f", or run `ollama pull {model.name.partition('/')[2]}`" if route == "ollama" else ""
-        return "fatal", f"Check the model's name (it may be retired) and `api_base`{pull}."
+        return "fatal", "Check the model's name (it may be retired) and `api_base`."
     if status in (408, 409, 429):
         return ("too-large" if "request too large" in body.lower() else "busy"), ""
     return ("too-large" if status == 413 or _TOO_LARGE.search(body) else "rejected"), ""
@@ -152,3 +154,22 @@ def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
 def _without_credentials(address: str) -> str:
     scheme, slashes, rest = address.partition("//")
     return (scheme + slashes + rest.rpartition("@")[2]).partition("?")[0]
+
+
+def within(seconds: float, call: Callable[[], Result]) -> Result:
+    """Limit a whole HTTP call. The libraries limit only each silence, which a trickle of bytes never reaches.
+
+    Raises TimeoutError. The call is then left behind, and ends with its client or with the process.
+    """
+    from concurrent.futures import Future
+
+    outcome: Future[Result] = Future()
+
+    def make_call() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:  # noqa: BLE001 (it is raised in the caller's thread)
+            outcome.set_exception(error)
+
+    threading.Thread(target=make_call, daemon=True).start()
+    return outcome.result(seconds + GRACE_SECONDS)

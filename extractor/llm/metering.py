@@ -1,16 +1,18 @@
-"""What a request may cost, and booking what it did cost."""
+"""What a request may cost, whether the cap can pay for one, and booking what it did cost."""
 
 import json
 import sqlite3
 
-from extractor.budget import tokens
+from extractor.budget import prices, tokens
 from extractor.budget.ledger import OVERRUN_MEMORY, Ledger
-from extractor.budget.rates import Usage
+from extractor.budget.prices import Usage
 from extractor.core import money
 from extractor.core.settings import Settings
-from extractor.llm.choice import Model
 from extractor.llm.protocol import Request
+from extractor.llm.provider import Model, price_of
 
+# The least worth sending: the instructions and schema with one short exchange, and room for a few facts.
+_SMALLEST_PROMPT_BYTES, _SMALLEST_MAX_TOKENS = 3500, 512
 _FRAME_BYTES = 256  # the model's name, the keys of the JSON and the like
 _ANSWER_TOKENS_PER_TOKEN = 0.2  # a guess, for forecasts only
 _SHORTEST_ANSWER_TOKENS = 200
@@ -34,6 +36,36 @@ def estimate(model: Model, request: Request, *, batch: bool = False) -> int:
     prompt = tokens.billed_tokens(model.name, prompt_text(request))
     answer = min(max(int(prompt * _ANSWER_TOKENS_PER_TOKEN), _SHORTEST_ANSWER_TOKENS), request.max_tokens)
     return model.price.bill(Usage(prompt, answer), batch=batch)
+
+
+def is_exceeded(ledger: Ledger, settings: Settings) -> bool:
+    """Whether what is left cannot pay for the smallest request to the configured model (Sonnet if none)."""
+    name = settings.model or prices.SONNET
+    smallest = price_of(name, settings).worst_case(_SMALLEST_PROMPT_BYTES, _SMALLEST_MAX_TOKENS)
+    return ledger.spent_today() + ledger.needed(name, smallest) > settings.cap
+
+
+def why_never_affordable(name: str, settings: Settings) -> str | None:
+    """The cause and the fix, if not even a whole day's cap can pay for a request to this model."""
+    price = price_of(name, settings)
+    if (least := price.worst_case(_SMALLEST_PROMPT_BYTES, _SMALLEST_MAX_TOKENS)) <= settings.cap:
+        return None
+    cause = (
+        f"The smallest request to {name} reserves {money.show(least, 4)}, and the cap is {money.show(settings.cap)}."
+    )
+    if not price.longest_answer:
+        return f"{cause} Raise `daily_budget_usd`, or use a free model with --model local."
+    return (
+        f"{cause} Its answers cannot be limited, so each call reserves {price.longest_answer:,} tokens. Raise "
+        "`daily_budget_usd`, name a cheaper model, or price this one at 0 to leave only your plan's limit."
+    )
+
+
+def ways_to_go_on(settings: Settings) -> str:
+    return (settings.model and why_never_affordable(settings.model, settings)) or (
+        f"Run again after midnight ({settings.timezone}), raise `daily_budget_usd`, "
+        "or use a free model with --model local."
+    )
 
 
 def is_credible(usage: Usage) -> bool:

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from extractor.budget.rates import Usage as Usage
-from extractor.collect.redact import redact
+from extractor.budget.prices import Usage as Usage
 from extractor.core.errors import ExtractorError
 
 # "cut-off": out of output tokens. "too-long": the input overran the context. "unusable": any other early end.
@@ -25,6 +24,8 @@ class Request:
     note: Mapping[str, Any] = field(default_factory=dict)  # JSON that is stored with the answer, to apply it later
 
     def __post_init__(self) -> None:
+        from extractor.collect.redact import redact  # its patterns are slow to compile
+
         # Every back end and every batch takes a Request, so no text can leave the machine without passing here.
         object.__setattr__(self, "text", redact(self.text))
 

@@ -6,23 +6,23 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, Self, TypeVar
 
-from extractor.budget.ledger import Ledger, ways_to_go_on
+from extractor.budget.ledger import Ledger
 from extractor.budget.tokens import estimate_tokens
 from extractor.core.errors import BudgetExceeded, ExtractorError
 from extractor.core.settings import Settings
-from extractor.llm.choice import Model
-from extractor.llm.metering import worst_case
+from extractor.llm.metering import ways_to_go_on, worst_case
 from extractor.llm.protocol import Answer, Request, RequestFailed, RequestTooLarge
+from extractor.llm.provider import Model
 
 if TYPE_CHECKING:
     from extractor.llm.ask import Client
 
-_RETRIES = 2  # of a piece that cannot be narrowed down further
-_FAILURES_IN_A_ROW = 12  # past this the fault is the model's, and smaller pieces would only cost more
+_RETRIES = 2  # of a chunk that cannot be narrowed down further
+_FAILURES_IN_A_ROW = 12  # past this the fault is the model's, and smaller chunks would only cost more
 _QUEUED_PER_THREAD = 3  # answers are used in order; the slack keeps threads busy behind a slow one
 
 
-class Piece(Protocol):
+class Chunk(Protocol):
     """What one request is about."""
 
     @property
@@ -38,7 +38,7 @@ class Piece(Protocol):
     def retried(self) -> Self: ...
 
 
-P = TypeVar("P", bound=Piece)
+P = TypeVar("P", bound=Chunk)
 R = TypeVar("R")
 
 
@@ -49,30 +49,30 @@ class Reading(NamedTuple, Generic[P, R]):
 
 
 class Task(Protocol[P, R]):
-    def write(self, piece: P, *, lean: bool = False) -> Request:
+    def write(self, chunk: P, *, lean: bool = False) -> Request:
         """A lean request leaves out what it can do without, and reserves less for the answer."""
 
-    def read(self, piece: P, answer: Answer | RequestFailed) -> Reading[P, R]: ...
+    def read(self, chunk: P, answer: Answer | RequestFailed) -> Reading[P, R]: ...
 
 
-def fitted(task: Task[P, R], piece: P, model: Model) -> Iterator[tuple[P, Request]]:
-    """The piece with its request, split until each fits the model's context."""
+def fitted(task: Task[P, R], chunk: P, model: Model) -> Iterator[tuple[P, Request]]:
+    """The chunk with its request, split until each fits the model's context."""
     for lean in (False, True):
-        request = task.write(piece, lean=lean)
+        request = task.write(chunk, lean=lean)
         if _fits_context(request, model):
             break
-        if len(halves := piece.halves()) > 1:
+        if len(halves := chunk.halves()) > 1:
             for half in halves:
                 yield from fitted(task, half, model)
             return
-    yield piece, request
+    yield chunk, request
 
 
-def within(money: int, task: Task[P, R], pieces: Iterable[P], model: Model) -> tuple[list[Request], bool]:
-    """A batch's requests, shrunk where the money runs short, and whether they hold every piece."""
+def within(money: int, task: Task[P, R], chunks: Iterable[P], model: Model) -> tuple[list[Request], bool]:
+    """A batch's requests, shrunk where the money runs short, and whether they hold every chunk."""
     requests, enough = [], True
-    for piece in pieces:
-        waiting = deque(fitted(task, piece, model))
+    for chunk in chunks:
+        waiting = deque(fitted(task, chunk, model))
         while waiting:
             part, request = waiting.popleft()
             if (cost := worst_case(model, request, batch=True)) <= money:
@@ -94,7 +94,7 @@ def out_of_money(settings: Settings) -> BudgetExceeded:
 
 
 class Asking(Generic[P, R]):
-    """Yields each answer's result, with the piece that is given up after it, if any.
+    """Yields each answer's result, with the chunk that is given up after it, if any.
 
     Mark an answer as applied before taking the next, or a retry would find it again. BudgetExceeded and
     ModelUnavailable are raised only after every answer that was bought has been yielded.
@@ -105,8 +105,8 @@ class Asking(Generic[P, R]):
         self._again: deque[P] = deque()
         self._failures_in_a_row = 0
 
-    def about(self, pieces: Iterable[P]) -> Iterator[tuple[R, P | None]]:
-        fresh = iter(pieces)
+    def about(self, chunks: Iterable[P]) -> Iterator[tuple[R, P | None]]:
+        fresh = iter(chunks)
         try:
             yield from self._concurrently(fresh)
         except BudgetExceeded as first:
@@ -128,19 +128,19 @@ class Asking(Generic[P, R]):
         stop: ExtractorError | None = None
         try:
             while True:
-                while not stop and len(sent) < most and (piece := self._next(fresh)):
-                    for part, request in fitted(self._task, piece, self._client.model):
+                while not stop and len(sent) < most and (chunk := self._next(fresh)):
+                    for part, request in fitted(self._task, chunk, self._client.model):
                         sent.append((part, pool.submit(self._ask, request)))
                 if not sent:
                     break
-                piece, future = sent.popleft()
+                chunk, future = sent.popleft()
                 if stop and future.cancel():
-                    self._again.append(piece)
+                    self._again.append(chunk)
                     continue
                 try:
-                    yield self._take(piece, future.result())
+                    yield self._take(chunk, future.result())
                 except ExtractorError as error:
-                    self._again.append(piece)
+                    self._again.append(chunk)
                     if stop is None or isinstance(stop, BudgetExceeded):  # a failure matters more than short money
                         stop = error
         finally:
@@ -151,11 +151,11 @@ class Asking(Generic[P, R]):
     def _with_what_is_left(self, fresh: Iterator[P]) -> Generator[tuple[R, P | None], None, bool]:
         """One lean request at a time, each as large as the money allows. Returns whether it was enough."""
         enough, model = True, self._client.model
-        while piece := self._next(fresh):
-            request, left = self._task.write(piece, lean=True), self._money_left()
+        while chunk := self._next(fresh):
+            request, left = self._task.write(chunk, lean=True), self._money_left()
             if worst_case(model, request) <= left and _fits_context(request, model):
-                yield self._take(piece, self._ask(request))
-            elif len(halves := piece.halves()) > 1:
+                yield self._take(chunk, self._ask(request))
+            elif len(halves := chunk.halves()) > 1:
                 self._again.extendleft(reversed(halves))
             else:
                 enough = False
@@ -167,9 +167,9 @@ class Asking(Generic[P, R]):
         with self._client.store() as db:
             return Ledger(db, self._settings).remaining() - self._client.held_back
 
-    def _take(self, piece: P, answer: Answer | RequestFailed) -> tuple[R, P | None]:
+    def _take(self, chunk: P, answer: Answer | RequestFailed) -> tuple[R, P | None]:
         """Queue what is worth another try."""
-        result, rest, useless = self._task.read(piece, answer)
+        result, rest, useless = self._task.read(chunk, answer)
         self._failures_in_a_row = self._failures_in_a_row + 1 if useless else 0
         if rest is None:
             return result, None
@@ -180,7 +180,7 @@ class Asking(Generic[P, R]):
         elif self._failures_in_a_row > _FAILURES_IN_A_ROW or rest.retries >= _RETRIES:
             return result, rest
         else:
-            stuck = rest.is_narrowest and rest == piece
+            stuck = rest.is_narrowest and rest == chunk
             self._again.extend(half.retried() if stuck else half for half in halves)
         return result, None
 

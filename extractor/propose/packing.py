@@ -1,4 +1,4 @@
-"""Cuts a day's unread turns into pieces that each make one request."""
+"""Cuts a day's unread turns into chunks that each make one request."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from typing import Self
 
 from extractor.core.records import Turn
 
-PIECE_CHARS = 42_000  # large enough that the prompt is a small share, small enough that one answer holds its facts
+CHUNK_CHARS = 42_000  # large enough that the prompt is a small share, small enough that one answer holds its facts
 PART_CHARS = 6_000  # a longer turn goes in parts, so that it fits a small context or the last of the budget
 CONTEXT_TURNS = 4
 _CONTEXT_CHARS = 800
@@ -25,7 +25,7 @@ class Passage:
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class Chunk:
     day: date
     passages: tuple[Passage, ...]  # grouped by session, in line order
     retries: int = 0
@@ -60,16 +60,16 @@ class Piece:
 
 def pack(
     day: date, turns: Sequence[Turn], failures: Mapping[str, int], finished_parts: Callable[[str], set[int]]
-) -> Iterator[Piece]:
+) -> Iterator[Chunk]:
     """The richest conversations come first, in case the money runs out."""
     passages = [passage for turn in turns for passage in _passages(turn, finished_parts)]
     shared: list[Passage] = []
     for session in sorted(_by_session(passages), key=_richness, reverse=True):
-        # What has failed before travels alone and in smaller pieces, so that it spoils nothing else.
+        # What has failed before travels alone and in smaller chunks, so that it spoils nothing else.
         if failed := [passage for passage in session if failures.get(passage.turn.key)]:
-            yield from _fill(day, failed, PIECE_CHARS // 4)
+            yield from _fill(day, failed, CHUNK_CHARS // 4)
         shared += [passage for passage in session if not failures.get(passage.turn.key)]
-    yield from _fill(day, shared, PIECE_CHARS)
+    yield from _fill(day, shared, CHUNK_CHARS)
 
 
 def shortened(turn: Turn) -> Turn:
@@ -77,18 +77,18 @@ def shortened(turn: Turn) -> Turn:
     return turn if len(turn.text) <= _CONTEXT_CHARS else replace(turn, text="…" + turn.text[-_CONTEXT_CHARS:])
 
 
-def _fill(day: date, passages: Sequence[Passage], limit: int) -> Iterator[Piece]:
+def _fill(day: date, passages: Sequence[Passage], limit: int) -> Iterator[Chunk]:
     taken: list[Passage] = []
     room = limit
     for exchange in _exchanges(passages):
         for run in [exchange] if _size(exchange) <= limit else [[passage] for passage in exchange]:
             if taken and _size(run) > room:
-                yield Piece(day, tuple(taken))
+                yield Chunk(day, tuple(taken))
                 taken, room = [], limit
             taken += run
             room -= _size(run)
     if taken:
-        yield Piece(day, tuple(taken))
+        yield Chunk(day, tuple(taken))
 
 
 def _passages(turn: Turn, finished_parts: Callable[[str], set[int]]) -> list[Passage]:

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from extractor.core import loose_json
+from extractor.llm import loose_json
 
 MAX_CHARS = 10_000_000  # some 40,000 facts
 TOO_LONG = f"it is longer than the limit of {MAX_CHARS:,} characters; split it"

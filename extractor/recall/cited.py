@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from extractor.core.language import listed, stem, tokenize
 from extractor.core.records import Fact
 from extractor.core.words import fold
 from extractor.recall.keywords import keywords
-from extractor.verify.text.stems import listed, stem
-from extractor.verify.text.tokens import tokenize
 
 _ENOUGH_WORDS = 3  # of a long object, whatever their share
 _TELLING_DIGITS = 3  # a shorter number turns up by chance

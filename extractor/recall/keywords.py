@@ -2,9 +2,9 @@
 
 import re
 
+from extractor.core import language
+from extractor.core.language import tokenize
 from extractor.core.words import fold, normalize, terms
-from extractor.verify.text import language
-from extractor.verify.text.tokens import tokenize
 
 LONGEST_QUERY = 4000  # characters
 _CONTRACTION = re.compile(r"\b\w{1,6}n't\b|'(?:s|d|m|ll|re|ve)\b", re.IGNORECASE)

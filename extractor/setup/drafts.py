@@ -11,7 +11,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from extractor.core import clock, money
-from extractor.core.setting_tables import canonical
+from extractor.core.setting_values import canonical
 from extractor.core.settings import Settings
 from extractor.core.settings_file import SETTINGS_NAME
 from extractor.core.terminal import count
@@ -19,7 +19,8 @@ from extractor.core.workspace import Workspace
 from extractor.jobs import proposing
 from extractor.jobs.plan import Plan
 from extractor.jobs.run import open_run
-from extractor.llm.choice import Model, choose_judge, choose_model
+from extractor.llm.choice import choose_judge, choose_model
+from extractor.llm.provider import Model
 from extractor.setup import models
 from extractor.setup.agents import Agent
 from extractor.setup.footprint import Footprint, LeftAlone
@@ -100,7 +101,7 @@ class Draft:
             model = choose_model(workspace, run.db, need_key=False)
             if not readable:
                 return Forecast(model, days=0, unread=0)
-            run.workload.survey()
+            run.workload.find_unread()
             proposing.preview(run, model, choose_judge(workspace.settings, model, need_key=False))
             days = sum(bool(run.workload.unread(day)) for day in run.workload.days)
         for error in run.report.errors:

@@ -3,19 +3,17 @@
 import os
 from urllib.parse import urlsplit
 
-from extractor.budget import hosting, prices
+from extractor.budget import prices
 from extractor.core import keys
 from extractor.core.errors import ExtractorError, UsageError
 from extractor.core.settings import Settings
-from extractor.llm import choice
-from extractor.llm.choice import Model
-from extractor.llm.embedded import gguf_files
+from extractor.llm import choice, gguf_files
+from extractor.llm.provider import Model, is_loopback
+from extractor.llm.providers import ollama
 from extractor.setup.dialogue import Dialogue
 
 _OLLAMA_PORT = 11434
 _OLLAMA_SECONDS = 5
-_KEY_ENDINGS = ("API_KEY", "AUTH_TOKEN", "BASE_URL", "API_BASE", "API_VERSION", "CUSTOM_HEADERS")
-_LOGIN_VARIABLES = {"claude-cli": ("CLAUDE_CODE_OAUTH_TOKEN",), "codex-cli": ()}  # `claude setup-token` stores nothing
 
 
 def pick_model(settings: Settings, dialogue: Dialogue) -> dict[str, str]:
@@ -44,20 +42,19 @@ def with_judge(model: Model, settings: Settings) -> list[Model]:
 def ensure_key(model: Model, dialogue: Dialogue) -> None:
     """Raises UsageError if the model needs a key and none is given."""
     try:
-        choice.require_key(model)
+        model.provider.require_access(model)
     except UsageError:
-        variable = f"{hosting.provider(model.name)}_API_KEY".upper()
+        variable = f"{model.provider.prefix}_API_KEY".upper()
         if key := dialogue.ask_secret(f"{model.name} needs a key. {variable}:"):
             os.environ[variable] = key
-        choice.require_key(model)
+        model.provider.require_access(model)
 
 
 def key_variables(model: Model) -> dict[str, str]:
     """Those of the provider's variables that are set. A job needs them too."""
-    provider = hosting.provider(model.name) or ""
-    names = _LOGIN_VARIABLES.get(provider, [f"{provider}_{ending}".upper() for ending in _KEY_ENDINGS])
+    names = model.provider.variables_to_keep()
     variables = {name: os.environ[name] for name in names if os.environ.get(name)}
-    if (key := choice.api_key(model)) and key not in map(str.strip, variables.values()):
+    if (key := model.provider.key()) and key not in map(str.strip, variables.values()):
         variables[names[0]] = key  # it came under another of its names
     return variables
 
@@ -65,14 +62,14 @@ def key_variables(model: Model) -> dict[str, str]:
 def keep_key(model: Model) -> bool:
     """Store the provider's variables, if any is set."""
     if variables := key_variables(model):
-        keys.store_keys(hosting.provider(model.name) or "", variables)
+        keys.store_keys(model.provider.prefix, variables)
     return bool(variables)
 
 
 def destination(model: Model) -> str:
     if model.local:
         return "stays on this machine"
-    return f"goes to {urlsplit(model.address).hostname if model.address else hosting.provider(model.name)}"
+    return f"goes to {urlsplit(model.address).hostname if model.address else model.provider.prefix}"
 
 
 def is_missing(model: Model) -> bool:
@@ -83,7 +80,7 @@ def download(model: Model, settings: Settings) -> None:
     from extractor.memory.embeddings import load_embedder
     from extractor.verify import entailment
 
-    if model.backend == "embedded":
+    if model.is_embedded:
         gguf_files.locate(model.name)
     if settings.small_models and load_embedder(settings) is None:
         raise ExtractorError("The small model is not ready; the warning above says why. Mend that and run this again.")
@@ -107,7 +104,7 @@ def _ollama_address() -> str:
     """OLLAMA_HOST is Ollama's own variable, and may lack a scheme or a port."""
     host = os.environ.get("OLLAMA_HOST", "").strip().rstrip("/")
     if not host:
-        return hosting.address("ollama/any", Settings()) or ""
+        return ollama.PROVIDER.address(Settings())
     if "://" in host:
         return host
     name, colon, port = host.rpartition(":")
@@ -118,14 +115,14 @@ def _ollama_models(address: str) -> list[str]:
     """Those that can chat and run on this machine, the largest first. Empty if no Ollama answers."""
     import httpx
 
-    if not hosting.is_loopback(address):
+    if not is_loopback(address):
         return []
     try:
         listed = httpx.get(f"{address}/api/tags", timeout=_OLLAMA_SECONDS, trust_env=False).json()["models"]
         return [
             each["name"]
             for each in sorted(listed, key=lambda each: -each.get("size", 0))
-            if not (each.get("remote_host") or hosting.is_ollama_cloud(f"ollama/{each['name']}"))
+            if not (each.get("remote_host") or ollama.is_in_the_cloud(each["name"]))
             and not any(word in f"{each['name']} {each.get('details')}" for word in ("embed", "bert"))
         ]
     except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError, TypeError, AttributeError):

@@ -8,8 +8,8 @@ from pathlib import Path
 from string import Template
 
 from extractor.collect.conversation.own_runs import SKILL
-from extractor.core.prompts import load_prompt
 from extractor.core.workspace import Workspace
+from extractor.llm.prompts import load_prompt
 from extractor.setup import launcher
 from extractor.setup.agents import CLAUDE_CODE, CODEX, OPENCLAW, Agent
 from extractor.setup.pieces import Block, Hooks, JsonServer, Piece, Skill, TomlServer

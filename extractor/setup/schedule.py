@@ -6,9 +6,9 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from extractor.budget import hosting
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import APP_NAME, Workspace
+from extractor.llm.provider import prefix_of, provider_of
 from extractor.serve.nightly_clock import START
 from extractor.setup import launcher
 from extractor.setup.receipt import Receipt
@@ -43,8 +43,9 @@ def _problem(job: Job, workspace: Workspace) -> str | None:
     program = next(word for word in job.command[1:] if Path(word).is_absolute())
     if not Path(program).exists():
         return f"The nightly job starts {program}, which is gone."
-    if (route := hosting.provider(workspace.settings.model or "")) in hosting.AGENT_ROUTES:
-        agent, path = str(route).removesuffix("-cli"), launcher.search_path(job.command)
+    model = workspace.settings.model or ""
+    if agent := prefix_of(model) and provider_of(model).program:
+        path = launcher.search_path(job.command)
         if not shutil.which(agent, path=path):
             return f"{workspace.settings.model} needs `{agent}`, which is not on the nightly job's PATH ({path})."
     if job.zone != str(workspace.settings.timezone):

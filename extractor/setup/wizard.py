@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from extractor.budget.ledger import why_never_affordable
 from extractor.core import files, keys, money
 from extractor.core.errors import ExtractorError
 from extractor.core.settings_file import SETTINGS_NAME
 from extractor.core.workspace import Workspace, chosen_pointer
 from extractor.jobs.extract import run_extraction
-from extractor.llm.choice import Model
+from extractor.llm.metering import why_never_affordable
+from extractor.llm.provider import Model
 from extractor.serve import nightly_clock
 from extractor.setup import drafts, launcher, models, schedule
 from extractor.setup.agents import OPENCLAW

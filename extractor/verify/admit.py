@@ -1,17 +1,77 @@
 """Takes judged facts into the memory: a repeat adds evidence, and a replacement marks the earlier line."""
 
+import datetime as dt
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from typing import NamedTuple, Self
 
-from extractor.core.dream_settings import MERGE, TEMPORAL_UPDATE
-from extractor.core.records import EVERYWHERE, Fact, Folded, Relation
+from extractor.core.records import EVERYWHERE, Citation, Evidence, Fact, Folded, Relation
+from extractor.core.settings import MERGE, TEMPORAL_UPDATE
 from extractor.memory import store, verdicts
 from extractor.memory.editor import Editor
 from extractor.verify.decide import Accepted
-from extractor.verify.neighbours import homes_of
-from extractor.verify.timeline import Dated
+from extractor.verify.judge import homes_of
 from extractor.verify.values import has_other_values
+
+_GUESS_BELOW = 0.7  # the lowest confidence band
+
+
+class Moment(NamedTuple):
+    day: dt.date
+    turn: tuple[dt.datetime, int] | tuple[()]  # its time and line; a line that the user wrote has only a day
+
+    def is_before(self, other: "Moment") -> bool:
+        return self < other if self.turn and other.turn else self.day < other.day
+
+
+@dataclass(frozen=True, slots=True)
+class Dated:
+    """A fact with the evidence that dates it."""
+
+    fact: Fact
+    evidence: Sequence[Evidence]
+    zone: dt.tzinfo
+
+    @property
+    def began(self) -> Moment:
+        """When it became true. "We moved in March", said in December, is of March; a plan is of the day it is made."""
+        cited = (each for each in self.evidence if _is_cited(each, self.fact.source))
+        return Moment(min(self.fact.date, self.fact.day), max(map(_turn, cited), default=()))
+
+    @property
+    def last_held(self) -> Moment:
+        """When it was last said to be true. What is said of a superseded fact speaks of the past."""
+        repeats = (each for each in self.evidence if not _is_cited(each, self.fact.source))
+        said = (Moment(each.at.astimezone(self.zone).date(), _turn(each)) for each in repeats)
+        return self.began if self.fact.status == "superseded" else max([self.began, *said])
+
+    def may_end(self, other: Self) -> bool:
+        """Whether it is the later and carries the weight. A guess never replaces the owner's word."""
+        is_guess = self.fact.origin != "user" and self.fact.confidence < _GUESS_BELOW
+        owners = other.fact.origin == "user" or any(each.role == "user" for each in other.evidence)
+        outweighed = is_guess and owners and (other.fact.origin == "user" or other.fact.confidence >= _GUESS_BELOW)
+        return other.last_held.is_before(self.last_held) and not outweighed
+
+    def holds_as_long_as(self, new: Self) -> bool:
+        """The same words for another stretch of time are another fact."""
+        until = self.fact.until
+        return not until or (new.fact.until == until if new.fact.until else new.fact.day <= until)
+
+    def shares_a_turn(self, other: Self) -> bool:
+        return not {each.turn_key for each in self.evidence}.isdisjoint(each.turn_key for each in other.evidence)
+
+
+def _turn(evidence: Evidence) -> tuple[dt.datetime, int]:
+    return evidence.at, Citation.parse(evidence.source).ranges[0][0]
+
+
+def _is_cited(evidence: Evidence, source: str) -> bool:
+    try:
+        cited, turn = Citation.parse(source), Citation.parse(evidence.source)
+    except ValueError:  # the user may write anything for a source
+        return False
+    return cited.session == turn.session and cited.covers(turn.ranges[0][0])
 
 
 @dataclass(slots=True)
@@ -48,8 +108,8 @@ class _Admission:
         new = Dated(accepted.fact, accepted.evidence, self._zone)
         twins, rivals = self._twins_and_rivals(accepted, new)
         pending = _first(twins, "pending")
-        if holder := self._holder(new, twins):
-            self._fold(accepted, new, holder, rivals)
+        if existing := self._existing_line(new, twins):
+            self._fold(accepted, new, existing, rivals)
         elif self._was_refused(new, twins, rivals):
             self.admitted.blocked += 1
         elif pending and not accepted.waits and accepted.verdict.basis == "owner":
@@ -69,9 +129,9 @@ class _Admission:
         new = Dated(replace(approved.fact, origin="user"), approved.evidence, self._zone)
         twins, rivals = self._twins_and_rivals(approved, new)
         twins = [each for each in twins if each.fact.id != new.fact.id]
-        if holder := self._holder(new, twins):
+        if existing := self._existing_line(new, twins):
             self._editor.archive(new.fact.id)
-            self._fold(approved, new, holder, rivals)
+            self._fold(approved, new, existing, rivals)
         else:
             self._settle(approved, new, approved.fact, twins, rivals)
 
@@ -92,7 +152,7 @@ class _Admission:
         homes = homes_of(self._db, accepted.fact) | ({EVERYWHERE} if relation == "same" else set())
         return [each for each in found if homes & homes_of(self._db, each.fact)]
 
-    def _holder(self, new: Dated, twins: Sequence[Dated]) -> Dated | None:
+    def _existing_line(self, new: Dated, twins: Sequence[Dated]) -> Dated | None:
         """The line that already says this: a current one, or a marked one that still held when this was said."""
         marked = (each for each in twins if each.fact.status == "superseded" and not self._is_return(new, each))
         return _first(twins, "active") or next(marked, None)
@@ -110,16 +170,16 @@ class _Admission:
         reworded = any(each.fact.origin == "user" and each.shares_a_turn(new) for each in rivals)
         return deleted or reworded or self._editor.was_refused(new.fact, new.evidence)
 
-    def _fold(self, accepted: Accepted, new: Dated, holder: Dated, rivals: Sequence[Dated]) -> None:
-        self._note_fold(accepted, holder.fact.id)
+    def _fold(self, accepted: Accepted, new: Dated, existing: Dated, rivals: Sequence[Dated]) -> None:
+        self._note_fold(accepted, existing.fact.id)
         # The assistant may only be repeating its memory, and a copy of turns that the fact has confirms nothing.
         confirms = not accepted.waits and accepted.verdict.basis in ("owner", "result")
-        if not confirms or not self._editor.add_evidence(holder.fact.id, new.evidence):
+        if not confirms or not self._editor.add_evidence(existing.fact.id, new.evidence):
             return
-        if new.fact.rule and not holder.fact.rule:
-            self._editor.update(holder.fact.id, rule=True)
-        if holder.fact.status == "active":
-            self._end([each for each in rivals if new.may_end(each)], holder.fact, new)
+        if new.fact.rule and not existing.fact.rule:
+            self._editor.update(existing.fact.id, rule=True)
+        if existing.fact.status == "active":
+            self._end([each for each in rivals if new.may_end(each)], existing.fact, new)
 
     def _note_fold(self, accepted: Accepted, into: str) -> None:
         verdicts.record(self._db, accepted.candidate, into, accepted.verdict, folded=True)

@@ -7,7 +7,7 @@ from extractor.core.records import EVERYWHERE, Basis, Citation, Evidence, Fact, 
 from extractor.core.words import share, stems
 from extractor.memory import store
 from extractor.verify import passages
-from extractor.verify.citation import mended
+from extractor.verify.draft import mended
 from extractor.verify.judge import Case
 
 # The top of each basis's confidence band. A score is only ever lowered.

@@ -1,5 +1,7 @@
 """The checks that code can make exactly, in any language. What it is unsure of, it notes for the judge."""
 
+import datetime as dt
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,11 +10,21 @@ from extractor.collect.cleaning.values import Look, look_of
 from extractor.collect.conversation.off_record import without_private
 from extractor.collect.redact import holds_secret, redact
 from extractor.core.records import REDACTED, Candidate, Fact, Gate, Hints, Rejection, Turn
-from extractor.core.words import normalize, share, squash, stems
+from extractor.core.words import MOSTLY, normalize, share, squash, stems
 from extractor.memory import store
-from extractor.verify import citation, dating, passages
-from extractor.verify.draft import MAX_OBJECT, Draft, given_fields, one_line, read_draft, shown
-from extractor.verify.values import Said, names_in, stated_values, tool_results
+from extractor.verify import dates, passages
+from extractor.verify.draft import (
+    MAX_CITED,
+    MAX_OBJECT,
+    Draft,
+    cited_turns,
+    given_fields,
+    mended,
+    one_line,
+    read_draft,
+    shown,
+)
+from extractor.verify.values import Said, names_in, stated_values, tool_results, values_in
 
 MIN_CONFIDENCE = 0.5
 _NEARBY = 2  # turns on either side: a value that stands there mends the citation
@@ -21,6 +33,10 @@ _LOOK_AHEAD = 200  # turns
 _RECALL_REACH = 10  # turns in which an earlier read of the memory is still what the assistant draws on
 _RECALLED = 0.7  # of the fact's words, in one line of that read
 _CONFIRMED = 0.4  # of its words, in the tool results
+
+_NOT_WHEN_IT_HAPPENED = re.compile(r"(?i)\b(?:since|until|than|yesterday's)\b")
+_CLAUSE_END = re.compile(r";|, (?=\S+ \S+ \S)")
+_ONLY_A_TIME = 3  # words: "Two days ago, ..."
 
 
 class _Rejected(Exception):
@@ -52,7 +68,7 @@ class ExactChecks:
         if draft.confidence < MIN_CONFIDENCE:
             raise _Rejected("confidence", f"its confidence, {draft.confidence:g}, is below {MIN_CONFIDENCE}")
         try:
-            source, turns = citation.cited_turns(draft.source, self._sessions)
+            source, turns = cited_turns(draft.source, self._sessions)
         except ValueError as error:
             raise _Rejected("citation", str(error)) from None
         _refuse_secrets(draft, turns)
@@ -60,7 +76,7 @@ class ExactChecks:
         turns = _with_nearby_values(draft, turns, session)
         if draft.quote and not _holds_quote(turns, draft.quote):
             raise _Rejected("grounding", f"the cited turns do not hold its quote, {shown(draft.quote)}")
-        fact = _fact(draft, str(citation.mended(source, turns)), turns)
+        fact = _fact(draft, str(mended(source, turns)), turns)
         first, last = session.index(turns[0]), session.index(turns[-1]) + 1
         candidate = Candidate(
             fact,
@@ -129,7 +145,7 @@ def _with_nearby_values(draft: Draft, cited: list[Turn], session: Sequence[Turn]
     nearby = [turn for turn in nearby if turn in answers or subject & stems(turn.text)]
     turns = list(cited)
     for value in stated_values(draft.object, cited[-1].day):
-        if len(turns) < citation.MAX_CITED and not Said(turns).has(value):
+        if len(turns) < MAX_CITED and not Said(turns).has(value):
             holding = (turn for turn in nearby if Said([turn]).has(value))
             turns += filter(None, [next(holding, None)])
     return sorted(turns, key=session.index)
@@ -143,20 +159,20 @@ def _holds_quote(turns: Sequence[Turn], quote: str) -> bool:
 
 def _fact(draft: Draft, source: str, turns: Sequence[Turn]) -> Fact:
     last = turns[-1]
-    triple = draft.subject, dating.with_dates(draft.predicate, last.day), dating.with_dates(draft.object, last.day)
+    triple = draft.subject, with_dates(draft.predicate, last.day), with_dates(draft.object, last.day)
     # A session may move to another project within the cited turns.
     scope = (passages.holding_most(turns, " ".join(triple)) or [last])[0].scope
     return Fact(
         store.fact_id(scope, *triple, source),
         *triple,
-        date=dating.date_of(draft.date, " ".join(triple), turns),
+        date=date_of(draft.date, " ".join(triple), turns),
         day=last.day,
         confidence=draft.confidence,
         source=source,
         scope=scope,
         kind=draft.kind,
         because=draft.because,
-        until=dating.until_of(draft.until, turns),
+        until=until_of(draft.until, turns),
     )
 
 
@@ -200,3 +216,47 @@ def _rejection(raw: object, gate: Gate, reason: str) -> Rejection:
     parts = (without_private(one_line(given.get(key, ""))) for key in ("subject", "predicate", "object", "source"))
     subject, predicate, object_, source = (redact(part)[:MAX_OBJECT] for part in parts)
     return Rejection(subject, predicate, object_, source, gate, redact(reason))
+
+
+def date_of(given: dt.date | None, statement: str, turns: Sequence[Turn]) -> dt.date:
+    """The given date if the cited turns bear it out, else the day that they speak of, else their own."""
+    own_days = {turn.day for turn in turns}
+    if given and given not in own_days and any(_mentions(turn, given) for turn in turns):
+        return given
+    return _day_spoken_of(statement, turns) or (given if given and given in own_days else turns[-1].day)
+
+
+def until_of(given: dt.date | None, turns: Sequence[Turn]) -> dt.date | None:
+    """An end date must not be made up, since it takes the fact out of use."""
+    values = (value for turn in turns for value in values_in(turn.text, turn.day))
+    timed = given and any(value.kind in ("date", "weekday", "month") or value.unit == "seconds" for value in values)
+    return given if given and timed and given >= turns[0].day else None
+
+
+def with_dates(text: str, day: dt.date) -> str:
+    """ "Tomorrow" misleads a later reader, so the date that was meant follows it."""
+    relative = [value for value in values_in(text, day) if value.kind == "date" and value.loose]
+    dated = normalize(text) if relative else text
+    for value in reversed(relative):
+        meant = str(next(iter(value.means))[1])
+        if meant not in text and not dated[value.end : value.end + 1].strip(" ,.;)"):
+            dated = f"{dated[: value.end]} ({meant}){dated[value.end :]}"
+    return dated
+
+
+def _mentions(turn: Turn, day: dt.date) -> bool:
+    named = any(("date", day) in value.means | value.implies for value in values_in(turn.text, turn.day))
+    return named or ("date", day) in dates.implied_days(turn.text, turn.day)
+
+
+def _day_spoken_of(statement: str, turns: Sequence[Turn]) -> dt.date | None:
+    """The "yesterday" or "3 days ago" of a clause that holds the fact, or that stands alone in its sentence."""
+    for turn in turns:
+        for sentence, own in passages.sentences(turn.text):
+            for clause in _CLAUSE_END.split(sentence) if share(statement, own) >= MOSTLY else ():
+                day = dates.past_day(clause, values_in(clause, turn.day), turn.day)
+                holds_it = share(statement, stems(clause)) >= MOSTLY
+                alone = len(clause.split()) <= _ONLY_A_TIME
+                if day and (holds_it or alone) and not _NOT_WHEN_IT_HAPPENED.search(clause):
+                    return day
+    return None

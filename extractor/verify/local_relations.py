@@ -9,10 +9,10 @@ import tomllib
 from functools import cache
 from typing import TYPE_CHECKING
 
-from extractor.core.prompts import load_prompt
 from extractor.core.records import Fact, Relation
 from extractor.core.settings import Settings
 from extractor.core.words import MOSTLY, share, stems
+from extractor.llm.prompts import load_prompt
 from extractor.memory.embeddings import load_embedder
 from extractor.verify import passages
 from extractor.verify.judge import Case, Known

@@ -9,12 +9,11 @@ from typing import Any, Self, get_args
 from pydantic import BaseModel, ValidationError, field_validator
 
 from extractor.collect.redact import redact
-from extractor.core.prompts import load_prompt
 from extractor.core.records import Basis, Fact, Lasting, Reach, Relation, Support, Turn, Verdict
-from extractor.llm import lists
+from extractor.llm import prompts
 from extractor.llm.ask import Client
+from extractor.llm.prompts import TEXT, TEXTS, closed, list_of, load_prompt, one_of
 from extractor.llm.protocol import Answer, Request, RequestFailed
-from extractor.llm.schemas import TEXT, TEXTS, closed, list_of, one_of
 from extractor.llm.shrinking import Asking, Reading
 from extractor.memory import store
 from extractor.verify import passages
@@ -76,14 +75,14 @@ def pack(cases: Sequence[Case]) -> list[Cases]:
 class JudgeRequests:
     purpose: str = PURPOSE
 
-    def write(self, piece: Cases, *, lean: bool = False) -> Request:
-        labels = {case.fact.id: f"F{number}" for number, case in enumerate(piece.cases, 1)}
-        known = {each.fact.id: each.fact for case in piece.cases for each in case.known if each.fact.id not in labels}
+    def write(self, chunk: Cases, *, lean: bool = False) -> Request:
+        labels = {case.fact.id: f"F{number}" for number, case in enumerate(chunk.cases, 1)}
+        known = {each.fact.id: each.fact for case in chunk.cases for each in case.known if each.fact.id not in labels}
         labels |= {id: f"K{number}" for number, id in enumerate(known, 1)}
         lines = [f"{labels[id]} ({fact.date}) {_worded(fact)[:_LONGEST_KNOWN]}" for id, fact in known.items()]
         lines[:0] = ["Known facts:"] if known else []
-        chosen = set[passages.Place]().union(*map(_sentences_for, piece.cases))
-        by_session = sorted(piece.cases, key=lambda case: case.cited[0].session)
+        chosen = set[passages.Place]().union(*map(_sentences_for, chunk.cases))
+        by_session = sorted(chunk.cases, key=lambda case: case.cited[0].session)
         shown: list[str] = []
         for _, group in groupby(by_session, lambda case: case.cited[0].session):
             cases = list(group)
@@ -93,25 +92,25 @@ class JudgeRequests:
             lines += [f"[{turn.line}] {_speaker(turn)}: {text}" for turn, text in said.items() if text]
             lines += [_described(case, labels) for case in cases]
             shown += [turn.key for turn, text in said.items() if text]
-        compared = {case.fact.id: [each.fact.id for each in case.known] for case in piece.cases}
+        compared = {case.fact.id: [each.fact.id for each in case.known] for case in chunk.cases}
         seen = {id: store.short_hash(*fact.triple) for id, fact in known.items()}
-        spare = (_LEAN_ANSWER_TOKENS if lean else _ANSWER_TOKENS) * 2**piece.retries
+        spare = (_LEAN_ANSWER_TOKENS if lean else _ANSWER_TOKENS) * 2**chunk.retries
         return Request(
             purpose=self.purpose,
             system=load_prompt("judge.txt"),
             text="\n".join(lines),
-            max_tokens=spare + _TOKENS_PER_VERDICT * len(piece.cases),
+            max_tokens=spare + _TOKENS_PER_VERDICT * len(chunk.cases),
             schema=SCHEMA,
             covers=tuple(shown),
             note={"step": PURPOSE, "labels": labels, "compared": compared, "known": seen},
         )
 
-    def read(self, piece: Cases, answer: Answer | RequestFailed) -> Reading[Cases, tuple[Judged, str]]:
+    def read(self, chunk: Cases, answer: Answer | RequestFailed) -> Reading[Cases, tuple[Judged, str]]:
         if isinstance(answer, RequestFailed):
-            return Reading((Judged({}), str(answer).rstrip(".")), piece, True)
+            return Reading((Judged({}), str(answer).rstrip(".")), chunk, True)
         judged = read_answer(answer)
-        rest = tuple(case for case in piece.cases if case.fact.id not in judged.verdicts)
-        left = replace(piece, cases=rest) if rest else None
+        rest = tuple(case for case in chunk.cases if case.fact.id not in judged.verdicts)
+        left = replace(chunk, cases=rest) if rest else None
         return Reading((judged, failure_of(answer)), left, not judged.verdicts)
 
 
@@ -124,7 +123,7 @@ def read_answer(answer: Answer) -> Judged:
     """It needs only the stored answer, so a later run can use what a crash or a batch left."""
     ids = {label: id for id, label in answer.note["labels"].items()}
     try:
-        items = lists.read_list(answer, _KEY)
+        items = prompts.read_list(answer, _KEY)
     except ValueError:
         items = []
     verdicts = {}

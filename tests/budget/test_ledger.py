@@ -6,9 +6,10 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from extractor.budget.ledger import Ledger, Payer
-from extractor.budget.rates import Usage
+from extractor.budget.prices import Usage
 from extractor.core.errors import BudgetExceeded
 from extractor.core.settings import Settings
+from extractor.llm.metering import is_exceeded
 
 PAYER = Payer("run", "extract", "claude-sonnet-5-6")
 USAGE = Usage(1, 1)
@@ -61,7 +62,7 @@ def test_the_cap_resets_once_at_local_midnight(db, set_time):
     ledger = Ledger(db, Settings(timezone=ZoneInfo("Asia/Tokyo")))
     set_time("2026-04-14T23:50:00+09:00")
     ledger.reserve(PAYER, 2_000_000)
-    assert ledger.exceeded()
+    assert ledger.remaining() == 0
     set_time("2026-04-15T00:10:00+09:00")
     ledger.reserve(PAYER, 2_000_000)
     set_time("2026-04-15T09:10:00+09:00")  # past midnight in UTC
@@ -118,7 +119,8 @@ def test_a_bill_above_its_reservation_raises_that_models_reservations_for_a_week
     [(None, "0.01", True), (None, "0.03", False), ("claude-haiku-5-5", "0.01", False), ("local", "0", False)],
 )
 def test_exceeded_means_that_the_smallest_request_cannot_be_paid(db, model, cap, exceeded):
-    assert Ledger(db, Settings(model=model, daily_budget_usd=Decimal(cap))).exceeded() is exceeded
+    settings = Settings(model=model, daily_budget_usd=Decimal(cap))
+    assert is_exceeded(Ledger(db, settings), settings) is exceeded
 
 
 def test_a_clock_that_jumps_ahead_and_comes_back_gives_no_second_cap(ledger, set_time):

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from extractor.budget.ledger import Ledger, Payer
-from extractor.budget.rates import Usage
+from extractor.budget.prices import Usage
 from extractor.core import clock, database
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import Workspace

@@ -3,10 +3,10 @@ from decimal import Decimal
 import pytest
 
 from extractor.budget import litellm_data, prices, tokens
-from extractor.budget.prices import price_of
-from extractor.budget.rates import Usage
+from extractor.budget.prices import Usage
 from extractor.core.errors import UsageError
 from extractor.core.settings import Settings
+from extractor.llm.provider import price_of
 
 LOOPBACK = Settings(api_base="http://127.0.0.1:4000/v1")
 
@@ -48,7 +48,7 @@ def test_our_table_agrees_with_litellms_where_both_list_a_model():
     listed = [model for model in prices._table()["models"] if litellm_data.entry(model)]
     assert listed
     for model in listed:
-        assert price_of(model, Settings()) == litellm_data.price(litellm_data.entry(model)), model
+        assert price_of(model, Settings()) == prices._from_litellm(litellm_data.entry(model)), model
 
 
 def test_other_providers_prices_come_from_litellms_table():

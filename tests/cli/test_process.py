@@ -98,7 +98,7 @@ def test_a_reader_that_has_left_does_not_change_the_exit_code(nights):
 
 @pytest.mark.parametrize(
     ("how", "importing"),
-    [("press", "typing"), *((how, "extractor.budget.summary") for how in ("twice", "wrapped", "in_a_finalizer"))],
+    [("press", "typing"), *((how, "extractor.budget.ledger") for how in ("twice", "wrapped", "in_a_finalizer"))],
 )
 def test_ctrl_c_gives_a_message_and_the_json(how, importing):
     result = pressing(how, importing)
@@ -107,7 +107,7 @@ def test_ctrl_c_gives_a_message_and_the_json(how, importing):
 
 
 def test_a_later_ctrl_c_ends_a_command_that_does_not_stop():
-    result = pressing("impatiently", "extractor.budget.summary")
+    result = pressing("impatiently", "extractor.budget.ledger")
     assert (result.returncode, result.stderr) == (130, "")
 
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from extractor.dream import asking
-from extractor.llm import lists
+from extractor.dream import reading
+from extractor.llm import prompts
 from extractor.llm.protocol import RequestFailed
 from tests.dream.support import OTHERS, TWINS, operation
 
@@ -25,7 +25,7 @@ values = st.recursive(
 
 def read(text, stop="complete"):
     answer = SimpleNamespace(text=text, stop=stop, model="the model")
-    return asking.read_list(answer, "operations", asking.names_facts)
+    return reading.read_list(answer, "operations", reading.names_facts)
 
 
 @settings(max_examples=300)
@@ -69,7 +69,7 @@ def test_a_pumped_answer_takes_no_longer_than_its_length(unit):
 
 @pytest.mark.parametrize(
     ("text", "limit"),
-    [(TEXT + " " * lists.LONGEST_ANSWER, "1,000,000 characters"), (json.dumps(GOOD * 400), "1,000 items")],
+    [(TEXT + " " * prompts.LONGEST_ANSWER, "1,000,000 characters"), (json.dumps(GOOD * 400), "1,000 items")],
     ids=["characters", "items"],
 )
 def test_an_answer_past_a_limit_is_refused(text, limit):

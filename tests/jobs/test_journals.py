@@ -4,7 +4,7 @@ import re
 import pytest
 
 from extractor.collect.journals import reader
-from extractor.jobs.journals import queue
+from extractor.jobs import journal_queue
 from tests.support.cli import spawn
 from tests.support.journals import LESSON, padded, port_facts, substance, write_journal
 from tests.support.nights import DAY, fact, told
@@ -64,7 +64,7 @@ def test_the_first_run_takes_all_substance_and_pays_for_no_scan(nights, model, m
 
 
 def test_a_run_takes_a_batch_by_priority_and_leaves_old_conversations_alone(nights, model, monkeypatch):
-    monkeypatch.setattr(queue, "_IN_A_RUN", 2)
+    monkeypatch.setattr(journal_queue, "_IN_A_RUN", 2)
     names = ["forge/journal-scan-1", "sands/a", "custodian/a", "vesper/a", "mentor/a"]
     for number, name in enumerate(names):
         write_journal(nights.root, name, substance(SERVICES[number], 8000 + number), "2026-03-02")
@@ -78,7 +78,7 @@ def test_a_run_takes_a_batch_by_priority_and_leaves_old_conversations_alone(nigh
 
 
 def test_catching_up_takes_fewer_and_a_date_takes_only_its_own(nights, monkeypatch, set_time):
-    monkeypatch.setattr(queue, "_WHEN_CATCHING_UP", 1)
+    monkeypatch.setattr(journal_queue, "_WHEN_CATCHING_UP", 1)
     for number, day in enumerate([DAY, "2026-03-02", "2026-03-03"]):
         write_journal(nights.root, "mentor/a", substance(SERVICES[number], 8000 + number), day)
     nights.run("extract", "--date", DAY)

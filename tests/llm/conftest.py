@@ -6,7 +6,7 @@ import pytest
 
 from extractor.budget.ledger import Ledger
 from extractor.core.workspace import Workspace
-from extractor.llm import batch_results, pacing
+from extractor.llm import batch, pacing
 from extractor.llm.ask import Client
 from extractor.llm.choice import choose_model
 from tests.support.scripted_server import ScriptedServer
@@ -15,7 +15,7 @@ from tests.support.scripted_server import ScriptedServer
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
     monkeypatch.setattr(pacing, "FIRST_PAUSE_SECONDS", 0.001)
-    monkeypatch.setattr(batch_results, "FIRST_POLL_SECONDS", 0.001)
+    monkeypatch.setattr(batch, "FIRST_POLL_SECONDS", 0.001)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from extractor.budget import holders
+from extractor.budget import callers
 from extractor.budget.ledger import Payer
 from extractor.core import money
 from extractor.core.errors import BudgetExceeded
@@ -95,7 +95,7 @@ def test_when_money_is_short_calls_wait_for_each_other(open_client, server):
 
 
 def test_a_dead_processs_call_is_not_waited_for(open_client, ledger, workspace):
-    with holders.hold(workspace) as holder:
+    with callers.hold(workspace) as holder:
         ledger.reserve(Payer("old", "extract", "claude-sonnet-5-6", holder), 2_000_000)
     (workspace.private / f"{holder}.lock").touch()
     with pytest.raises(BudgetExceeded):
@@ -104,7 +104,7 @@ def test_a_dead_processs_call_is_not_waited_for(open_client, ledger, workspace):
 
 
 def test_a_frozen_processs_call_is_not_waited_for_for_ever(open_client, ledger, workspace):
-    with holders.hold(workspace) as holder, pytest.raises(BudgetExceeded):
+    with callers.hold(workspace) as holder, pytest.raises(BudgetExceeded):
         ledger.reserve(Payer("old", "extract", "claude-sonnet-5-6", holder), 2_000_000)
         open_client(timeout_seconds=0.05).ask(REQUEST)
 

@@ -18,9 +18,9 @@ def choose(workspace, db):
 
 
 def test_the_default_is_sonnet_with_a_key_and_local_without(choose, monkeypatch):
-    assert (choose().name, choose().backend, choose().free) == ("local", "embedded", True)
+    assert (choose().name, choose().provider.prefix, choose().free) == ("local", "embedded", True)
     monkeypatch.setenv("ANTHROPIC_API_KEY", "key")
-    assert (choose().name, choose().backend, choose().why) == (
+    assert (choose().name, choose().provider.prefix, choose().why) == (
         "claude-sonnet-5-6",
         "anthropic",
         "ANTHROPIC_API_KEY is set",

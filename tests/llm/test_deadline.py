@@ -6,11 +6,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from extractor.llm import pacing
-from extractor.llm.backends import deadline, ollama
+from extractor.llm import failures, pacing
 from extractor.llm.failures import CallFailed
 from extractor.llm.metering import worst_case
 from extractor.llm.protocol import Request, RequestFailed
+from extractor.llm.providers import ollama
 
 REQUEST = Request("extract", "State the facts.", "We chose SQLite.", 1000, None)
 
@@ -18,7 +18,7 @@ REQUEST = Request("extract", "State the facts.", "We chose SQLite.", 1000, None)
 @pytest.fixture
 def trickling(monkeypatch):
     """The settings for a client to such a server."""
-    monkeypatch.setattr(deadline, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(failures, "GRACE_SECONDS", 0)
     monkeypatch.setattr(ollama, "_SHOW_SECONDS", 0.3)
     monkeypatch.setitem(pacing.ATTEMPTS, "unknown", 1)
     over = threading.Event()

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from extractor.core.errors import ExtractorError
 from extractor.llm import batch, metering
-from extractor.llm.backends.agent_programs import PROGRAMS
 from extractor.llm.protocol import Reply, Request, RequestFailed
+from extractor.llm.provider import provider_of
 from tests.support.scripted_server import NO_FACTS, Fault, Say, in_turn
 
 JUNK = [None, True, -5, 1.5, 10**30, float("nan"), "", "many", "\ud83d", [], [1], {}, {"a": 1}]
@@ -92,7 +92,7 @@ def test_ollama_is_asked_whatever_it_says_of_its_model(open_client, server, show
 @given(data=st.data())
 def test_an_agents_answer_survives_whatever_its_usage_is(route, data):
     events = data.draw(spoiled(EVENTS[route]))
-    outcome = PROGRAMS[route].read("\n".join(["[" * 10_000, *map(json.dumps, events)]))
+    outcome = provider_of(f"{route}/any").read("\n".join(["[" * 10_000, *map(json.dumps, events)]))
     if isinstance(events[-1], dict) and events[-1].get("usage", MESSAGE["usage"]) != MESSAGE["usage"]:
         assert (outcome.text, outcome.stop) == (NO_FACTS, "complete")
     assert not isinstance(outcome, Reply) or outcome.usage is None or isinstance(sum(outcome.usage), int)

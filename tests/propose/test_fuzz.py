@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from extractor.llm.protocol import Answer
-from extractor.propose.outcome import interpret
 from extractor.propose.reading import read_facts, whole_facts
+from extractor.propose.requests import interpret
 
 SYNTAX = [*"{}[]\",:\\\n'“ é", "//", "/*", "*/", "```", '"facts": [', "<think>", "null", "1e999", "\ud83d"]
 texts = st.lists(st.sampled_from([*SYNTAX, "port", "8443"]), max_size=6).map("".join)

@@ -3,7 +3,7 @@ from datetime import date
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extractor.propose.packing import PIECE_CHARS, pack
+from extractor.propose.packing import CHUNK_CHARS, pack
 from tests.support.turns import conversation
 
 DAY = date(2026, 4, 14)
@@ -21,10 +21,10 @@ def test_every_word_is_packed_once_and_no_piece_is_too_large(sessions):
         for turn in conversation(*(f"{role}: " + "word " * words for role, words in lines), session=f"s{n}")
     ]
     texts = dict.fromkeys((turn.key for turn in turns), "")
-    for piece in packed(turns):
-        assert piece.size <= PIECE_CHARS
-        assert tuple(passage for half in piece.halves() for passage in half.passages) == piece.passages
-        for passage in piece.passages:
+    for chunk in packed(turns):
+        assert chunk.size <= CHUNK_CHARS
+        assert tuple(passage for half in chunk.halves() for passage in half.passages) == chunk.passages
+        for passage in chunk.passages:
             texts[passage.turn.key] += passage.turn.text
     assert texts == {turn.key: turn.text for turn in turns}
 
@@ -32,19 +32,19 @@ def test_every_word_is_packed_once_and_no_piece_is_too_large(sessions):
 def test_sessions_share_a_piece_with_the_richest_first():
     thin = conversation("user: hi", "assistant: " + "Hello. " * 200, session="thin")
     rich = conversation("user: We keep invoices for ten years.", "assistant: Noted.", session="rich")
-    assert [piece.sessions for piece in packed(thin + rich)] == [["rich", "thin"]]
+    assert [chunk.sessions for chunk in packed(thin + rich)] == [["rich", "thin"]]
 
 
 def test_a_session_that_failed_before_travels_alone():
     turns = conversation("user: one", session="a") + conversation("user: two", session="b")
-    assert [piece.sessions for piece in packed(turns, {"b/1": 1})] == [["b"], ["a"]]
+    assert [chunk.sessions for chunk in packed(turns, {"b/1": 1})] == [["b"], ["a"]]
 
 
 def test_a_question_stays_with_its_answer():
-    (piece,) = packed(conversation("user: a", "assistant: b", "assistant: c", "user: d", "assistant: " + "e" * 50))
-    assert [[each.turn.line for each in half.passages] for half in piece.halves()] == [[1, 2, 3], [4, 5]]
+    (chunk,) = packed(conversation("user: a", "assistant: b", "assistant: c", "user: d", "assistant: " + "e" * 50))
+    assert [[each.turn.line for each in half.passages] for half in chunk.halves()] == [[1, 2, 3], [4, 5]]
 
 
 def test_finished_parts_of_a_long_turn_are_not_sent_again():
-    (piece,) = packed(conversation("user: " + "word " * 3000), finished={0, 2})
-    assert [(each.part, each.parts) for each in piece.passages] == [(1, 3)]
+    (chunk,) = packed(conversation("user: " + "word " * 3000), finished={0, 2})
+    assert [(each.part, each.parts) for each in chunk.passages] == [(1, 3)]

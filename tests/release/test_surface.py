@@ -10,8 +10,7 @@ import pytest
 
 import extractor
 from extractor.cli import dispatch
-from extractor.core.dream_settings import DreamSettings
-from extractor.core.settings import Settings
+from extractor.core.settings import DreamSettings, Settings
 from extractor.serve.mcp_server import Tools
 from tests.dream.support import day, operation
 from tests.release import busy_workspace

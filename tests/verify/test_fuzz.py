@@ -9,16 +9,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from extractor.core.language import lexicons, tokenize
 from extractor.core.records import Candidate, Citation, Rejection
 from extractor.core.words import normalize
-from extractor.propose.local.reading import language as reading
-from extractor.propose.local.reading.clauses import read_clauses
+from extractor.propose.local import terms as reading
+from extractor.propose.local.clauses import read_clauses
 from extractor.verify.draft import MAX_OBJECT, Draft
 from extractor.verify.exact import ExactChecks
-from extractor.verify.text.language import lexicons
-from extractor.verify.text.tokens import tokenize
-from extractor.verify.text.values import read_values
-from extractor.verify.values import differ_only_in_a_value
+from extractor.verify.values import differ_only_in_a_value, read_values
 from tests.support.turns import conversation
 from tests.verify import written_cases
 from tests.verify.support import judged

@@ -21,7 +21,7 @@ from extractor.memory import erasure, learned_file, store, word_index
 from extractor.memory.editor import Editor
 from extractor.memory.markdown.lines import visible_text
 from extractor.propose import requests
-from extractor.propose.outcome import interpret
+from extractor.propose.requests import interpret
 
 MARK = "[forgotten]"
 _CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？；])|\n|,\s+(?=and\b|but\b)")

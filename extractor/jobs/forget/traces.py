@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from extractor.core.language import ENGLISH, UNSPACED, language
 from extractor.core.records import Fact
 from extractor.memory.markdown.escaping import unescape
-from extractor.verify.text.language import ENGLISH, language
-from extractor.verify.text.tokens import UNSPACED
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _UNSPACED_RUN = re.compile(rf"[{UNSPACED}]{{5,}}")  # about as much as two words

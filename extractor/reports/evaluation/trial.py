@@ -13,14 +13,13 @@ from extractor.core.records import Rejection, Turn, Verdict
 from extractor.core.terminal import count, progress_bar
 from extractor.core.workspace import Workspace
 from extractor.llm import answers
-from extractor.llm.choice import Model
+from extractor.llm.provider import Model
 from extractor.memory.editor import Editor
 from extractor.reports.evaluation.corruptions import Raw
 from extractor.verify.admit import Admitted, admit
 from extractor.verify.decide import Accepted, decide
 from extractor.verify.exact import ExactChecks
-from extractor.verify.judge import Case, Judge, open_judge
-from extractor.verify.neighbours import Neighbours
+from extractor.verify.judge import Case, Judge, Neighbours, open_judge
 
 PURPOSE = "eval"
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from importlib.util import find_spec
 
 from extractor.budget import prices
-from extractor.budget.ledger import Ledger, why_never_affordable
+from extractor.budget.ledger import Ledger
 from extractor.collect.progress import Progress
 from extractor.collect.sources.listing import find_sources
 from extractor.collect.transcripts import Transcripts
@@ -15,9 +15,11 @@ from extractor.core.errors import ExtractorError, UsageError
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.jobs.report import describe_backlog
-from extractor.llm.backends.agent_cli import AgentBackend
-from extractor.llm.choice import Model, api_key, choose_judge, choose_model, require_key
-from extractor.llm.embedded import gguf_files
+from extractor.llm import gguf_files
+from extractor.llm.agent_cli import AgentBackend, AgentProgram
+from extractor.llm.choice import choose_judge, choose_model
+from extractor.llm.metering import why_never_affordable
+from extractor.llm.provider import Model, price_of
 from extractor.memory import embeddings
 from extractor.reports.status import standing_failure
 from extractor.serve import unseen_warnings
@@ -47,7 +49,7 @@ def sources(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
 
 def model(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
     try:
-        prices.price_of(workspace.settings.model or prices.SONNET, workspace.settings)
+        price_of(workspace.settings.model or prices.SONNET, workspace.settings)
     except UsageError as error:
         yield Finding("price", "problem", str(error))
         return
@@ -92,7 +94,7 @@ def _readiness(chosen: Model, workspace: Workspace, db: sqlite3.Connection) -> I
         names = ", ".join(sorted(unseen))
         yield Finding("key", "problem", f"The nightly job will not see {names}. Run `extractor init`, which stores it.")
     yield _price(chosen, workspace, Ledger(db, workspace.settings))
-    if chosen.backend == "embedded":
+    if chosen.is_embedded:
         yield _embedded_file(chosen)
 
 
@@ -104,13 +106,13 @@ def _small_model(name: str, *, is_here: bool) -> Finding:
 
 def _key(chosen: Model) -> Finding:
     try:
-        require_key(chosen)
-        if chosen.backend == "agent":
-            AgentBackend(chosen, _STATUS_SECONDS).require_login()
+        chosen.provider.require_access(chosen)
+        if isinstance(chosen.provider, AgentProgram):
+            AgentBackend(chosen.provider, chosen, _STATUS_SECONDS).require_login()
             return Finding("key", "ok", "None is needed: the agent's program is signed in.")
     except ExtractorError as error:
         return Finding("key", "problem", str(error))
-    if api_key(chosen):
+    if chosen.provider.key():
         return Finding("key", "ok", "It is set here. It was not tried.")
     if chosen.local:
         return Finding("key", "ok", "None is needed.")

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from extractor.budget.ledger import Ledger
-from extractor.core import clock, database, locks, lost_store
+from extractor.core import clock, database, locks
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.memory.memory import Memory
@@ -40,7 +40,7 @@ def rebuild_store(workspace: Workspace) -> list[str]:
         saved = salvage.salvage(workspace.store, db) if aside else []
         if salvage.LEDGER not in saved:
             ledger = Ledger(db, workspace.settings)
-            ledger.record(ledger.remaining(), lost_store.PURPOSE, {})
+            ledger.record(ledger.remaining(), database.PURPOSE, {})
         Memory(workspace, db, dry_run=True).sync()
         _install(db, workspace.store)
     lines = [f"Rebuilt {workspace.store}." + (f" The damaged file is kept as {aside}." if aside else "")]

@@ -3,11 +3,11 @@ import math
 
 import pytest
 
-from extractor.budget.rates import Usage
+from extractor.budget.prices import Usage
 from extractor.llm.ask import Client
 from extractor.llm.choice import describe
-from extractor.llm.embedded import backend
 from extractor.llm.protocol import Reply
+from extractor.llm.providers import embedded
 from extractor.propose.local.recipe import propose_locally
 
 
@@ -38,7 +38,7 @@ class ScriptedModel:
 @pytest.fixture
 def model(monkeypatch):
     scripted = ScriptedModel()
-    monkeypatch.setattr(backend, "EmbeddedBackend", lambda name: scripted)
+    monkeypatch.setattr(embedded, "EmbeddedBackend", lambda name: scripted)
     return scripted
 
 

@@ -1,9 +1,8 @@
 import pytest
 
 from extractor.propose.local.choosing import choose
-from extractor.propose.local.exchanges import read_exchanges
-from extractor.propose.local.reading.session import Session
-from extractor.propose.local.sentences import MAX_BYTES
+from extractor.propose.local.remarks import Session
+from extractor.propose.local.sentences import MAX_BYTES, read_exchanges
 from tests.support.turns import conversation
 
 

@@ -1,1 +1,0 @@
-"""The model that runs inside this process, and getting its weights onto this machine."""

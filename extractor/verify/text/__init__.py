@@ -1,1 +1,0 @@
-"""Reading text: words, values and clauses, in any language that has a file in lexicon/."""
