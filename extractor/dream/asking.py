@@ -20,12 +20,11 @@ from extractor.core.terminal import count
 from extractor.dream.night import Night, finish_step
 from extractor.dream.operations import Drafts, Operations
 from extractor.dream.report import COMMAND
-from extractor.llm import answers, lists
+from extractor.llm import answers, prompts
 from extractor.llm.ask import Client
 from extractor.llm.metering import estimate, worst_case
-from extractor.llm.prompts import load_prompt
+from extractor.llm.prompts import TEXT, load_prompt
 from extractor.llm.protocol import Answer, Request, RequestFailed, RequestTooLarge
-from extractor.llm.schemas import TEXT
 from extractor.memory import proposals, store
 from extractor.memory.markdown.escaping import escape
 from extractor.memory.markdown.lines import render_triple
@@ -208,12 +207,12 @@ def _leading(entries: Iterable[Entry], characters: int) -> Iterator[Entry]:
 def read_list(answer: Answer, key: str, is_item: Callable[[object], bool]) -> list[Any]:
     """Raises RequestFailed."""
     try:
-        entries = lists.read_list(answer, key)
+        entries = prompts.read_list(answer, key)
     except ValueError as error:
         raise RequestFailed(f"The answer of {answer.model} {error}. The next dream asks again.") from error
     items = list(filter(is_item, entries))
     if entries and not items:
-        raise RequestFailed(f"The answer of {answer.model} {lists.WRONG_SHAPE}. The next dream asks again.")
+        raise RequestFailed(f"The answer of {answer.model} {prompts.WRONG_SHAPE}. The next dream asks again.")
     if passed_over := len(entries) - len(items):
         log.warning("Passed over %s of the wrong shape in the answer of %s.", count(passed_over, "item"), answer.model)
     return items

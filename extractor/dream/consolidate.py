@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from extractor.core.dream_settings import MERGE, TEMPORAL_UPDATE
 from extractor.core.records import Fact
+from extractor.core.settings import MERGE, TEMPORAL_UPDATE
 from extractor.core.terminal import count
 from extractor.core.words import likeness, terms
 from extractor.dream.asking import TRIPLE, Asker, Item, entry
 from extractor.dream.night import Night
+from extractor.llm.prompts import TEXT, TEXTS, closed, list_of, one_of
 from extractor.llm.protocol import Answer
-from extractor.llm.schemas import TEXT, TEXTS, closed, list_of, one_of
 from extractor.memory import proposals, store, word_index
 from extractor.memory.proposals import CROSS_REFERENCE
 from extractor.verify.values import brings_new_values

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from extractor.core import files
-from extractor.core.dream_settings import ARCHIVE, SYNTHESIS, TEMPORAL_UPDATE, DreamSettings
 from extractor.core.records import Evidence, Fact
-from extractor.core.settings import Settings
+from extractor.core.settings import ARCHIVE, SYNTHESIS, TEMPORAL_UPDATE, DreamSettings, Settings
 from extractor.core.workspace import Workspace
 from extractor.dream.night import Night
 from extractor.dream.report import GAP_MAP, STALENESS_MAP, Operation

@@ -13,8 +13,8 @@ from extractor.collect.sources.exclusion import excluded
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock
 from extractor.core.database import transaction
-from extractor.core.dream_settings import DreamSettings
 from extractor.core.errors import FAILURES, BudgetExceeded, UsageError, explain
+from extractor.core.settings import DreamSettings
 from extractor.core.workspace import Workspace
 from extractor.dream.report import COMMAND, Report
 from extractor.memory import changes

@@ -8,9 +8,8 @@ from datetime import date, datetime
 from typing import Any, get_args
 
 from extractor.core import clock
-from extractor.core.dream_settings import ARCHIVE, MERGE, SYNTHESIS, TEMPORAL_UPDATE
 from extractor.core.records import Evidence, Fact, Hints, Status, Verdict
-from extractor.core.settings import Settings
+from extractor.core.settings import ARCHIVE, MERGE, SYNTHESIS, TEMPORAL_UPDATE, Settings
 from extractor.dream.report import Operation
 from extractor.memory import proposals, review, store, word_index
 from extractor.memory.editor import Editor

@@ -6,15 +6,14 @@ from itertools import islice
 
 from extractor.core.records import Fact
 from extractor.core.settings import ARCHIVE
-from extractor.dream.asking import Asker, Entry, entry
+from extractor.dream.asking import Asker, Entry, Item, entry
 from extractor.dream.decay import days_used
 from extractor.dream.night import Night
-from extractor.dream.reading import Item
 from extractor.llm.prompts import TEXT, closed, list_of, one_of
 from extractor.llm.protocol import Answer
 from extractor.memory import proposals, store, word_index
-from extractor.memory.links import SUGGEST_MERGE
-from extractor.recall.citations import counting
+from extractor.memory.proposals import SUGGEST_MERGE
+from extractor.recall import counting
 
 STEP = "prune"
 _KEY = "verdicts"

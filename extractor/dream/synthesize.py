@@ -12,8 +12,8 @@ from extractor.core.words import likeness, terms
 from extractor.dream.asking import TRIPLE, Asker, Item, entry, prompt
 from extractor.dream.night import EARLY_REM, LATE_REM, LUCID, Night, recent_questions
 from extractor.dream.report import COMMAND
+from extractor.llm.prompts import TEXT, TEXTS, closed, list_of
 from extractor.llm.protocol import Answer, Request, RequestFailed
-from extractor.llm.schemas import TEXT, TEXTS, closed, list_of
 from extractor.memory import store, word_index
 
 STEP = "synthesize"

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from extractor.core.dream_settings import DreamSettings
 from extractor.core.records import Fact
+from extractor.core.settings import DreamSettings
 from extractor.memory import changes, store
 from extractor.memory.store import IN_FILE, Columns
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, get_args
 
 from extractor.core import words
 from extractor.core.errors import UsageError
+from extractor.core.language import UNSPACED, stem
 from extractor.core.records import Evidence, Fact, Gate, Verdict
 from extractor.core.terminal import count
 from extractor.core.words import fold
@@ -16,8 +17,6 @@ from extractor.memory import changes, erasure, store, usage, verdicts
 from extractor.memory.selection import ANYWHERE, Visible
 from extractor.recall.answers import describe, note_answer
 from extractor.recall.keywords import LONGEST_QUERY, keywords
-from extractor.verify.text.stems import stem
-from extractor.verify.text.tokens import UNSPACED
 
 _MOST_LISTED = 10
 _MOST_READ = 1000

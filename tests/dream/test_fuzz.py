@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from extractor.dream import reading
+from extractor.dream import asking
 from extractor.llm import prompts
 from extractor.llm.protocol import RequestFailed
 from tests.dream.support import OTHERS, TWINS, operation
@@ -25,7 +25,7 @@ values = st.recursive(
 
 def read(text, stop="complete"):
     answer = SimpleNamespace(text=text, stop=stop, model="the model")
-    return reading.read_list(answer, "operations", reading.names_facts)
+    return asking.read_list(answer, "operations", asking.names_facts)
 
 
 @settings(max_examples=300)
