@@ -142,10 +142,10 @@ def test_the_limits_of_size_are_those_in_the_code():
 
 
 def test_the_stores_version_is_the_one_in_the_code():
-    assert f"format is version {database.VERSION} " in MANUAL["formats"].sections["Compatibility"]
+    assert f"format is version {database.VERSION} " in MANUAL["setup"].sections["Upgrading"]
 
 
 def test_the_map_of_the_source_follows_the_import_contract():
     (contract,) = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["importlinter"]["contracts"]
-    parts = [part.strip("`") for part, _ in table_rows(MANUAL["how-it-works"].sections["The source"])]
+    parts = [part.strip("`") for part, _ in table_rows(MANUAL["contributing"].sections["The source"])]
     assert parts == [layer.strip("()") for layer in contract["layers"]]
