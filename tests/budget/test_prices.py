@@ -48,7 +48,7 @@ def test_our_table_agrees_with_litellms_where_both_list_a_model():
     listed = [model for model in prices._table()["models"] if litellm_data.entry(model)]
     assert listed
     for model in listed:
-        assert price_of(model, Settings()) == prices._from_litellm(litellm_data.entry(model)), model
+        assert price_of(model, Settings()) == prices.published(model), model
 
 
 def test_other_providers_prices_come_from_litellms_table():
@@ -56,7 +56,7 @@ def test_other_providers_prices_come_from_litellms_table():
 
 
 def test_every_row_of_litellms_table_is_a_price_above_zero_or_none():
-    found = [price for row in litellm_data._table().values() if (price := litellm_data.price(row))]
+    found = [price for row in litellm_data._table().values() if (price := prices._from_litellm(row))]
     assert len(found) > 1000
     assert all(price.bill(Usage(1, 0)) and price.bill(Usage(0, 1)) for price in found)
 

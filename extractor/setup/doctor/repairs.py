@@ -40,7 +40,7 @@ def rebuild_store(workspace: Workspace) -> list[str]:
         saved = salvage.salvage(workspace.store, db) if aside else []
         if salvage.LEDGER not in saved:
             ledger = Ledger(db, workspace.settings)
-            ledger.record(ledger.remaining(), database.PURPOSE, {})
+            ledger.record(ledger.remaining(), database.LOST_LEDGER, {})
         Memory(workspace, db, dry_run=True).sync()
         _install(db, workspace.store)
     lines = [f"Rebuilt {workspace.store}." + (f" The damaged file is kept as {aside}." if aside else "")]
