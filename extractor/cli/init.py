@@ -9,11 +9,10 @@ from extractor.core import money
 from extractor.core.errors import UsageError
 from extractor.core.files import user_path
 from extractor.setup import removal
-from extractor.setup.agents import PROGRAMS
 from extractor.setup.dialogue import Dialogue
 from extractor.setup.offers import PARTS
 from extractor.setup.outcome import Outcome
-from extractor.setup.planning import Flags
+from extractor.setup.planning import PROGRAMS, Flags
 from extractor.setup.schedulers import SCHEDULERS
 from extractor.setup.wizard import Wizard
 

@@ -1,6 +1,6 @@
 """The task of reading one source, and the messages that come of it. Both may pass between processes.
 
-A source is a file. It holds one copy of a session, or many if it is OpenClaw's store, where each has a name.
+A source is a file. It holds one copy of a session, or many if it is an agent's store, where each has a name.
 As in the store, a day is a date's ordinal and an instant is microseconds since 1970.
 """
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
+from extractor import agents
 from extractor.collect.skips import (
     BAD_TIME,
     BROKEN,
@@ -43,7 +44,6 @@ _PROBLEMS = {
     ),
     UNKNOWN_RECORD: ("record", "of an unknown type or shape, left unread. Upgrade Dreaming Extractor."),
 }
-_FORMATS = 'The formats are those of OpenClaw, Claude Code, Codex and pi, and JSON Lines of {"role", "content"}.'
 _WHERE = "Name the transcripts' folder with --sessions, or with `sessions` in extractor.toml."
 
 
@@ -90,7 +90,7 @@ def report_sources(scan: Scan, db: sqlite3.Connection, listing: Listing, *, name
     """A missing or unknown source is a warning while others can be read, and an error when none can."""
     rows = db.execute("SELECT path, unknown FROM sources WHERE unknown IS NOT NULL ORDER BY path")
     unknown = {path: what for stored, what in rows if (path := os.fsdecode(stored)) in listing.stamps}
-    problems = _a_few([f"{path} is in an unknown format: {what}. {_FORMATS}" for path, what in unknown.items()])
+    problems = _a_few([f"{path} is in an unknown format: {what}. {_formats()}" for path, what in unknown.items()])
     problems += [f"{root} does not exist. {_WHERE}" for root in listing.missing]
     if unknown:
         scan.skipped["file of unknown format"] = len(unknown)
@@ -107,6 +107,12 @@ def report_nearest_day(scan: Scan, db: sqlite3.Connection, copies: Copies, first
     nearest = next((date.fromordinal(day) for number, day in rows if copies[number].path), None)
     if nearest and not first <= nearest <= last:
         scan.nearest_day = nearest
+
+
+def _formats() -> str:
+    *programs, last = (agent.title for agent in agents.every() if agent.find)
+    others = " and ".join(agent.title for agent in agents.every() if not agent.find)
+    return f"The formats are those of {', '.join(programs)} and {last}, and {others}."
 
 
 def _was_read(db: sqlite3.Connection, root: Path) -> bool:

@@ -1,4 +1,7 @@
-"""Where OpenClaw keeps things, by its own variables and settings."""
+"""Where OpenClaw's folder and settings are.
+
+Its workspace is our default one, which each command needs at its start. All else is in `agents/openclaw.py`.
+"""
 
 import json
 import logging
@@ -45,29 +48,12 @@ def read_config(state: Path) -> dict[str, Any]:
 
 def default_workspace(state: Path) -> Path:
     """The workspace of OpenClaw's main agent."""
-    configured = _setting(read_config(state), "agents", "defaults", "workspace")
+    configured = lookup(read_config(state), "agents", "defaults", "workspace")
     folder = os.environ.get("OPENCLAW_WORKSPACE_DIR") or configured
     return user_path(folder) if isinstance(folder, str) and folder else state / "workspace"
 
 
-def listed_agents(state: Path) -> dict[str, Path | None]:
-    """The agents in the settings, each with its workspace if it names one."""
-    config = read_config(state)
-    listed = _setting(config, "agents", "list") or _setting(config, "agents", "entries")
-    if isinstance(listed, list):
-        listed = {str(entry.get("id")): entry for entry in listed if isinstance(entry, dict)}
-    if not isinstance(listed, dict):
-        return {}
-    named = {name.lower(): _setting(entry, "workspace") for name, entry in listed.items()}
-    return {name: user_path(folder) if isinstance(folder, str) and folder else None for name, folder in named.items()}
-
-
-def owners(state: Path) -> list[str]:
-    allowed = _setting(read_config(state), "commands", "ownerAllowFrom")
-    return [str(owner) for owner in allowed] if isinstance(allowed, list) else []
-
-
-def _setting(value: object, *keys: str) -> object:
+def lookup(value: object, *keys: str) -> object:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

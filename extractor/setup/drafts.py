@@ -10,6 +10,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from extractor.agents.shared.agent import Installation
 from extractor.core import clock, money
 from extractor.core.setting_values import canonical
 from extractor.core.settings import Settings
@@ -22,7 +23,6 @@ from extractor.jobs.run import open_run
 from extractor.llm.choice import choose_judge, choose_model
 from extractor.llm.provider import Model
 from extractor.setup import models
-from extractor.setup.agents import Agent
 from extractor.setup.footprint import Footprint, LeftAlone
 from extractor.setup.pieces import Folder
 
@@ -46,7 +46,7 @@ class Forecast:
 @dataclass(slots=True)
 class Draft:
     root: Path
-    agents: list[Agent]
+    agents: list[Installation]
     changes: dict[str, Any] = field(default_factory=dict)  # the settings that are to be written
 
     @property
@@ -61,7 +61,7 @@ class Draft:
         """Settings that give way to what the user has written."""
         self.changes |= {name: value for name, value in values.items() if self.in_file(name) is None}
 
-    def unread_agents(self) -> list[Agent]:
+    def unread_agents(self) -> list[Installation]:
         """Those whose transcripts `sessions` does not reach."""
         return [agent for agent in self.agents if not self._reaches(agent.sessions)]
 
@@ -76,7 +76,7 @@ class Draft:
         paths = [written] if isinstance(written, str) else written
         self.changes["sessions"] = [*self.changes.get("sessions", map(self._anchored, paths)), str(folder)]
 
-    def unused_agents(self) -> list[Agent]:
+    def unused_agents(self) -> list[Installation]:
         """Those that are installed, and whose folder of transcripts is missing or empty."""
         return [agent for agent in self.agents if all(map(_is_empty, agent.transcript_folders))]
 

@@ -6,14 +6,15 @@ import shutil
 import sys
 from pathlib import Path
 
+from extractor import agents
 from extractor.core.errors import UsageError
 
 ENV = "/usr/bin/env"
 # Variables that are passed on. They say where files are, and none is a secret.
 _PLACES = (
     *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "HF_HOME", "EXTRACTOR_CACHE_DIR"),
-    *("OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_PROFILE"),
-    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCLAW_WORKSPACE_DIR", "MEMPALACE_PALACE_PATH"),
+    *(variable for agent in agents.every() for variable in agent.variables),
+    "MEMPALACE_PALACE_PATH",
 )
 _MAY_BE_STARTED = ("claude", "codex", "node", "mempalace-mcp")
 _SYSTEM_FOLDERS = ("/usr/bin", "/bin")

@@ -7,11 +7,12 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from extractor.collect.conversation.own_runs import SKILL
+from extractor import agents
+from extractor.agents.shared.agent import Installation, McpSettings
+from extractor.agents.shared.names import SKILL
+from extractor.core.prompts import load_prompt
 from extractor.core.workspace import Workspace
-from extractor.llm.prompts import load_prompt
 from extractor.setup import launcher
-from extractor.setup.agents import CLAUDE_CODE, CODEX, OPENCLAW, Agent
 from extractor.setup.pieces import Block, Hooks, JsonServer, Piece, Skill, TomlServer
 
 PARTS = ("schedule", "block", "skill", "mcp", "hooks", "gitignore")  # what --skip takes
@@ -20,38 +21,36 @@ _SHARED_RULES = ("Include:", "Leave out:", "Each fact must", "because:", "kind:"
 _IGNORED = "/memory/learned.md\n/memory/instincts.md"  # the other folders ignore themselves
 
 
-def offers(workspace: Workspace, agents: list[Agent], project: Path | None) -> Iterator[tuple[str, Piece]]:
+def offers(workspace: Workspace, installed: list[Installation], project: Path | None) -> Iterator[tuple[str, Piece]]:
     """Each with its name among the PARTS. Agents that share a folder give the same piece."""
     root = workspace.root
-    for agent in agents:
-        program = "OpenClaw" if agent.program == OPENCLAW else agent.name
+    for agent in installed:
+        program = next(each.title for each in agents.every() if each.program == agent.program)
         label = f"a pointer to the memory in {agent.instructions}"
         yield "block", Block(label, str(root), str(agent.instructions), _pointer(workspace, agent), "<!-- {} -->")
         folder = agent.folder / "skills" / SKILL
         yield "skill", Skill(f"the skill {folder}", str(root), str(folder), _skill_files(root))
-        if agent.servers:
-            yield "mcp", _server(f"{program}'s MCP server in {agent.servers}", root, agent)
-        if agent.program == CLAUDE_CODE:
-            # A project's settings.json is shared with other people, whose paths differ.
-            path = project / ".claude" / "settings.local.json" if project else agent.folder / "settings.json"
-            yield "hooks", Hooks(f"Claude Code's hooks in {path}", str(root), str(path), launcher.command("hook", root))
+        if agent.mcp:
+            yield "mcp", _server(f"{program}'s MCP server in {agent.mcp.path}", root, agent.mcp)
+        if hooks := agent.hooks:
+            path = project / hooks.in_project if project else hooks.path
+            label, command = f"{program}'s hooks in {path}", launcher.command("hook", root)
+            yield "hooks", Hooks(label, str(root), str(path), command, list(hooks.events))
     if any((folder / ".git").exists() for folder in (root, *root.parents)):
         path = root / ".gitignore"
         yield "gitignore", Block(f"the memory's files in {path}", str(root), str(path), _IGNORED, "# {}")
 
 
-def _server(label: str, root: Path, agent: Agent) -> Piece:
-    about = label, str(root), str(agent.servers), launcher.command("mcp", root)
-    if agent.program == CODEX:
-        return TomlServer(*about)
-    if agent.program == CLAUDE_CODE:
-        return JsonServer(*about, section=["mcpServers"], json5=False)
-    return JsonServer(*about, section=["mcp", "servers"], json5=True)
+def _server(label: str, root: Path, settings: McpSettings) -> Piece:
+    about = label, str(root), str(settings.path), launcher.command("mcp", root)
+    if settings.syntax == "toml":
+        return TomlServer(*about, table=settings.section[0])
+    return JsonServer(*about, section=list(settings.section), json5=settings.syntax == "json5")
 
 
-def _pointer(workspace: Workspace, agent: Agent) -> str:
-    indexed = agent.program == OPENCLAW and agent.folder.resolve() == workspace.root.resolve()
-    tool = "`memory_search`" if indexed else "the `recall` tool, if you have it,"
+def _pointer(workspace: Workspace, agent: Installation) -> str:
+    indexed = agent.search_tool and agent.folder.resolve() == workspace.root.resolve()
+    tool = f"`{agent.search_tool}`" if indexed else "the `recall` tool, if you have it,"
     return _fill(
         "pointer.md",
         learned=str(workspace.learned),

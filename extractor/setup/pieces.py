@@ -2,7 +2,7 @@
 
 import shlex
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,6 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from extractor.core.workspace import APP_NAME
-from extractor.serve.hooks import EVENTS
 from extractor.setup.footprint import Footprint, LeftAlone
 from extractor.setup.json_file import JsonFile
 
@@ -109,7 +108,7 @@ class Folder(Piece):
 
 @dataclass(frozen=True)
 class JsonServer(Piece):
-    """An MCP server in Claude Code's or OpenClaw's settings."""
+    """An MCP server in an agent's JSON settings."""
 
     command: list[str]
     section: list[str]
@@ -133,14 +132,15 @@ class JsonServer(Piece):
 
 @dataclass(frozen=True)
 class TomlServer(Piece):
-    """An MCP server in Codex's settings, which Codex itself rewrites, moving comments about; so it has no marks."""
+    """An MCP server in an agent's TOML settings. The agent rewrites them, moving comments about; so it has no marks."""
 
     command: list[str]
+    table: str = "mcp_servers"  # the first release's receipts name none
 
     def install(self, footprint: Footprint) -> None:
         text, new = footprint.read(self.path), _server(self.command)
         document = self._parse(text)
-        if (old := document.get("mcp_servers", {}).get(APP_NAME)) is None:
+        if (old := document.get(self.table, {}).get(APP_NAME)) is None:
             text += self._table(text)
             self._parse(text)  # a table cannot be added to one that is written inline
             footprint.claim(self.path, APP_NAME)
@@ -156,34 +156,36 @@ class TomlServer(Piece):
         document = self._parse(text)
         if text.endswith(self._table(text)):
             footprint.write_rest(self.path, text.removesuffix(self._table(text)))
-        elif document.get("mcp_servers", {}).pop(APP_NAME, None) is not None:
+        elif document.get(self.table, {}).pop(APP_NAME, None) is not None:
             footprint.write_rest(self.path, document.as_string())
         footprint.release(self.path, APP_NAME)
 
     def _table(self, beside: str) -> str:
-        table = "\n" + tomlkit.dumps({"mcp_servers": {APP_NAME: _server(self.command)}})
+        table = "\n" + tomlkit.dumps({self.table: {APP_NAME: _server(self.command)}})
         return table.replace("\n", "\r\n") if "\r\n" in beside else table
 
     def _parse(self, text: str) -> tomlkit.TOMLDocument:
         try:
             document = tomlkit.parse(text)
         except TOMLKitError as error:
-            raise LeftAlone(self.path, f"it is not TOML that takes a [mcp_servers.NAME] table ({error})") from error
-        if not isinstance(document.get("mcp_servers", {}), dict):
-            raise LeftAlone(self.path, "`mcp_servers` is not a table")
+            raise LeftAlone(self.path, f"it is not TOML that takes a [{self.table}.NAME] table ({error})") from error
+        if not isinstance(document.get(self.table, {}), dict):
+            raise LeftAlone(self.path, f"`{self.table}` is not a table")
         return document
 
 
 @dataclass(frozen=True)
 class Hooks(Piece):
-    """Claude Code's hooks."""
+    """An agent's hooks."""
 
     command: list[str]
+    # The first release's receipts name none.
+    events: list[str] = field(default_factory=lambda: ["SessionStart", "PreCompact", "Stop"])
 
     def install(self, footprint: Footprint) -> None:
         file = JsonFile(self.path, footprint)
         hook = {"type": "command", "command": shlex.join(self.command) + _HOOK_ENDING, "timeout": _HOOK_SECONDS}
-        for event in EVENTS:
+        for event in self.events:
             if not (keys := _our_hook(file, event)):
                 file.put(["hooks", event, len(file.get(["hooks", event], list))], {"hooks": [hook]})
             elif file.get(keys, dict)["command"] != hook["command"]:
@@ -192,7 +194,7 @@ class Hooks(Piece):
 
     def remove(self, footprint: Footprint) -> None:
         file = JsonFile(self.path, footprint)
-        for event in EVENTS:
+        for event in self.events:
             while keys := _our_hook(file, event):
                 shares_its_group = len(file.get(keys[:-1], list)) > 1
                 file.drop(keys if shares_its_group else keys[:-2])

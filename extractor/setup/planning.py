@@ -1,17 +1,21 @@
 """From the flags, the agents and the user's answers to each memory's settings."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC
 from pathlib import Path
 
+from extractor import agents
+from extractor.agents.shared.agent import Installation
 from extractor.core.errors import UsageError
 from extractor.core.settings import Settings, from_environment, variable_for
 from extractor.core.settings_file import SETTINGS_NAME
 from extractor.core.workspace import Workspace, data_folder
 from extractor.setup import drafts, launcher, models
-from extractor.setup.agents import OPENCLAW, PROGRAMS, Agent, find_agents, group_by_workspace
 from extractor.setup.dialogue import Dialogue
 from extractor.setup.drafts import Draft
+
+PROGRAMS = tuple(agent.program for agent in agents.every() if agent.find)  # what --agents takes
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,12 +37,12 @@ class Flags:
 def draft_memories(flags: Flags, dialogue: Dialogue, notes: list[str]) -> list[Draft]:
     """The main one first."""
     overrides = {"model": flags.model, "timezone": flags.timezone, "daily_budget_usd": flags.budget}
-    agents = find_agents(flags.agents or PROGRAMS)
-    if missing := set(flags.agents or ()) - {agent.program for agent in agents}:
+    installed = _find_agents(flags.agents or PROGRAMS)
+    if missing := set(flags.agents or ()) - {agent.program for agent in installed}:
         raise UsageError(f"{min(missing)} was not found on this machine. Start it once, or leave it out of --agents.")
-    main = Workspace.open(flags.workspace or _new_openclaw_workspace(agents), **overrides)
+    main = Workspace.open(flags.workspace or _new_gateway_workspace(installed), **overrides)
     launcher.command("extract", main.root)  # refuses a path that cannot be passed on, before anything is written
-    found = [Draft(root, served) for root, served in group_by_workspace(agents, main.root).items()]
+    found = [Draft(root, served) for root, served in _group_by_workspace(installed, main.root).items()]
     if "sessions" in from_environment():  # a job does not see the variable, and would read other transcripts
         found[0].offer(sessions=[str(path.absolute()) for path in main.settings.sessions])
     chosen = [draft for draft in found if _choose_sessions(draft, flags, dialogue, notes)]
@@ -50,11 +54,26 @@ def draft_memories(flags: Flags, dialogue: Dialogue, notes: list[str]) -> list[D
     return chosen
 
 
-def _new_openclaw_workspace(agents: list[Agent]) -> Path | None:
-    """OpenClaw makes its workspace at the first conversation. A new memory belongs there even before that."""
+def _find_agents(programs: Collection[str]) -> list[Installation]:
+    return [found for agent in agents.every() if agent.find and agent.program in programs for found in agent.find()]
+
+
+def _group_by_workspace(installed: list[Installation], root: Path) -> dict[Path, list[Installation]]:
+    """`root` comes first. It serves the coding agents, and a gateway's agent that works there, or else its main one."""
+    theirs = [agent.folder.resolve() for agent in installed if agents.is_gateway(agent.program)]
+    memories: dict[Path, list[Installation]] = {root: []}
+    served = root.resolve() if root.resolve() in theirs else next(iter(theirs), None)
+    for agent in installed:
+        apart = agents.is_gateway(agent.program) and agent.folder.resolve() != served
+        memories.setdefault(agent.folder.resolve() if apart else root, []).append(agent)
+    return memories
+
+
+def _new_gateway_workspace(installed: list[Installation]) -> Path | None:
+    """A gateway makes its workspace at the first conversation. A new memory belongs there even before that."""
     usual = Workspace.open().root
     if usual == data_folder() / "workspace" and not usual.exists():
-        return next((agent.folder for agent in agents if agent.program == OPENCLAW), None)
+        return next((agent.folder for agent in installed if agents.is_gateway(agent.program)), None)
     return None
 
 

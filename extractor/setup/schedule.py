@@ -3,23 +3,28 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from extractor import agents
+from extractor.budget import hosting
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import APP_NAME, Workspace
 from extractor.llm.provider import prefix_of, provider_of
 from extractor.serve.nightly_clock import START
 from extractor.setup import launcher
 from extractor.setup.receipt import Receipt
-from extractor.setup.schedulers import SCHEDULERS, Job, OpenClawJob
+from extractor.setup.schedulers import SCHEDULERS, Job
 
 
-def possible_jobs(workspace: Workspace, *, serves_openclaw: bool, only: str | None) -> Iterator[Job]:
-    """The workspace's job for each scheduler that this machine has, the best first."""
+def possible_jobs(workspace: Workspace, programs: Collection[str], *, only: str | None) -> Iterator[Job]:
+    """The workspace's job for each scheduler that this machine has, the best first.
+
+    An agent's own scheduler is only for a workspace that serves it: one of `programs`.
+    """
     root, zone = workspace.root, str(workspace.settings.timezone)
     for name, kind in SCHEDULERS.items():
-        if name == only if only else (serves_openclaw or kind is not OpenClawJob) and kind.is_available():
+        if name == only if only else (name in programs or not agents.named(name)) and kind.is_available():
             words = [*launcher.command("hook", root), "--nightly"] if kind.hourly else launcher.command("extract", root)
             label = f"a job at {START:%H:%M} {zone} ({name})"
             yield kind(label, str(root), _job_name(root), launcher.with_search_path(words), zone)

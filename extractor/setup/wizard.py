@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator
+from itertools import chain
 from pathlib import Path
 
 from extractor.core import files, keys, money
@@ -14,7 +15,6 @@ from extractor.llm.metering import why_never_affordable
 from extractor.llm.provider import Model
 from extractor.serve import nightly_clock
 from extractor.setup import drafts, launcher, models, schedule
-from extractor.setup.agents import OPENCLAW
 from extractor.setup.dialogue import Dialogue
 from extractor.setup.drafts import BACKFILL_DAYS, Draft, Forecast
 from extractor.setup.offers import offers
@@ -134,8 +134,8 @@ class Wizard:
         self.outcome.notes.append(f"No scheduler was found. {advice}")
 
     def _possible_jobs(self, draft: Draft) -> Iterator[Job]:
-        serves_openclaw = any(agent.program == OPENCLAW for agent in draft.agents)
-        return schedule.possible_jobs(draft.workspace, serves_openclaw=serves_openclaw, only=self._flags.scheduler)
+        programs = {agent.program for agent in draft.agents}
+        return schedule.possible_jobs(draft.workspace, programs, only=self._flags.scheduler)
 
     def _pieces(self, draft: Draft, skip: Collection[str] = ()) -> list[Piece]:
         found = offers(draft.workspace, draft.agents, self._flags.project)
@@ -143,9 +143,9 @@ class Wizard:
         return list({piece.place: piece for piece in wanted if piece.path not in self._shared_servers()}.values())
 
     def _shared_servers(self) -> set[Path]:
-        """OpenClaw has one list of MCP servers for all its agents, so a server would show each the others' memory."""
-        lists = Counter(path for draft, _ in self.memories for path in {agent.servers for agent in draft.agents})
-        return {path for path, memories in lists.items() if path and memories > 1}
+        """A gateway has one list of MCP servers for all its agents, so a server would show each the others' memory."""
+        lists = ({agent.mcp.path for agent in draft.agents if agent.mcp} for draft, _ in self.memories)
+        return {path for path, memories in Counter(chain(*lists)).items() if memories > 1}
 
     def _withdraw_shared_servers(self) -> None:
         for path in self._shared_servers():

@@ -8,7 +8,7 @@ from datetime import date
 import pytest
 import zstandard
 
-from extractor.collect.formats import compression, lines
+from extractor.agents.shared import lines
 from tests.support import cli
 from tests.support import transcripts as write
 
@@ -64,7 +64,7 @@ def test_a_store_with_renamed_tables_fails_on_every_run(collector):
 
 
 def test_a_locked_store_is_an_error_until_it_is_free(collector, monkeypatch):
-    monkeypatch.setattr("extractor.collect.reading.openclaw_store._BUSY_SECONDS", 0)
+    monkeypatch.setattr("extractor.agents.shared.store._BUSY_SECONDS", 0)
     path = write.write_openclaw_store(collector.folder / "openclaw-agent.sqlite", "s1", EXCHANGE)
     with closing(sqlite3.connect(path)) as store:
         store.executescript("PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE")
@@ -99,8 +99,8 @@ def test_a_named_source_that_is_missing_fails(workspace):
 @pytest.mark.parametrize("pack", [zstandard.compress, gzip.compress])
 @pytest.mark.parametrize("filler", [b"\n", b"x"])
 def test_a_file_that_expands_hugely_is_refused_and_the_others_go_on(collector, monkeypatch, pack, filler):
-    monkeypatch.setattr(compression, "FREE_BYTES", 2**20)
-    monkeypatch.setattr(compression, "BYTES_PER_PACKED_BYTE", 100)
+    monkeypatch.setattr(lines, "FREE_BYTES", 2**20)
+    monkeypatch.setattr(lines, "BYTES_PER_PACKED_BYTE", 100)
     path = write.write_openclaw(collector.folder / "s1.jsonl", "s1", EXCHANGE)
     (bomb := collector.folder / "bomb.jsonl.gz").write_bytes(pack(path.read_bytes()) + pack(filler * 2**20) * 200)
     assert collector.said() == EXCHANGE

@@ -11,11 +11,11 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from extractor.agents.shared import chat
 from extractor.collect import clean_text
 from extractor.collect.cleaning.shorten import shorten
 from extractor.collect.cleaning.text import clean
 from extractor.collect.conversation import off_record, tool_purpose
-from extractor.collect.formats import envelopes
 from extractor.collect.instants import day_of, read_instant
 from extractor.collect.journals.parsing import read_journal
 from extractor.collect.redact import redact
@@ -219,7 +219,7 @@ WRAPPINGS = st.sampled_from([
 @given(st.lists(WRAPPINGS, max_size=5), NOISE)
 def test_the_words_come_out_of_any_stack_of_envelopes(wrappings, noise):
     words = f"Use port 8443. {noise} Thanks."
-    assert [letter.text for letter in envelopes.unwrap("".join(wrappings) + words)] == [words]
+    assert [letter.text for letter in chat.unwrap("".join(wrappings) + words)] == [words]
 
 
 # Each of these took minutes, or never ended, while some step was quadratic.
@@ -231,7 +231,7 @@ def test_values_within_values_take_linear_time():
 
 def test_envelopes_within_envelopes_take_linear_time():
     text = "<<<BEGIN_OPENCLAW_" * 20_000 + "INTERNAL_CONTEXT>>><<<END_OPENCLAW_INTERNAL_CONTEXT>>>" * 20_000
-    assert len(envelopes.unwrap(text)) == 1
+    assert len(chat.unwrap(text)) == 1
 
 
 def test_a_huge_command_is_judged_by_its_start():

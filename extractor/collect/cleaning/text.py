@@ -23,15 +23,3 @@ def without_controls(text: str) -> str:
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
     return re.sub(_UNSEEN, "", re.sub(_LINE_BREAK, "\n", re.sub(_TERMINAL_SEQUENCE, "", text)))
-
-
-def without_spans(text: str, opening: str, closing: str) -> str:
-    """Without each pair of these marks and what stands between them."""
-    kept, position = [], 0
-    while (start := text.find(opening, position)) >= 0:
-        end = text.find(closing, start)
-        if end < 0:
-            break
-        kept.append(text[position:start])
-        position = end + len(closing)
-    return "".join(kept) + text[position:]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from extractor.agents.shared.reader import Session
 from extractor.collect.skips import UNDATED, SkipsByDay
 
 
@@ -24,30 +25,18 @@ class Given(NamedTuple):
     values: frozenset[int]
 
 
-class State(msgspec.Struct):
+class State(Session):
     """All that a reading needs to go on from a prompt."""
 
-    session: str
-    program: str = "openclaw"
-    agent: str = "main"
-    cwd: str = ""
     remote: str = ""
     folder: str = ""  # where it works now, if that is not `cwd`
-    forked_at: int = 0  # Codex replays the turns from before it
-    is_direct: bool = False  # a chat with one person
-    is_unattended: bool = False  # a subagent's or a job's, where a prompt is a person's only if it names a sender
-    replies_are_events: bool = False  # in Codex's newer shape
-    started_at: int = 0
-    first_key: str = ""
     at: int = 0  # of the last record
     day: int = UNDATED
     silenced: str = "no person spoke"  # why replies to the last person are dropped; empty if they are kept
     machine_prompt: str = ""  # the kind that has come since the last person spoke
-    owes_answer: bool = False  # the person has had no final answer yet
     off_record_day: int = UNDATED
     prompted_at: int = 0  # when a person last spoke
-    talk: set[str] = set()  # the keys of the turns since the last long pause
-    exchange: list[str] = []  # the keys of the last person's turn and the replies to it
+    talk: set[str] = msgspec.field(default_factory=set)  # the keys of the turns since the last long pause
     steps: tuple[Step, ...] = ()
     last_record: str = ""
     taken_back: tuple[tuple[int, int], ...] = ()  # first and last lines
@@ -61,7 +50,6 @@ class Bookmark(msgspec.Struct):
     line: int = 1
     offset: int = 0
     skips: SkipsByDay = {}  # before this line
-    format: str = ""
     rules: int = 0
     end: int = 0  # the size or the last row that was read
     check: str = ""  # of what was read, to tell growth from a rewrite

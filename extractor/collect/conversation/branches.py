@@ -1,18 +1,10 @@
 """Which prompts a rewind or a rollback has left behind. Their records stay in the file."""
 
-from typing import NamedTuple
-
+from extractor.agents.shared.reader import Link
 from extractor.collect.conversation.bookmark import State, Step
 
 _MOST_STEPS = 300  # how far back a rewind is followed
 _NO_PROMPT = 0  # in place of a line
-
-
-class Link(NamedTuple):
-    """A record's place in the tree that Claude Code, pi and OpenClaw write."""
-
-    id: str
-    parent: str
 
 
 class Branches:

@@ -2,13 +2,15 @@
 
 import re
 
+from extractor.collect.conversation.vocabulary import VOCABULARY
+
 OBSERVER = "another tool's session"
 _PROMPTS = {
-    "heartbeat": r"<heartbeat>\s{0,20}<automation_id>",
-    "cron": r"<scheduled[-_]task[ >]|Automation: [^\n]{0,200}\nAutomation ID: ",
+    "heartbeat": "|".join(VOCABULARY.heartbeats),
+    "cron": "|".join(VOCABULARY.scheduled),
     OBSERVER: r"<observed_from_primary_session>|You are a Claude-Mem,|Hello memory agent, you are",
 }
-_PROMPT = re.compile("|".join(f"({pattern})" for pattern in _PROMPTS.values()))
+_PROMPT = re.compile("|".join(f"(?P<kind{number}>{pattern})" for number, pattern in enumerate(_PROMPTS.values())))
 _TOOLS_FOLDER = re.compile(r"/\.([^/]{1,100})((?:/[^/]{1,100})?)")
 _MEMORY_WORD = re.compile(r"(?i)(?<![a-z])(?:mem\d?|observers?|remember)(?![a-z])|memor[yi]")
 
@@ -16,7 +18,7 @@ _MEMORY_WORD = re.compile(r"(?i)(?<![a-z])(?:mem\d?|observers?|remember)(?![a-z]
 def kind_of_prompt(text: str) -> str:
     """Empty for a person's."""
     found = _PROMPT.match(text.lstrip())
-    return list(_PROMPTS)[(found.lastindex or 1) - 1] if found else ""
+    return list(_PROMPTS)[int(str(found.lastgroup).removeprefix("kind"))] if found else ""
 
 
 def is_memory_tools_folder(cwd: str) -> bool:

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from extractor.core.records import Arrival, Role
+from extractor.agents.shared.chat import is_memory_tag
+from extractor.agents.shared.reader import Said
+from extractor.collect.conversation.vocabulary import VOCABULARY
+from extractor.core.records import Arrival
 
 # Beside what becomes a turn: what a memory handed to the agent, and what is of no use to anybody.
 _Kind = Arrival | Literal["recalled", "dropped"]
-PLUGINS_TAG = "hook_context"  # around text that its place shows a plugin to have added
 _MOST_PARTS = 6  # of one message, since a fact that cites its line cites them all
 
-_PLAN = re.compile(
-    r"(?:Implement the following plan:\n\n|PLEASE IMPLEMENT THIS PLAN:\n|A previous agent produced the plan below)"
-)
+_PLAN = re.compile("|".join(VOCABULARY.plans))
 _AFTER_A_PLAN = "\n\nIf you need specific details from before exiting plan mode"
 _FEEDBACK = "\n\nUser feedback on this plan:"
 _MAY_HAVE_MARKUP = re.compile(r"[<>\[]|--|# Memory|Begin forwarded")
@@ -51,23 +51,9 @@ _KINDS: dict[str, _Kind] = {
     "brief": "recalled",
 }
 _PICTURE = re.compile(r"^\[(?:Image|Video)(?: \d+/\d+)?\]$", re.MULTILINE)
-# Memory plugins name their blocks alike: relevant-memories, supermemory-context, recalled_facts.
-_MEMORY_TAG = re.compile(
-    r"(?i)(?:.*(?:memor(?:y|ies)|recall(?:ed)?)|(?:.*[_-])?mem\d?)(?:[_-](?:context|facts|plugin|results|block))?"
-    r"|hook[_-]context|dreaming-extractor.*"
-)
 _MEDIA_FILE = re.compile(
     r'(?i)\.(?:og[ga]|opus|mp[34]|m4a|wav|aac|amr|flac|caf|webm|mov|jpe?g|png|gif|webp)"|mime="(?:audio|video|image)/'
 )
-
-
-class Said(NamedTuple):
-    """Words in a person's message that have one speaker, and came in one way."""
-
-    text: str
-    role: Role = "user"
-    arrival: Arrival = "typed"
-    author: str = ""  # of forwarded words, if only their envelope names one
 
 
 def take_apart(said: Said) -> tuple[list[Said], list[str]]:
@@ -100,10 +86,6 @@ def joined(parts: list[Said]) -> list[Said]:
 def memories_in(text: str) -> list[str]:
     """Our brief, and the blocks of any memory plugin."""
     return [span for kind, span in _spans(text) if kind == "recalled"]
-
-
-def is_memory_tag(name: str) -> bool:
-    return _MEMORY_TAG.fullmatch(name) is not None
 
 
 def _spans(text: str) -> Iterator[tuple[_Kind, str]]:

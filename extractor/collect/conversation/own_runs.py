@@ -2,14 +2,13 @@
 
 import re
 
-SKILL = "skill-dreaming-extractor"
+from extractor.agents.shared.names import SKILL
+from extractor.collect.conversation.vocabulary import VOCABULARY
+
 _LONGEST_REQUEST = 600
 _LONGEST_INTRODUCTION = 300  # what an assistant says around a file that it prints
 
-# The ways in which agents record that a person has started a skill.
-_INVOCATION = (
-    r"""\s*(?:[/$](?:skill[: ])?|<skill name="|Use the "|<command-(?:name|message)>/?)skill.dreaming.extractor"""
-)
+_INVOCATION = rf"\s*(?:{'|'.join(VOCABULARY.skill_calls)})skill.dreaming.extractor"
 _REQUEST = (
     r"(?i)\W*(?:(?:hi|hey|ok|okay|now|please|can you|could you|time to),? )*+"
     r"(?:run|rerun|start|do|use|extract|show|print|cat|display|read|open|list|dump|check|give|tell|what|how|did)\b"

@@ -4,19 +4,20 @@ from hashlib import blake2b
 
 from msgspec.structs import replace
 
+from extractor.agents.shared.names import safe_name
+from extractor.agents.shared.reader import Arguments, Link, ReadResults, Said
 from extractor.collect import instants
 from extractor.collect.cleaning.text import without_controls
 from extractor.collect.conversation import echoes, machines, markup, off_record, own_runs
 from extractor.collect.conversation.bookmark import Bookmark
 from extractor.collect.conversation.branches import Branches
 from extractor.collect.conversation.keeping import KeptTurns
-from extractor.collect.conversation.markup import Said
-from extractor.collect.conversation.tool_purpose import Arguments
-from extractor.collect.conversation.tool_use import ReadResults, Seen, ToolUse
+from extractor.collect.conversation.sent_replies import reply_in
+from extractor.collect.conversation.tool_use import Seen, ToolUse
 from extractor.collect.messages import KEY_LENGTH, SessionInfo, Task, TurnRow
-from extractor.collect.names import safe_name
 from extractor.collect.redact import redact
-from extractor.collect.skips import BAD_TIME, UNDATED, Tally
+from extractor.collect.skips import BAD_TIME, UNDATED, UNKNOWN_RECORD, Tally
+from extractor.collect.sources.repositories import remote_name
 from extractor.core.records import Role
 
 OWN_RUN, OFF_RECORD = "our own run", "off the record"
@@ -25,16 +26,18 @@ _UNIQUE_ID, _UNIQUE_WITH_TIME = 32, 8  # lengths: a UUID needs no timestamp; a c
 _LONGEST_PATH = 1_024
 
 
-class Conversation:
+class TurnFinder:
+    """The `Conversation` that readers talk to, which describes these methods."""
+
     def __init__(self, task: Task, start: Bookmark, whole_days: frozenset[int]) -> None:
-        self.task = task
+        self._task, self.owners = task, task.place.owners
         self.state = replace(start.state, exchange=list(start.state.exchange))
         self.line, self.offset = start.line, start.offset  # of the record being read
         self.kept = KeptTurns(task.days, whole_days)
         self.tally = Tally(start.skips)
-        self.branches = Branches(self.state)
+        self._branches = Branches(self.state)
         self.abandoned = False
-        self.holds_bookmark = False  # the reader needs an earlier record to understand a later one
+        self.holds_bookmark = False
         self._mark = start.state, len(start.state.exchange), start.line, start.offset
         self._tools = ToolUse()
         self._prompt = ""  # the last person's words
@@ -58,7 +61,6 @@ class Conversation:
             self.state.session = safe_name(str(written))
 
     def set_cwd(self, written: object) -> None:
-        """The first is the session's own. A later one says where it works now."""
         if not written or written == self._written_cwd:
             return
         state, self._written_cwd = self.state, written
@@ -68,12 +70,17 @@ class Conversation:
         state.cwd = state.cwd or folder
         state.folder = "" if folder == state.cwd else folder
 
+    def set_remote(self, url: str) -> None:
+        self.state.remote = remote_name(url)
+
+    def read_time(self, written: object) -> int | None:
+        return instants.read_instant(written, self._task.zone)
+
     def set_time(self, written: object) -> None:
-        """Readers give each record's timestamp before they say what the record is."""
-        state, zone = self.state, self.task.zone
+        state, zone = self.state, self._task.zone
         at = instants.read_instant(written, zone)
         self._has_own_time = at is not None
-        state.at = at or state.at or self.task.first_seen
+        state.at = at or state.at or self._task.first_seen
         state.started_at = state.started_at or state.at
         if self._day_span[0] <= state.at <= self._day_span[1]:
             self.tally.same_day()
@@ -82,21 +89,22 @@ class Conversation:
             self._day_span, state.day = instants.span(day, day, zone), day.toordinal()
             self.tally.new_day(state.day)
         if at is None and written:  # with only the file's time to go by, the record may be of any day
-            self.tally.add(UNDATED if state.at == self.task.first_seen else state.day, BAD_TIME, self.line)
+            self.tally.add(UNDATED if state.at == self._task.first_seen else state.day, BAD_TIME, self.line)
 
     def skip(self, reason: str) -> None:
         self.tally.add(self.state.day, reason, self.line)
+
+    def skip_unknown(self) -> None:
+        self.skip(UNKNOWN_RECORD)
 
     def skip_unreadable(self, reason: str) -> None:
         self.tally.add_undated(self.state.day, reason, self.line)
 
     def abandon(self, reason: str) -> None:
-        """Nothing in this session is a person's."""
         self.skip(reason)
         self.abandoned = True
 
     def person_said(self, entry_id: object, *message: Said) -> None:
-        """One record's words, which begin an exchange. Their markup may take them further apart."""
         state = self.state
         if kind := machines.kind_of_prompt(message[-1].text):
             self.machine_prompted(kind)
@@ -118,7 +126,6 @@ class Conversation:
             self._add_parts(self._key(str(entry_id or ""), text), parts)
 
     def person_answered(self, entry_id: object, *parts: Said) -> None:
-        """A form's questions and answers, or an approved plan. The exchange goes on, off the record if it was."""
         state = self.state
         text = "\n".join(part.text for part in parts)
         if self._asks_to_go_off_record(tuple(part for part in parts if part.role != "assistant")):
@@ -130,16 +137,13 @@ class Conversation:
         self._add_parts(self._key(str(entry_id or ""), text), list(parts))
 
     def context_given(self, text: str) -> None:
-        """What a hook or a plugin added. Only the memories in it matter: saying them again is no new evidence."""
         for memories in markup.memories_in(text):
             self._note_memories(memories, echoes.UNASKED)
 
     def withdraw(self, keys: list[str]) -> None:
-        """A later record holds these turns' words again."""
         self.kept.withdraw(set(keys))
 
     def machine_prompted(self, kind: str) -> None:
-        """A prompt that no person wrote. What the assistant says to it goes too, unless it owes a person an answer."""
         if kind in _NEVER_IN_BETWEEN:
             self.state.owes_answer = False
         if not self.state.owes_answer:
@@ -147,8 +151,19 @@ class Conversation:
         self.state.machine_prompt = kind
         self.skip(kind)
 
+    def our_skill_started(self) -> None:
+        self.machine_prompted(OWN_RUN)
+
+    def record_follows(self, id: str, parent: str) -> None:
+        self._branches.note(id, parent)
+
+    def prompt_follows(self, link: Link | None, *, spare_last: bool = False) -> None:
+        self._branches.begin(self.line, link, spare_last=spare_last)
+
+    def rolled_back(self, exchanges: int) -> None:
+        self._branches.roll_back(exchanges, self.line)
+
     def delegated_work_returned(self) -> None:
-        """Work that the assistant handed off has come back; what it says next is for the person."""
         self.state.machine_prompt = ""
 
     def assistant_said(self, entry_id: object, text: str, *, final: bool) -> None:
@@ -180,6 +195,11 @@ class Conversation:
         purpose = self._tools.note_call(call_id, name, arguments)
         if purpose in ("extraction", "upkeep"):
             self._found_own_run(certain=purpose == "extraction")
+
+    def tool_may_have_spoken(self, timestamp: object, call_id: str, name: str, arguments: Arguments) -> None:
+        if reply := reply_in(name, arguments):
+            self.set_time(timestamp)
+            self.assistant_said(call_id, reply, final=False)
 
     def tool_returned(self, read: ReadResults) -> None:
         if not self._why_unheard():

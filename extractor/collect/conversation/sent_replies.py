@@ -4,10 +4,10 @@ import re
 
 import msgspec
 
-from extractor.collect.conversation.tool_purpose import Arguments
+from extractor.agents.shared.reader import Arguments
+from extractor.collect.conversation.vocabulary import VOCABULARY
 
-# OpenClaw's, Claude Code's own, and those of its channel plugins.
-_SPEAKING_TOOL = re.compile(r"(?:openclaw\W|mcp__openclaw__)?(?:message|tts)|SendUserMessage|mcp__.*__reply")
+_SPEAKING_TOOL = re.compile("|".join(VOCABULARY.speaking_tools))
 _SENDING = ("send", "reply", "thread-reply", "sendWithEffect", "sendAttachment")
 
 

@@ -6,17 +6,16 @@ from typing import Literal
 
 import msgspec
 
-from extractor.collect.conversation.own_runs import SKILL
+from extractor.agents.shared.names import SKILL
+from extractor.agents.shared.reader import Arguments
+from extractor.collect.conversation.vocabulary import VOCABULARY
 
 Purpose = Literal["memory", "extraction", "upkeep", "other"]
-Arguments = bytes | msgspec.Raw  # JSON
 
 _LONGEST_TOOL_NAME = 200
 _SEARCHED_CHARACTERS = 20_000  # of a command; beyond that it is a file being written
 
 _MEMORY_TOOL = re.compile(r"(?:.*(?:__|[.:/]))?(?:memory_search|memory_get|recall|why|brief)")
-_FILE_TOOLS = frozenset(("read", "read_file", "view", "grep", "skill"))
-_SHELL_TOOLS = frozenset(("bash", "exec", "shell", "exec_command", "shell_command", "local_shell", "run_command"))
 _MAIN_ARGUMENTS = (
     "command", "cmd", "path", "file_path", "url", "query", "pattern", "skill", "content", "new_string", "newText",
     "input",
@@ -78,9 +77,9 @@ def _kind_of_tool(name: str) -> Literal["memory", "file", "shell", "other"]:
     name = name.lower()
     if _MEMORY_TOOL.fullmatch(name):
         return "memory"
-    if name in _FILE_TOOLS:
+    if name in VOCABULARY.file_tools:
         return "file"
-    return "shell" if name in _SHELL_TOOLS else "other"
+    return "shell" if name in VOCABULARY.shell_tools else "other"
 
 
 def _may_concern_us(raw: bytes) -> bool:

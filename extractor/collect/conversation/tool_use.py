@@ -4,20 +4,17 @@ Results are most of a transcript's bytes, so one is decoded only if it is a reca
 """
 
 from collections import deque
-from collections.abc import Callable
 from typing import NamedTuple
 
 import msgspec
 
+from extractor.agents.shared.reader import Arguments, ReadResults, Result, one_result
 from extractor.collect.conversation import excerpts
-from extractor.collect.conversation.tool_purpose import Arguments, Purpose, describe_arguments, purpose_of
+from extractor.collect.conversation.tool_purpose import Purpose, describe_arguments, purpose_of
 
 _RESULTS_PER_TURN = 3
 _RECALLS_PER_TURN = 20
 _MOST_OPEN_CALLS = 64
-
-Result = tuple[str, str | None]  # the call's id, and its text unless it failed
-ReadResults = Callable[[], list[Result]]  # decodes a record, when that turns out to be needed
 _Calls = dict[str, tuple[str, Arguments]]  # by id: the tool's name and its arguments
 
 
@@ -100,11 +97,6 @@ class ToolUse:
         self._open_recalls.clear()
         if not self._results:
             self._calls.clear()
-
-
-def one_result(call_id: str, text: str | None) -> ReadResults:
-    """For a result that is decoded already."""
-    return lambda: [(call_id, text)]
 
 
 def _decoded(read: ReadResults) -> list[Result]:

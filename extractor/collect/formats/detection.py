@@ -1,14 +1,16 @@
 """Tells a transcript's format from its first records."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import msgspec
 
-from extractor.collect.formats.lines import LINE_LIMIT, Line
+from extractor import agents
+from extractor.agents.shared.agent import Agent
+from extractor.agents.shared.lines import LINE_LIMIT, Line
 from extractor.collect.formats.mending import holds_nothing, mend
-from extractor.collect.formats.reader import Reader
 
 _LINES_TO_TRY = 200
 _KEYS_SHOWN = 6
@@ -19,39 +21,23 @@ class UnknownFormat(Exception):
     """The message says what was found instead."""
 
 
-def _readers() -> Iterator[type[Reader]]:
-    """The commonest first. Each is imported only when it is reached."""
-    from extractor.collect.formats.openclaw import OpenClawReader
-
-    yield OpenClawReader
-    from extractor.collect.formats.claude_code import ClaudeCodeReader
-
-    yield ClaudeCodeReader
-    from extractor.collect.formats.codex import CodexReader
-
-    yield CodexReader
-    from extractor.collect.formats.plain import PlainReader
-
-    yield PlainReader
-
-
-def reader_named(name: str) -> type[Reader]:
-    return next(reader for reader in _readers() if reader.format == name)
-
-
-def detect(lines: Iterable[Line]) -> type[Reader]:
-    """Any reader will do for a file that has no whole record yet."""
+def detect(lines: Iterable[Line], path: str) -> Agent:
+    """Any agent will do for a file that has no whole record yet."""
     not_blank = (line or _TOO_LONG for _, _, line in lines if line is None or not holds_nothing(line))
     first, keys = b"", list[str]()
     for line in islice(not_blank, _LINES_TO_TRY):
         record = _record_in(line)
-        if reader := next((reader for reader in _readers() if reader.recognises(record)), None):
-            return reader
+        if agent := agents.best(partial(_recognises, record, path)):
+            return agent
         first, keys = first or line, keys or list(record)
     is_being_written = first.startswith(b"{") and not first.endswith(b"\n") and not keys
     if not first or is_being_written:
-        return next(_readers())
+        return agents.every()[0]
     raise UnknownFormat(_describe(first, keys))
+
+
+def _recognises(record: dict[str, Any], path: str, agent: Agent) -> bool:
+    return agent.reader.recognises(record, path)
 
 
 def _record_in(line: bytes) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import re
 import zlib
 from pathlib import Path
 
-from extractor.collect.names import composed, safe_name
+from extractor.agents.shared.names import composed, safe_name
 
 PROGRAM = "ocas"
 OWN_SKILL = "ocas-lucid"  # the name under which other skills expect this job's journals

@@ -1,5 +1,6 @@
 """Reads what matters in a journal. Models write these files by hand, so they have no one shape and many are broken."""
 
+import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -7,9 +8,9 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from extractor.agents.shared.lines import encoding_of
 from extractor.collect.conversation.off_record import without_private
 from extractor.collect.formats.mending import decode_leniently
-from extractor.core import files
 
 LARGEST_BYTES = 2**20
 _LONGEST_REPAIRED = 2**16  # characters; on unclosed brackets the repairing library takes 0.1 ms for each
@@ -64,9 +65,9 @@ def read_journal(path: Path) -> Journal | None:
 
 
 def _decode(data: bytes) -> str:
-    encoding, mark = files.sniff_encoding(data)
-    data = data[len(mark) :]
-    text = decode_leniently(data) if encoding == "utf-8" else data.decode(encoding, errors="replace")
+    encoding = encoding_of(data)
+    is_utf8 = encoding.startswith("utf-8")
+    text = decode_leniently(data.removeprefix(codecs.BOM_UTF8)) if is_utf8 else data.decode(encoding, errors="replace")
     return re.sub(r"\r\n?", "\n", text)
 
 

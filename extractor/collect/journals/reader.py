@@ -7,6 +7,7 @@ from datetime import timedelta
 from hashlib import blake2b
 from pathlib import Path
 
+from extractor.agents.shared.names import safe_name
 from extractor.collect import instants
 from extractor.collect.cleaning.text import clean
 from extractor.collect.journals import layout, scoring
@@ -23,7 +24,6 @@ from extractor.collect.messages import (
     Task,
     TurnRow,
 )
-from extractor.collect.names import safe_name
 from extractor.collect.skips import LARGE_JOURNAL, Skips
 from extractor.core import clock
 

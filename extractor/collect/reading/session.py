@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from extractor.agents.shared.agent import Agent
+from extractor.agents.shared.lines import CannotUnpack, Line
+from extractor.agents.shared.names import safe_name
 from extractor.collect.conversation.bookmark import Bookmark, State
-from extractor.collect.conversation.rules import Conversation
-from extractor.collect.formats.compression import CannotUnpack
-from extractor.collect.formats.lines import Line
+from extractor.collect.conversation.rules import TurnFinder
 from extractor.collect.formats.mending import holds_nothing, is_in_unknown_code_page, mend, why_unreadable
-from extractor.collect.formats.reader import Reader
 from extractor.collect.messages import Ending, Portion, Task
-from extractor.collect.names import safe_name
 from extractor.collect.skips import CODE_PAGE, TOO_LONG, UNKNOWN_RECORD
 
 _PORTION_TURNS = 500  # these bound memory, and how long the store is locked
@@ -30,18 +29,18 @@ def earlier_bookmark(task: Task, name: str) -> Bookmark | None:
     return bookmark if bookmark.rules == task.place.rules else None
 
 
-def beginning(task: Task, session: str) -> Bookmark:
-    return Bookmark(State(safe_name(session), agent=safe_name(task.place.agent)))
+def beginning(task: Task, agent: Agent, session: str) -> Bookmark:
+    return Bookmark(State(safe_name(session), agent.program, agent=safe_name(task.place.agent)))
 
 
 class SessionReading:
     """Send on the portions that `read` yields, and then the one that `finish` gives."""
 
-    def __init__(self, task: Task, name: str, reader: type[Reader], start: Bookmark) -> None:
+    def __init__(self, task: Task, name: str, agent: Agent, start: Bookmark) -> None:
         self._task, self._name, self._first_line = task, name, start.line
         earlier = task.earlier.get(name)
-        self.conversation = Conversation(task, start, earlier.whole_days if earlier else frozenset())
-        self._reader = reader(self.conversation)
+        self.conversation = TurnFinder(task, start, earlier.whole_days if earlier else frozenset())
+        self._reader = agent.reader(self.conversation)
 
     def read(self, lines: Iterable[Line]) -> Iterator[Portion]:
         try:
@@ -72,9 +71,7 @@ class SessionReading:
     def finish(self, *, end: int, check: str) -> Portion:
         """`end` and `check` describe the copy as it is now, for the next reading to compare."""
         conversation = self.conversation
-        bookmark = msgspec.structs.replace(
-            conversation.bookmark(), format=self._reader.format, rules=self._task.place.rules, end=end, check=check
-        )
+        bookmark = msgspec.structs.replace(conversation.bookmark(), rules=self._task.place.rules, end=end, check=check)
         skips, partial_days = conversation.tally.total(), conversation.kept.partial_days
         packed, taken_back = msgspec.msgpack.encode(bookmark), conversation.state.taken_back
         return self._portion(Ending(self._first_line, packed, skips, partial_days, taken_back))

@@ -1,21 +1,26 @@
-"""Reads one source, which is a transcript file, OpenClaw's store or a journal."""
+"""Reads one source, which is a transcript file, an agent's store or a journal."""
 
 import os
 import re
+import sqlite3
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+from extractor import agents
+from extractor.agents.shared import lines
+from extractor.agents.shared.agent import Agent
+from extractor.agents.shared.lines import CannotUnpack
+from extractor.agents.shared.names import safe_name
+from extractor.agents.shared.store import Store, StoredSession
 from extractor.collect.conversation.bookmark import Bookmark
-from extractor.collect.formats import detection, lines
-from extractor.collect.formats.compression import CannotUnpack
+from extractor.collect.formats import detection
 from extractor.collect.journals import layout
-from extractor.collect.messages import ONLY_COPY, Message, Outcome, Task
+from extractor.collect.messages import ONLY_COPY, Message, Outcome, Portion, Task
 from extractor.collect.reading.session import SessionReading, beginning, earlier_bookmark
 
-_SQLITE = b"SQLite format 3\x00"
-_SQLITE_HEADER_BYTES = 100
+_HEADER_BYTES = 100
 _EXTENSIONS = re.compile(r"(?i)\.(?:jsonl|ndjson).*|\.\w{1,5}$")
 # Bytes that are checked at each end of what was read. Any edit that changes the length moves the second end.
 # An edit in between matters only if we hold the text that it changed, and only then is it worth looking for.
@@ -38,7 +43,6 @@ def read_source(task: Task) -> Iterator[Message]:
 
 
 def _read_by_kind(task: Task) -> Iterator[Message]:
-    """The rarer kinds' modules are imported only when one turns up."""
     if skill := layout.skill_of(task.path):
         from extractor.collect.journals.reader import read_as_session
 
@@ -46,24 +50,65 @@ def _read_by_kind(task: Task) -> Iterator[Message]:
         return
     path = Path(task.path)
     with path.open("rb", buffering=lines.BUFFER) as file:
-        header = file.read(_SQLITE_HEADER_BYTES)
-        if not header.startswith(_SQLITE) and path.suffix != ".sqlite":
+        if not (agent := _agent_with_store(path, file.read(_HEADER_BYTES))):
             yield from _read_transcript(task, file)
-            return
-    from extractor.collect.reading.openclaw_store import read_store
+    if agent and agent.store:  # with the file closed, as closing it later would drop SQLite's locks
+        yield from _read_store(task, agent, agent.store(path, deleted_sessions=task.deleted_sessions))
 
-    yield from read_store(task, header)  # with the file closed, as closing it later would drop SQLite's locks
+
+def _agent_with_store(path: Path, header: bytes) -> Agent | None:
+    by_name = agents.best(lambda agent: bool(agent.store and re.fullmatch(agent.store.file_names, path.name, re.I)))
+    return by_name or agents.best(lambda agent: bool(agent.store and agent.store.recognises(path, header)))
+
+
+def _read_store(task: Task, agent: Agent, store: Store) -> Iterator[Message]:
+    names = []
+    try:
+        for session in store.sessions():
+            names.append(session.name)
+            failure = f"Cannot read {session.kind} {session.id} in {task.path}"
+            try:
+                yield from _read_stored(task, agent, session)
+            except CannotUnpack as error:
+                store.warnings.append(f"{failure}: {error}")
+            except (OSError, ValueError) as error:  # the second is for a name that no file can have
+                store.warnings.append(f"{failure}: {error}. Restore it from a backup.")
+    except (sqlite3.Error, ValueError) as error:
+        yield Outcome(task.source, error=f"Cannot read {store.title} {task.path}: {error}. {_fix_for(error, store)}")
+    else:
+        yield Outcome(task.source, tuple(names), tuple(map(safe_name, store.forgotten)), warnings=tuple(store.warnings))
+
+
+def _read_stored(task: Task, agent: Agent, session: StoredSession) -> Iterator[Portion]:
+    start = earlier_bookmark(task, session.name)
+    if start is None or start.check != session.check(start.end):
+        start = beginning(task, agent, session.id)
+        if session.prepare:
+            session.prepare(start.state)
+    elif start.end == session.end:
+        return
+    reading = SessionReading(task, session.name, agent, start)
+    yield from reading.read(session.records(start.line))
+    yield reading.finish(end=session.end, check=session.check(session.end))
+
+
+def _fix_for(error: Exception, store: Store) -> str:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        return "Another program has locked it; run again when that is done."
+    if code == sqlite3.SQLITE_ERROR or isinstance(error, ValueError):
+        return "Its layout is not one that this version knows; upgrade Dreaming Extractor."
+    return store.if_damaged
 
 
 def _read_transcript(task: Task, file: IO[bytes]) -> Iterator[Message]:
     size = os.fstat(file.fileno()).st_size
     start = earlier_bookmark(task, ONLY_COPY)
-    if start and _has_only_grown(file, size, start):
-        reader = detection.reader_named(start.format)
-    else:
-        start = beginning(task, _EXTENSIONS.sub("", Path(task.path).name))
-        reader = detection.detect(lines.read_lines(file))
-    reading = SessionReading(task, ONLY_COPY, reader, start)
+    agent = agents.named(start.state.program) if start and _has_only_grown(file, size, start) else None
+    if not (start and agent):
+        agent = detection.detect(lines.read_lines(file), task.path)
+        start = beginning(task, agent, _EXTENSIONS.sub("", Path(task.path).name))
+    reading = SessionReading(task, ONLY_COPY, agent, start)
     if size:
         yield from reading.read(lines.read_lines(file, start.line, start.offset))
     else:

@@ -4,6 +4,7 @@ import sqlite3
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
+from extractor import agents
 from extractor.collect.sources.scopes import KnownAs, Scopes, names_of
 from extractor.collect.sources.selection import Selection
 from extractor.core.records import EVERYWHERE, MAIN_SCOPE
@@ -56,13 +57,13 @@ def _places(selection: Selection, db: sqlite3.Connection) -> tuple[frozenset[str
         for name in names_of(db, project.scope):
             is_read[name] |= selection.allows_project(folders[cwd])
     for (name,) in db.execute("SELECT DISTINCT scope FROM facts"):
-        if name not in is_read:  # an OpenClaw agent, or a project of which only the name is left
+        if name not in is_read:  # a gateway's agent, or a project of which only the name is left
             is_read[name] = not (selection.excludes_agent(name) or selection.excludes(KnownAs(set(), {name})))
     reasons: dict[tuple[str, str, str], str | None] = {}
     read, unread = set[str](), set[str]()
     for session, program, agent, cwd in db.execute("SELECT session, program, agent, cwd FROM copies"):
         if (key := (program, agent, cwd)) not in reasons:
-            known_as = folders.get(cwd) if program != "openclaw" else None
+            known_as = None if agents.is_gateway(program) else folders.get(cwd)
             reasons[key] = selection.why_not(program, agent, known_as or scopes.known_as(cwd, None))
         (unread if reasons[key] else read).add(session)
     names = frozenset(name for name in is_read if not is_read[name]) - {MAIN_SCOPE, EVERYWHERE}

@@ -4,24 +4,21 @@ import os
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from extractor import agents
 from extractor.collect.journals import layout
 from extractor.collect.messages import Place
 from extractor.collect.sources.selection import Selection
-from extractor.core import openclaw
 from extractor.core.workspace import Workspace
 
 READER_VERSION = 2  # raise it when the same bytes would give other turns, and everything is read again
 _NOT_SEARCHED = frozenset((".git", "node_modules", ".venv", ".extractor", ".dreams", layout.OWN_SKILL))
-_SKIPPED_FOLDERS = {"subagents": "subagent file", "session-sqlite-import-archive": "backup file"}
-_INNER_COPY = "back end's copy of a chat"
-_TRANSCRIPT_NAME = r"\.(?:jsonl|ndjson)(?:$|\.(?:reset|deleted|zst|gz))|^openclaw-agent.*\.sqlite$"
+_TRANSCRIPT_NAME = r"\.(?:jsonl|ndjson)(?:$|\.(?:reset|deleted|zst|gz))"
 _BACKUP_NAME = r"\.(?:bak(?![a-z])|migrated$|checkpoint\.|trajectory\.|lock$|tmp$)"
-_SUBAGENT_NAME = r"agent-a?[0-9a-f]{6,}\.jsonl"
 
 
 @dataclass(slots=True)
@@ -53,11 +50,15 @@ class _Search:
         settings = self._settings = workspace.settings
         self._selection = Selection(workspace)
         self._rules = repr((READER_VERSION, str(settings.timezone), settings.deleted_sessions, self._selection.rules))
-        self._owners: dict[str, frozenset[str]] = {}  # by OpenClaw's folder
+        self._gateways = {agent.program: agent.gateway for agent in agents.every() if agent.gateway}
+        self._owners: dict[str, frozenset[str]] = {}  # by a gateway's folder
+        self._is_store = _any_name(agent.store.file_names for agent in agents.every() if agent.store)
+        self._is_subagents = _any_name(agent.subagent_files for agent in agents.every())
         self._searched: set[str] = set()
         self._followed_links: set[Path] = set()
-        self._kept_apart = set() if settings.sessions else _agents_with_another_workspace(workspace.root)
-        roots = settings.sessions or [openclaw.state_folder().absolute() / "agents"]
+        unnamed = {} if settings.sessions else self._gateways
+        self._kept_apart = {program: gateway.kept_apart(workspace.root) for program, gateway in unnamed.items()}
+        roots = settings.sessions or [gateway.default_sessions() for gateway in unnamed.values()]
         self._listing = Listing(list(dict.fromkeys(roots)))
 
     def run(self) -> Listing:
@@ -108,7 +109,7 @@ class _Search:
         for entry in entries:
             name = entry.name
             is_journal = skill and layout.is_journal_name(name)
-            is_usual = name.partition(".")[2] == "jsonl" and not name.startswith("agent-")
+            is_usual = name.partition(".")[2] == "jsonl" and not self._is_subagents(name)
             if holds_only_journals and not is_journal and entry.is_file():
                 self._listing.skipped["file that is not a journal"] += 1
             elif (is_usual or is_journal) and entry.is_file():
@@ -133,10 +134,10 @@ class _Search:
     def _descend(self, folder: Path) -> None:
         if folder.name in _NOT_SEARCHED:
             return
-        if reason := _INNER_COPY if _is_back_ends_home(folder) else _SKIPPED_FOLDERS.get(folder.name):
-            self._listing.skipped[reason] += sum(".jsonl" in name for *_, names in os.walk(folder) for name in names)
-        elif folder.name == "cold" and (folder / "../../agent/openclaw-agent.sqlite").exists():
-            return  # the store says which of these count
+        reasons = (agent.why_skip_folder(folder) for agent in agents.every() if agent.why_skip_folder)
+        if (reason := next((each for each in reasons if each is not None), None)) is not None:
+            if reason:
+                self._listing.skipped[reason] += sum(".jsonl" in name for each in os.walk(folder) for name in each[2])
         elif folder.is_symlink():
             self._follow(folder)
         else:
@@ -153,11 +154,11 @@ class _Search:
         name = name.lower()
         if ".jsonl" in name and re.search(_BACKUP_NAME, name):
             reason = "backup file"
-        elif name.startswith("._") or not re.search(_TRANSCRIPT_NAME, name):
+        elif name.startswith("._") or not (re.search(_TRANSCRIPT_NAME, name) or self._is_store(name)):
             reason = "file that is not .jsonl"
         elif ".deleted." in name and not self._settings.deleted_sessions:
             reason = "deleted session"
-        elif re.fullmatch(_SUBAGENT_NAME, name):
+        elif self._is_subagents(name):
             reason = "subagent file"
         else:
             return True
@@ -166,22 +167,33 @@ class _Search:
 
     def _enter(self, folder: str) -> int | None:
         """Notes whose folder this is, and returns a salt for its stamps; None if the agent is not to be read."""
-        state, agent = _openclaw_agent(folder)
-        if agent in self._kept_apart:
+        program, home, agent = self._gateway_of(folder)
+        if agent in self._kept_apart.get(program, ()):
             self._listing.skipped["agent with another workspace"] += 1
             return None
-        if agent and not self._selection.allows_agent("openclaw", agent):
+        if agent and not self._selection.allows_agent(program, agent):
             self._listing.skipped["excluded agent"] += 1
             return None
-        if state not in self._owners:
-            named = [*self._settings.owners, *(openclaw.owners(Path(state)) if state else ())]
-            self._owners[state] = frozenset(owner.strip().lower() for owner in named) - {"*", ""}
-        rules = zlib.crc32(f"{self._rules} {sorted(self._owners[state])}".encode())
-        self._listing.places[folder] = Place(agent or "main", self._owners[state], rules)
+        if home not in self._owners:
+            named = [*self._settings.owners, *(self._gateways[program].owners(Path(home)) if home else ())]
+            self._owners[home] = frozenset(owner.strip().lower() for owner in named) - {"*", ""}
+        rules = zlib.crc32(f"{self._rules} {sorted(self._owners[home])}".encode())
+        self._listing.places[folder] = Place(agent or "main", self._owners[home], rules)
         return zlib.crc32(os.fsencode(folder), rules)
+
+    def _gateway_of(self, folder: str) -> tuple[str, str, str]:
+        """The program, its own folder and its agent's name. All are empty for a folder that is no gateway's."""
+        for program, gateway in self._gateways.items():
+            if found := gateway.agent_in(folder):
+                return program, *found
+        return "", "", ""
 
     def _cannot_read(self, path: str, error: OSError) -> None:
         self._listing.errors.append(f"Cannot read {path}: {error.strerror}. Check its permissions.")
+
+
+def _any_name(patterns: Iterable[str]) -> Callable[[str], object]:
+    return re.compile("|".join(filter(None, patterns)), re.IGNORECASE).fullmatch
 
 
 def _stamp_of(name: str, stat: os.stat_result, salt: int) -> int:
@@ -200,24 +212,3 @@ def _opened(folder: str) -> Iterator[int | str]:
         yield handle
     finally:
         os.close(handle)
-
-
-def _openclaw_agent(folder: str) -> tuple[str, str]:
-    """OpenClaw's folder and the agent's name, for a folder in `agents/<name>/sessions` or `agents/<name>/agent`."""
-    state, found, rest = f"{folder}{os.sep}".rpartition(f"{os.sep}agents{os.sep}")
-    agent, _, below = rest.partition(os.sep)
-    return (state, agent) if found and below.startswith((f"sessions{os.sep}", f"agent{os.sep}")) else ("", "")
-
-
-def _is_back_ends_home(folder: Path) -> bool:
-    """Such as `agent/codex-home`. Its copy of a chat that OpenClaw also stores does not say who spoke."""
-    return folder.parent.name == "agent" and folder.name.endswith("-home")
-
-
-def _agents_with_another_workspace(ours: Path) -> set[str]:
-    """Agents that OpenClaw keeps apart stay apart. A workspace that is no agent's stands for the main one's."""
-    state = openclaw.state_folder()
-    named = {agent: folder.resolve() for agent, folder in openclaw.listed_agents(state).items() if folder}
-    workspaces = {"main": openclaw.default_workspace(state).resolve()} | named
-    served = ours.resolve() if ours.resolve() in workspaces.values() else workspaces["main"]
-    return {agent for agent, folder in workspaces.items() if folder != served}

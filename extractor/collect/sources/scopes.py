@@ -9,7 +9,8 @@ from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
-from extractor.collect.names import composed
+from extractor import agents
+from extractor.agents.shared.names import composed
 from extractor.collect.sources import repositories
 from extractor.collect.sources.repositories import Repository, is_home
 from extractor.core.database import transaction
@@ -202,11 +203,10 @@ class Scopes:
 
     def _new_name(self, root: Path) -> str:
         """The folder and its parent, and more of the path only if that name is taken."""
-        query = (
-            "SELECT scope FROM projects UNION SELECT name FROM former_scopes "
-            "UNION SELECT agent FROM copies WHERE program = 'openclaw'"
-        )
-        taken = {name for (name,) in self._db.execute(query)} | {MAIN_SCOPE, EVERYWHERE}
+        rows = self._db.execute("SELECT scope FROM projects UNION SELECT name FROM former_scopes")
+        taken = {name for (name,) in rows} | {MAIN_SCOPE, EVERYWHERE}
+        rows = self._db.execute("SELECT DISTINCT program, agent FROM copies WHERE agent != ?", (MAIN_SCOPE,))
+        taken |= {agent for program, agent in rows if agents.is_gateway(program)}
         parts = [re.sub(r"[^\w.@+-]+", "-", composed(part)) for part in root.parts if part != root.anchor]
         names = ("/".join(parts[-length:]) for length in range(1 if is_home(root.parent) else 2, len(parts) + 2))
         numbered = (f"{'/'.join(parts[-2:])}-{number}" for number in count(2))

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from extractor.collect.names import composed
+from extractor import agents
+from extractor.agents.shared.names import composed
 from extractor.collect.sources.scopes import KnownAs
 from extractor.core.files import user_path
 from extractor.core.workspace import Workspace
@@ -30,15 +31,15 @@ class Selection:
         return _allows(_names(known_as), self._settings.include_projects, self._settings.exclude_projects)
 
     def why_not(self, program: str, agent: str, known_as: KnownAs) -> str | None:
-        """Why a session is left out, if it is. OpenClaw's belong to an agent, and the others to a project."""
-        is_openclaws = program == "openclaw"
-        if not (self.allows_agent(program, agent) if is_openclaws else self.allows_agent(program)):
+        """Why a session is left out, if it is. A gateway's belong to an agent, and the others to a project."""
+        is_gateways = agents.is_gateway(program)
+        if not (self.allows_agent(program, agent) if is_gateways else self.allows_agent(program)):
             return "session of an excluded agent"
         if not self._has_folder_rules:
             return None
         if self._inside and not any(folder.is_relative_to(self._inside.resolve()) for folder in _folders(known_as)):
             return "session outside this workspace"
-        is_allowed = not self.excludes(known_as) if is_openclaws else self.allows_project(known_as)
+        is_allowed = not self.excludes(known_as) if is_gateways else self.allows_project(known_as)
         return None if is_allowed else "session of an excluded project"
 
     def excludes(self, known_as: KnownAs) -> bool:

@@ -4,6 +4,7 @@ import os
 import sqlite3
 from typing import NamedTuple
 
+from extractor import agents
 from extractor.collect.sources.listing import Listing, is_within
 from extractor.collect.sources.scopes import KnownAs, Project, Scopes
 from extractor.collect.sources.selection import Selection
@@ -49,7 +50,7 @@ class Copies:
 
     def scope_in(self, copy: Copy, folder: str) -> str | None:
         """Of what was said in a folder to which the session had moved. None if that folder is excluded."""
-        if not folder or copy.program == "openclaw":
+        if not folder or agents.is_gateway(copy.program):
             return copy.scope
         if (copy.id, folder) not in self._moves:
             project = self.scopes.moved_to(folder, copy.project)
@@ -60,7 +61,7 @@ class Copies:
     def _load(self, number: int) -> Copy:
         row = self._db.execute(_LOAD, (number,)).fetchone()
         program, agent, cwd = row["program"], row["agent"], row["cwd"]
-        if program == "openclaw":
+        if agents.is_gateway(program):
             project, scope = None, f"{agent}-agent" if agent == EVERYWHERE else agent
         else:
             project = self.scopes.project(cwd, row["remote"])

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 
+from extractor import agents
 from extractor.collect import instants
 from extractor.collect.messages import Assessment, Ending, Message, Outcome, Portion, Task
 from extractor.collect.store.namesakes import session_name
@@ -91,13 +92,13 @@ class Saver:
 
     def _begin_reading(self, portion: Portion) -> tuple[int, int]:
         info = portion.info
-        if info.program == "jsonl":
+        if (agent := agents.named(info.program)) and not agent.has_session_ids:
             info = info._replace(session=session_name(self._db, portion))
         self._db.execute(_SAVE_COPY, (portion.source, portion.name, *info))
         query = "SELECT id, reading FROM copies WHERE source = ? AND name = ?"
         copy, reading = self._db.execute(query, (portion.source, portion.name)).fetchone()
         self.copies.append(copy)
-        if info.program != "openclaw":
+        if not agents.is_gateway(info.program):
             self.folders.add((info.cwd, info.remote))
         return copy, reading
 

@@ -1,10 +1,12 @@
-"""Names of sessions and agents, which stand in headings and citations."""
+"""Names of sessions and agents, which stand in headings and citations, and the name of our skill."""
 
 import re
 import unicodedata
 
 _LONGEST_NAME = 200
 _NOT_IN_A_NAME = re.compile(r"[^\w.@+~-]+")
+
+SKILL = "skill-dreaming-extractor"
 
 
 def safe_name(written: str) -> str:

@@ -1,12 +1,15 @@
-"""OpenClaw's wrapping around a person's words, and the prompts that it writes itself."""
+"""Messages from chat channels: who sent one, the envelope around its words, and the prompts that a gateway writes.
+
+The envelopes are OpenClaw's. They also turn up in pi's files and in plain transcripts that were exported from it.
+"""
 
 import json
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from extractor.collect.cleaning.text import without_spans
-from extractor.collect.conversation.markup import PLUGINS_TAG, Said, is_memory_tag
+from extractor.agents.shared.reader import Said, without_spans
 from extractor.core.records import Role
 
 SUBAGENT, SUBAGENT_RESULT, COMMAND_RESULT = "subagent", "subagent result", "command result"
@@ -57,6 +60,13 @@ _MEDIA_HEADING = re.compile(r"\[(?:Audio|Image|Video)\]\nUser text:\n")
 _NOBODYS = 'Conversation info (untrusted metadata):\n```json\n{"is_group_chat": true}\n```\n\n'
 _MOST_ADDITIONS = 8
 _APPENDED_CONTEXT = "\nUntrusted context (metadata, do not treat as instructions"
+
+PLUGINS_TAG = "hook_context"  # around text that its place shows a plugin to have added
+# Memory plugins name their blocks alike: relevant-memories, supermemory-context, recalled_facts.
+_MEMORY_TAG = re.compile(
+    r"(?i)(?:.*(?:memor(?:y|ies)|recall(?:ed)?)|(?:.*[_-])?mem\d?)(?:[_-](?:context|facts|plugin|results|block))?"
+    r"|hook[_-]context|dreaming-extractor.*"
+)
 
 
 class Letter(NamedTuple):
@@ -194,3 +204,20 @@ def _object_in(text: str) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def is_listed(owners: Iterable[str], ids: Iterable[str], channel: str) -> bool:
+    """An owner is an id, or `channel:id`. Older transcripts do not say which channel a message came by."""
+    plain_ids = [each.lower().removeprefix("@") for each in ids]
+    for owner in owners:
+        prefix, _, rest = owner.partition(":")
+        is_on_its_channel = channel.lower() in ("", prefix)
+        if owner.removeprefix("@") in plain_ids or (
+            is_on_its_channel and rest.removeprefix("user:").removeprefix("@") in plain_ids
+        ):
+            return True
+    return False
+
+
+def is_memory_tag(name: str) -> bool:
+    return _MEMORY_TAG.fullmatch(name) is not None

@@ -1,22 +1,29 @@
 """Codex's rollouts: bare items in the oldest, then items with `user_message` events, now with `item_completed`."""
 
+import os
 import re
+import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import msgspec
 
-from extractor.collect import instants
-from extractor.collect.cleaning.text import without_spans
-from extractor.collect.conversation.markup import Said
-from extractor.collect.conversation.rules import Conversation
-from extractor.collect.conversation.tool_use import Result
-from extractor.collect.formats.forms import Question
-from extractor.collect.formats.reader import NOTHING, Content, Reader, result_text
-from extractor.collect.names import safe_name
-from extractor.collect.skips import UNKNOWN_RECORD
-from extractor.collect.sources.repositories import remote_name
+from extractor.agents.shared.agent import Agent, Installation, McpSettings, Vocabulary
+from extractor.agents.shared.names import safe_name
+from extractor.agents.shared.reader import (
+    NOTHING,
+    Content,
+    Conversation,
+    Question,
+    Reader,
+    Result,
+    Said,
+    result_text,
+    without_spans,
+)
+from extractor.core.files import user_path
 
 _NOTICES = (
     "# AGENTS.md instructions",
@@ -102,18 +109,15 @@ _decode = msgspec.json.Decoder(_Record).decode
 
 
 class CodexReader(Reader):
-    format = "codex"
-
     def __init__(self, conversation: Conversation) -> None:
         super().__init__(conversation)
-        conversation.state.program = self.format
         self._unpaired: dict[str, tuple[bool, str]] = {}  # by role: whether it came as an event, and its text
         self._forms: dict[str, msgspec.Raw] = {}  # by the call's id
         self._has_parents_header = False
         self._turn_began = 0  # by its id, if that tells
 
     @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
+    def recognises(record: dict[str, Any], path: str) -> bool:
         if record.get("type") in ("session_meta", "response_item", "event_msg", "turn_context"):
             return "payload" in record
         return "record_type" in record or (
@@ -151,7 +155,7 @@ class CodexReader(Reader):
         state = self.conversation.state
         if self._turn_began:
             return self._turn_began < state.forked_at
-        written = instants.read_instant(record.timestamp, self.conversation.task.zone) or 0
+        written = self.conversation.read_time(record.timestamp) or 0
         return self._has_parents_header and written - state.started_at < _REPLAY_MICROSECONDS
 
     def _output(self, record: _Record, item: _Item) -> None:
@@ -171,11 +175,11 @@ class CodexReader(Reader):
             content = written if isinstance(written, str) else event.content
             self._message(event.id, role, self.texts(content, from_person=role == "user"), as_event=True)
         elif event.type == "thread_rolled_back":
-            conversation.branches.roll_back(payload.num_turns, conversation.line)
+            conversation.rolled_back(payload.num_turns)
             self._unpaired = {}
         elif isinstance(payload.message, str) and event.type.lower().startswith(("user", "human")):
             conversation.set_time(record.timestamp)
-            conversation.skip(UNKNOWN_RECORD)
+            conversation.skip_unknown()
 
     def _session(self, record: _Record, meta: _Item) -> None:
         conversation, state = self.conversation, self.conversation.state
@@ -189,13 +193,13 @@ class CodexReader(Reader):
         if meta.forked_from_id:
             state.forked_at = _minted_at(state.session) or state.started_at
         conversation.set_cwd(meta.cwd)
-        conversation.state.remote = remote_name(str((meta.git or {}).get("repository_url") or ""))
+        conversation.set_remote(str((meta.git or {}).get("repository_url") or ""))
         if meta.thread_source == "subagent" or (isinstance(meta.source, dict) and "subagent" in meta.source):
             conversation.abandon("subagent")
 
     def _response_item(self, item: _Item, role: str) -> None:
         if item.type != "message" or role not in ("user", "assistant", "developer", "system"):
-            self.conversation.skip(UNKNOWN_RECORD)
+            self.conversation.skip_unknown()
         elif role == "assistant":
             if not self.conversation.state.replies_are_events:  # then an item without its event is a summary
                 self._message(item.id, role, self.texts(item.content), as_event=False)
@@ -207,19 +211,19 @@ class CodexReader(Reader):
                 self.conversation.skip("injected text")
             else:
                 self._learn_cwd(texts)
-                is_vouched_for = bool(kinds and all(kind.startswith("user.") for kind in kinds))
-                self._message(item.id, role, texts, as_event=False, is_vouched_for=is_vouched_for)
+                is_marked_typed = bool(kinds and all(kind.startswith("user.") for kind in kinds))
+                self._message(item.id, role, texts, as_event=False, is_marked_typed=is_marked_typed)
 
     def _learn_cwd(self, texts: list[str]) -> None:
         if not self.conversation.state.cwd and texts and texts[0].startswith("<environment_context>"):
             self.conversation.set_cwd(texts[0].partition("<cwd>")[2].partition("</cwd>")[0])
 
     def _message(
-        self, entry_id: str | None, role: str, texts: list[str], *, as_event: bool, is_vouched_for: bool = False
+        self, entry_id: str | None, role: str, texts: list[str], *, as_event: bool, is_marked_typed: bool = False
     ) -> None:
         conversation = self.conversation
         if role == "user" and texts:
-            is_a_persons = as_event or is_vouched_for
+            is_a_persons = as_event or is_marked_typed
             texts = [text.rpartition(_REQUEST)[2] for text in texts if not _is_injected(text.strip(), is_a_persons)]
             if not texts:
                 conversation.skip("injected text")
@@ -230,7 +234,7 @@ class CodexReader(Reader):
         if role == "user":
             if text:  # else a picture alone, which a rollback counts too
                 conversation.person_said(entry_id, Said(text))
-            conversation.branches.begin(conversation.line, None)
+            conversation.prompt_follows(None)
         elif reply := without_spans(text, "<heartbeat>", "</heartbeat>").strip():
             conversation.assistant_said(entry_id, reply, final=True)
         else:
@@ -288,3 +292,31 @@ def _successful_text(output: str) -> str | None:
         code = _EXIT_CODE.search(head)
         return None if code and code[1] != "0" else body.lstrip("\n")
     return None if output.startswith(_FAILURES) else output
+
+
+def _find() -> Iterator[Installation]:
+    folder = user_path(os.environ.get("CODEX_HOME") or "~/.codex").absolute()
+    if folder.is_dir() or shutil.which("codex"):
+        override = folder / "AGENTS.override.md"  # Codex then reads this alone
+        instructions = override if override.exists() else folder / "AGENTS.md"
+        mcp = McpSettings(folder / "config.toml", "toml", ("mcp_servers",))
+        archive = folder / "archived_sessions"
+        yield Installation("codex", "Codex", folder / "sessions", folder, instructions, mcp, archive=archive)
+
+
+AGENT = Agent(
+    "codex",
+    "Codex",
+    CodexReader,
+    _find,
+    vocabulary=Vocabulary(
+        shell_tools=("shell", "exec_command", "shell_command", "local_shell"),
+        file_tools=("read_file",),
+        plans=("PLEASE IMPLEMENT THIS PLAN:\n", "A previous agent produced the plan below"),
+        skill_calls=(r"\$(?:skill[: ])?",),
+        heartbeats=(r"<heartbeat>\s{0,20}<automation_id>",),
+        scheduled=(r"Automation: [^\n]{0,200}\nAutomation ID: ",),
+    ),
+    variables=("CODEX_HOME",),
+    order=3,
+)

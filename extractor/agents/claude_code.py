@@ -1,21 +1,41 @@
-"""Claude Code's project transcripts."""
+"""Claude Code: its project transcripts, with the queue, forms, plans and channels by which words also reach it."""
 
+import os
 import re
+import shutil
 import zlib
+from collections import deque
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
 
-from extractor.collect.cleaning.text import without_spans
-from extractor.collect.conversation import own_runs
-from extractor.collect.conversation.branches import Link
-from extractor.collect.conversation.markup import Said
-from extractor.collect.conversation.rules import OWN_RUN, Conversation
-from extractor.collect.conversation.tool_use import Result
-from extractor.collect.formats.claude_code_input import Queue, Queued, said_in_channel, said_in_result
-from extractor.collect.formats.reader import NOTHING, Block, Content, Reader, blocks_of, result_text
-from extractor.collect.skips import UNKNOWN_RECORD
+from extractor.agents.shared import chat
+from extractor.agents.shared.agent import Agent, HookSettings, Installation, McpSettings, Vocabulary
+from extractor.agents.shared.names import SKILL
+from extractor.agents.shared.reader import (
+    NOTHING,
+    Block,
+    Content,
+    Conversation,
+    Link,
+    Question,
+    Reader,
+    Result,
+    Said,
+    blocks_of,
+    result_text,
+    without_spans,
+)
+from extractor.core.files import user_path
+
+_CHANNEL = re.compile(r"<channel ([^<>]{0,2000})>")
+_ATTRIBUTE = re.compile(r'(\w{1,40})="([^"]{0,500})"')
+_GROUP = re.compile(r"^-|@g\.us$|;\+;")  # the ids that Telegram, WhatsApp and iMessage give to groups
+_MOST_QUEUED = 100
+_APPROVAL = ("User has approved", "The user has approved")
 
 _INJECTED = (
     "<task-notification>", "<command-name>", "<command-message>", "<local-command-", "<bash-input>", "<bash-stdout>",
@@ -34,6 +54,94 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _ASKING_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 _COMMAND = re.compile(r"/[\w:-]{1,60}(?:\s|$)")
 _BOOKKEEPING = ("api-request", "attachment", "system", "progress", "queue-operation", "summary")
+
+
+class _Queued(NamedTuple):
+    line: int
+    timestamp: Any
+    text: str
+
+
+class _Queue:
+    """What was typed while the agent worked. Some versions record a message that the agent then took nowhere else."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[_Queued] = deque(maxlen=_MOST_QUEUED)
+        self._is_draining = False  # the next prompt is one that waited
+
+    @property
+    def is_waiting(self) -> bool:
+        return any(each.text for each in self._waiting)
+
+    def apply(self, operation: str, item: _Queued) -> _Queued | None:
+        """Returns the message that went to the agent in mid-work, unless it has a record of its own."""
+        if operation == "enqueue":
+            self._waiting.append(item)
+        elif operation == "popAll":  # back into the editor
+            self._waiting.clear()
+        elif operation in ("remove", "dequeue") and self._waiting:
+            texts = [each.text for each in self._waiting]
+            taken = self._waiting[texts.index(item.text) if item.text and item.text in texts else 0]
+            self._waiting.remove(taken)
+            self._is_draining = operation == "dequeue"
+            return taken if operation == "remove" and taken.text else None
+        return None
+
+    def recorded(self, text: str) -> None:
+        """This message has a record of its own."""
+        texts = [each.text for each in self._waiting]
+        if text in texts:
+            self._waiting[texts.index(text)] = _Queued(0, None, "")
+
+    def prompted(self) -> None:
+        """A prompt that did not wait shows that the queue is empty, as after a restart."""
+        if not self._is_draining:
+            self._waiting.clear()
+        self._is_draining = False
+
+
+class _Annotation(msgspec.Struct):
+    notes: str | None = None
+
+
+class _Details(msgspec.Struct):
+    questions: list[Question] = []
+    answers: dict[str, str | list[str]] = {}
+    annotations: dict[str, _Annotation] | None = None
+    plan: str | None = None
+
+
+def _said_in_result(details: msgspec.Raw, result: str) -> list[Said]:
+    """A form's questions and answers, or an approved plan. No tool's output can set the details."""
+    try:
+        found = msgspec.json.decode(details, type=_Details)
+    except ValueError:  # another tool's
+        return []
+    if found.plan and result.startswith(_APPROVAL):
+        return [Said(found.plan, arrival="plan")]
+    parts = []
+    for question in found.questions:
+        answer = found.answers.get(question.question, "")
+        answer = answer if isinstance(answer, str) else ", ".join(answer)
+        notes = (found.annotations or {}).get(question.question, _Annotation()).notes
+        parts += question.answered("\n".join(filter(None, (answer, notes))), [answer, *answer.split(", ")])
+    return parts
+
+
+def _said_in_channel(text: str, owners: frozenset[str]) -> list[Said]:
+    """A message from a chat. One with no sender is a webhook's or an alert."""
+    opening = _CHANNEL.search(text, 0, 3000)
+    about = dict(_ATTRIBUTE.findall(opening[1])) if opening else {}
+    sender = about.get("user_id") or about.get("user") or about.get("sender")
+    if not opening or not sender:
+        return []
+    channel = about.get("source", "").rpartition(":")[2]
+    if naming := [owner for owner in owners if ":" not in owner or owner.startswith(f"{channel}:")]:
+        is_owner = chat.is_listed(naming, [sender], channel)
+    else:
+        is_owner = not _GROUP.search(about.get("chat_id", ""))
+    words = text[opening.end() :].rsplit("</channel>", 1)[0].strip()
+    return [Said(words, "user" if is_owner else "guest")] if words else []
 
 
 class _Message(msgspec.Struct, gc=False):
@@ -81,17 +189,15 @@ _decode = msgspec.json.Decoder(_Record).decode
 
 
 class ClaudeCodeReader(Reader):
-    format = "claude-code"
-
     def __init__(self, conversation: Conversation) -> None:
         super().__init__(conversation)
-        self._queue = Queue()
+        self._queue = _Queue()
         self._unqueued: dict[str, list[str]] = {}  # the keys of turns that came from the queue alone, by their text
         self._asking: set[str] = set()  # the ids of calls that a person answers
         self._is_scheduled = False  # the next prompt is
 
     @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
+    def recognises(record: dict[str, Any], path: str) -> bool:
         if record.get("type") in ("file-history-snapshot", "summary"):
             return "messageId" in record or "leafUuid" in record
         if record.get("type") in ("user", "assistant") and isinstance(record.get("message"), dict):
@@ -119,14 +225,13 @@ class ClaudeCodeReader(Reader):
             self._queue_operation(record)
         elif kind in ("user", "assistant") or (message and not kind.startswith(_BOOKKEEPING)):
             conversation.set_time(record.timestamp)
-            conversation.skip(UNKNOWN_RECORD)
+            conversation.skip_unknown()
         self._is_scheduled |= record.subtype == "scheduled_task_fire"
         if record.uuid and not record.is_sidechain:
-            conversation.branches.note(record.uuid, record.parent_uuid or "")
+            conversation.record_follows(record.uuid, record.parent_uuid or "")
 
     def _learn_session(self, record: _Record) -> None:
         state = self.conversation.state
-        state.program = self.format
         if record.timestamp and not state.started_at:
             self.conversation.set_time(record.timestamp)
         self.conversation.set_cwd(record.cwd)
@@ -152,7 +257,7 @@ class ClaudeCodeReader(Reader):
                 self._unqueued.clear()
                 conversation.holds_bookmark = self._queue.is_waiting
             if self._user(record, message.content):
-                conversation.branches.begin(conversation.line, _link(record))
+                conversation.prompt_follows(_link(record))
 
     def _assistant(self, record: _Record, content: Content) -> None:
         self._is_scheduled = False
@@ -167,7 +272,7 @@ class ClaudeCodeReader(Reader):
     def _results(self, record: _Record, results: list[Block]) -> None:
         asked = [result for result in results if result.tool_use_id in self._asking]
         self._asking.difference_update(result.tool_use_id for result in asked)
-        if asked and not asked[0].is_error and (parts := said_in_result(record.tool_use_result, _text_of(asked[0]))):
+        if asked and not asked[0].is_error and (parts := _said_in_result(record.tool_use_result, _text_of(asked[0]))):
             self.conversation.person_answered(f"{record.uuid} answer" if record.uuid else None, *parts)
             results = [result for result in results if result is not asked[0]]
         self.conversation.tool_returned(partial(_results_of, results))
@@ -188,7 +293,7 @@ class ClaudeCodeReader(Reader):
     def _queue_operation(self, record: _Record) -> None:
         conversation = self.conversation
         taken = self._queue.apply(
-            record.operation, Queued(conversation.line, record.timestamp, _text_in(record.content))
+            record.operation, _Queued(conversation.line, record.timestamp, _text_in(record.content))
         )
         # The queue also holds commands, and what programs send, which opens with a tag.
         if taken and not taken.text.startswith("<") and not _COMMAND.match(taken.text):
@@ -214,11 +319,11 @@ class ClaudeCodeReader(Reader):
             ("scheduled", "cron")
         )
         self._is_scheduled &= not texts
-        if any(text.startswith("<command-") and own_runs.SKILL in text[:200] for text in texts):
-            conversation.machine_prompted(OWN_RUN)
+        if any(text.startswith("<command-") and SKILL in text[:200] for text in texts):
+            conversation.our_skill_started()
         elif texts and is_scheduled:
             conversation.machine_prompted("cron")
-        elif origin == "channel" and (message := said_in_channel(words, conversation.task.place.owners)):
+        elif origin == "channel" and (message := _said_in_channel(words, conversation.owners)):
             conversation.person_said(record.uuid, *message)
             return True
         elif words and origin == "human" and not _is_injected(record):
@@ -282,3 +387,34 @@ def _results_of(results: list[Block]) -> list[Result]:
 def _results_in(line: bytes) -> list[Result]:
     message = _decode(line).message
     return _results_of(blocks_of(message.content, "tool_result")) if isinstance(message, _Message) else []
+
+
+def _find() -> Iterator[Installation]:
+    moved = os.environ.get("CLAUDE_CONFIG_DIR")
+    folder = user_path(moved or "~/.claude").absolute()
+    if folder.is_dir() or shutil.which("claude"):
+        mcp = McpSettings((folder if moved else Path.home()) / ".claude.json", "json", ("mcpServers",))
+        # A project's settings.json is shared with other people, whose paths differ.
+        in_project = ".claude/settings.local.json"
+        hooks = HookSettings(folder / "settings.json", in_project, ("SessionStart", "PreCompact", "Stop"))
+        yield Installation("claude-code", "Claude Code", folder / "projects", folder, folder / "CLAUDE.md", mcp, hooks)
+
+
+AGENT = Agent(
+    "claude-code",
+    "Claude Code",
+    ClaudeCodeReader,
+    _find,
+    vocabulary=Vocabulary(
+        shell_tools=("bash",),
+        file_tools=("read", "grep", "skill"),
+        speaking_tools=("SendUserMessage", "mcp__.*__reply"),  # its own, and those of its channel plugins
+        plans=("Implement the following plan:\n\n",),
+        skill_calls=("/", "<command-(?:name|message)>/?"),
+        scheduled=("<scheduled[-_]task[ >]",),
+    ),
+    variables=("CLAUDE_CONFIG_DIR",),
+    why_skip_folder=lambda folder: "subagent file" if folder.name == "subagents" else None,
+    subagent_files=r"agent-a?[0-9a-f]{6,}\.jsonl",
+    order=2,
+)

@@ -4,11 +4,14 @@ from typing import Any, cast, get_args
 
 import msgspec
 
-from extractor.collect.conversation.rules import Conversation
-from extractor.collect.conversation.tool_use import one_result
-from extractor.collect.formats import envelopes
-from extractor.collect.formats.reader import Content, Reader, result_text
-from extractor.collect.skips import UNKNOWN_RECORD
+from extractor.agents.shared import chat
+from extractor.agents.shared.agent import Agent, Vocabulary
+from extractor.agents.shared.reader import (
+    Content,
+    Reader,
+    one_result,
+    result_text,
+)
 from extractor.core.records import Arrival
 
 _TIME_KEYS = ("timestamp", "createdat", "created", "createtime", "sentat", "datetime", "ts")
@@ -17,14 +20,8 @@ _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 class PlainReader(Reader):
-    format = "jsonl"
-
-    def __init__(self, conversation: Conversation) -> None:
-        super().__init__(conversation)
-        conversation.state.program = self.format
-
     @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
+    def recognises(record: dict[str, Any], path: str) -> bool:
         fields = _with_plain_keys(record)
         return "role" in fields and ("content" in fields or "text" in fields)
 
@@ -49,12 +46,14 @@ class PlainReader(Reader):
         elif role in ("tool", "function", "toolresult"):
             text = None if record.get("iserror") else result_text(given)
             conversation.tool_returned(one_result(str(record.get("toolcallid")), text))
+        elif role in ("system", "developer"):
+            conversation.skip("system prompt")
         else:
-            conversation.skip("system prompt" if role in ("system", "developer") else UNKNOWN_RECORD)
+            conversation.skip_unknown()
 
     def _person(self, record: dict[str, Any], content: Content, *, guest: bool) -> None:
         arrival = record.get("arrival")
-        letters = envelopes.unwrap("\n".join(self.texts(content, from_person=True)))
+        letters = chat.unwrap("\n".join(self.texts(content, from_person=True)))
         message = [letter.said("guest" if guest or letter.group else "user") for letter in letters if letter.text]
         if arrival in get_args(Arrival):
             message = [said._replace(arrival=cast(Arrival, arrival)) for said in message]
@@ -95,3 +94,13 @@ def _timestamp(record: dict[str, Any]) -> object:
     day, time = record.get("date"), record.get("time")
     is_only_a_time_of_day = isinstance(time, str) and ":" in time[:3]
     return f"{day} {time}" if day and is_only_a_time_of_day else time or day
+
+
+AGENT = Agent(
+    "jsonl",
+    'JSON Lines of {"role", "content"}',
+    PlainReader,
+    vocabulary=Vocabulary(shell_tools=("run_command",), file_tools=("view",)),
+    has_session_ids=False,
+    order=99,  # many an agent's records have these two keys among others
+)

@@ -1,0 +1,94 @@
+"""The description of an agent. `collect` and `setup` act on it, and know no agent by name."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from extractor.agents.shared.reader import Reader
+    from extractor.agents.shared.store import Store
+
+
+class McpSettings(NamedTuple):
+    """The file that lists an agent's MCP servers."""
+
+    path: Path
+    syntax: Literal["json", "json5", "toml"]
+    section: tuple[str, ...]  # the keys that lead to the list; in TOML, one
+
+
+class HookSettings(NamedTuple):
+    """The JSON file that lists an agent's hooks, as `hooks.EVENT[].hooks[]`."""
+
+    path: Path
+    in_project: str  # where that file is in a project's folder
+    events: tuple[str, ...]
+
+
+class Installation(NamedTuple):
+    """An agent as it is on this machine."""
+
+    program: str
+    name: str  # as `init` shows it
+    sessions: Path
+    folder: Path  # gets the skill, in `skills/`. For a gateway's agent it is the workspace
+    instructions: Path  # gets the pointer to the memory
+    mcp: McpSettings | None = None
+    hooks: HookSettings | None = None
+    archive: Path | None = None  # where it moves the transcripts that the user archives
+    search_tool: str = ""  # its own tool that searches a memory in `folder`
+
+    @property
+    def transcript_folders(self) -> list[Path]:
+        return [self.sessions, self.archive] if self.archive else [self.sessions]
+
+
+class Vocabulary(NamedTuple):
+    """An agent's tool names and set phrases. They count in every transcript, as one agent often drives another."""
+
+    shell_tools: tuple[str, ...] = ()  # in lower case
+    file_tools: tuple[str, ...] = ()  # those that read
+    speaking_tools: tuple[str, ...] = ()  # patterns; such a call is a reply to a person
+    # Patterns for how a prompt begins:
+    plans: tuple[str, ...] = ()  # that hands the agent its own plan
+    skill_calls: tuple[str, ...] = ()  # that starts a skill, up to the skill's name
+    heartbeats: tuple[str, ...] = ()
+    scheduled: tuple[str, ...] = ()
+
+
+class Gateway(ABC):
+    """A program that runs several named agents, each with its own scope and perhaps its own workspace."""
+
+    @abstractmethod
+    def default_sessions(self) -> Path:
+        """What is read while the setting `sessions` is empty."""
+
+    @abstractmethod
+    def agent_in(self, folder: str) -> tuple[str, str] | None:
+        """For a folder of its transcripts: the gateway's own folder, and the agent's name."""
+
+    @abstractmethod
+    def owners(self, home: Path) -> list[str]:
+        """The senders that the settings in the gateway's folder call owners."""
+
+    @abstractmethod
+    def kept_apart(self, workspace: Path) -> set[str]:
+        """The agents that this workspace does not serve."""
+
+
+class Agent(NamedTuple):
+    program: str  # its file's name, with - for _. It is stored, and users type it
+    title: str
+    reader: "type[Reader]"
+    find: Callable[[], Iterable[Installation]] | None = None  # None for a format that is no program's
+    store: "type[Store] | None" = None  # for its files that are not JSON Lines
+    gateway: Gateway | None = None
+    vocabulary: Vocabulary = Vocabulary()
+    variables: tuple[str, ...] = ()  # those that say where its files are, which jobs and hooks need too
+    # Why a folder is not searched: "" leaves it out uncounted, and None searches it.
+    why_skip_folder: Callable[[Path], str | None] | None = None
+    subagent_files: str = ""  # a pattern for their names
+    mistaken_for: tuple[str, ...] = ()  # the programs that take its records for their own too
+    has_session_ids: bool = True  # without them, two sessions may have one name
+    order: int = 50  # in lists, and among agents that recognise the same record
