@@ -10,8 +10,8 @@ from string import Template
 from extractor import agents
 from extractor.agents.shared.agent import Installation, McpSettings
 from extractor.agents.shared.names import SKILL
-from extractor.core.prompts import load_prompt
 from extractor.core.workspace import Workspace
+from extractor.llm.prompts import load_prompt
 from extractor.setup import launcher
 from extractor.setup.pieces import Block, Hooks, JsonServer, Piece, Skill, TomlServer
 

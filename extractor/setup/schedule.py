@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from extractor import agents
-from extractor.budget import hosting
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import APP_NAME, Workspace
 from extractor.llm.provider import prefix_of, provider_of
