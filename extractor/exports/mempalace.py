@@ -17,6 +17,7 @@ from extractor.collect.sources import exclusion
 from extractor.core import clock, database, locks
 from extractor.core.records import Fact
 from extractor.core.terminal import count, progress_bar
+from extractor.core.words import terms
 from extractor.core.workspace import APP_NAME, Workspace
 from extractor.exports import mempalace_server
 from extractor.exports.mempalace_server import Call, Down, Refused
@@ -56,7 +57,7 @@ class Triple(NamedTuple):
 
     def for_graph(self) -> dict[str, str] | None:
         """None for a line of the user's that is no triple."""
-        parts = {"subject": _cut(self.subject), "predicate": name(self.predicate, "is"), "object": _cut(self.object)}
+        parts = {"subject": _cut(self.subject), "predicate": _name(self.predicate, "is"), "object": _cut(self.object)}
         return parts if self.subject and self.object else None
 
     @property
@@ -87,13 +88,13 @@ def _follow(workspace: Workspace, db: sqlite3.Connection) -> bool:
     hidden = exclusion.excluded(workspace, db).facts
     latest = changes.latest(db)
     changed = dict.fromkeys(change.id for change in changes.since(db, cursor) if change.target == "facts")
-    if behind := [id for id in changed if is_behind(db, id, is_excluded=id in hidden)]:
+    if behind := [id for id in changed if _is_behind(db, id, is_excluded=id in hidden)]:
         # What must go comes first, so that a long backlog never keeps a forgotten fact there.
-        behind.sort(key=lambda id: id not in hidden and current(db, id) is not None)
+        behind.sort(key=lambda id: id not in hidden and _current(db, id) is not None)
         with mempalace_server.connect(settings.mempalace, min(settings.timeout_seconds, _LONGEST_ANSWER)) as call:
             _catch_up(db, call, behind, hidden)
         log.info("MemPalace: %s brought up to date.", count(len(behind), "fact"))
-        if any(is_forgotten(db, id) for id in behind):
+        if any(_is_forgotten(db, id) for id in behind):
             log.warning("MemPalace cannot delete a triple, so its graph keeps what you forgot as history.")
     db.execute("UPDATE palace_cursor SET last_change = ?", (latest,))
     return latest > cursor
@@ -115,7 +116,7 @@ def _catch_up(db: sqlite3.Connection, call: mempalace_server.Call, ids: list[str
     with progress_bar("Filing in MemPalace", len(ids)) as advance:
         for id in ids:
             try:
-                catch_up(db, call, id, is_excluded=id in hidden)
+                _bring_into_line(db, call, id, is_excluded=id in hidden)
                 in_a_row = 0
             except Refused as error:
                 refusal, in_a_row = Refused(f"fact {id}, {error}"), in_a_row + 1
@@ -126,24 +127,24 @@ def _catch_up(db: sqlite3.Connection, call: mempalace_server.Call, ids: list[str
         raise refusal
 
 
-def is_behind(db: sqlite3.Connection, id: str, *, is_excluded: bool) -> bool:
-    fact, row = None if is_excluded else current(db, id), _row(db, id)
+def _is_behind(db: sqlite3.Connection, id: str, *, is_excluded: bool) -> bool:
+    fact, row = None if is_excluded else _current(db, id), _row(db, id)
     if fact:
         return not row or row["state"] in ("begun", "ended") or row["content_hash"] != _content_hash(fact)
-    return row is not None and (row["state"] != "ended" or is_excluded or is_forgotten(db, id))
+    return row is not None and (row["state"] != "ended" or is_excluded or _is_forgotten(db, id))
 
 
-def catch_up(db: sqlite3.Connection, call: Call, id: str, *, is_excluded: bool) -> None:
-    fact, row = None if is_excluded else current(db, id), _row(db, id)
+def _bring_into_line(db: sqlite3.Connection, call: Call, id: str, *, is_excluded: bool) -> None:
+    fact, row = None if is_excluded else _current(db, id), _row(db, id)
     can_resume = row and fact and row["state"] == "begun" and row["content_hash"] == _content_hash(fact)
     if row and not can_resume:
-        _withdraw(db, call, row, keep_drawer=not (fact or is_excluded or is_forgotten(db, id)))
+        _withdraw(db, call, row, keep_drawer=not (fact or is_excluded or _is_forgotten(db, id)))
     if fact:
         _file(db, call, fact)
 
 
 def _file(db: sqlite3.Connection, call: Call, fact: Fact) -> None:
-    triple, text = Triple.of(fact), drawer_text(fact)
+    triple, text = Triple.of(fact), _drawer_text(fact)
     db.execute(
         "INSERT OR IGNORE INTO palace_filings VALUES (?, 'begun', NULL, ?, ?, ?, ?)",
         (fact.id, _content_hash(fact), triple.digest, len(triple.subject), len(triple.predicate)),
@@ -163,13 +164,13 @@ def _file(db: sqlite3.Connection, call: Call, fact: Fact) -> None:
 def _is_duplicate(db: sqlite3.Connection, call: Call, triple: Triple, text: str) -> bool:
     """Whether somebody else has filed it. Embeddings take port 8080 for port 8443, so the value must be there too."""
     matches = _call_ignoring(_EMPTY, call, "check_duplicate", content=" ".join(triple)).get("matches", [])
-    value = set(re.findall(r"\w+", (triple.object or triple.subject).casefold()))
+    value = set(terms(triple.object or triple.subject))
     if any(match["content"].startswith(text[:_SHOWN_OF_A_MATCH]) for match in matches):
         return False  # our own, from a run that was killed
     for match in matches:
         drawer = match["id"].partition("_chunk_")[0]
         ours = db.execute("SELECT 1 FROM palace_filings WHERE drawer = ?", (drawer,)).fetchone()
-        if not ours and value <= set(re.findall(r"\w+", match["content"].casefold())):
+        if not ours and value <= set(terms(match["content"])):
             return True
     return False
 
@@ -177,7 +178,7 @@ def _is_duplicate(db: sqlite3.Connection, call: Call, triple: Triple, text: str)
 def _add_drawer(call: Call, fact: Fact, text: str) -> str:
     drawer = {"room": fact.kind or "facts", "content": text, "source_file": _source(fact.id), "added_by": APP_NAME}
     try:
-        added = call("add_drawer", wing=name(fact.scope, ROOT_WING), **drawer)
+        added = call("add_drawer", wing=_name(fact.scope, ROOT_WING), **drawer)
     except Refused as refusal:
         if "wing" not in str(refusal).lower():
             raise
@@ -233,13 +234,13 @@ def _call_ignoring(harmless: str, call: Call, tool: str, **arguments: object) ->
         raise
 
 
-def current(db: sqlite3.Connection, id: str) -> Fact | None:
+def _current(db: sqlite3.Connection, id: str) -> Fact | None:
     fact = store.get(db, id)
     return fact if fact and fact.status == "active" else None
 
 
-def is_forgotten(db: sqlite3.Connection, id: str) -> bool:
-    return bool(db.execute("SELECT 1 FROM changes WHERE id = ? AND action = ?", (id, erasure.ACTION)).fetchone())
+def _is_forgotten(db: sqlite3.Connection, id: str) -> bool:
+    return any(change.action == erasure.ACTION for change in changes.history(db, id))
 
 
 def _row(db: sqlite3.Connection, id: str) -> sqlite3.Row | None:
@@ -252,20 +253,20 @@ def _set_state(db: sqlite3.Connection, id: str, state: str) -> None:
 
 
 def _content_hash(fact: Fact) -> str:
-    return store.short_hash(drawer_text(fact), Triple.of(fact))
+    return store.short_hash(_drawer_text(fact), Triple.of(fact))
 
 
 def _source(id: str) -> str:
     return f"{APP_NAME}:{id}"
 
 
-def drawer_text(fact: Fact) -> str:
+def _drawer_text(fact: Fact) -> str:
     details = {"Because": fact.because, "Until": fact.until, "Scope": fact.scope, "Source": fact.source}
     lines = [f"{label}: {_one_line(str(value))}" for label, value in details.items() if value]
     return "\n".join([" ".join(Triple.of(fact)), *lines, f"Fact {fact.id} of {fact.date}"])
 
 
-def name(text: str, otherwise: str) -> str:
+def _name(text: str, otherwise: str) -> str:
     """A wing, room or predicate: letters and digits, with spaces or `_.'-` only between them."""
     allowed = re.sub(r"\.{2,}", ".", re.sub(r"[^\w .'-]+", "-", text.replace("’", "'")))
     return allowed.lstrip("_ .'-")[:_LONGEST].rstrip("_ .'-") or otherwise

@@ -1,12 +1,17 @@
 """Which facts a question is about, by scope and by day, and the queries that answer from them."""
 
 import json
+import sqlite3
+import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from extractor.collect.sources.exclusion import Excluded
+from extractor.core.records import MAIN_SCOPE, Fact
+from extractor.memory import store
 
-CURRENT = "status = 'active' AND coalesce(until >= :day, TRUE)"
+_CURRENT = "status = 'active' AND coalesce(until >= :day, TRUE)"
 _BEGUN = "min(date, day) <= :day"  # "we moved in March", said in December, is of March; a plan is of the day it is made
 # An archived fact counts if we know when it ended. A merged one is left to the fact that took it in.
 _ENDED = "status = 'archived' AND (superseded_on NOT NULL OR until < :today AND superseded_by IS NULL)"
@@ -15,6 +20,15 @@ _TRUE_THEN = (
     "AND coalesce(superseded_on > :day, TRUE) AND coalesce(until >= :day, TRUE)"
 )
 _EVER_TRUE = "status IN ('active', 'superseded', 'archived')"
+
+_FADING_DAYS = 60  # a fact that has gone this long without evidence or a citation is worth half
+_USEFULNESS = f"""confidence
+    * (1 + (SELECT count(*) FROM recalls WHERE fact_id = id AND kind = 'cited'))
+    / ({_FADING_DAYS} + max(0, julianday(:day) - julianday(max(
+        day,
+        (SELECT coalesce(max(at), '') FROM evidence WHERE fact_id = id),
+        (SELECT coalesce(max(at), '') FROM recalls WHERE fact_id = id AND kind = 'cited')
+    ))))"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +62,72 @@ class Selection:
 
     def condition(self, today: date) -> tuple[str, dict[str, object]]:
         """A WHERE clause on `facts`, and its values."""
-        clauses = [_EVER_TRUE if self.everything else _TRUE_THEN if self.as_of else CURRENT]
+        clauses = [_EVER_TRUE if self.everything else _TRUE_THEN if self.as_of else _CURRENT]
         clauses += [_BEGUN] if self.as_of else []
         within, values = self.visible.condition()
         return " AND ".join([*clauses, within]), values | {"day": str(self.as_of or today), "today": str(today)}
+
+
+def count_current(db: sqlite3.Connection, visible: Visible, today: date) -> int:
+    where, values = Selection(visible).condition(today)
+    return int(db.execute(f"SELECT count(*) FROM facts WHERE {where}", values).fetchone()[0])
+
+
+def most_useful(db: sqlite3.Connection, visible: Visible, today: date, *, rules: bool, limit: int) -> Iterator[Fact]:
+    """The current rules, or the other facts. The project's own come first; then the sure, cited and recent ones."""
+    where, values = Selection(visible).condition(today)
+    rows = db.execute(
+        f"SELECT * FROM facts WHERE {where} AND rule = :rule "
+        f"ORDER BY scope IN (SELECT value FROM json_each(:own)) DESC, {_USEFULNESS} DESC, number DESC LIMIT :most",
+        values | {"rule": rules, "own": json.dumps(visible.own), "most": min(limit, sys.maxsize)},
+    )
+    return map(store.fact_from_row, rows)
+
+
+def with_id(db: sqlite3.Connection, id: str, selection: Selection, today: date) -> list[Fact]:
+    where, values = selection.condition(today)
+    rows = db.execute(f"SELECT * FROM facts WHERE id = :id AND {where}", values | {"id": id})
+    return [store.fact_from_row(row) for row in rows]
+
+
+def with_id_starting(db: sqlite3.Connection, start: str) -> list[Fact]:
+    if len(start) < store.SHORTEST_ID:
+        return []
+    rows = db.execute("SELECT * FROM facts WHERE id BETWEEN ?1 AND ?1 || '~'", (start,))
+    return [store.fact_from_row(row) for row in rows]
+
+
+def replaced_by(db: sqlite3.Connection, id: str) -> list[Fact]:
+    rows = db.execute("SELECT * FROM facts WHERE superseded_by = ? ORDER BY number", (id,))
+    return [store.fact_from_row(row) for row in rows]
+
+
+def joined_numbers(db: sqlite3.Connection, selection: Selection, today: date) -> str:
+    """The selected facts' numbers with commas between, which is ten times as fast as a row each."""
+    where, values = selection.condition(today)
+    return db.execute(f"SELECT group_concat(rowid) FROM facts WHERE {where}", values).fetchone()[0] or ""
+
+
+def last_number(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(number), 0) FROM facts").fetchone()[0])
+
+
+def scopes_with_facts(db: sqlite3.Connection) -> list[str]:
+    return [scope for (scope,) in db.execute("SELECT DISTINCT scope FROM facts ORDER BY scope")]
+
+
+def has_facts(db: sqlite3.Connection, *scopes: str) -> bool:
+    return any(db.execute("SELECT 1 FROM facts WHERE scope = ?", (scope,)).fetchone() for scope in scopes)
+
+
+def personal_with_any(db: sqlite3.Connection, names: Sequence[str]) -> list[tuple[int, str, bool]]:
+    """The personal facts that hold one of these lower-case names, and the rules that the owner wrote into learned.md.
+
+    Each is its number, its statement, and whether it is such a rule.
+    """
+    return db.execute(
+        "SELECT number, statement, is_own_rule FROM (SELECT number, subject || ' ' || predicate || ' ' || object "
+        "AS statement, rule AND source = '' AND origin = 'user' AS is_own_rule FROM facts WHERE scope = ?) "
+        "WHERE is_own_rule OR EXISTS (SELECT 1 FROM json_each(?) WHERE instr(lower(statement), value))",
+        (MAIN_SCOPE, json.dumps(names)),
+    ).fetchall()

@@ -1,6 +1,6 @@
 """Finding facts by their words, in any script. The index itself is in core/migrations/*/search.sql.
 
-Each look-up reads a bounded number of entries, so that its cost does not follow the size of the memory.
+A look-up for the judge reads a bounded number of entries, so that its cost does not follow the size of the memory.
 """
 
 import json
@@ -8,10 +8,12 @@ import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from typing import Literal
 
 from extractor.core.records import Fact, Status
 from extractor.core.words import terms
 from extractor.memory import store
+from extractor.memory.selection import Visible
 
 _COMMON = 100  # a word in more of a scope's facts than this says little, and only its newest facts are read
 _CURRENT: tuple[Status, ...] = ("active",)
@@ -36,16 +38,43 @@ def holding_all(
     return _facts(db, _holding(db, terms(text), scopes, max(limit, _COMMON)), statuses, limit)
 
 
+def matching(
+    db: sqlite3.Connection, wanted: Collection[str], operator: Literal["AND", "OR"], visible: Visible, limit: int
+) -> list[Fact]:
+    """The facts of any status that hold all of these terms, or any; best first."""
+    if not wanted:
+        return []
+    within, values = visible.condition()
+    rows = db.execute(
+        "SELECT facts.* FROM facts JOIN (SELECT rowid AS hit, rank FROM fact_words WHERE text MATCH :words) "
+        f"ON number = hit WHERE {within} ORDER BY rank LIMIT :most",
+        values | {"words": f" {operator} ".join(map(_quoted, wanted)), "most": limit},
+    )
+    return [store.fact_from_row(row) for row in rows]
+
+
+def joined_numbers(db: sqlite3.Connection, forms: Iterable[str] = (), start: str | None = None) -> str:
+    """The numbers of all facts with any of these forms, or a word that has this start, with commas between."""
+    expression = " OR ".join([*map(_quoted, forms), *([f"{_quoted(start)}*"] if start else [])])
+    return (
+        db.execute("SELECT group_concat(rowid) FROM fact_words WHERE text MATCH ?", (expression,)).fetchone()[0] or ""
+    )
+
+
 def purge(db: sqlite3.Connection) -> None:
     """Drop every trace of deleted facts. Without this, their words stay in the index until its parts are merged."""
     db.execute("INSERT INTO fact_words (fact_words) VALUES ('rebuild')")
 
 
+def _quoted(term: str) -> str:
+    """A term holds no quotation mark, so this makes it plain text, even if it is "NOT" or "near"."""
+    return f'"{term}"'
+
+
 def _holding(db: sqlite3.Connection, wanted: Collection[str], scopes: Collection[str], limit: int) -> list[int]:
     if not wanted or not scopes:
         return []
-    # A term holds no quotation mark, so quoting makes it plain text, even if it is "NOT" or "near".
-    words = " AND ".join(f'"{term}"' for term in wanted)
+    words = " AND ".join(map(_quoted, wanted))
     places = " OR ".join(f'"{scope.encode().hex()}0"' for scope in scopes)
     rows = db.execute(
         "SELECT rowid FROM fact_words WHERE fact_words MATCH ? ORDER BY rowid DESC LIMIT ?",

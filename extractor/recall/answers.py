@@ -7,12 +7,11 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from extractor.core import clock, database, files
-from extractor.core.database import transaction
+from extractor.core import database, files
 from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Fact
 from extractor.core.workspace import Workspace
+from extractor.memory import usage
 from extractor.memory.memory import Memory
-from extractor.memory.usage import OWN_CALL
 
 log = logging.getLogger(__name__)
 
@@ -85,21 +84,6 @@ def listing(facts: list[Fact]) -> str:
 
 def note_answer(db: sqlite3.Connection, facts: Sequence[Fact]) -> None:
     """Count the facts in an answer of ours as surfaced."""
-    if not facts:
-        return
-    now = clock.stamp(clock.now())
-    rows = [(fact.id, OWN_CALL + now, now) for fact in facts]
-    with unless_busy("This answer was not counted in the metrics"), _without_waiting_for_the_disk(db), transaction(db):
-        db.executemany("INSERT OR IGNORE INTO recalls VALUES (?, 'surfaced', ?, ?, 1)", rows)
-
-
-@contextmanager
-def _without_waiting_for_the_disk(db: sqlite3.Connection) -> Iterator[None]:
-    if db.in_transaction:  # the caller's own commit decides, and SQLite refuses the setting here
-        yield
-        return
-    db.execute("PRAGMA synchronous = NORMAL")
-    try:
-        yield
-    finally:
-        db.execute("PRAGMA synchronous = FULL")
+    if facts:
+        with unless_busy("This answer was not counted in the metrics"):
+            usage.add_answer(db, facts)

@@ -3,9 +3,7 @@
 Loading it is a start-up read, so it counts as no recall.
 """
 
-import json
 import sqlite3
-import sys
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -15,8 +13,7 @@ from extractor.core.errors import UsageError
 from extractor.core.records import Fact
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.memory import store
-from extractor.memory.selection import CURRENT
+from extractor.memory import selection
 from extractor.recall.answers import describe
 from extractor.recall.scopes import visible_from
 
@@ -26,20 +23,6 @@ _RULES_SHARE = 2 / 3  # of the room, at most, so that a long list of rules leave
 _SHORTEST_LINE = 30
 _LONGEST_LINE = 600
 _SILENCE = timedelta(hours=48)
-_FADING_DAYS = 60  # a fact that has gone this long without evidence or a citation is worth half
-
-# The project's own facts come first. Then: sure, often cited, and lately confirmed or cited.
-_USEFUL = f"""
-SELECT * FROM facts WHERE {CURRENT} AND rule = :rule AND {{within}}
-ORDER BY scope IN (SELECT value FROM json_each(:own)) DESC, confidence
-    * (1 + (SELECT count(*) FROM recalls WHERE fact_id = id AND kind = 'cited'))
-    / ({_FADING_DAYS} + max(0, julianday(:day) - julianday(max(
-        day,
-        (SELECT coalesce(max(at), '') FROM evidence WHERE fact_id = id),
-        (SELECT coalesce(max(at), '') FROM recalls WHERE fact_id = id AND kind = 'cited')
-    )))) DESC, number DESC
-LIMIT :most
-"""
 
 
 def brief(workspace: Workspace, db: sqlite3.Connection, *, folder: Path, limit: int, scope: str | None = None) -> str:
@@ -48,20 +31,14 @@ def brief(workspace: Workspace, db: sqlite3.Connection, *, folder: Path, limit: 
         raise UsageError(
             f"A brief of {limit} characters has no room for a fact. Give a limit of {_LEAST_LIMIT} or more."
         )
-    visible = visible_from(workspace, db, folder, scope)
-    within, values = visible.condition()
-    values |= {
-        "day": clock.today(workspace.settings.timezone).isoformat(),
-        "own": json.dumps(visible.own),
-        "most": min(limit // _SHORTEST_LINE, sys.maxsize),
-    }
-    total = db.execute(f"SELECT count(*) FROM facts WHERE {CURRENT} AND {within}", values).fetchone()[0]
+    visible, today = visible_from(workspace, db, folder, scope), clock.today(workspace.settings.timezone)
+    total = selection.count_current(db, visible, today)
     if not total and runs.first_start(db, "extract") is None:
         return "# Memory\nNo facts yet: no extraction has run."
     lines = ["# Memory", *_warning(db)]
     room = limit - _size([*lines, _the_rest(total)])
-    useful = _USEFUL.format(within=within)
-    rules, facts = (map(store.fact_from_row, db.execute(useful, values | {"rule": rule})) for rule in (True, False))
+    most = limit // _SHORTEST_LINE
+    rules, facts = (selection.most_useful(db, visible, today, rules=rules, limit=most) for rules in (True, False))
     rule_lines = _section("How the user wants you to work", rules, int(room * _RULES_SHARE))
     lines += rule_lines + _section("Facts", facts, room - _size(rule_lines))
     if left := total - sum(line.startswith("- ") for line in lines):

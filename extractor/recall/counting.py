@@ -7,7 +7,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -18,15 +18,12 @@ from extractor.core import clock
 from extractor.core.database import transaction
 from extractor.core.records import Fact, Turn
 from extractor.core.workspace import Workspace
-from extractor.memory import store
+from extractor.memory import store, usage
 from extractor.memory.markdown.escaping import unescape
-from extractor.memory.usage import OWN_CALL
 from extractor.recall.cited import cited_facts
 
 _MOST_SOUGHT = 25  # a result with more facts than this is a read of the file, and not a search for any of them
-_CALL_SLACK = timedelta(minutes=10)  # between a call of ours and the reply that shows it
 _CONTEXT_TURNS = 12  # for a reply that runs past midnight
-_OWN_LINES_REACH = timedelta(days=365)  # a line that the user wrote may be older than its date says
 
 _WORD = re.compile(r"[^\W_]+")
 
@@ -43,8 +40,7 @@ class FactSpotter:
         self._db = db
         self._ids: defaultdict[str, list[str]] = defaultdict(list)  # by the statement's words
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)  # of the statements that begin with a word
-        query = "SELECT id, subject || ' ' || predicate || ' ' || object FROM facts WHERE status != 'pending'"
-        for id, statement in db.execute(query):
+        for id, statement in usage.statements(db):
             if words := _words(statement):
                 self._ids[" ".join(words)].append(id)
                 self._lengths[words[0]].add(len(words))
@@ -95,7 +91,7 @@ def count_day(db: sqlite3.Connection, turns: Sequence[Turn]) -> None:
 
 def bring_up_to_date(workspace: Workspace, db: sqlite3.Connection) -> list[str]:
     """Count the transcripts that are new or have grown, whatever was extracted. Returns what could not be read."""
-    if (earliest := _earliest_day(db)) is None:
+    if (earliest := usage.earliest_day(db)) is None:
         return []
     transcripts, today = Transcripts(workspace, db), clock.today(workspace.settings.timezone)
     scan = transcripts.scan(today, today)  # this also notes which days each transcript has
@@ -123,14 +119,6 @@ def _uncounted(db: sqlite3.Connection, first: date, last: date, roots: list[Path
     )
     folders = [os.path.normpath(root) for root in roots]  # a source of another run's --sessions is not read now
     return [row[:3] for row in rows if any(map(Path(os.fsdecode(row["path"])).is_relative_to, folders))]
-
-
-def _earliest_day(db: sqlite3.Connection) -> date | None:
-    """Before it there was nothing to recall."""
-    first, any_own = db.execute("SELECT min(day), max(origin = 'user') FROM facts").fetchone()
-    if first is None:
-        return None
-    return max(date.fromisoformat(first), date(1971, 1, 1)) - (_OWN_LINES_REACH if any_own else timedelta())
 
 
 def _with_context(transcripts: Transcripts, day: date) -> Iterator[Turn]:
@@ -182,27 +170,7 @@ def _count_exchange(db: sqlite3.Connection, exchange: _Exchange, spotter: FactSp
             question += f"\n{turn.text}"
     with transaction(db):
         for fact, turn in surfaced.items():
-            if _add(db, fact, "surfaced", turn, sought=fact in sought) and calls[fact]:
-                _absorb_calls(db, fact, turn, calls[fact])
+            if usage.add(db, fact, "surfaced", turn, sought=fact in sought) and calls[fact]:
+                usage.drop_answers(db, fact, turn.at, calls[fact])
         for fact, turn in cited.items():
-            _add(db, fact, "cited", turn, sought=True)
-
-
-def _add(db: sqlite3.Connection, fact: Fact, kind: str, turn: Turn, *, sought: bool) -> bool:
-    row = fact.id, kind, turn.key, clock.stamp(turn.at), sought
-    return db.execute("INSERT OR IGNORE INTO recalls VALUES (?, ?, ?, ?, ?)", row).rowcount > 0
-
-
-def _absorb_calls(db: sqlite3.Connection, fact: Fact, turn: Turn, calls: int) -> None:
-    """We counted these calls when we answered them. Now the transcript's count takes their place."""
-    db.execute(
-        "DELETE FROM recalls WHERE fact_id = ?1 AND kind = 'surfaced' AND turn_key IN (SELECT turn_key FROM recalls "
-        "WHERE fact_id = ?1 AND kind = 'surfaced' AND turn_key BETWEEN ?2 AND ?3 ORDER BY at > ?4, at DESC LIMIT ?5)",
-        (
-            fact.id,
-            OWN_CALL + clock.stamp(turn.at - _CALL_SLACK),
-            OWN_CALL + clock.stamp(turn.at + _CALL_SLACK),
-            clock.stamp(turn.at),
-            calls,
-        ),
-    )
+            usage.add(db, fact, "cited", turn, sought=True)

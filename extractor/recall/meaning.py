@@ -3,7 +3,6 @@
 Comparing word by word reranks about as well as a cross-encoder, and needs no model call for each candidate.
 """
 
-import json
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
@@ -16,6 +15,7 @@ from extractor.core import database
 from extractor.core.terminal import progress_bar
 from extractor.core.words import normalize
 from extractor.core.workspace import Workspace
+from extractor.memory import vectors
 from extractor.memory.embeddings import DIMENSIONS, Embedder, load_embedder
 from extractor.memory.memory import Memory
 from extractor.recall.keywords import keywords
@@ -26,8 +26,6 @@ _MOST_WORDS = 48  # kept for one text
 _STEP = 0.335 / DIMENSIONS**0.5  # the best spacing of 16 levels for normally distributed values
 _MIDDLE = 7.5
 
-_TEXT = "subject || ' ' || predicate || ' ' || object || coalesce(', because ' || because, '')"
-_QUOTE = "(SELECT substr(group_concat(quote, ' '), 1, 500) FROM evidence WHERE fact_id = id AND role != 'assistant')"
 _SAVED_AT_ONCE = 256
 _LANES = DIMENSIONS // 64  # the 64-bit words that hold one embedding's signs
 
@@ -65,8 +63,8 @@ def embed(embedder: Embedder, texts: Sequence[str], quotes: Sequence[str | None]
     for text, quote, (whole, by_word) in zip(texts, quotes, readings, strict=True):
         wanted = set(keywords(text))
         kept = [(word.lower(), vector) for word, vector in by_word if word.lower() in wanted][:_MOST_WORDS]
-        vectors = np.array([whole, quoted[quote] if quote else whole, *(vector for _, vector in kept)])
-        meanings.append(Meaning([word for word, _ in kept], vectors / np.linalg.norm(vectors, axis=1, keepdims=True)))
+        rows = np.array([whole, quoted[quote] if quote else whole, *(vector for _, vector in kept)])
+        meanings.append(Meaning([word for word, _ in kept], rows / np.linalg.norm(rows, axis=1, keepdims=True)))
     return meanings
 
 
@@ -81,38 +79,21 @@ def compare(query: Meaning, packed: Sequence[bytes]) -> Likeness:
     return Likeness(whole, quoted, np.maximum.reduceat(cosines[:, 2:], starts))
 
 
-def missing(db: sqlite3.Connection) -> list[int]:
-    """The numbers of the facts that could be recalled and have no embedding, newest first."""
-    rows = db.execute(
-        "SELECT number FROM facts WHERE status IN ('active', 'superseded', 'archived') "
-        "AND number NOT IN (SELECT number FROM fact_vectors) ORDER BY number DESC"
-    )
-    return [number for (number,) in rows]
-
-
 def embed_facts(db: sqlite3.Connection, embedder: Embedder, numbers: Sequence[int]) -> None:
-    """No transaction is open while the model works, so a fact that is changed or forgotten meanwhile is left out."""
+    """No transaction is open while the model works."""
     with progress_bar("Indexing facts", len(numbers)) as advance:
         for start in range(0, len(numbers), _SAVED_AT_ONCE):
-            rows = db.execute(
-                f"SELECT number, {_TEXT}, {_QUOTE} FROM facts WHERE number IN (SELECT value FROM json_each(?))",
-                (json.dumps(numbers[start : start + _SAVED_AT_ONCE]),),
-            ).fetchall()
-            meanings = embed(embedder, [text for _, text, _ in rows], [quote for _, _, quote in rows])
-            with database.transaction(db):
-                db.executemany(
-                    "INSERT OR IGNORE INTO fact_vectors (number, signs, vectors) "
-                    f"SELECT number, ?, ? FROM facts WHERE number = ? AND {_TEXT} = ? AND {_QUOTE} IS ?",
-                    [(each.signs, each.pack(), *row) for each, row in zip(meanings, rows, strict=True)],
-                )
-            advance(len(rows))
+            texts = vectors.texts(db, numbers[start : start + _SAVED_AT_ONCE])
+            meanings = embed(embedder, [text.statement for text in texts], [text.quote for text in texts])
+            vectors.save(db, [(text, each.signs, each.pack()) for text, each in zip(texts, meanings, strict=True)])
+            advance(len(texts))
 
 
 def index_all(workspace: Workspace) -> int | None:
     """Embed every fact that needs it, and return how many those were. None if there is no model."""
     with closing(database.connect(workspace)) as db:
         Memory(workspace, db).sync()
-        if not (numbers := missing(db)):
+        if not (numbers := vectors.missing(db)):
             return 0
         if not (embedder := load_embedder(workspace.settings)):
             return None
@@ -139,8 +120,7 @@ class Signs:
         return cosines
 
     def _load_new(self, size: int) -> None:
-        query = "SELECT serial, number, signs FROM fact_vectors INDEXED BY fact_signs WHERE serial > ? ORDER BY serial"
-        rows = self._db.execute(query, (self._serial,)).fetchall()
+        rows = vectors.signs_after(self._db, self._serial)
         numbers = [row[1] for row in rows]
         if (more := max(size, max(numbers, default=0) + 1) - len(self._known)) > 0:
             self._lanes, self._known = np.pad(self._lanes, ((0, 0), (0, more))), np.pad(self._known, (0, more))

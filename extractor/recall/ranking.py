@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractor.core import words
-from extractor.core.language import ENGLISH, lexicons
-from extractor.core.words import other_width
+from extractor.memory import word_index
 from extractor.recall import meaning
 from extractor.recall.keywords import is_english, keywords
 from extractor.recall.meaning import Floats, Meaning
+from extractor.verify.text.language import ENGLISH, lexicons
 
 Numbers = NDArray[np.int64]
 
@@ -25,6 +25,7 @@ _SHORTEST_PREFIX = 4  # "prod" stands for "production"; "pro" stands for nothing
 _LONGEST_ENDING = 2  # letters that may differ between a word's forms, in a language that the index does not stem
 _UNSEEN_FACTS = 10  # counted in, so that in a tiny memory a word that every fact has still weighs something
 _MONTHS = {name: f"{number:02}" for number, name in enumerate(calendar.month_name) if name}
+_MONTH_NAME = re.compile(rf"\b(?:{'|'.join(_MONTHS)})\b")
 
 # Beside the word-by-word similarity, which weighs 1. docs/figures.md says what these were chosen on.
 _WHOLE_TEXT = 0.3
@@ -59,25 +60,23 @@ def match(db: sqlite3.Connection, query: str, size: int) -> Matches:
         coverage[numbers[numbers < size]] += rarity[term]
     total = sum(rarity.values())
     weights = {term: weight / total for term, weight in rarity.items()}
-    months = {_MONTHS[word]: weights.get(word.lower(), 0) for word in re.findall(r"\w+", query) if word in _MONTHS}
+    named = _MONTH_NAME.findall(query)
+    months = {digits: weights.get(name.lower(), 0) for name, digits in _MONTHS.items() if name in named}
     return Matches(weights, coverage / np.float32(total), months)
 
 
-def numbers_of(db: sqlite3.Connection, rows: str, values: dict[str, object]) -> Numbers:
-    """The row ids of `rows`, a FROM clause. They come as one string, which is ten times as fast as a row each."""
-    joined = db.execute(f"SELECT group_concat(rowid) FROM {rows}", values).fetchone()[0]
-    return np.fromstring(joined or "", dtype=np.int64, sep=",")
+def as_numbers(joined: str) -> Numbers:
+    return np.fromstring(joined, dtype=np.int64, sep=",")
 
 
 def _holding(db: sqlite3.Connection, term: str, *, english: bool) -> Numbers:
-    # A term holds no quotation mark, so quoting makes it plain text, even if it is "NOT" or "near".
-    exact = " OR ".join(f'"{form}"' for form in [*_forms().get(term, [term]), other_width(term)])
+    forms = [*_forms().get(term, [term]), words.other_width(term)]
     if len(term) < _SHORTEST_PREFIX or not term.isalpha():
-        return _search(db, exact)
+        return as_numbers(word_index.joined_numbers(db, forms))
     if not (english and term.isascii()):
-        return _search(db, f'{exact} OR "{term[: max(_SHORTEST_PREFIX - 1, len(term) - _LONGEST_ENDING)]}"*')
-    found = _search(db, exact)
-    return found if len(found) else _search(db, f'"{term}"*')
+        start = term[: max(_SHORTEST_PREFIX - 1, len(term) - _LONGEST_ENDING)]
+        return as_numbers(word_index.joined_numbers(db, forms, start))
+    return as_numbers(word_index.joined_numbers(db, forms) or word_index.joined_numbers(db, start=term))
 
 
 @cache
@@ -85,10 +84,6 @@ def _forms() -> dict[str, list[str]]:
     """What the index's stemmer cannot know: "bought" is "buy", and "db" is "database"."""
     groups = (group.split() for group in lexicons()[ENGLISH]["forms"].split(","))
     return {form: group for group in groups for form in group}
-
-
-def _search(db: sqlite3.Connection, expression: str) -> Numbers:
-    return numbers_of(db, "fact_words WHERE text MATCH :words", {"words": expression})
 
 
 def trust(query: str, matches: Matches) -> float:

@@ -1,6 +1,5 @@
-"""Which facts a question is about, before any word is compared."""
+"""Which facts may be shown in a folder or a named scope."""
 
-import json
 import logging
 import sqlite3
 from contextlib import closing
@@ -8,11 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from extractor.collect.sources.exclusion import excluded
-from extractor.collect.sources.scopes import Project, ProjectNames, Scopes, names_of
+from extractor.collect.sources.scopes import ProjectNames, Scopes, names_of
 from extractor.core import database
 from extractor.core.files import user_path
 from extractor.core.records import EVERYWHERE, MAIN_SCOPE
 from extractor.core.workspace import Workspace
+from extractor.memory import selection
 from extractor.memory.selection import ANYWHERE, Visible
 
 log = logging.getLogger(__name__)
@@ -38,24 +38,19 @@ def _visible(workspace: Workspace, db: sqlite3.Connection, folder: Path, scope: 
     if scope and scope != ALL_SCOPES:
         scopes.learn([])  # scopes from an earlier release may turn out to be one
         return _within(db, find_scope(db, scope), with_personal=False)
-    project = None if scope else _project_at(scopes, db, user_path(folder).absolute())
-    # The workspace is the personal assistant's own place, also if it is under git.
-    holds_workspace = project is not None and workspace.root.resolve() == Path(project.root).resolve()
-    if project and (not holds_workspace or _has_facts(db, project.scope)):
-        return _within(db, project.scope, with_personal=holds_workspace)
-    return ANYWHERE
-
-
-def _project_at(scopes: Scopes, db: sqlite3.Connection, folder: Path) -> Project | None:
-    """A repository, or a plain folder from which facts were learned."""
-    project = scopes.project(str(folder).encode(errors="replace").decode(), "")
+    folder = user_path(folder).absolute()
+    project = None if scope else scopes.project(str(folder).encode(errors="replace").decode(), "")
     if not project or project.scope == MAIN_SCOPE:
-        return None
-    return project if project.is_repository or _has_facts(db, project.scope) else None
-
-
-def _has_facts(db: sqlite3.Connection, scope: str) -> bool:
-    return any(db.execute("SELECT 1 FROM facts WHERE scope = ?", (name,)).fetchone() for name in names_of(db, scope))
+        return ANYWHERE
+    root, own_root = Path(project.root).resolve(), workspace.root.resolve()
+    # The workspace is the personal assistant's own place, also if it is under git. Its folders are no projects,
+    # and nor are those that hold it, until something is learned there.
+    is_near = root == own_root or (
+        not project.is_repository and (root.is_relative_to(own_root) or own_root.is_relative_to(root))
+    )
+    if is_near and not selection.has_facts(db, *names_of(db, project.scope)):
+        return ANYWHERE
+    return _within(db, project.scope, with_personal=root == own_root)
 
 
 def _within(db: sqlite3.Connection, scope: str, *, with_personal: bool) -> Visible:
@@ -67,12 +62,7 @@ def _within(db: sqlite3.Connection, scope: str, *, with_personal: bool) -> Visib
 def _personal_facts_for(db: sqlite3.Connection, scope: str) -> tuple[int, ...]:
     """Those that name the project, and the rules that the owner wrote into learned.md with no scope."""
     projects = ProjectNames(db)
-    rows = db.execute(
-        "SELECT number, statement, is_own_rule FROM (SELECT number, subject || ' ' || predicate || ' ' || object "
-        "AS statement, rule AND source = '' AND origin = 'user' AS is_own_rule FROM facts WHERE scope = ?) "
-        "WHERE is_own_rule OR EXISTS (SELECT 1 FROM json_each(?) WHERE instr(lower(statement), value))",
-        (MAIN_SCOPE, json.dumps(projects.of(scope))),
-    )
+    rows = selection.personal_with_any(db, projects.of(scope))
     return tuple(
         number for number, statement, is_own_rule in rows if is_own_rule or projects.named_in(statement) == scope
     )
@@ -81,9 +71,9 @@ def _personal_facts_for(db: sqlite3.Connection, scope: str) -> tuple[int, ...]:
 def find_scope(db: sqlite3.Connection, name: str) -> str:
     """The scope that a person means: `shop` will do for `acme/shop`. An unknown one is warned of, and kept."""
     name = name.encode(errors="replace").decode().strip()
-    if db.execute("SELECT 1 FROM facts WHERE scope = ?", (name,)).fetchone():
+    if selection.has_facts(db, name):
         return name
-    scopes: list[str] = [scope for (scope,) in db.execute("SELECT DISTINCT scope FROM facts ORDER BY scope")]
+    scopes = selection.scopes_with_facts(db)
     alike = [scope for scope in scopes if f"/{scope}".casefold().endswith(f"/{name}".casefold())]
     if not alike:  # a project may be called by its folder's new name, or have no facts yet
         alike = sorted(ProjectNames(db).called(name))

@@ -1,17 +1,16 @@
 """Recall: the facts that best answer a query."""
 
-import json
 import logging
-import sqlite3
+from datetime import date
 
 from extractor.core import clock
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
 from extractor.core.terminal import count
-from extractor.memory import changes, store
+from extractor.memory import changes, store, vectors
 from extractor.memory.embeddings import load_embedder
 from extractor.memory.memory import Memory
-from extractor.memory.selection import Selection
+from extractor.memory.selection import Selection, joined_numbers, last_number, with_id
 from extractor.recall import meaning, ranking
 from extractor.recall.answers import note_answer, unless_busy
 from extractor.recall.keywords import LONGEST_QUERY
@@ -33,7 +32,7 @@ class Search:
         self._signs = meaning.Signs(memory.db)
         self._last_change = -1
         self._end = 0  # above every fact's number, and so the length of the arrays
-        self._eligible: dict[str, Numbers] = {}  # by selection
+        self._eligible: dict[tuple[Selection, date], Numbers] = {}
         self._unembedded: list[int] = []
 
     def recall(self, query: str, selection: Selection, limit: int) -> list[Fact]:
@@ -49,9 +48,8 @@ class Search:
         self._reload_if_changed()
         if len(self._unembedded) <= _EMBEDDED_AT_ONCE:
             self.embed_some(_EMBEDDED_AT_ONCE)
-        where, values = selection.condition(clock.today(self._settings.timezone))
-        rows = self._with_id(query, where, values) or self._ranked(query, where, values, limit)
-        facts = [store.fact_from_row(row) for row in rows[:limit]]
+        today = clock.today(self._settings.timezone)
+        facts = with_id(self._db, query, selection, today) or self._ranked(query, selection, today, limit)
         note_answer(self._db, facts)
         return facts
 
@@ -70,20 +68,17 @@ class Search:
         if (latest := changes.latest(self._db)) == self._last_change:
             return
         is_first, self._last_change = self._last_change < 0, latest
-        self._end = self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM facts").fetchone()[0]
+        self._end = last_number(self._db) + 1
         self._eligible.clear()
-        self._unembedded = meaning.missing(self._db) if self._settings.small_models else []
+        self._unembedded = vectors.missing(self._db) if self._settings.small_models else []
         if is_first and len(self._unembedded) > _EMBEDDED_AT_ONCE:
             log.warning(
                 "%s are matched by their words alone until they are indexed. Run `extractor recall --index`.",
                 count(len(self._unembedded), "fact"),
             )
 
-    def _with_id(self, query: str, where: str, values: dict[str, object]) -> list[sqlite3.Row]:
-        return self._db.execute(f"SELECT * FROM facts WHERE id = :id AND {where}", values | {"id": query}).fetchall()
-
-    def _ranked(self, query: str, where: str, values: dict[str, object], limit: int) -> list[sqlite3.Row]:
-        eligible = self._eligible_numbers(where, values)
+    def _ranked(self, query: str, selection: Selection, today: date, limit: int) -> list[Fact]:
+        eligible = self._eligible_numbers(selection, today)
         if not len(eligible):
             return []
         matches = ranking.match(self._db, query, self._end)
@@ -92,19 +87,15 @@ class Search:
         query_meaning = meaning.embed(embedder, [query], [None])[0] if embedder else None
         rough = self._signs.cosines(query_meaning, self._end) * trusted if query_meaning else None
         numbers = ranking.shortlist(matches.coverage, rough, eligible, max(_CANDIDATES, 2 * limit))
-        rows = self._db.execute(
-            "SELECT facts.*, vectors FROM json_each(:numbers) CROSS JOIN facts ON facts.number = value "
-            f"LEFT JOIN fact_vectors ON fact_vectors.number = value WHERE {where}",
-            values | {"numbers": json.dumps(numbers)},
-        ).fetchall()
-        return ranking.rank(rows, matches, query_meaning, trusted)
+        rows = vectors.facts_with_vectors(self._db, numbers, selection, today)
+        return [store.fact_from_row(row) for row in ranking.rank(rows, matches, query_meaning, trusted)[:limit]]
 
-    def _eligible_numbers(self, where: str, values: dict[str, object]) -> Numbers:
-        key = f"{where} {values}"
+    def _eligible_numbers(self, selection: Selection, today: date) -> Numbers:
+        key = selection, today
         if key not in self._eligible:
             if len(self._eligible) >= _MOST_SELECTIONS_KEPT:
                 self._eligible.clear()
-            numbers = ranking.numbers_of(self._db, f"facts WHERE {where}", values)
+            numbers = ranking.as_numbers(joined_numbers(self._db, selection, today))
             numbers.sort()
             self._eligible[key] = numbers[numbers < self._end]
         return self._eligible[key]

@@ -13,7 +13,7 @@ from extractor.core.language import UNSPACED, stem
 from extractor.core.records import Evidence, Fact, Gate, Verdict
 from extractor.core.terminal import count
 from extractor.core.words import fold
-from extractor.memory import changes, erasure, store, usage, verdicts
+from extractor.memory import changes, erasure, selection, store, usage, verdicts, word_index
 from extractor.memory.selection import ANYWHERE, Visible
 from extractor.recall.answers import describe, note_answer
 from extractor.recall.keywords import LONGEST_QUERY, keywords
@@ -48,8 +48,8 @@ def pick_fact(
         raise UsageError(f"That is over {LONGEST_QUERY:,} characters. Name the fact by its id or by a few words.")
     every_word = words.terms(asked)
     terms = keywords(asked) or every_word
-    found = [fact for fact in _by_id(db, asked.lower()) if fact.id not in visible.hidden.facts]
-    found = found or _by_words(db, terms, "AND", visible)
+    found = [fact for fact in selection.with_id_starting(db, asked.lower()) if fact.id not in visible.hidden.facts]
+    found = found or word_index.matching(db, terms, "AND", visible, _MOST_READ)
     found = [fact for fact in found if words.terms(fact.statement) == every_word] or found
     if prefer_current:
         found = [fact for fact in found if fact.status == "active"] or found
@@ -59,28 +59,9 @@ def pick_fact(
         raise UsageError(f"{asked!r} fits more than one fact. Give more words, or one of the ids:{_listing(found)}")
     if run := erasure.forgotten_in(db, asked.lower()):
         raise UsageError(f"{asked} was forgotten in run {run}, so nothing is left of it.")
-    if near := _by_words(db, terms, "OR", visible):
+    if near := word_index.matching(db, terms, "OR", visible, _MOST_READ):
         raise UsageError(f"No fact has the id or all the words of {asked!r}. The nearest are:{_listing(near)}")
     raise UsageError(f"No fact has the id or the words {asked!r}. Look for it with `extractor recall --all QUERY`.")
-
-
-def _by_id(db: sqlite3.Connection, start: str) -> list[Fact]:
-    if len(start) < store.SHORTEST_ID:
-        return []
-    rows = db.execute("SELECT * FROM facts WHERE id BETWEEN ?1 AND ?1 || '~'", (start,))
-    return [store.fact_from_row(row) for row in rows]
-
-
-def _by_words(db: sqlite3.Connection, terms: list[str], operator: str, visible: Visible) -> list[Fact]:
-    if not terms:
-        return []
-    within, values = visible.condition()
-    rows = db.execute(
-        "SELECT facts.* FROM facts JOIN (SELECT rowid AS hit, rank FROM fact_words WHERE text MATCH :words) "
-        f"ON number = hit WHERE {within} ORDER BY rank LIMIT {_MOST_READ}",
-        values | {"words": f" {operator} ".join(f'"{term}"' for term in terms)},
-    )
-    return [store.fact_from_row(row) for row in rows]
 
 
 def _listing(facts: list[Fact]) -> str:
@@ -159,7 +140,6 @@ def why(db: sqlite3.Connection, id_or_words: str, visible: Visible = ANYWHERE) -
     history, hidden = list(_history(db, fact)), visible.hidden
     evidence = [each for each in store.evidence(db, fact.id) if not hidden.cites(each.source)]
     successor = None if fact.superseded_by in hidden.facts else fact.superseded_by
-    replaced = db.execute("SELECT * FROM facts WHERE superseded_by = ? ORDER BY number", (fact.id,)).fetchall()
     surfaced, cited = usage.counts(db, fact.id).get(fact.id, (0, 0))
     note_answer(db, [fact])
     return Explanation(
@@ -168,7 +148,7 @@ def why(db: sqlite3.Connection, id_or_words: str, visible: Visible = ANYWHERE) -
         model=_model(db, history),
         verdict=verdicts.of(db, fact.id),
         history=history,
-        replaced=[store.fact_from_row(row) for row in replaced if row["id"] not in hidden.facts],
+        replaced=[each for each in selection.replaced_by(db, fact.id) if each.id not in hidden.facts],
         replaced_by=store.get(db, successor) if successor else None,
         surfaced=surfaced,
         cited=cited,

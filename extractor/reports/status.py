@@ -25,7 +25,7 @@ from extractor.jobs.report import (
     pending_days,
 )
 from extractor.llm import batch
-from extractor.memory import review, unjudged
+from extractor.memory import review, totals, unjudged
 
 _DAY = timedelta(days=1)
 
@@ -138,7 +138,7 @@ def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
         unjudged=unjudged.by_day(db),
         turns_in_batches=len(batch.in_flight(db)),
         waiting=len(review.pending(db)),
-        facts=dict(db.execute("SELECT status, count(*) FROM facts GROUP BY status")),
+        facts=totals.by_status(db),
         turns=progress.counts(),
         runs=len(extractions),
         spent_today=Ledger(db, settings).spent_today(),

@@ -83,3 +83,19 @@ def test_a_run_under_a_clock_far_ahead_does_not_silence_the_warning(nights, port
         nights.run("extract", "--date", DAY)
     set_time("2026-04-25T04:00:00Z")
     assert "no run has succeeded for 48 hours (the last was on 2026-04-15)" in nights.run("brief").out
+
+
+def test_a_new_folder_that_is_not_under_git_is_a_project_too(nights, learn, home, monkeypatch):
+    learn(
+        "[Ada] [lives in] [Oslo]",
+        "[posts] [are built in] [Oslo] | scope: blog",
+        "[the agent] [must ask before] [deploying] | rule: yes",
+    )
+    (home / "sketch").mkdir()
+    monkeypatch.chdir(home / "sketch")
+    text = nights.run("brief").out
+    assert "deploying" in text and "Oslo" not in text
+    assert "`--scope all` searches everything" in nights.run("recall", "Oslo").out
+    for no_project in (home, nights.root, nights.root / "memory", nights.root.parent):
+        monkeypatch.chdir(no_project)
+        assert nights.run("brief").out.count("Oslo") == 2, no_project

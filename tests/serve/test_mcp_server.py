@@ -7,7 +7,7 @@ import sys
 from mcp import Client, StdioServerParameters
 
 from extractor.core.workspace import Workspace
-from extractor.recall import meaning
+from extractor.memory import vectors
 from extractor.recall.answers import open_memory
 from extractor.serve import mcp_server
 from tests.support.cli import spawn
@@ -76,10 +76,10 @@ def test_it_indexes_while_it_is_idle(workspace, monkeypatch):
 
     async def idle(memory):
         indexing = asyncio.create_task(mcp_server.Tools(memory).index_when_idle())
-        left = [len(meaning.missing(memory.db))]
+        left = [len(vectors.missing(memory.db))]
         while left[-1] and not indexing.done():
             await asyncio.sleep(0)
-            left.append(len(meaning.missing(memory.db)))
+            left.append(len(vectors.missing(memory.db)))
         return sorted(set(left))
 
     with open_memory(Workspace.open(workspace.root)) as memory:

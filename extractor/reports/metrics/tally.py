@@ -8,19 +8,15 @@ from datetime import date, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from extractor.core import clock, runs
-from extractor.core.database import transaction
 from extractor.core.records import Fact
 from extractor.core.settings import Settings
 from extractor.core.terminal import progress_bar
 from extractor.jobs.report import HOST_AGENT
-from extractor.memory import store
+from extractor.memory import totals, usage
 from extractor.memory.markdown import lines
-from extractor.memory.rejections import REPEAT
 
 # Each extraction, paired with each transcript day up to :day that it read.
 _RUNS_AND_DAYS = "runs, json_each(details, '$.dates') AS read WHERE command = 'extract' AND read.value <= :day"
-_MADE_BY_DREAMS = """SELECT changes.id FROM runs JOIN changes ON run = runs.id
-                     WHERE command = 'dream' AND target = 'facts' AND before IS NULL"""
 
 SAMPLE = 100  # about half a minute's work, once; it tells a share near the target to within 6 points
 
@@ -48,40 +44,26 @@ class Tally:
 
 
 def take_tally(db: sqlite3.Connection, settings: Settings, as_of: date) -> Tally:
-    day = as_of.isoformat()
-    facts = _facts_ever_in_the_file(db, day)
-    merged = {id for (id,) in db.execute(_MADE_BY_DREAMS)}
+    facts, merged = totals.ever_in_the_file(db, as_of), totals.made_by_dreams(db)
     written = [fact for fact in facts if _was_extracted(fact) and fact.id not in merged]
     # To delete a line that is marked as out of date is tidying, and no judgement on the extraction.
     thrown_out = {fact.id for fact in written if fact.status == "retired" and not fact.superseded_on}
-    rechecked = sample([fact for fact in written if fact.id not in thrown_out], settings)
-    gates = db.execute(
-        "SELECT gate, count(*) FROM rejections WHERE day <= ? AND gate != ? GROUP BY gate", (day, REPEAT)
-    )
+    rechecked = _sample([fact for fact in written if fact.id not in thrown_out], settings)
     return Tally(
         as_of=as_of,
         began=began.astimezone(settings.timezone).date() if (began := runs.first_start(db, "extract")) else None,
         cap=settings.cap,
         facts=facts,
         written=written,
-        rejections=Counter(dict(gates)),
+        rejections=totals.rejections_by_gate(db, as_of),
         thrown_out=thrown_out,
         rechecked=len(rechecked),
-        flagged=flagged(db, rechecked),
-        cycles=sorted(_days_read(db, day) | {fact.day for fact in written}),
+        flagged=_flagged(db, rechecked),
+        cycles=sorted(_days_read(db, as_of.isoformat()) | {fact.day for fact in written}),
         surfaced=_recalls(db, "surfaced", as_of, settings.timezone),
         cited=_recalls(db, "cited", as_of, settings.timezone),
         spend=_spend(db, as_of, settings.timezone),
     )
-
-
-def _facts_ever_in_the_file(db: sqlite3.Connection, day: str) -> list[Fact]:
-    rows = db.execute(
-        """SELECT * FROM facts WHERE day <= ? AND status != 'pending'
-           AND NOT (status = 'retired' AND id IN (SELECT id FROM changes WHERE action = 'reject')) ORDER BY number""",
-        (day,),
-    )
-    return [store.fact_from_row(row) for row in rows]
 
 
 def _was_extracted(fact: Fact) -> bool:
@@ -99,12 +81,8 @@ def _days_read(db: sqlite3.Connection, day: str) -> set[date]:
     return {date.fromisoformat(each) for (each,) in rows}
 
 
-def _recalls(db: sqlite3.Connection, kind: str, as_of: date, zone: tzinfo) -> list[Recall]:
-    rows = db.execute(
-        "SELECT fact_id, at FROM recalls WHERE kind = ? AND at < ? AND fact_id IN (SELECT id FROM facts)",
-        (kind, _end_of(as_of, zone)),
-    )
-    return [Recall(id, _day_of(at, zone)) for id, at in rows]
+def _recalls(db: sqlite3.Connection, use: usage.Use, as_of: date, zone: tzinfo) -> list[Recall]:
+    return [Recall(id, at.astimezone(zone).date()) for id, at in usage.times(db, use, _end_of(as_of, zone))]
 
 
 def _spend(db: sqlite3.Connection, as_of: date, zone: tzinfo) -> Counter[date]:
@@ -112,23 +90,19 @@ def _spend(db: sqlite3.Connection, as_of: date, zone: tzinfo) -> Counter[date]:
     rows = db.execute(
         f"""SELECT charged_at, amount FROM ledger WHERE amount != 0 AND purpose IS NOT 'eval'
             AND (charged_at < :end OR run IN (SELECT runs.id FROM {_RUNS_AND_DAYS}))""",
-        {"day": as_of.isoformat(), "end": _end_of(as_of, zone)},
+        {"day": as_of.isoformat(), "end": clock.stamp(_end_of(as_of, zone))},
     )
     spend = Counter[date]()
     for at, amount in rows:
-        spend[_day_of(at, zone)] += amount
+        spend[datetime.fromisoformat(at).astimezone(zone).date()] += amount
     return +spend  # without the days that come to nothing
 
 
-def _end_of(day: date, zone: tzinfo) -> str:
-    return clock.stamp(clock.start_of(day + timedelta(days=1), zone))
+def _end_of(day: date, zone: tzinfo) -> datetime:
+    return clock.start_of(day + timedelta(days=1), zone)
 
 
-def _day_of(stamp: str, zone: tzinfo) -> date:
-    return datetime.fromisoformat(stamp).astimezone(zone).date()
-
-
-def sample(facts: Sequence[Fact], settings: Settings) -> list[Fact]:
+def _sample(facts: Sequence[Fact], settings: Settings) -> list[Fact]:
     """Ids are hashes, so the lowest are a random sample that stays much the same. A report downloads no model."""
     if not settings.small_models or not facts:
         return []
@@ -137,19 +111,16 @@ def sample(facts: Sequence[Fact], settings: Settings) -> list[Fact]:
     return sorted(facts, key=lambda fact: fact.id)[:SAMPLE] if entailment.converted_path().exists() else []
 
 
-def flagged(db: sqlite3.Connection, facts: Sequence[Fact]) -> set[str]:
-    """The ids of those that the local judge would not write. This covers lines that no judge ever saw, too."""
-    known = dict(db.execute("SELECT fact_id, digest FROM rechecks"))
-    due = [(fact, digest) for fact in facts if known.get(fact.id) != (digest := store.short_hash(fact.statement))]
-    if due:
+def _flagged(db: sqlite3.Connection, facts: Sequence[Fact]) -> set[str]:
+    """The ids of those that, read alone, are only a report of progress. This covers lines that no judge saw, too."""
+    if due := totals.due_for_recheck(db, facts):
         from extractor.verify import entailment
         from extractor.verify.local_judge import reads_as_progress
 
-        rows = []
+        is_flagged = {}
         with progress_bar("Checking facts again", len(due)) as advance:
-            for fact, digest in due:
-                rows.append((fact.id, digest, reads_as_progress(entailment.load(), fact)))
+            for fact in due:
+                is_flagged[fact] = reads_as_progress(entailment.load(), fact)
                 advance(1)
-        with transaction(db):
-            db.executemany("INSERT OR REPLACE INTO rechecks VALUES (?, ?, ?)", rows)
-    return {id for (id,) in db.execute("SELECT fact_id FROM rechecks WHERE flagged")} & {fact.id for fact in facts}
+        totals.save_rechecks(db, is_flagged)
+    return totals.flagged_by_rechecks(db) & {fact.id for fact in facts}
