@@ -1,16 +1,18 @@
 """What a command's module gives back.
 
-Each module has `EXAMPLES` (for --help), `BLANK` (its JSON keys as they are on failure), `add_arguments(parser)`
-and `run(args) -> Output`.
+Each module has `EXAMPLES` (for --help), `BLANK` (its result when it has failed, which has every JSON key),
+`add_arguments(parser)` and `run(args) -> Output`.
 """
 
 import argparse
 import os
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import get_origin
 
 from extractor.core.errors import UsageError
+from extractor.core.records import Record
 from extractor.core.terminal import printable
 from extractor.core.workspace import Workspace
 
@@ -20,9 +22,20 @@ DONE, FAILED, WRONG_CALL, OVER_BUDGET = 0, 1, 2, 3
 @dataclass(frozen=True, slots=True)
 class Output:
     text: str
-    data: dict[str, Any]
+    data: Record | Mapping[str, object] = field(default_factory=dict)  # a key that it lacks is as in BLANK
     errors: list[str] = field(default_factory=list)
     code: int | None = None  # by default FAILED if there are errors, else DONE
+
+
+def blank(record: type[Record], **known: object) -> dict[str, object]:
+    """The BLANK of a record that cannot be made without a result: its lists are empty, and the rest is null."""
+    types = dict(record.__annotations__)
+    types |= {
+        name: each.fget.__annotations__["return"] for name, each in vars(record).items() if isinstance(each, property)
+    }
+    return {
+        key: [] if get_origin(types[key]) is list else None for key in record.JSON_KEYS or record.__annotations__
+    } | known
 
 
 def add_sessions(parser: argparse.ArgumentParser) -> None:

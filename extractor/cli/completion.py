@@ -1,17 +1,26 @@
 """`extractor completion`"""
 
 import argparse
+from dataclasses import dataclass
 
 import shtab
 
 from extractor.cli.command import Output
 from extractor.cli.dispatch import overview
+from extractor.core.records import Record
 
 EXAMPLES = """\
   extractor completion bash > ~/.local/share/bash-completion/completions/extractor
   extractor completion zsh > ~/.zfunc/_extractor"""
-BLANK: dict[str, object] = {"script": None}
 _PATHS = {"DIR": shtab.DIRECTORY, "PATH": shtab.FILE, "FILE": shtab.FILE}
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Record):
+    script: str | None = None
+
+
+BLANK = Result()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +31,7 @@ def run(args: argparse.Namespace) -> Output:
     parser = overview(whole=True)
     _mark_paths(parser)
     script = shtab.complete(parser, args.shell)
-    return Output(script, {"script": script})
+    return Output(script, Result(script))
 
 
 def _mark_paths(parser: argparse.ArgumentParser) -> None:

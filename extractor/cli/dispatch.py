@@ -25,6 +25,7 @@ from extractor.cli.command import (
 )
 from extractor.core.errors import FAILURES, BudgetExceeded, UsageError, explain
 from extractor.core.keys import load_keys
+from extractor.core.records import as_json
 from extractor.core.terminal import printable
 from extractor.serve import unseen_warnings
 
@@ -53,7 +54,7 @@ COMMANDS = {
 }
 _FOLLOWED_UP = ("dream", "undo", "review", "forget")  # they change the memory; for `extract` the API does it
 _STARTING_A_MEMORY = ("extract", "collect", "budget")  # a first night may begin with any of them
-_SHOWING_KEPT_WARNINGS = ("status", "review", "undo", "forget")  # `forget` must leave none, as they quote facts
+_SHOWING_UNSEEN_WARNINGS = ("status", "review", "undo", "forget")  # `forget` must leave none, as they quote facts
 
 
 class _Parser(argparse.ArgumentParser):
@@ -86,7 +87,7 @@ def _show(argv: Sequence[str], output: Output) -> bool:
     """False if the result could not be written."""
     for error in output.errors:
         process.tell(printable(f"error: {error}"))
-    text = _as_json(argv, output) if _wants_json(argv) else printable(output.text)
+    text = _json_text(argv, output) if _wants_json(argv) else printable(output.text)
     try:
         process.print_result(text)
     except OSError as error:
@@ -95,9 +96,9 @@ def _show(argv: Sequence[str], output: Output) -> bool:
     return True
 
 
-def _as_json(argv: Sequence[str], output: Output) -> str:
+def _json_text(argv: Sequence[str], output: Output) -> str:
     blank = json_keys(command) if (command := _command_in(argv)) else {}
-    return json.dumps({**blank, **output.data, "errors": output.errors}, indent=2)
+    return json.dumps({**blank, **as_json(output.data), "errors": output.errors}, indent=2)
 
 
 def _command_in(argv: Sequence[str]) -> str | None:
@@ -132,18 +133,18 @@ def _run_command(command: str, words: Sequence[str]) -> Output:
 
 
 def _minding_warnings(command: str, args: argparse.Namespace) -> AbstractContextManager[None]:
-    """Keeps those of a job that nobody watches, and hands them to the next command that the user gives."""
+    """Saves those of a job that nobody watches, for the next command that the user gives."""
     if getattr(args, "dry_run", False):
         return nullcontext()
-    if command in _SHOWING_KEPT_WARNINGS:
-        unseen_warnings.hand_over(open_workspace(args))
+    if command in _SHOWING_UNSEEN_WARNINGS:
+        unseen_warnings.show(open_workspace(args))
     elif command == "mcp" or (_may_be_scheduled(command, args) and not sys.stderr.isatty()):
-        return unseen_warnings.keeping(open_workspace(args))
+        return unseen_warnings.saving(open_workspace(args))
     return nullcontext()
 
 
 def _may_be_scheduled(command: str, args: argparse.Namespace) -> bool:
-    """`hook` is too, and keeps its own warnings."""
+    """`hook` is too, and saves its own warnings."""
     return command == "dream" or (command == "extract" and not (args.date or args.since or args.facts))
 
 
@@ -160,7 +161,7 @@ def _follow_up(args: argparse.Namespace, output: Output) -> Output:
         return output
     from extractor.exports.follow_up import follow_up
 
-    return replace(output, data=output.data | {"degraded": follow_up(open_workspace(args))})
+    return replace(output, data=as_json(output.data) | {"degraded": follow_up(open_workspace(args))})
 
 
 def parser_for(command: str) -> argparse.ArgumentParser:
@@ -182,7 +183,7 @@ def module_of(command: str) -> ModuleType:
 
 def json_keys(command: str) -> dict[str, object]:
     """What a command's JSON holds when it has failed. On success it has the same keys."""
-    return {**module_of(command).BLANK, **({"degraded": []} if command in _FOLLOWED_UP else {}), "errors": []}
+    return {**as_json(module_of(command).BLANK), **({"degraded": []} if command in _FOLLOWED_UP else {}), "errors": []}
 
 
 def _add_arguments(parser: argparse.ArgumentParser, module: ModuleType) -> None:

@@ -2,8 +2,6 @@
 
 import argparse
 import logging
-import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -17,6 +15,7 @@ from extractor.dream.night import LUCID, MODES, Plan
 from extractor.dream.report import Report
 from extractor.memory.memory import Memory
 from extractor.memory.undo import undo_dream
+from extractor.serve.hooks import detach
 
 log = logging.getLogger(__name__)
 
@@ -92,14 +91,12 @@ def _seconds(text: str) -> float:
 
 
 def _detach(workspace: Workspace, args: argparse.Namespace) -> Output:
-    words = [f"--workspace={workspace.root}", *(f"--sessions={path}" for path in args.sessions or ())]
+    words = [f"--sessions={path}" for path in args.sessions or ()]
     words += [_flag(name) for name in _SWITCHES if getattr(args, name)]
     words += [f"{_flag(name)}={value}" for name in _HANDED_ON if (value := getattr(args, name)) is not None]
-    quiet = subprocess.DEVNULL
-    command = [sys.executable, "-P", "-m", "extractor", "dream", *words]  # -P: not some `extractor` in this folder
-    child = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
-    text = f"Dreaming in the background (process {child.pid}). `extractor status` will show the result."
-    return Output(text, {"outcome": "detached", "not_activity_reason": None, "pid": child.pid})
+    pid = detach(workspace, "dream", *words).pid
+    text = f"Dreaming in the background (process {pid}). `extractor status` will show the result."
+    return Output(text, {"outcome": "detached", "not_activity_reason": None, "pid": pid})
 
 
 def _undo(workspace: Workspace) -> Output:

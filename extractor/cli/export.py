@@ -2,15 +2,24 @@
 
 import argparse
 import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from extractor.cli.command import Output, open_workspace
 from extractor.core.errors import UsageError
+from extractor.core.records import Record
 from extractor.recall.answers import open_memory
-from extractor.reports.export import export, to_csv
+from extractor.reports.export import Exported, export, to_csv
 
 EXAMPLES = "  extractor export > facts.json\n  extractor export --csv > facts.csv"
-BLANK: dict[str, object] = {"facts": []}
-_BYTE_ORDER_MARK = "\ufeff"
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Record):
+    facts: Sequence[Exported] = ()
+
+
+BLANK = Result()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +30,7 @@ def run(args: argparse.Namespace) -> Output:
     if args.csv and args.format == "json":
         raise UsageError("Give --csv or --format json, not both.")
     with open_memory(open_workspace(args)) as memory:
-        data = {"facts": export(memory.db)}
-    if args.csv:
-        table = to_csv(data["facts"]).removesuffix("\n")
-        return Output(table if table.isascii() else _BYTE_ORDER_MARK + table, data)  # or Excel guesses the encoding
-    return Output("" if args.format == "json" else json.dumps(data | {"errors": []}, indent=2), data)
+        result = Result(export(memory.db))
+    if args.format == "json":
+        return Output("", result)
+    return Output(to_csv(result.facts) if args.csv else json.dumps(result.to_json() | {"errors": []}, indent=2))

@@ -20,4 +20,4 @@ def run(args: argparse.Namespace) -> Output:
     if args.format == "json":
         raise UsageError("`extractor mcp` speaks only MCP on stdout. Leave out --format.")
     serve(open_workspace(args))
-    return Output("", {})
+    return Output("")

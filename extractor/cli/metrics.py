@@ -3,7 +3,7 @@
 import argparse
 import logging
 
-from extractor.cli.command import Output, add_sessions, open_workspace
+from extractor.cli.command import Output, add_sessions, blank, open_workspace
 from extractor.core import clock
 from extractor.core.files import user_path
 from extractor.recall.answers import open_memory
@@ -15,16 +15,7 @@ EXAMPLES = """\
   extractor metrics
   extractor metrics --as-of 2026-05-31     as they stood at the end of that day
   extractor metrics --html metrics.html    also write a page with charts and every fact"""
-BLANK: dict[str, object] = {
-    **dict.fromkeys(("facts_per_cycle", "confidence_std", "scaffolding_ratio", "citations_per_week", "targets")),
-    **dict.fromkeys(("verdict", "reason", "retire_command", "as_of", "html")),
-    **dict.fromkeys(("cycles", "facts_written", "confidence_bands", "rechecked", "thrown_out", "rejected_by_gate")),
-    **dict.fromkeys(("citations", "surfaced", "surfaced_per_week", "days_without_citation", "never_cited_count")),
-    **dict.fromkeys(("spent_usd", "cost_per_fact_usd", "cost_per_citation_usd")),
-    "flagged": [],
-    "most_cited": [],
-    "never_cited": [],
-}
+BLANK = blank(report.Figures)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,11 +31,10 @@ def run(args: argparse.Namespace) -> Output:
         metrics, problems = report.read_metrics(workspace, memory.db, as_of)
         for problem in problems:
             log.warning("Citations may be missing: %s", problem)
-        text, data = report.render(metrics), report.to_json(metrics)
         if args.html is None:
-            return Output(text, data)
+            return Output(report.render(metrics), report.figures(metrics))
         from extractor.reports.metrics.page import write_page  # jinja2
 
         path = user_path(args.html).absolute()
         write_page(workspace, memory.db, metrics, problems, path)
-    return Output(f"{text}\nPage: {path}", data | {"html": str(path)})
+    return Output(f"{report.render(metrics)}\nPage: {path}", report.figures(metrics, path))

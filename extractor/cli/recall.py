@@ -1,11 +1,14 @@
 """`extractor recall`"""
 
 import argparse
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from extractor.cli.command import Output, open_workspace
 from extractor.core import clock
 from extractor.core.errors import ExtractorError
+from extractor.core.records import Fact, Record
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.memory.selection import Selection
@@ -18,7 +21,15 @@ EXAMPLES = """\
   extractor recall "which port does staging use?"
   extractor recall staging port --as-of 2026-04-14    what was true on that day
   extractor recall deploys --scope acme/shop --all    one project's facts, old ones too"""
-BLANK: dict[str, object] = {"facts": [], "indexed": None}
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Record):
+    facts: Sequence[Fact] = ()
+    indexed: int | None = None
+
+
+BLANK = Result()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,11 +54,11 @@ def run(args: argparse.Namespace) -> Output:
     text = listing(facts)
     if not facts and selection.visible.own and not args.scope:
         text += f" Only {selection.visible.own[0]} was searched; `--scope all` searches everything."
-    return Output(text, {"facts": [fact.to_json() for fact in facts]})
+    return Output(text, Result(facts))
 
 
 def _index(workspace: Workspace) -> Output:
     indexed = meaning.index_all(workspace)
     if indexed is None:
         raise ExtractorError("Nothing was indexed: the embedding model is missing, or `small_models` is off.")
-    return Output(f"Indexed {count(indexed, 'fact')}.", {"indexed": indexed})
+    return Output(f"Indexed {count(indexed, 'fact')}.", Result(indexed=indexed))

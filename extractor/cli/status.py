@@ -2,28 +2,12 @@
 
 import argparse
 
-from extractor.cli.command import Output, open_workspace
+from extractor.cli.command import Output, blank, open_workspace
 from extractor.recall.answers import open_memory
-from extractor.reports.status import read_status
+from extractor.reports.status import Status, read_status
 
 EXAMPLES = "  extractor status\n  extractor status --format json"
-BLANK: dict[str, object] = {
-    "workspace": None,
-    "last_run": None,
-    "failure": None,
-    "last_dream": None,
-    "decay": None,
-    "pending_days": [],
-    "missed_days": [],
-    "set_aside": [],
-    "turns_in_batches": None,
-    "waiting_count": None,
-    "totals": None,
-    "spent_today_usd": None,
-    "streak": None,
-    "turns_covered": None,
-    "nights_on_time": None,
-}
+BLANK = blank(Status)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,4 +18,4 @@ def run(args: argparse.Namespace) -> Output:
     workspace = open_workspace(args)
     with open_memory(workspace) as memory:
         status = read_status(workspace, memory.db)
-    return Output(status.render(), status.to_json())
+    return Output(status.render(), status)

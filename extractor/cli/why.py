@@ -5,27 +5,16 @@ import os
 import sys
 from pathlib import Path
 
-from extractor.cli.command import Output, open_workspace
+from extractor.cli.command import Output, blank, open_workspace
 from extractor.core.terminal import printable
 from extractor.recall.answers import open_memory
 from extractor.recall.scopes import visible_from
-from extractor.recall.why import why
+from extractor.recall.why import Explanation, why
 
 EXAMPLES = """\
   extractor why 3f9a1c07b2de        by its id, as `extractor recall` shows it
   extractor why staging API port    by words that only one fact has"""
-BLANK: dict[str, object] = {
-    "fact": None,
-    "evidence": [],
-    "gates": [],
-    "model": None,
-    "verdict": None,
-    "history": [],
-    "replaced": [],
-    "replaced_by": None,
-    "surfaced": 0,
-    "cited": 0,
-}
+BLANK = blank(Explanation, surfaced=0, cited=0)
 # Stand-ins that no line of ours holds, since real escape codes are stripped from text along with the user's.
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 _COLOURS = str.maketrans({_OPEN: "\x1b[1;4m", _CLOSE: "\x1b[0m"})
@@ -43,5 +32,5 @@ def run(args: argparse.Namespace) -> Output:
         )
     if args.format == "text" and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         print(printable(explanation.render(lambda text: _OPEN + text + _CLOSE)).translate(_COLOURS))
-        return Output("", {})
-    return Output(explanation.render(), explanation.to_json())
+        return Output("")
+    return Output(explanation.render(), explanation)

@@ -39,6 +39,8 @@ class Record:
 def as_json(value: object) -> Any:
     """With records, dates and paths, however deep they lie, as plain JSON values."""
     match value:
+        case str() | int() | float() | None:  # most values, and an export has millions
+            return value
         case Record():
             return value.to_json()
         case dt.date():
@@ -150,7 +152,7 @@ class Folded(Record):
 
 @dataclass(frozen=True, slots=True)
 class Fact(Record):
-    JSON_KEYS = (
+    JSON_KEYS: ClassVar[tuple[str, ...]] = (
         *("id", "subject", "predicate", "object", "kind", "because"),
         *("date", "confidence", "source", "scope", "origin", "status"),
     )

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractor.core import words
+from extractor.core.language import ENGLISH, lexicons
 from extractor.memory import word_index
 from extractor.recall import meaning
 from extractor.recall.keywords import is_english, keywords
 from extractor.recall.meaning import Floats, Meaning
-from extractor.verify.text.language import ENGLISH, lexicons
 
 Numbers = NDArray[np.int64]
 

@@ -3,14 +3,15 @@
 import re
 import sqlite3
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from datetime import datetime
 from itertools import groupby
-from typing import Any, NamedTuple, get_args
+from typing import Self, get_args
 
 from extractor.core import words
 from extractor.core.errors import UsageError
 from extractor.core.language import UNSPACED, stem
-from extractor.core.records import Evidence, Fact, Gate, Verdict
+from extractor.core.records import Fact, Gate, Record, Role, Verdict
 from extractor.core.terminal import count
 from extractor.core.words import fold
 from extractor.memory import changes, erasure, selection, store, usage, verdicts, word_index
@@ -28,7 +29,6 @@ _UNCHECKED = {
     "synthesis": "none of its own: a dream drew it from other facts",
     "extracted": "unknown: it was read from learned.md, and this store has no record of its turns",
 }
-_OF_A_VERDICT = ("judge", "support", "lasting", "basis", "rule", "reason")
 
 Mark = Callable[[str], str]
 
@@ -71,67 +71,81 @@ def _listing(facts: list[Fact]) -> str:
     return "".join(f"\n  {line}" for line in lines)
 
 
-class Event(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Quote(Record):
+    source: str
+    quote: str
+    role: Role
+    at: datetime
+    support: list[tuple[int, int]]  # the stretches that hold the fact's keywords, as offsets
+
+    def highlighted(self, mark: Mark) -> str:
+        pieces, done = [], 0
+        for start, end in self.support:
+            pieces += [self.quote[done:start], mark(self.quote[start:end])]
+            done = end
+        return "".join(pieces) + self.quote[done:]
+
+
+@dataclass(frozen=True, slots=True)
+class ShownVerdict(Record):
+    judge: str
+    support: str
+    lasting: str
+    basis: str
+    rule: str
+    reason: str
+
+    @classmethod
+    def of(cls, verdict: Verdict) -> Self:
+        return cls(*(getattr(verdict, each.name) for each in fields(cls)))
+
+    def __str__(self) -> str:
+        found = f"support {self.support}, lasting {self.lasting}, basis {self.basis}, rule {self.rule}"
+        return f"Verdict ({self.judge}): {self.reason} ({found})"
+
+
+@dataclass(frozen=True, slots=True)
+class Event(Record):
     at: str
     run: str
     command: str | None
     action: str
     detail: str
 
+    def __str__(self) -> str:
+        what = " ".join(f"{self.action}: {self.detail}".split()) if self.detail else self.action
+        return f"  {self.at[:16].replace('T', ' ')} UTC  {what} ({self.command or 'run'} {self.run})"
+
 
 @dataclass(frozen=True, slots=True)
-class Explanation:
+class Explanation(Record):
     fact: Fact
-    evidence: list[Evidence]
+    evidence: list[Quote]
+    gates: list[Gate]  # those that it passed. One failed gate rejects a candidate, so it is all or none
     model: str | None
-    verdict: Verdict | None
+    verdict: ShownVerdict | None
     history: list[Event]
     replaced: list[Fact]
     replaced_by: Fact | None
     surfaced: int
     cited: int
 
-    @property
-    def gates(self) -> tuple[Gate, ...]:
-        """Those that it passed. One failed gate rejects a candidate, so it is all or none."""
-        return get_args(Gate) if self.evidence and self.fact.origin == "extracted" else ()
-
-    def to_json(self) -> dict[str, Any]:
-        evidence = [
-            {"source": each.source, "quote": each.quote, "role": each.role, "at": each.at.isoformat()}
-            | {"support": _support(self.fact, each.quote)}
-            for each in self.evidence
-        ]
-        return {
-            "fact": self.fact.to_json(),
-            "evidence": evidence,
-            "gates": list(self.gates),
-            "model": self.model,
-            "verdict": self.verdict and {name: getattr(self.verdict, name) for name in _OF_A_VERDICT},
-            "history": [event._asdict() for event in self.history],
-            "replaced": [fact.to_json() for fact in self.replaced],
-            "replaced_by": self.replaced_by and self.replaced_by.to_json(),
-            "surfaced": self.surfaced,
-            "cited": self.cited,
-        }
-
     def render(self, mark: Mark = "«{}»".format) -> str:
         """`mark` highlights a piece of a quote."""
         lines = [f"{self.fact.id}  {describe(self.fact)}", ""]
         for each in self.evidence:
             lines.append(f"{each.source} {each.role}, {each.at:%Y-%m-%d %H:%M} UTC")
-            lines += [f"    {line}" for line in _highlight(self.fact, each.quote, mark).splitlines()]
+            lines += [f"    {line}" for line in each.highlighted(mark).splitlines()]
         if not self.evidence:
             lines.append("No turns are kept for it." + (f" It cites {self.fact.source!r}." if self.fact.source else ""))
         lines += ["", f"Gates passed: {', '.join(self.gates) or _UNCHECKED[self.fact.origin]}"]
         lines += [f"Model: {self.model}"] if self.model else []
-        if verdict := self.verdict:
-            found = ", ".join(f"{name} {getattr(verdict, name)}" for name in _OF_A_VERDICT[1:-1])
-            lines.append(f"Verdict ({verdict.judge}): {verdict.reason} ({found})")
+        lines += [str(self.verdict)] if self.verdict else []
         lines += [f"Replaced: {fact.id}  {describe(fact)}" for fact in self.replaced]
         lines += [f"Replaced by: {self.replaced_by.id}  {describe(self.replaced_by)}"] if self.replaced_by else []
         lines += [f"Surfaced: {self.surfaced:,}, cited: {self.cited:,}", "History:"]
-        return "\n".join([*lines, *map(_history_line, self.history)])
+        return "\n".join([*lines, *map(str, self.history)])
 
 
 def why(db: sqlite3.Connection, id_or_words: str, visible: Visible = ANYWHERE) -> Explanation:
@@ -144,9 +158,10 @@ def why(db: sqlite3.Connection, id_or_words: str, visible: Visible = ANYWHERE) -
     note_answer(db, [fact])
     return Explanation(
         fact=fact,
-        evidence=evidence,
+        evidence=[Quote(each.source, each.quote, each.role, each.at, _support(fact, each.quote)) for each in evidence],
+        gates=list(get_args(Gate)) if evidence and fact.origin == "extracted" else [],
         model=_model(db, history),
-        verdict=verdicts.of(db, fact.id),
+        verdict=ShownVerdict.of(verdict) if (verdict := verdicts.of(db, fact.id)) else None,
         history=history,
         replaced=[each for each in selection.replaced_by(db, fact.id) if each.id not in hidden.facts],
         replaced_by=store.get(db, successor) if successor else None,
@@ -172,11 +187,6 @@ def _difference(before: store.Columns, after: store.Columns) -> str:
     return ", ".join(f"{name} {before[name] or 'none'} → {after[name] or 'none'}" for name in shown)
 
 
-def _history_line(event: Event) -> str:
-    what = " ".join(f"{event.action}: {event.detail}".split()) if event.detail else event.action
-    return f"  {event.at[:16].replace('T', ' ')} UTC  {what} ({event.command or 'run'} {event.run})"
-
-
 def _model(db: sqlite3.Connection, history: list[Event]) -> str | None:
     run = next((event.run for event in reversed(history) if event.action == "add"), None)
     row = db.execute("SELECT json_extract(details, '$.model') FROM runs WHERE id = ?", (run,)).fetchone()
@@ -184,7 +194,6 @@ def _model(db: sqlite3.Connection, history: list[Event]) -> str | None:
 
 
 def _support(fact: Fact, quote: str) -> list[tuple[int, int]]:
-    """The stretches of a quote that hold the fact's keywords, as offsets."""
     terms = keywords(f"{fact.statement} {fact.because or ''}")
     wanted = {stem(fold(word)) for term in terms for word in term.split()}
     spans: list[tuple[int, int]] = []
@@ -193,11 +202,3 @@ def _support(fact: Fact, quote: str) -> list[tuple[int, int]]:
             joins = spans and _JOINT.fullmatch(quote, spans[-1][1], word.start())
             spans.append((spans.pop()[0] if joins else word.start(), word.end()))
     return spans
-
-
-def _highlight(fact: Fact, quote: str, mark: Mark) -> str:
-    pieces, done = [], 0
-    for start, end in _support(fact, quote):
-        pieces += [quote[done:start], mark(quote[start:end])]
-        done = end
-    return "".join(pieces) + quote[done:]

@@ -2,15 +2,15 @@
 
 import sqlite3
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
 from extractor.budget.ledger import Ledger
 from extractor.collect.progress import Backlog, Progress
 from extractor.core import money, runs
 from extractor.core.errors import is_past
+from extractor.core.records import Record
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.dream.report import COMMAND as DREAM
@@ -28,25 +28,82 @@ from extractor.llm import batch
 from extractor.memory import review, totals, unjudged
 
 _DAY = timedelta(days=1)
+_UNFINISHED = "unfinished"
 
 
 @dataclass(frozen=True, slots=True)
-class Status:
+class RunSummary(Record):
+    JSON_KEYS = (
+        *("run", "started_at", "outcome", "not_activity_reason", "errors"),
+        *("dates", "model", "facts", "operations", "spent_usd"),
+    )
+
+    run: str
+    started_at: datetime
+    outcome: str
+    not_activity_reason: str | None
+    errors: list[str]
+    dates: list[str]
+    model: str | None
+    sessions: int
+    facts: int
+    operations: int
+    spent_usd: float
+
+    def lines(self, label: str) -> list[str]:
+        outcome = "still running, or killed" if self.outcome == _UNFINISHED else self.outcome
+        lines = [f"{label}: {self.started_at:%Y-%m-%d %H:%M} UTC, {outcome} ({self.run})"]
+        if self.not_activity_reason and self.not_activity_reason not in self.errors:
+            lines.append(f"  It did nothing: {self.not_activity_reason.rstrip('.')}.")
+        elif self.operations:
+            lines.append(f"  {count(self.operations, 'operation')}. See `extractor review`.")
+        elif self.sessions:
+            lines.append(f"  {count(self.facts, 'fact')} from {count(self.sessions, 'session')}.")
+        return lines + [f"  Error: {error}" for error in self.errors]
+
+
+@dataclass(frozen=True, slots=True)
+class SetAside(Record):
+    date: date
+    turns: int
+    reason: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Totals(Record):
+    runs: int
+    facts: dict[str, int]  # by status
+    turns: dict[str, int]  # by state
+
+
+@dataclass(frozen=True, slots=True)
+class Status(Record):
+    JSON_KEYS = (
+        *("workspace", "last_run", "failure", "last_dream", "decay", "pending_days", "missed_days", "set_aside"),
+        *(
+            "turns_in_batches",
+            "waiting_count",
+            "totals",
+            "spent_today_usd",
+            "streak",
+            "turns_covered",
+            "nights_on_time",
+        ),
+    )
+
     workspace: Path
-    last_run: runs.Run | None
-    failure: runs.Run | None
-    last_dream: runs.Run | None
+    last_run: RunSummary | None
+    failure: RunSummary | None
+    last_dream: RunSummary | None
     decay: str | None
     pending: list[Backlog]
-    set_aside: list[Backlog]
-    missed: list[date]
+    set_aside_backlog: list[Backlog]
+    missed_days: list[date]
     not_understood: list[date]
     unjudged: dict[date, int]
     turns_in_batches: int
-    waiting: int  # items in the review queue
-    facts: dict[str, int]
-    turns: dict[str, int]
-    runs: int
+    waiting_count: int  # items in the review queue
+    totals: Totals
     spent_today: int
     cap: int
     nights: list[bool]  # whether each due night was finished on the day after it, oldest first
@@ -57,46 +114,35 @@ class Status:
 
     @property
     def turns_covered(self) -> float | None:
-        return self.turns["done"] / total if (total := sum(self.turns.values())) else None
+        return self.totals.turns["done"] / total if (total := sum(self.totals.turns.values())) else None
 
     @property
     def nights_on_time(self) -> float | None:
         return sum(self.nights) / len(self.nights) if self.nights else None
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "workspace": str(self.workspace),
-            "last_run": self.last_run and _run_json(self.last_run),
-            "failure": self.failure and _run_json(self.failure),
-            "last_dream": self.last_dream and _run_json(self.last_dream),
-            "decay": self.decay,
-            "pending_days": [
-                day.isoformat() for day in pending_days(self.pending, [*self.not_understood, *self.unjudged])
-            ],
-            "missed_days": [day.isoformat() for day in self.missed],
-            "set_aside": [
-                {"date": each.day.isoformat(), "turns": each.turns, "reason": each.reason} for each in self.set_aside
-            ],
-            "turns_in_batches": self.turns_in_batches,
-            "waiting_count": self.waiting,
-            "totals": {"runs": self.runs, "facts": self.facts, "turns": self.turns},
-            "spent_today_usd": money.to_dollars(self.spent_today),
-            "streak": self.streak,
-            "turns_covered": self.turns_covered,
-            "nights_on_time": self.nights_on_time,
-        }
+    @property
+    def pending_days(self) -> list[date]:
+        return list(pending_days(self.pending, [*self.not_understood, *self.unjudged]))
+
+    @property
+    def set_aside(self) -> list[SetAside]:
+        return [SetAside(each.day, each.turns, each.reason) for each in self.set_aside_backlog]
+
+    @property
+    def spent_today_usd(self) -> float:
+        return money.to_dollars(self.spent_today)
 
     def render(self) -> str:
-        facts = ", ".join(f"{number:,} {status}" for status, number in self.facts.items()) or "none"
+        facts = ", ".join(f"{number:,} {status}" for status, number in self.totals.facts.items()) or "none"
         return "\n".join(
             [
-                *_run_lines("Last run", self.last_run),
-                *(_run_lines("Before that", self.failure) if self.failure not in (None, self.last_run) else []),
-                *(_run_lines("Last dream", self.last_dream) if self.last_dream else []),
+                *(self.last_run.lines("Last run") if self.last_run else ["Last run: none yet."]),
+                *(self.failure.lines("Before that") if self.failure and self.failure != self.last_run else []),
+                *(self.last_dream.lines("Last dream") if self.last_dream else []),
                 *([self.decay] if self.decay else []),
                 *(self._work_lines() or ["Nothing is pending."]),
-                f"Facts: {facts}, from {count(self.runs, 'run')}",
-                f"Turns covered: {_share(self.turns['done'], sum(self.turns.values()))}",
+                f"Facts: {facts}, from {count(self.totals.runs, 'run')}",
+                f"Turns covered: {_share(self.totals.turns['done'], sum(self.totals.turns.values()))}",
                 f"Nights on time: {_share(sum(self.nights), len(self.nights))}, with a streak of {self.streak}",
                 f"Spent today: {money.show(self.spent_today)} / {money.show(self.cap)}",
                 f"Workspace: {self.workspace}",
@@ -113,12 +159,12 @@ class Status:
             lines.append(f"{describe_unjudged(self.unjudged)} Run `extract`.")
         if self.turns_in_batches:
             lines.append(f"In open batches: {count(self.turns_in_batches, 'turn')}. Run `extract --wait`.")
-        if self.missed:
-            lines.append(f"Missed: {describe_days(self.missed)}. Run `extract`.")
+        if self.missed_days:
+            lines.append(f"Missed: {describe_days(self.missed_days)}. Run `extract`.")
         if self.set_aside:
-            lines.append(f"Set aside: {describe_backlog(self.set_aside)}. Run `extract --retry`.")
-        if self.waiting:
-            lines.append(f"Waiting for you: {count(self.waiting, 'item')}. Run `extractor review`.")
+            lines.append(f"Set aside: {describe_backlog(self.set_aside_backlog)}. Run `extract --retry`.")
+        if self.waiting_count:
+            lines.append(f"Waiting for you: {count(self.waiting_count, 'item')}. Run `extractor review`.")
         return lines
 
 
@@ -127,24 +173,34 @@ def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
     extractions = runs.history(db, plan.COMMAND)
     return Status(
         workspace=workspace.root,
-        last_run=extractions[0] if extractions else None,
-        failure=standing_failure(db),
-        last_dream=_last_dream(db),
+        last_run=_summary(extractions[0]) if extractions else None,
+        failure=_summary(standing_failure(db)),
+        last_dream=_summary(_last_dream(db)),
         decay=decay_verdict(workspace, db),
         pending=progress.backlog("pending"),
-        set_aside=progress.backlog("set-aside"),
-        missed=plan.missed_nights(db, settings.timezone),
+        set_aside_backlog=progress.backlog("set-aside"),
+        missed_days=plan.missed_nights(db, settings.timezone),
         not_understood=progress.held_nights(),
         unjudged=unjudged.by_day(db),
         turns_in_batches=len(batch.in_flight(db)),
-        waiting=len(review.pending(db)),
-        facts=totals.by_status(db),
-        turns=progress.counts(),
-        runs=len(extractions),
+        waiting_count=len(review.pending(db)),
+        totals=Totals(len(extractions), totals.by_status(db), progress.counts()),
         spent_today=Ledger(db, settings).spent_today(),
         cap=settings.cap,
         nights=_nights(workspace, db),
     )
+
+
+def standing_failure(db: sqlite3.Connection) -> runs.Run | None:
+    """The last extraction, if it failed. While turns are pending, only a run that a model answered ends a failure."""
+    is_behind = bool(Progress(db).backlog("pending"))
+    for run in runs.history(db, plan.COMMAND):
+        if not all(map(is_past, run.errors)):
+            return run
+        was_answered = run.details.get("sessions") and run.details.get("model") != HOST_AGENT
+        if run.outcome not in (None, "failed") and (was_answered or not is_behind):
+            break
+    return None
 
 
 def _last_dream(db: sqlite3.Connection) -> runs.Run | None:
@@ -167,41 +223,19 @@ def _share(part: int, whole: int) -> str:
     return f"{part:,} of {whole:,} ({part * 100 // whole}%)" if whole else "none yet"
 
 
-def _run_json(run: runs.Run) -> dict[str, Any]:
-    return {
-        "run": run.id,
-        "started_at": run.started_at.isoformat(),
-        "outcome": run.outcome or "unfinished",
-        "not_activity_reason": run.not_activity_reason,
-        "errors": run.errors,
-        "dates": run.details.get("dates", []),
-        "model": run.details.get("model"),
-        "facts": run.details.get("facts", 0),
-        "operations": run.details.get("operations", 0),
-        "spent_usd": money.to_dollars(run.details.get("spent", 0)),
-    }
-
-
-def _run_lines(label: str, run: runs.Run | None) -> list[str]:
+def _summary(run: runs.Run | None) -> RunSummary | None:
     if run is None:
-        return [f"{label}: none yet."]
-    lines = [f"{label}: {run.started_at:%Y-%m-%d %H:%M} UTC, {run.outcome or 'still running, or killed'} ({run.id})"]
-    if run.not_activity_reason and run.not_activity_reason not in run.errors:
-        lines.append(f"  It did nothing: {run.not_activity_reason.rstrip('.')}.")
-    elif run.details.get("operations"):
-        lines.append(f"  {count(run.details['operations'], 'operation')}. See `extractor review`.")
-    elif run.details.get("sessions"):
-        lines.append(f"  {count(run.details['facts'], 'fact')} from {count(run.details['sessions'], 'session')}.")
-    return lines + [f"  Error: {error}" for error in run.errors]
-
-
-def standing_failure(db: sqlite3.Connection) -> runs.Run | None:
-    """The last extraction, if it failed. While turns are pending, only a run that a model answered ends a failure."""
-    is_behind = bool(Progress(db).backlog("pending"))
-    for run in runs.history(db, plan.COMMAND):
-        if not all(map(is_past, run.errors)):
-            return run
-        was_answered = run.details.get("sessions") and run.details.get("model") != HOST_AGENT
-        if run.outcome not in (None, "failed") and (was_answered or not is_behind):
-            break
-    return None
+        return None
+    return RunSummary(
+        run=run.id,
+        started_at=run.started_at,
+        outcome=run.outcome or _UNFINISHED,
+        not_activity_reason=run.not_activity_reason,
+        errors=run.errors,
+        dates=run.details.get("dates", []),
+        model=run.details.get("model"),
+        sessions=run.details.get("sessions", 0),
+        facts=run.details.get("facts", 0),
+        operations=run.details.get("operations", 0),
+        spent_usd=money.to_dollars(run.details.get("spent", 0)),
+    )

@@ -1,5 +1,6 @@
 """Claude Code's hooks. Whatever takes time is left to a process of its own."""
 
+import json
 import os
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from extractor.core import files, locks
+from extractor.core.errors import UsageError
+from extractor.core.setting_values import suggest
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.serve import unseen_warnings
@@ -18,16 +21,29 @@ IDLE_SECONDS = 600.0
 _WAITER_LOCK = "idle"
 
 
+def read_event(data: bytes, name: str | None) -> dict[str, Any]:
+    """What the agent wrote on standard input. A name that is given by hand overrules the one in it."""
+    try:
+        event = json.loads(data) if data.strip() else {}
+    except (ValueError, RecursionError):
+        event = None
+    if not isinstance(event, dict) or not (name or event.get("hook_event_name")):
+        raise UsageError("Standard input must hold a JSON object with `hook_event_name`.")
+    if name and name not in EVENTS:
+        raise UsageError(f"{name!r} is no event of ours. {suggest(name, EVENTS)}")
+    return event | {"hook_event_name": name} if name else event
+
+
 def answer(workspace: Workspace, event: Mapping[str, Any], idle_seconds: float) -> str:
     """What the agent is to read, if anything."""
     name, transcript = event.get("hook_event_name"), str(event.get("transcript_path") or "")
     if name == "SessionStart":
         return _brief(workspace, Path(str(event.get("cwd") or Path.cwd())))
     if name == "PreCompact":
-        _detach(workspace, "hook", f"--compacting={transcript}")
+        detach(workspace, "hook", f"--compacting={transcript}")
     elif name == "Stop":
         files.replace_file(_last_turn(workspace), os.fsencode(transcript))
-        _detach(workspace, "hook", "--after-stop", f"--idle-seconds={idle_seconds}")
+        detach(workspace, "hook", "--after-stop", f"--idle-seconds={idle_seconds}")
     return ""
 
 
@@ -62,6 +78,14 @@ def after_stop(workspace: Workspace, idle_seconds: float) -> None:
     run_dream(Workspace.open(workspace.root), Plan())  # the settings may have changed meanwhile
 
 
+def detach(workspace: Workspace, *words: str) -> subprocess.Popen[bytes]:
+    """Start a command that outlives this one."""
+    quiet = subprocess.DEVNULL  # the agent waits for whoever holds the hook's streams
+    # -P: not some `extractor` in this folder
+    command = [sys.executable, "-P", "-m", "extractor", *words, f"--workspace={workspace.root}"]
+    return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+
+
 def _brief(workspace: Workspace, folder: Path) -> str:
     from extractor.recall.answers import open_memory
     from extractor.recall.brief import DEFAULT_LIMIT, brief
@@ -85,9 +109,3 @@ def _last_activity(workspace: Workspace) -> float:
     record = _last_turn(workspace)
     transcript = Path(os.fsdecode(record.read_bytes()))
     return max(path.stat().st_mtime for path in (record, transcript) if path.is_file())
-
-
-def _detach(workspace: Workspace, *words: str) -> None:
-    quiet = subprocess.DEVNULL  # the agent waits for whoever holds the hook's streams
-    command = [sys.executable, "-P", "-m", "extractor", *words, f"--workspace={workspace.root}"]
-    subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)

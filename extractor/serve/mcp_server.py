@@ -5,12 +5,13 @@ The tools are coroutines so that they all run on the thread that owns the store'
 
 import asyncio
 import logging
+import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -19,6 +20,7 @@ from pydantic import Field
 
 from extractor.core import clock
 from extractor.core.errors import FAILURES, explain
+from extractor.core.records import as_json
 from extractor.core.terminal import printable
 from extractor.core.workspace import APP_NAME, Workspace
 from extractor.memory.memory import Memory
@@ -40,13 +42,29 @@ _INDEXED_AT_ONCE = 32  # about a tenth of a second, which is the longest that a 
 Scope = Annotated[str | None, Field(description="A project's or an agent's name, as facts show it; or `all`")]
 
 
+class _Opened(NamedTuple):
+    memory: Memory
+    search: search.Search
+
+
 class Tools:
     """The docstrings are what an agent reads."""
 
-    def __init__(self, memory: Memory) -> None:
-        self._memory, self._db, self._workspace = memory, memory.db, memory.workspace
-        self._search = search.Search(memory)
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._opened: _Opened | None = None
+        self._closing = ExitStack()
         self._last_call = time.monotonic()
+
+    def open(self) -> _Opened:
+        if self._opened is None:
+            memory = self._closing.enter_context(answers.open_memory(self._workspace))
+            self._opened = _Opened(memory, search.Search(memory))
+        return self._opened
+
+    def close(self) -> None:
+        self._opened = None
+        self._closing.close()
 
     async def recall(
         self,
@@ -57,18 +75,18 @@ class Tools:
         all: Annotated[bool, Field(description="Superseded, expired and archived facts too")] = False,
     ) -> CallToolResult:
         """Search the memory of earlier conversations. Returns current facts with their ids, best first."""
-        with self._call():
+        with self._call() as opened:
             day = clock.parse_day(as_of, self._workspace.settings.timezone, future=True) if as_of else None
-            visible = visible_from(self._workspace, self._db, Path.cwd(), scope)
-            facts = self._search.recall(query, Selection(visible, day, all), limit)
-            return _result(listing(facts), {"facts": [fact.to_json() for fact in facts]})
+            visible = visible_from(self._workspace, opened.memory.db, Path.cwd(), scope)
+            facts = opened.search.recall(query, Selection(visible, day, all), limit)
+            return _result(listing(facts), {"facts": as_json(facts)})
 
     async def why(
         self, fact: Annotated[str, Field(description="A fact's id, or words that only one fact has")]
     ) -> CallToolResult:
         """Show the turns that a fact was learned from, the checks that it passed, and its history."""
-        with self._call():
-            explanation = why.why(self._db, fact, visible_from(self._workspace, self._db, Path.cwd()))
+        with self._call() as opened:
+            explanation = why.why(opened.memory.db, fact, visible_from(self._workspace, opened.memory.db, Path.cwd()))
             return _result(explanation.render(), explanation.to_json())
 
     async def brief(
@@ -78,23 +96,29 @@ class Tools:
         limit: Annotated[int, Field(description="The most characters to return")] = brief.DEFAULT_LIMIT,
     ) -> CallToolResult:
         """How the user wants you to work, then the most useful current facts for the project at hand."""
-        with self._call():
-            return _result(brief.brief(self._workspace, self._db, folder=Path(folder), limit=limit, scope=scope))
+        with self._call() as opened:
+            return _result(
+                brief.brief(self._workspace, opened.memory.db, folder=Path(folder), limit=limit, scope=scope)
+            )
 
     async def index_when_idle(self) -> None:
         try:
             while True:
                 is_idle = time.monotonic() - self._last_call > _IDLE_SECONDS
-                await asyncio.sleep(0.01 if is_idle and self._search.embed_some(_INDEXED_AT_ONCE) else 1)
+                has_indexed = is_idle and self._opened and self._opened.search.embed_some(_INDEXED_AT_ONCE)
+                await asyncio.sleep(0.01 if has_indexed else 1)
         except FAILURES as error:
             log.warning("Indexing has stopped. %s", explain(error))
 
     @contextmanager
-    def _call(self) -> Iterator[None]:
+    def _call(self) -> Iterator[_Opened]:
         try:
-            answers.refresh(self._memory)
-            yield
+            opened = self.open()
+            answers.refresh(opened.memory)
+            yield opened
         except FAILURES as error:
+            if isinstance(error, sqlite3.Error):  # `doctor --fix` may put another store in its place
+                self.close()
             raise ToolError(printable(explain(error))) from error
         finally:
             self._last_call = time.monotonic()
@@ -104,8 +128,12 @@ def serve(workspace: Workspace) -> None:
     """Answer on stdin and stdout until the client closes them."""
     with suppress(OSError):  # a copy of no store would not follow the runs to come
         workspace.root.mkdir(parents=True, exist_ok=True)
-    with answers.open_memory(workspace) as memory:
-        asyncio.run(_serve(Tools(memory)))
+    with closing(Tools(workspace)) as tools:
+        try:
+            tools.open()
+        except FAILURES as error:  # an agent never sees why a server has ended, but it does see a tool's error
+            log.warning("%s", explain(error))
+        asyncio.run(_serve(tools))
 
 
 async def _serve(tools: Tools) -> None:

@@ -3,12 +3,33 @@
 from contextlib import closing
 from datetime import date, time, timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from extractor.core import clock, database, files
+from extractor.core import clock, database, files, locks
 from extractor.core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from extractor.jobs.report import Report
 
 START = time(3, 3)
 LOCK = "night"
+
+
+def run_if_due(workspace: Workspace) -> "Report | None":
+    """The night counts as done only once its run has ended well, so the next call takes up a failed or killed one."""
+    with locks.if_free(workspace, LOCK) as alone:
+        night = tonight(workspace)
+        if not alone or is_done(workspace, night):
+            return None
+        from extractor.exports.follow_up import follow_up
+        from extractor.jobs.extract import run_extraction
+        from extractor.jobs.plan import Plan
+
+        report = run_extraction(workspace, Plan())
+        report.degraded = follow_up(workspace)
+        if not report.errors or _only_bad_answers_are_left(workspace):
+            mark_done(workspace, night)
+        return report
 
 
 def tonight(workspace: Workspace) -> date:
@@ -25,7 +46,7 @@ def mark_done(workspace: Workspace, night: date) -> None:
     files.replace_file(_record(workspace), str(night).encode())
 
 
-def only_bad_answers_are_left(workspace: Workspace) -> bool:
+def _only_bad_answers_are_left(workspace: Workspace) -> bool:
     """Such turns wait for the next night. Tried each hour, they would be set aside within three."""
     from extractor.collect.progress import Progress
 

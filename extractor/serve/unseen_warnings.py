@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 _ABOUT_ONE_ANSWER = "extractor.recall"  # such as a busy store, of which nothing is left afterwards
 
 
-class _Keeper(logging.Handler):
+class _Saver(logging.Handler):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(logging.WARNING)
         self._workspace = workspace
@@ -31,14 +31,14 @@ class _Keeper(logging.Handler):
 
 
 @contextmanager
-def keeping(workspace: Workspace) -> Iterator[None]:
+def saving(workspace: Workspace) -> Iterator[None]:
     files.clear_abandoned_drafts(_folder(workspace))
-    logger, keeper = logging.getLogger("extractor"), _Keeper(workspace)
-    logger.addHandler(keeper)
+    logger, saver = logging.getLogger("extractor"), _Saver(workspace)
+    logger.addHandler(saver)
     try:
         yield
     finally:
-        logger.removeHandler(keeper)
+        logger.removeHandler(saver)
 
 
 def waiting(workspace: Workspace) -> dict[Path, str]:
@@ -50,7 +50,7 @@ def waiting(workspace: Workspace) -> dict[Path, str]:
     return dict(sorted(found.items(), key=lambda item: item[1]))
 
 
-def hand_over(workspace: Workspace) -> None:
+def show(workspace: Workspace) -> None:
     """Give each again, for the last time."""
     for path, text in waiting(workspace).items():
         log.warning("%s", text)

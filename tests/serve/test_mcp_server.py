@@ -3,12 +3,12 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import closing
 
 from mcp import Client, StdioServerParameters
 
 from extractor.core.workspace import Workspace
 from extractor.memory import vectors
-from extractor.recall.answers import open_memory
 from extractor.serve import mcp_server
 from tests.support.cli import spawn
 from tests.support.nights import DAY, told
@@ -74,16 +74,17 @@ def test_it_indexes_while_it_is_idle(workspace, monkeypatch):
     workspace.learned.parent.mkdir(parents=True)
     workspace.learned.write_text("".join(f"[worker {number}] [runs on] [host {number}]\n" for number in range(40)))
 
-    async def idle(memory):
-        indexing = asyncio.create_task(mcp_server.Tools(memory).index_when_idle())
+    async def idle(tools):
+        memory = tools.open().memory
+        indexing = asyncio.create_task(tools.index_when_idle())
         left = [len(vectors.missing(memory.db))]
         while left[-1] and not indexing.done():
             await asyncio.sleep(0)
             left.append(len(vectors.missing(memory.db)))
         return sorted(set(left))
 
-    with open_memory(Workspace.open(workspace.root)) as memory:
-        assert asyncio.run(asyncio.wait_for(idle(memory), 60)) == [0, 8, 40]
+    with closing(mcp_server.Tools(Workspace.open(workspace.root))) as tools:
+        assert asyncio.run(asyncio.wait_for(idle(tools), 60)) == [0, 8, 40]
 
 
 def test_stdout_holds_only_the_protocol_and_it_ends_with_stdin(nights):
@@ -98,3 +99,20 @@ def test_stdout_holds_only_the_protocol_and_it_ends_with_stdin(nights):
     out, err = server.communicate(timeout=60)
     assert (server.returncode, out) == (0, "")
     assert "confidence: lots" in err
+
+
+def test_it_answers_with_the_error_of_a_broken_store_and_goes_on_after_the_repair(nights):
+    store = Workspace.open(nights.root).store
+    (nights.root / "memory").mkdir()
+    (nights.root / "memory" / "learned.md").write_text("[Ada] [likes] [tea]\n")
+    nights.run("status")
+    store.write_bytes(b"not a database" * 1000)
+
+    async def session():
+        async with connect(nights) as client:
+            broken = await client.call_tool("brief", {})
+            assert broken.is_error and "doctor --fix" in broken.content[0].text
+            nights.run("doctor", "--fix")
+            assert await objects(client, "Ada") == ["tea"]
+
+    asyncio.run(session())

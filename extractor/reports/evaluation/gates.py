@@ -4,14 +4,18 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from extractor.core.records import Citation, Rejection, Turn
+from extractor.core import money
+from extractor.core.records import Citation, Record, Rejection, Turn
+from extractor.core.workspace import Workspace
+from extractor.llm.choice import choose_judge
 from extractor.reports.evaluation import corruptions
 from extractor.reports.evaluation.corruptions import Raw
 from extractor.reports.evaluation.labelled import LabelledSet
-from extractor.reports.evaluation.scoring import Share
-from extractor.reports.evaluation.trial import Trial, checked
+from extractor.reports.evaluation.reconciling import measure_reconciling
+from extractor.reports.evaluation.scoring import Evaluation, Share
+from extractor.reports.evaluation.trial import Trial, checked, open_trial
 from extractor.verify.decide import Accepted
 
 TRUE = "true"
@@ -29,6 +33,18 @@ _KINDS = {
 class Case(NamedTuple):
     kind: str
     fact: Raw
+
+
+@dataclass(frozen=True, slots=True)
+class GateMiss(Record):
+    kind: str
+    subject: str
+    predicate: str
+    object: str
+    because: str | None
+    source: str
+    gate: str | None
+    reason: str | None
 
 
 class Outcome(NamedTuple):
@@ -51,12 +67,17 @@ class Outcome(NamedTuple):
             return self.result.gate, self.result.reason
         return self.result.waits and "review", self.result.waits
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "kind": self.case.kind,
-            **{key: self.case.fact.get(key) for key in ("subject", "predicate", "object", "because", "source")},
-            **dict(zip(("gate", "reason"), self.stopped_by, strict=True)),
-        }
+    def as_miss(self) -> GateMiss:
+        fact = self.case.fact
+        return GateMiss(
+            self.case.kind,
+            fact["subject"],
+            fact["predicate"],
+            fact["object"],
+            fact.get("because"),
+            fact["source"],
+            *self.stopped_by,
+        )
 
     def render(self) -> str:
         fact = self.case.fact
@@ -65,13 +86,20 @@ class Outcome(NamedTuple):
         return f"  {self.case.kind}, {fact['source']}: {triple} ({verdict})"
 
 
-class Rate(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Rate(Record):
+    JSON_KEYS = ("offered", "passed", "share", "target", "met")
+
     kind: str
     offered: int
     passed: int
 
     @property
     def share(self) -> float:
+        return round(self._exact, 4)
+
+    @property
+    def _exact(self) -> float:
         return self.passed / self.offered
 
     @property
@@ -80,11 +108,11 @@ class Rate(NamedTuple):
 
     @property
     def met(self) -> bool:
-        return self.share >= self.target if self.kind == TRUE else self.share <= self.target
+        return self._exact >= self.target if self.kind == TRUE else self._exact <= self.target
 
     def render(self) -> str:
         target = f"{'at least' if self.kind == TRUE else 'at most'} {self.target:.0%}{'' if self.met else ', missed'}"
-        return f"{_KINDS[self.kind][0]:<21}{self.passed:>5} of {self.offered:<5}{self.share:>7.1%}  (target: {target})"
+        return f"{_KINDS[self.kind][0]:<21}{self.passed:>5} of {self.offered:<5}{self._exact:>7.1%}  (target: {target})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,24 +143,32 @@ class GateResults:
     def misses(self) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.missed]
 
-    def to_json(self) -> dict[str, Any]:
-        rates = {
-            rate.kind: {
-                "offered": rate.offered,
-                "passed": rate.passed,
-                "share": round(rate.share, 4),
-                "target": rate.target,
-                "met": rate.met,
-            }
-            for rate in self.rates
-        }
-        return {**rates, "misses": [miss.to_json() for miss in self.misses]}
+    def by_kind(self) -> dict[str, Rate | list[GateMiss]]:
+        return {**{rate.kind: rate for rate in self.rates}, "misses": [miss.as_miss() for miss in self.misses]}
 
     def render(self) -> str:
         lines = [*self.headline(), "Passed the gates:", *(rate.render() for rate in self.rates)]
         if misses := self.misses:
             lines += ["", "Misses:", *(miss.render() for miss in misses)]
         return "\n".join(lines)
+
+
+def evaluate_gates(labelled: LabelledSet, workspace: Workspace, limit: int | None) -> tuple[str, Evaluation]:
+    """The checks, the judge and the reconciling of facts, as text and as a record."""
+    with open_trial(workspace, choose_judge(workspace.settings, None)) as trial:
+        gates, reconciling = measure_gates(labelled, trial), measure_reconciling(labelled, trial, limit)
+        judge, spent = trial.judge.name, trial.spent
+    return f"Judge: {judge}\n{gates.render()}\n\n{reconciling.render()}", Evaluation(
+        set=labelled.name,
+        judge=judge,
+        outcome="complete",
+        sessions=len(labelled.sessions),
+        true_kept=gates.true_kept.rate,
+        wrong_passed=gates.wrong_passed.rate,
+        gates=gates.by_kind(),
+        reconcile=reconciling,
+        spent_usd=money.to_dollars(spent),
+    )
 
 
 def measure_gates(labelled: LabelledSet, trial: Trial, *, sample: bool = False) -> GateResults:

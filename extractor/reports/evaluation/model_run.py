@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from extractor.llm.choice import choose_judge, choose_model
 from extractor.memory import store
 from extractor.reports.evaluation.gates import GateResults, measure_gates
 from extractor.reports.evaluation.labelled import LabelledSet, Message, Session
-from extractor.reports.evaluation.scoring import Score, score, with_misses
+from extractor.reports.evaluation.scoring import Evaluation, Score, score, with_misses
 from extractor.reports.evaluation.trial import open_trial
 
 _HEADER_LINES = 1
@@ -39,21 +39,28 @@ class ModelRun:
     seconds: float
     gates: GateResults | None  # None if the money or the model gave out
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "set": self.labelled.name,
-            "model": self.report.model,
-            "judge": self.report.judge,
-            "true_kept": self.gates and self.gates.true_kept.rate,
-            "wrong_passed": self.gates and self.gates.wrong_passed.rate,
-            "outcome": self.report.outcome,
-            "sessions": len(self.labelled.sessions),
-            "sessions_processed": self.report.sessions_processed,
-            **self.score.to_json(),
-            "waiting": [fact.to_json() for fact in self.waiting],
-            "spent_usd": self.report.spent_usd,
-            "seconds": round(self.seconds, 1),
-        }
+    def evaluation(self) -> Evaluation:
+        score = self.score
+        return Evaluation(
+            set=self.labelled.name,
+            model=self.report.model,
+            judge=self.report.judge,
+            true_kept=self.gates.true_kept.rate if self.gates else None,
+            wrong_passed=self.gates.wrong_passed.rate if self.gates else None,
+            outcome=self.report.outcome,
+            sessions=len(self.labelled.sessions),
+            sessions_processed=self.report.sessions_processed,
+            recall=score.recall.rate,
+            precision=score.precision.rate,
+            trap_rate=score.trap_rate.rate,
+            citation_accuracy=score.citation_accuracy.rate,
+            counts={name: asdict(share) for name, share in score.shares().items()},
+            confidence=score.spread(),
+            misses=score.misses,
+            waiting=self.waiting,
+            spent_usd=self.report.spent_usd,
+            seconds=round(self.seconds, 1),
+        )
 
     def render(self) -> str:
         offered = count(len(self.labelled.sessions), "session")

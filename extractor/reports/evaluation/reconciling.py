@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 from typing import Any, Literal, NamedTuple
 
 from extractor.core import records
-from extractor.core.records import Rejection, Turn
+from extractor.core.records import Record, Rejection, Turn
 from extractor.memory import store
 from extractor.reports.evaluation.labelled import SETS, LabelledSet, load, read_session
 from extractor.reports.evaluation.scoring import Miss, Share, with_misses
@@ -45,35 +45,31 @@ class Pair:
 
 
 @dataclass(slots=True)
-class Tally:
-    shares: dict[str, Share] = field(default_factory=lambda: {name: Share() for name in _MEASURES})
+class Tally(Record):
+    replacements_marked: Share = field(default_factory=Share)
+    repeats_folded: Share = field(default_factory=Share)
+    wrongly_marked: Share = field(default_factory=Share)
+    wrongly_folded: Share = field(default_factory=Share)
     misses: list[Miss] = field(default_factory=list)
+
+    @property
+    def shares(self) -> dict[str, Share]:
+        return {name: getattr(self, name) for name in _MEASURES}
 
     def count(self, name: str, happened: bool, label: str, text: str) -> None:
         self.shares[name].add(happened)
         if happened != _MEASURES[name].wanted:
             self.misses.append(Miss(_MEASURES[name].miss, label, text))
 
-    def to_json(self) -> dict[str, Any]:
-        shares = {name: share.to_json() for name, share in self.shares.items()}
-        return {**shares, "misses": [asdict(miss) for miss in self.misses]}
-
     def lines(self) -> list[str]:
         return [f"  {_MEASURES[name].title}: {share}" for name, share in self.shares.items()]
 
 
 @dataclass(frozen=True, slots=True)
-class Reconciling:
+class Reconciling(Record):
     conversations: Tally
     pairs: Tally
     disproved_kept: Share
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "conversations": self.conversations.to_json(),
-            "pairs": self.pairs.to_json(),
-            "disproved_kept": self.disproved_kept.to_json(),
-        }
 
     def render(self) -> str:
         misses = [*self.conversations.misses, *self.pairs.misses]

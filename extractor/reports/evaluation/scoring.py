@@ -1,16 +1,17 @@
 """Holds the facts that a run wrote against the labels."""
 
 import statistics
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-from extractor.core.records import Citation, Fact, Rejection
+from extractor.core.records import Citation, Fact, Record, Rejection
 from extractor.reports.evaluation.labelled import LabelledFact, Session, wording
 
 
 @dataclass(slots=True)
-class Share:
+class Share(Record):
+    JSON_KEYS = ("rate", "count", "of")
+
     count: int = 0
     of: int = 0
 
@@ -23,15 +24,12 @@ class Share:
     def rate(self) -> float | None:
         return round(self.count / self.of, 4) if self.of else None
 
-    def to_json(self) -> dict[str, Any]:
-        return {"rate": self.rate, "count": self.count, "of": self.of}
-
     def __str__(self) -> str:
         return f"{self.count / self.of:.1%} ({self.count} of {self.of})" if self.of else "none to count"
 
 
 @dataclass(frozen=True, slots=True)
-class Miss:
+class Miss(Record):
     kind: str
     label: str  # the id of a labelled fact, case or session
     text: str
@@ -53,27 +51,45 @@ class Score:
     confidences: list[float] = field(default_factory=list)
     misses: list[Miss] = field(default_factory=list)
 
-    def _shares(self) -> dict[str, Share]:
+    def shares(self) -> dict[str, Share]:
         return {name: getattr(self, name) for name in ("recall", "precision", "trap_rate", "citation_accuracy")}
 
-    def _spread(self) -> dict[str, float] | None:
+    def spread(self) -> dict[str, float] | None:
         if not (scores := self.confidences):
             return None
         return {"min": min(scores), "max": max(scores), "std": round(statistics.pstdev(scores), 4)}
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            **{name: share.rate for name, share in self._shares().items()},
-            "counts": {name: asdict(share) for name, share in self._shares().items()},
-            "confidence": self._spread(),
-            "misses": [asdict(miss) for miss in self.misses],
-        }
-
     def lines(self) -> list[str]:
-        spread = self._spread()
+        spread = self.spread()
         shown = "{min:.2f} - {max:.2f}, standard deviation {std:.3f}".format(**spread) if spread else "none"
-        shares = (f"{name.replace('_', ' ').capitalize()}: {share}" for name, share in self._shares().items())
+        shares = (f"{name.replace('_', ' ').capitalize()}: {share}" for name, share in self.shares().items())
         return [*shares, f"Confidence: {shown}"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evaluation(Record):
+    """What `eval` reports, for a model or for the gates alone."""
+
+    judge: str | None = None
+    true_kept: float | None = None
+    wrong_passed: float | None = None
+    set: str | None = None
+    model: str | None = None
+    outcome: str | None = None
+    recall: float | None = None
+    precision: float | None = None
+    trap_rate: float | None = None
+    citation_accuracy: float | None = None
+    counts: dict[str, dict[str, int]] | None = None
+    confidence: dict[str, float] | None = None
+    seconds: float | None = None
+    gates: Mapping[str, object] | None = None
+    reconcile: Record | None = None
+    sessions: int = 0
+    sessions_processed: int = 0
+    misses: Sequence[Miss] = ()
+    waiting: Sequence[Fact] = ()
+    spent_usd: float = 0.0
 
 
 def score(sessions: Sequence[Session], facts: Sequence[Fact], rejected: Sequence[Rejection]) -> Score:

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import sqlite3
 from collections import Counter
+from dataclasses import dataclass
 from datetime import date, timedelta
 from importlib import resources
 from pathlib import Path
@@ -13,7 +14,7 @@ import jinja2
 
 from extractor.core import clock, files, money
 from extractor.core.errors import UsageError
-from extractor.core.records import Gate
+from extractor.core.records import Fact, Gate
 from extractor.core.settings_file import SETTINGS_NAME
 from extractor.core.terminal import printable
 from extractor.core.workspace import Workspace
@@ -29,6 +30,39 @@ _DAYS, _WEEKS = 30, 12
 _STEP, _LOWEST = 5, 50  # of the confidence histogram, in hundredths; the gates let nothing lower through
 
 
+class Bar(NamedTuple):
+    label: str
+    value: int
+    shown: str
+
+
+class Chart(NamedTuple):
+    title: str
+    caption: str
+    bars: list[Bar]
+    limit: Bar | None = None  # drawn as a line
+    sideways: bool = False
+
+    @property
+    def top(self) -> Bar:
+        return max([*self.bars, *filter(None, [self.limit])], key=lambda bar: bar.value)
+
+    def percent(self, bar: Bar) -> float:
+        return round(100 * bar.value / self.top.value, 1) if self.top.value else 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _ListedFact(Fact):
+    """As page.js reads it."""
+
+    JSON_KEYS = (*Fact.JSON_KEYS, "cited", "surfaced", "flagged", "quotes")
+
+    cited: int
+    surfaced: int
+    flagged: bool
+    quotes: list[tuple[str, str, str]]
+
+
 def write_page(workspace: Workspace, db: sqlite3.Connection, metrics: Metrics, problems: list[str], path: Path) -> None:
     _check_path(workspace, path)
     templates = jinja2.Environment(
@@ -39,7 +73,7 @@ def write_page(workspace: Workspace, db: sqlite3.Connection, metrics: Metrics, p
     html = templates.from_string(_asset("page.html")).render(
         metrics=metrics,
         problems=problems,
-        charts=charts(metrics.tally),
+        charts=_charts(metrics.tally),
         facts=_facts(db, metrics),
         report=report,
         spent=money.show(metrics.spent),
@@ -66,39 +100,19 @@ def _facts(db: sqlite3.Connection, metrics: Metrics) -> list[dict[str, Any]]:
     tally = metrics.tally
     surfaced = Counter(each.fact_id for each in tally.surfaced)
     return [
-        fact.to_json()
-        | {
-            "cited": metrics.citations[fact.id],
-            "surfaced": surfaced[fact.id],
-            "flagged": fact.id in tally.flagged,
-            "quotes": [(each.source, each.role, each.quote) for each in store.evidence(db, fact.id)[:_MOST_QUOTES]],
-        }
+        _ListedFact(
+            fact.id,
+            **store.fields_of(fact),
+            cited=metrics.citations[fact.id],
+            surfaced=surfaced[fact.id],
+            flagged=fact.id in tally.flagged,
+            quotes=[(each.source, each.role, each.quote) for each in store.evidence(db, fact.id)[:_MOST_QUOTES]],
+        ).to_json()
         for fact in sorted(tally.facts, key=lambda fact: fact.day)[::-1]
     ]
 
 
-class Bar(NamedTuple):
-    label: str
-    value: int
-    shown: str
-
-
-class Chart(NamedTuple):
-    title: str
-    caption: str
-    bars: list[Bar]
-    limit: Bar | None = None  # drawn as a line
-    sideways: bool = False
-
-    @property
-    def top(self) -> Bar:
-        return max([*self.bars, *filter(None, [self.limit])], key=lambda bar: bar.value)
-
-    def percent(self, bar: Bar) -> float:
-        return round(100 * bar.value / self.top.value, 1) if self.top.value else 0
-
-
-def charts(tally: Tally) -> list[Chart]:
+def _charts(tally: Tally) -> list[Chart]:
     return [_spend(tally), _facts_by_day(tally), _confidence(tally), _citations(tally), _rejections(tally)]
 
 

@@ -1,12 +1,14 @@
 """The metrics as text and as JSON."""
 
 import sqlite3
+from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from pathlib import Path
 
 from extractor.core import money
-from extractor.core.records import Fact
+from extractor.core.records import Fact, Record
 from extractor.core.workspace import Workspace
+from extractor.memory import store
 from extractor.recall import counting
 from extractor.reports.metrics.measures import RETIRE_COMMAND, Measure, Metrics
 from extractor.reports.metrics.tally import take_tally
@@ -18,41 +20,87 @@ _MOST_SHOWN, _MOST_IN_JSON = 5, 100
 _COST_PLACES = 4
 
 
+@dataclass(frozen=True, slots=True)
+class Target(Record):
+    target: float
+    met: bool | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CitedFact(Fact):
+    JSON_KEYS = (*Fact.JSON_KEYS, "citations")
+
+    citations: int
+
+
+@dataclass(frozen=True, slots=True)
+class Figures(Record):
+    facts_per_cycle: float | None
+    confidence_std: float | None
+    scaffolding_ratio: float | None
+    citations_per_week: float | None
+    targets: dict[str, Target]
+    verdict: str
+    reason: str
+    retire_command: str | None
+    as_of: date
+    html: Path | None
+    cycles: int
+    facts_written: int
+    confidence_bands: dict[str, int]
+    rechecked: int
+    thrown_out: int
+    rejected_by_gate: dict[str, int]
+    citations: int
+    surfaced: int
+    surfaced_per_week: float
+    days_without_citation: int
+    never_cited_count: int
+    spent_usd: float
+    cost_per_fact_usd: float | None
+    cost_per_citation_usd: float | None
+    flagged: list[str]
+    most_cited: list[CitedFact]
+    never_cited: list[Fact]
+
+
 def read_metrics(workspace: Workspace, db: sqlite3.Connection, as_of: date) -> tuple[Metrics, list[str]]:
     """Also returns the problems in reading the transcripts, behind which citations may hide."""
     problems = counting.bring_up_to_date(workspace, db)
     return Metrics(take_tally(db, workspace.settings, as_of)), problems
 
 
-def to_json(metrics: Metrics) -> dict[str, Any]:
+def figures(metrics: Metrics, html: Path | None = None) -> Figures:
     tally = metrics.tally
-    return {
+    return Figures(
         **{each.key: each.value for each in metrics.measures},
-        "surfaced_per_week": metrics.surfaced_per_week,
-        "verdict": metrics.verdict,
-        "reason": metrics.reason,
-        "retire_command": RETIRE_COMMAND if metrics.verdict == "retire" else None,
-        "as_of": tally.as_of.isoformat(),
-        "targets": {each.key: {"target": each.target, "met": each.met} for each in metrics.measures},
-        "cycles": len(tally.cycles),
-        "facts_written": len(tally.written),
-        "confidence_bands": metrics.bands,
-        "rechecked": tally.rechecked,
-        "flagged": sorted(tally.flagged),
-        "thrown_out": len(tally.thrown_out),
-        "rejected_by_gate": dict(tally.rejections.most_common()),
-        "citations": len(tally.cited),
-        "surfaced": len(tally.surfaced),
-        "days_without_citation": metrics.days_without_citation,
-        "spent_usd": money.to_dollars(metrics.spent),
-        "cost_per_fact_usd": _dollars(metrics.cost_per_fact),
-        "cost_per_citation_usd": _dollars(metrics.cost_per_citation),
-        "most_cited": [
-            fact.to_json() | {"citations": metrics.citations[fact.id]} for fact in metrics.most_cited[:_MOST_IN_JSON]
+        surfaced_per_week=metrics.surfaced_per_week,
+        verdict=metrics.verdict,
+        reason=metrics.reason,
+        retire_command=RETIRE_COMMAND if metrics.verdict == "retire" else None,
+        as_of=tally.as_of,
+        targets={each.key: Target(each.target, each.met) for each in metrics.measures},
+        cycles=len(tally.cycles),
+        facts_written=len(tally.written),
+        confidence_bands=metrics.bands,
+        rechecked=tally.rechecked,
+        flagged=sorted(tally.flagged),
+        thrown_out=len(tally.thrown_out),
+        rejected_by_gate=dict(tally.rejections.most_common()),
+        citations=len(tally.cited),
+        surfaced=len(tally.surfaced),
+        days_without_citation=metrics.days_without_citation,
+        spent_usd=money.to_dollars(metrics.spent),
+        cost_per_fact_usd=_dollars(metrics.cost_per_fact),
+        cost_per_citation_usd=_dollars(metrics.cost_per_citation),
+        most_cited=[
+            CitedFact(fact.id, **store.fields_of(fact), citations=metrics.citations[fact.id])
+            for fact in metrics.most_cited[:_MOST_IN_JSON]
         ],
-        "never_cited": [fact.to_json() for fact in metrics.never_cited[:_MOST_IN_JSON]],
-        "never_cited_count": len(metrics.never_cited),
-    }
+        never_cited=metrics.never_cited[:_MOST_IN_JSON],
+        never_cited_count=len(metrics.never_cited),
+        html=html,
+    )
 
 
 def render(metrics: Metrics) -> str:
