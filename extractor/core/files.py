@@ -1,6 +1,7 @@
 """Reading text as people save it, and replacing a file without ever leaving half of one."""
 
 import codecs
+import json
 import os
 import re
 import stat
@@ -48,12 +49,14 @@ def sniff_encoding(head: bytes) -> tuple[str, bytes]:
 
 def decode(data: bytes, name: str) -> str:
     """The text of a user's file, with plain newlines."""
-    encoding, mark = sniff_encoding(data)
+    encoding = json.detect_encoding(data)
     try:
-        text = data[len(mark) :].decode(encoding)
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = error.object[: error.start].decode(encoding).count("\n") + 1
-        raise UsageError(f"{name}, line {line}: the text is not valid {encoding}. Save the file as UTF-8.") from error
+        line = error.object[: error.start].decode(error.encoding).count("\n") + 1
+        raise UsageError(
+            f"{name}, line {line}: the text is not valid {error.encoding}. Save the file as UTF-8."
+        ) from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -98,52 +101,11 @@ def drafted(path: Path, data: bytes | Iterable[bytes], *, mode: int = 0o666) -> 
         draft.unlink(missing_ok=True)
 
 
-def draft_name(target: Path) -> Path:
-    """A name by which a later run knows the file for ours, and clears it away if this process has died."""
-    return target.with_name(f".{target.name}.{os.getpid()}.extractor.tmp")
-
-
-def make_private_folder(folder: Path) -> Path:
-    """A folder that other users and git both stay out of."""
-    ignore = folder / ".gitignore"
-    if not ignore.exists() or not ignore.stat().st_size:  # a kill or a full disk leaves it empty
-        folder.mkdir(parents=True, exist_ok=True)
-        folder.chmod(0o700)
-        ignore.write_text("*\n", encoding="utf-8")
-    clear_abandoned_drafts(folder)
-    return folder
-
-
-def clear_abandoned_drafts(folder: Path) -> None:
-    """Delete the drafts of processes that were killed. They may hold text that has been forgotten since."""
-    for path in folder.glob(".*.tmp"):
-        if (draft := _DRAFT_ENDING.search(path.name)) and not _is_running(int(draft["pid"])):
-            with suppress(OSError):  # not ours to delete, or another run was quicker
-                path.unlink()
-
-
-def _is_running(pid: int) -> bool:
-    if os.name == "nt":
-        return False  # there `kill` would end the process, and a draft that is open cannot be deleted anyway
-    try:
-        os.kill(pid, 0)
-    except OSError as error:
-        return not isinstance(error, ProcessLookupError)
-    return True
-
-
-def _sync_folder(folder: Path) -> None:
-    """Or a power cut could lose a rename and keep our record of it."""
-    with suppress(OSError):  # Windows and some network drives cannot
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
 def exchange(draft: Path, target: Path) -> None:
-    """Both paths are absolute, and either file may be absent. `target` never holds half of a file."""
+    """Put a draft in place by trading places, so that whatever it displaces can still be looked at.
+
+    Both paths are absolute, and either file may be absent. `target` never holds half of a file.
+    """
     if not draft.exists():
         if target.exists():
             target.replace(draft)
@@ -192,3 +154,47 @@ def _exchange_by_renames(draft: Path, target: Path) -> None:
         spare.replace(draft)
     finally:
         spare.unlink(missing_ok=True)
+
+
+def draft_name(target: Path) -> Path:
+    """A name by which a later run knows the file for ours, and clears it away if this process has died."""
+    return target.with_name(f".{target.name}.{os.getpid()}.extractor.tmp")
+
+
+def make_private_folder(folder: Path) -> Path:
+    """A folder that other users and git both stay out of."""
+    ignore = folder / ".gitignore"
+    if not ignore.exists() or not ignore.stat().st_size:  # a kill or a full disk leaves it empty
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(0o700)
+        ignore.write_text("*\n", encoding="utf-8")
+    clear_abandoned_drafts(folder)
+    return folder
+
+
+def clear_abandoned_drafts(folder: Path) -> None:
+    """Delete the drafts of processes that were killed. They may hold text that has been forgotten since."""
+    for path in folder.glob(".*.tmp"):
+        if (draft := _DRAFT_ENDING.search(path.name)) and not _is_running(int(draft["pid"])):
+            with suppress(OSError):  # not ours to delete, or another run was quicker
+                path.unlink()
+
+
+def _is_running(pid: int) -> bool:
+    if os.name == "nt":
+        return False  # there `kill` would end the process, and a draft that is open cannot be deleted anyway
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True
+
+
+def _sync_folder(folder: Path) -> None:
+    """Or a power cut could lose a rename and keep our record of it."""
+    with suppress(OSError):  # Windows and some network drives cannot
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -5,7 +5,7 @@ import os
 import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from extractor.core import clock
@@ -62,23 +62,6 @@ def history(db: sqlite3.Connection, command: str | None = None, limit: int = -1)
         )
         for row in rows
     ]
-
-
-def compact(db: sqlite3.Connection, *, idle_days: int, error_days: int) -> None:
-    """Drop old records of runs that did nothing, and older ones of those with errors or gaps.
-
-    A run that changed the memory stays, for undo. So does each command's first, from which missed nights are counted.
-    """
-    idle, troubled = (clock.stamp(clock.now() - timedelta(days=days)) for days in (idle_days, error_days))
-    db.execute(
-        """DELETE FROM runs
-           WHERE CASE WHEN outcome IS NULL OR errors != '[]' OR json_array_length(details, '$.missed')
-                           OR json_extract(details, '$.decay.new_findings') THEN started_at < :troubled
-                      ELSE not_activity_reason IS NOT NULL AND started_at < :idle END
-           AND NOT EXISTS (SELECT 1 FROM changes WHERE run = runs.id)
-           AND rowid NOT IN (SELECT min(rowid) FROM runs GROUP BY command)""",
-        {"idle": idle, "troubled": troubled},
-    )
 
 
 def first_start(db: sqlite3.Connection, command: str) -> datetime | None:

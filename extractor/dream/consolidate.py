@@ -34,13 +34,13 @@ def consolidate(night: Night, asker: Asker) -> str | None:
     """Returns why the step, or a part of it, was skipped. So do the other steps."""
     if not (answer := asker.stored(STEP)):
         suggested = [[step.fact for step in item.steps] for item in proposals.suggested_merges(night.db)]
-        suggested = [group for group in suggested if night.hidden.isdisjoint(fact.id for fact in group)]
-        if not (set(night.signals.changed) - night.hidden or suggested or night.plan.force):
+        suggested = [group for group in suggested if night.excluded.isdisjoint(fact.id for fact in group)]
+        if not (set(night.signals.changed) - night.excluded or suggested or night.plan.force):
             return "no fact has changed since the last dream"
         if len(list(islice(_newest_first(night), 2))) < 2:
             return "there are fewer than two current facts"
         if asker.is_embedded:
-            return merge_pairs(night, asker, suggested, _newest_first(night) if night.plan.force else _changed(night))
+            return _merge_pairs(night, asker, suggested, _newest_first(night) if night.plan.force else _changed(night))
         answer = _ask(night, asker, suggested)
     if answer:
         _apply(asker, answer)
@@ -80,23 +80,25 @@ def _apply(asker: Asker, answer: Answer) -> None:
 
 
 def _changed(night: Night) -> Iterator[Fact]:
-    ids = (id for id in night.signals.changed if id not in night.hidden)
+    ids = (id for id in night.signals.changed if id not in night.excluded)
     return (fact for id in ids if (fact := store.get(night.db, id)) and _is_current(fact))
 
 
 def _newest_first(night: Night) -> Iterator[Fact]:
-    query = "SELECT * FROM facts WHERE status = 'active' AND origin != 'synthesis' ORDER BY number DESC"
-    return (store.fact_from_row(row) for row in night.db.execute(query).fetchall() if row["id"] not in night.hidden)
+    return (fact for fact in store.newest_current(night.db) if fact.id not in night.excluded)
 
 
 def _is_current(fact: Fact) -> bool:
     return fact.status == "active" and fact.origin != "synthesis"
 
 
-def merge_pairs(night: Night, asker: Asker, suggested: Sequence[Sequence[Fact]], facts: Iterable[Fact]) -> str:
+# The embedded model cannot read a memory, so with it code finds likely pairs, and the judge decides.
+
+
+def _merge_pairs(night: Night, asker: Asker, suggested: Sequence[Sequence[Fact]], facts: Iterable[Fact]) -> str:
     chosen = list(islice(chain(suggested, _likely_pairs(night, facts)), _MOST_PAIRS))
     if night.plan.dry_run:
-        night.report.previews.append(f"consolidate, {count(len(chosen), 'pair')} of facts, to the judge")
+        night.report.would_send.append(f"consolidate, {count(len(chosen), 'pair')} of facts, to the judge")
         return _ONLY_MERGES
     drafts = asker.drafts()
     for pair in chosen:
@@ -113,7 +115,7 @@ def _likely_pairs(night: Night, facts: Iterable[Fact]) -> Iterator[list[Fact]]:
     found: dict[str, tuple[float, list[Fact]]] = {}
     for fact in islice(facts, _MOST_PAIRED):
         for other in word_index.nearest(night.db, fact.statement, [fact.scope], _PAIR_NEIGHBOURS):
-            if other.id in night.hidden:
+            if other.id in night.excluded:
                 continue
             pair = sorted((fact, other), key=lambda each: (each.day, each.id))
             score = likeness(*(set(terms(each.statement)) for each in pair))

@@ -1,8 +1,12 @@
-"""Rates every fact's freshness, and moves its standing towards that rating once a day. It uses no model."""
+"""Decay, the step that uses no model.
+
+It acts on replaced facts, rates every fact's freshness, moves its standing towards that rating once a day, and writes
+what needs a person into the gap map.
+"""
 
 import shlex
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta, tzinfo
 from itertools import groupby
@@ -10,17 +14,19 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from extractor.core import files
+from extractor.core.database import transaction
 from extractor.core.records import Evidence, Fact
-from extractor.core.settings import ARCHIVE, SYNTHESIS, TEMPORAL_UPDATE, DreamSettings, Settings
+from extractor.core.settings import ARCHIVE, TEMPORAL_UPDATE, DreamSettings, Settings
 from extractor.core.workspace import Workspace
 from extractor.dream.night import Night
-from extractor.dream.report import GAP_MAP, STALENESS_MAP, Operation
-from extractor.memory import store, usage
+from extractor.dream.report import GAP_MAP, STALENESS_MAP, Decayed, Operation, add_to_totals
+from extractor.dream.reverification import compare_cited_turns
+from extractor.memory import proposals, standings, store, usage
 from extractor.memory.markdown.escaping import escape
 from extractor.memory.standings import Freshness
 from extractor.memory.store import IN_FILE
 
-BASES: dict[Freshness, float] = {
+_BASES: dict[Freshness, float] = {
     "FRESH": 1.0,
     "AGING": 0.7,
     "STALE": 0.3,
@@ -29,26 +35,11 @@ BASES: dict[Freshness, float] = {
     "SUPERSEDED": 0.0,
 }
 
-_CACHE_KIB = 65_536  # each fact is looked up by its hash in three tables, which the default cache would thrash
-_FACTS = """
-    SELECT id, subject, predicate, object, scope, origin, status, rule, until, facts.day, confidence, superseded_on,
-        freshness, standing, confirmations.day AS confirmed,
-        (SELECT max(at) FROM evidence WHERE evidence.fact_id = id) AS cited,
-        id IN (SELECT fact_id FROM changed_turns JOIN evidence USING (fact_id, turn_key) WHERE NOT accepted) AS changed,
-        number < (SELECT max(first_number) FROM fact_schemas)
-            AND schema IS NOT (SELECT max(version) FROM fact_schemas) AS outdated
-    FROM facts LEFT JOIN standings ON standings.fact_id = id LEFT JOIN confirmations ON confirmations.fact_id = id
-    WHERE status IN ('active', 'superseded', 'archived') ORDER BY number"""
 
 _ANOTHER_OCCASION = timedelta(hours=12)  # in one session, which can run for months
-_SUPPORTS = """
-    SELECT facts.id, support.fact_id FROM review JOIN review_steps own ON own.item = review.id
-    JOIN facts ON facts.id = own.fact_id AND origin = 'synthesis' AND status = 'active'
-    JOIN review_steps support ON support.item = review.id AND support.fact_id != facts.id
-    WHERE review.kind = ? AND NOT EXISTS (SELECT 1 FROM changes WHERE changes.id = facts.id AND action = 'supersede')"""
 
 Severity = Literal["Critical", "High", "Medium"]
-SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+_SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 
 class Rated(NamedTuple):
@@ -64,18 +55,41 @@ class Rated(NamedTuple):
     outdated: bool  # made under an older fact schema
 
 
-def decay(db: sqlite3.Connection, settings: Settings, today: date) -> tuple[list[Rated], int]:
-    """Call it in a transaction. Returns the facts that have a line, and how many standings took today's step."""
-    db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+class Finding(NamedTuple):
+    severity: Severity
+    kind: str
+    fact: Rated
+    problem: str
+    answer: Literal["confirm", "archive"]  # the `extractor review` action that clears it
+
+
+def decay(night: Night) -> None:
+    db, today = night.db, night.today
+    compare_cited_turns(night.workspace, db, today)
+    with transaction(db):
+        rated, moved = _rate(db, night.workspace.settings, today)
+        findings = _findings(rated, night.settings)
+        new, acted_on = standings.replace_findings(db, {(each.fact.id, each.kind) for each in findings})
+        ratings = dict(Counter(str(fact.freshness) for fact in rated).most_common())
+        decayed = Decayed(len(rated), moved, ratings, len(findings), new, acted_on)
+        add_to_totals(db, today, decayed)
+    night.report.decay = decayed
+    if not night.plan.dry_run:
+        _write_map(night.workspace.private / STALENESS_MAP, _staleness(today, rated, proposals.cross_references(db)))
+        _write_map(night.workspace.private / GAP_MAP, _gaps(night.workspace, today, findings))
+
+
+def _rate(db: sqlite3.Connection, settings: Settings, today: date) -> tuple[list[Rated], int]:
+    """Returns the facts that have a line, and how many standings took today's step."""
     is_new_day = db.execute("INSERT OR IGNORE INTO decay_days VALUES (?, 0, 0, 0)", (today.isoformat(),)).rowcount
     used, rate = days_used(db, settings.timezone), settings.dream.decay_rate
     rated, updates, moved = [], [], 0
-    for row in db.execute(_FACTS):
+    for row in standings.to_rate(db):
         seen = _last_seen(row, used.get(row["id"]), settings.timezone)
         freshness = _freshness(row, today, seen, settings.dream)
         standing = row["confidence"] if row["standing"] is None else row["standing"]
         if is_new_day or row["standing"] is None:
-            standing = round((1 - rate) * standing + rate * BASES[freshness], 6)
+            standing = round((1 - rate) * standing + rate * _BASES[freshness], 6)
             moved += row["status"] in IN_FILE
         if (freshness, standing) != (row["freshness"], row["standing"]):
             updates.append((row["id"], freshness, standing))
@@ -84,7 +98,7 @@ def decay(db: sqlite3.Connection, settings: Settings, today: date) -> tuple[list
             rated.append(
                 Rated(row["id"], row["subject"], statement, row["scope"], freshness, standing, seen, row["outdated"])
             )
-    db.executemany("INSERT OR REPLACE INTO standings VALUES (?, ?, ?)", sorted(updates))
+    standings.save(db, updates)
     return rated, moved
 
 
@@ -116,84 +130,14 @@ def _freshness(row: sqlite3.Row, today: date, seen: date, settings: DreamSetting
     return "AGING" if age < settings.aging_days else "STALE"
 
 
-def mark_undermined(night: Night) -> None:
-    if _undermined(night.db):
-        with night.memory.change(night.run) as editor:
-            marked = [
-                editor.supersede(id, by=support.superseded_by, on=support.superseded_on or night.today)
-                for id, support in _undermined(night.db).items()  # now under the lock
-            ]
-        reason = "a fact that it rests on was replaced"
-        night.report.operations += [Operation(TEMPORAL_UPDATE, "applied", [fact], reason) for fact in marked]
+# Findings: what needs a person, and the answer that settles each case.
 
 
-def archive_confirmed(night: Night) -> None:
-    if _confirmed_as_superseded(night):
-        with night.memory.change(night.run) as editor:
-            archived = [editor.archive(fact.id) for fact in _confirmed_as_superseded(night)]  # now under the lock
-        reason = "its successor was confirmed a second time"
-        night.report.operations += [Operation(ARCHIVE, "applied", [fact], reason) for fact in archived]
-
-
-def _undermined(db: sqlite3.Connection) -> dict[str, Fact]:
-    """For each synthesis, a fact under it that was replaced. Never one whose mark the user has taken back."""
-    supports = db.execute(_SUPPORTS, (SYNTHESIS,)).fetchall()
-    merged = store.merged(db) if supports else {}
-    facts = ((id, store.get(db, store.last_heir(support, merged))) for id, support in supports)
-    return {id: fact for id, fact in facts if fact and fact.superseded_on}
-
-
-def _confirmed_as_superseded(night: Night) -> list[Fact]:
-    """Never a line of the user's, nor one that was archived before and that the user has put back."""
-    db, zone, today = night.db, night.workspace.settings.timezone, night.today
-    rows = db.execute(
-        """SELECT * FROM facts WHERE superseded_by IS NOT NULL AND status = 'superseded' AND origin != 'user'
-           AND NOT EXISTS (SELECT 1 FROM changes WHERE changes.id = facts.id AND action = 'archive')"""
-    ).fetchall()
-    merged, due = store.merged(db), []
-    for fact in map(store.fact_from_row, rows):
-        own = {each.turn_key for each in store.evidence(db, fact.id)}
-        since = [
-            each
-            for each in store.evidence(db, store.last_heir(fact.superseded_by or "", merged))
-            if each.turn_key not in own and (fact.superseded_on or fact.day) <= each.at.astimezone(zone).date() <= today
-        ]
-        if _is_said_twice(since):
-            due.append(fact)
-    return due
-
-
-def _is_said_twice(oldest_first: Sequence[Evidence]) -> bool:
-    sessions = {each.source.rpartition(":")[0] for each in oldest_first}
-    return len(sessions) > 1 or (bool(sessions) and oldest_first[-1].at - oldest_first[0].at >= _ANOTHER_OCCASION)
-
-
-class Finding(NamedTuple):
-    severity: Severity
-    kind: str
-    fact: Rated
-    problem: str
-    answer: Literal["confirm", "archive"]  # the `extractor review` action that clears it
-
-
-def find(rated: Sequence[Rated], settings: DreamSettings) -> list[Finding]:
+def _findings(rated: Sequence[Rated], settings: DreamSettings) -> list[Finding]:
     """Most severe first, and then as in `rated`."""
     current = [fact for fact in rated if fact.freshness != "SUPERSEDED"]
     found = [*(finding for fact in current for finding in _of_fact(fact, settings)), *_of_subjects(current)]
-    return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
-
-
-def track(db: sqlite3.Connection, findings: Sequence[Finding]) -> tuple[int, int]:
-    """Remember the open findings. Returns how many are new, and how many of the earlier ones were acted on."""
-    now = {(finding.fact.id, finding.kind) for finding in findings}
-    before = {(id, kind) for id, kind in db.execute("SELECT fact_id, kind FROM findings")}
-    # A finding may also pass by itself, as when its fact is used again.
-    answered = """SELECT NOT EXISTS (SELECT 1 FROM facts WHERE id = ?1 AND status = 'active')
-                  OR EXISTS (SELECT 1 FROM confirmations WHERE fact_id = ?1)"""
-    acted_on = sum(db.execute(answered, (id,)).fetchone()[0] for id, _ in before - now)
-    db.executemany("DELETE FROM findings WHERE fact_id = ? AND kind = ?", before - now)
-    db.executemany("INSERT INTO findings VALUES (?, ?)", sorted(now - before))
-    return len(now - before), acted_on
+    return sorted(found, key=lambda finding: _SEVERITIES.index(finding.severity))
 
 
 def _of_fact(fact: Rated, settings: DreamSettings) -> Iterator[Finding]:
@@ -220,15 +164,7 @@ def _of_subjects(current: Sequence[Rated]) -> Iterator[Finding]:
             yield Finding("Medium", "COVERAGE_GAP", max(facts, key=lambda fact: fact.seen), problem, "confirm")
 
 
-def write_maps(
-    workspace: Workspace,
-    today: date,
-    rated: Sequence[Rated],
-    findings: Sequence[Finding],
-    related: Mapping[str, Sequence[str]],
-) -> None:
-    _write_map(workspace.private / STALENESS_MAP, _staleness(today, rated, related))
-    _write_map(workspace.private / GAP_MAP, _gaps(workspace, today, findings))
+# The maps. A fact's words stand only on lines that also hold its id, so that `forget` finds them.
 
 
 def _write_map(path: Path, lines: Iterable[str]) -> None:
@@ -240,7 +176,7 @@ def _write_map(path: Path, lines: Iterable[str]) -> None:
 def _staleness(today: date, rated: Sequence[Rated], related: Mapping[str, Sequence[str]]) -> Iterator[str]:
     yield f"# Staleness map\n\nEvery fact in learned.md as of {today}, worst first.\n"
     yield "| Id | Freshness | Standing | Last said or used | Fact | Related |\n|---|---|---|---|---|---|"
-    for fact in sorted(rated, key=lambda fact: (BASES[fact.freshness], fact.standing, fact.seen)):
+    for fact in sorted(rated, key=lambda fact: (_BASES[fact.freshness], fact.standing, fact.seen)):
         text, others = escape(fact.statement), " ".join(related.get(fact.id, ()))
         yield f"| {fact.id} | {fact.freshness} | {fact.standing:.2f} | {fact.seen} | {text} | {others} |"
 
@@ -257,3 +193,55 @@ def _gaps(workspace: Workspace, today: date, findings: Sequence[Finding]) -> Ite
         for _, kind, fact, problem, answer in group:
             yield f"- {kind} {fact.id}: {escape(fact.statement)}\n  {problem}"
             yield f"  **Action**: `extractor review {answer} {fact.id} --workspace {where}`"
+
+
+# What follows from a fact's having been replaced.
+
+
+def mark_undermined(night: Night) -> None:
+    """A synthesis holds only while the facts that it was drawn from do."""
+    if _undermined(night.db):
+        with night.memory.change(night.run) as editor:
+            marked = [
+                editor.supersede(id, by=support.superseded_by, on=support.superseded_on or night.today)
+                for id, support in _undermined(night.db).items()  # now under the lock
+            ]
+        reason = "a fact that it rests on was replaced"
+        night.report.operations += [Operation(TEMPORAL_UPDATE, "applied", [fact], reason) for fact in marked]
+
+
+def archive_confirmed(night: Night) -> None:
+    """The first contradiction only marks a line. It leaves once its successor has been said again, independently."""
+    if _confirmed_as_superseded(night):
+        with night.memory.change(night.run) as editor:
+            archived = [editor.archive(fact.id) for fact in _confirmed_as_superseded(night)]  # now under the lock
+        reason = "its successor was confirmed a second time"
+        night.report.operations += [Operation(ARCHIVE, "applied", [fact], reason) for fact in archived]
+
+
+def _undermined(db: sqlite3.Connection) -> dict[str, Fact]:
+    """For each synthesis, a fact under it that was replaced."""
+    supports = proposals.synthesis_supports(db)
+    merged = store.merged(db) if supports else {}
+    facts = ((id, store.get(db, store.last_heir(support, merged))) for id, support in supports)
+    return {id: fact for id, fact in facts if fact and fact.superseded_on}
+
+
+def _confirmed_as_superseded(night: Night) -> list[Fact]:
+    db, zone, today = night.db, night.workspace.settings.timezone, night.today
+    merged, due = store.merged(db), []
+    for fact in standings.replaced(db):
+        own = {each.turn_key for each in store.evidence(db, fact.id)}
+        since = [
+            each
+            for each in store.evidence(db, store.last_heir(fact.superseded_by or "", merged))
+            if each.turn_key not in own and (fact.superseded_on or fact.day) <= each.at.astimezone(zone).date() <= today
+        ]
+        if _is_said_twice(since):
+            due.append(fact)
+    return due
+
+
+def _is_said_twice(oldest_first: Sequence[Evidence]) -> bool:
+    sessions = {each.source.rpartition(":")[0] for each in oldest_first}
+    return len(sessions) > 1 or (bool(sessions) and oldest_first[-1].at - oldest_first[0].at >= _ANOTHER_OCCASION)

@@ -1,7 +1,6 @@
 """A dream: decay on every call, and the model steps when the gates allow."""
 
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 
@@ -10,11 +9,10 @@ from extractor.core import clock, database, locks, runs
 from extractor.core.errors import FAILURES, explain, noting_failure
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.dream.decay import archive_confirmed, decay, find, mark_undermined, track, write_maps
+from extractor.dream.decay import archive_confirmed, decay, mark_undermined
 from extractor.dream.night import Night, Plan, asleep_since, finish_dream, is_recent, read_signals
-from extractor.dream.report import ALREADY_RUNNING, COMMAND, Decayed, Report, add_to_totals, write_log
-from extractor.dream.reverification import compare_cited_turns
-from extractor.memory import proposals
+from extractor.dream.report import ALREADY_RUNNING, COMMAND, Report, write_log
+from extractor.memory import changes, proposals
 from extractor.memory.memory import Memory
 
 _DREAM_LOCK = "dream"  # held beside the run lock, to tell a dream from an extraction
@@ -60,34 +58,20 @@ def _dream(night: Night) -> None:
         mark_undermined(night)
         archive_confirmed(night)
     with night.counting_errors("decay"):
-        _decay(night)
-    if report.decayed and not report.decayed.facts:
+        decay(night)
+    if report.decay and not report.decay.facts:
         report.why_not = "the memory is empty"
     elif not plan.no_model:
         _pass_gates(night)
-    elif report.decayed and not report.decayed.moved:
+    elif report.decay and not report.decay.moved:
         report.why_not = f"every standing has had its step for {night.today}"
-
-
-def _decay(night: Night) -> None:
-    db, today = night.db, night.today
-    compare_cited_turns(night.workspace, db, today)
-    with database.transaction(db):
-        rated, moved = decay(db, night.workspace.settings, today)
-        found = find(rated, night.settings)
-        ratings = dict(Counter(str(fact.freshness) for fact in rated).most_common())
-        decayed = Decayed(len(rated), moved, ratings, len(found), *track(db, found))
-        add_to_totals(db, today, decayed)
-    night.report.decayed = decayed
-    if not night.plan.dry_run:
-        write_maps(night.workspace, today, rated, found, proposals.cross_references(db))
 
 
 def _pass_gates(night: Night) -> None:
     with _holding(night, _DREAM_LOCK) as is_only_dream:
         if not is_only_dream:
             return
-        night.report.why_not = None if night.plan.force else first_shut(night)
+        night.report.why_not = None if night.plan.force else _first_shut_gate(night)
         if night.report.why_not:
             return
         with _holding(night, locks.RUN) as is_only_job:
@@ -97,34 +81,8 @@ def _pass_gates(night: Night) -> None:
                 run_model_steps(night)
 
 
-@contextmanager
-def _holding(night: Night, lock: str) -> Iterator[bool]:
-    """Yields whether the lock was free, and reports the dream as skipped if not. A dry run takes none."""
-    with nullcontext(True) if night.plan.dry_run else locks.if_free(night.workspace, lock) as is_free:
-        if not is_free:
-            night.report.stopped, night.report.why_not = "skipped", ALREADY_RUNNING
-        yield is_free
-
-
-def _finish(night: Night) -> None:
-    db, report = night.db, night.report
-    if proposals.is_held(db, night.run):
-        for operation in report.operations:
-            if operation.state == "applied" and operation.kind not in (
-                proposals.CROSS_REFERENCE,
-                proposals.SUGGEST_MERGE,
-            ):
-                operation.state = "held"
-    reason = report.not_activity_reason
-    runs.finish(
-        db, night.run, report.outcome, not_activity_reason=reason, errors=report.errors, details=report.details()
-    )
-    if report.decayed and not night.plan.dry_run:
-        runs.compact(db, idle_days=night.settings.idle_record_days, error_days=night.settings.error_record_days)
-        write_log(night.workspace, db)
-
-
-def first_shut(night: Night) -> str | None:
+def _first_shut_gate(night: Night) -> str | None:
+    """Each gate returns why the model steps may not run, if they may not."""
     return _time_gate(night) or _activity_gate(night) or _queue_gate(night)
 
 
@@ -151,3 +109,32 @@ def _queue_gate(night: Night) -> str | None:
     if not night.plan.dry_run and any(locks.is_held(night.workspace, lock) for lock in (locks.RUN, locks.QUEUE)):
         return "queue gate: an extraction is running or waiting"
     return None
+
+
+@contextmanager
+def _holding(night: Night, lock: str) -> Iterator[bool]:
+    """Yields whether the lock was free, and reports the dream as skipped if not. A dry run takes none."""
+    with nullcontext(True) if night.plan.dry_run else locks.if_free(night.workspace, lock) as is_free:
+        if not is_free:
+            night.report.stopped, night.report.why_not = "skipped", ALREADY_RUNNING
+        yield is_free
+
+
+def _finish(night: Night) -> None:
+    db, report = night.db, night.report
+    if proposals.is_held(db, night.run):
+        for operation in report.operations:
+            if operation.state == "applied" and operation.kind not in (
+                proposals.CROSS_REFERENCE,
+                proposals.SUGGEST_MERGE,
+            ):
+                operation.state = "held"
+    reason = report.not_activity_reason
+    runs.finish(
+        db, night.run, report.outcome, not_activity_reason=reason, errors=report.errors, details=report.details()
+    )
+    if report.decay and not night.plan.dry_run:
+        changes.drop_idle_runs(
+            db, idle_days=night.settings.idle_record_days, error_days=night.settings.error_record_days
+        )
+        write_log(night.workspace, db)

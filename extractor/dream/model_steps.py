@@ -3,11 +3,10 @@
 from extractor.budget.ledger import Ledger
 from extractor.core import locks
 from extractor.dream import consolidate, prune, synthesize
-from extractor.dream.asking import Asker, TimedOut
+from extractor.dream.asking import Asker, TimedClient, TimedOut
 from extractor.dream.night import Night, is_finished
 from extractor.dream.report import COMMAND
 from extractor.llm import answers
-from extractor.llm.ask import Client
 from extractor.llm.choice import choose_judge, choose_model
 from extractor.llm.protocol import ModelUnavailable
 from extractor.verify.judge import open_judge
@@ -24,7 +23,7 @@ def run_model_steps(night: Night) -> None:
     limit = int(workspace.settings.cap * night.settings.budget_share)
     try:
         with (
-            Client(workspace, model, night.run, limit=limit) as client,
+            TimedClient(night, model, limit) as client,
             open_judge(workspace, judge_model, night.run, purpose=COMMAND, limit=limit) as judge,
         ):
             _take_steps(night, Asker(night, client, judge))
@@ -36,7 +35,7 @@ def run_model_steps(night: Night) -> None:
     if not report.errors and not report.why_not:
         answers.mark_applied(db, (answer.id for answer in answers.unapplied(db, COMMAND)))  # no step wants these
         report.all_steps_done = True
-        if not (report.answers_used or report.operations or report.previews):
+        if not (report.answers_used or report.operations or report.would_send):
             report.why_not = "no model step had anything to do"
 
 

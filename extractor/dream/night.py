@@ -1,4 +1,4 @@
-"""What the steps of one dream share."""
+"""What the steps of one dream share: what it was asked to do, and what has happened since the last one."""
 
 import json
 import sqlite3
@@ -17,7 +17,7 @@ from extractor.core.errors import FAILURES, BudgetExceeded, UsageError, explain
 from extractor.core.settings import DreamSettings
 from extractor.core.workspace import Workspace
 from extractor.dream.report import COMMAND, Report
-from extractor.memory import changes
+from extractor.memory import changes, store
 from extractor.memory.changes import ADOPT, BY_HAND
 from extractor.memory.memory import Memory
 
@@ -45,6 +45,8 @@ class Plan:
 
 @dataclass(frozen=True, slots=True)
 class Signals:
+    """They open the gates, and choose the mode."""
+
     now: datetime  # on the day that the dream stands in for
     last_success: datetime | None
     cursor: int  # in the change log, as the dream began
@@ -62,26 +64,54 @@ class Signals:
         return EARLY_REM if self.journals else NREM
 
 
+@dataclass(frozen=True)
+class Night:
+    run: str
+    plan: Plan
+    workspace: Workspace
+    db: sqlite3.Connection
+    memory: Memory
+    today: date
+    deadline: float  # by time.monotonic()
+    signals: Signals
+    report: Report
+
+    @property
+    def settings(self) -> DreamSettings:
+        return self.workspace.settings.dream
+
+    @cached_property
+    def excluded(self) -> frozenset[str]:
+        """The ids of the facts that no model may see. The judge gets quotes, so one excluded quote is enough."""
+        return excluded(self.workspace, self.db).quoting
+
+    @contextmanager
+    def counting_errors(self, step: str) -> Iterator[None]:
+        """A step that fails is reported, and the others go on."""
+        try:
+            yield
+        except UsageError:
+            raise
+        except BudgetExceeded as error:
+            self.report.stopped, self.report.why_not = "budget-exceeded", str(error)
+        except FAILURES as error:
+            self.report.errors.append(f"{step}: {explain(error)}")
+
+
 def read_signals(db: sqlite3.Connection, zone: tzinfo, today: date) -> Signals:
     last = db.execute("SELECT finished_at, cursor FROM dream_steps WHERE step = ?", (_ALL_STEPS,)).fetchone()
-    changed = db.execute(
-        """SELECT facts.id FROM facts WHERE status IN ('active', 'superseded') AND origin != 'synthesis' AND id IN (
-               SELECT changes.id FROM changes JOIN runs ON runs.id = run
-               WHERE number > ? AND target = 'facts' AND command != ? AND action != ?) ORDER BY number DESC""",
-        (last["cursor"] if last else 0, COMMAND, changes.RESTYLE),
-    )
-    journals = db.execute(
-        """SELECT DISTINCT key FROM copies CROSS JOIN turns ON copy = copies.id LEFT JOIN progress USING (key)
-           WHERE program = 'ocas' AND key NOT IN dreamed_journals
-           AND (state = 'done' OR EXISTS (SELECT 1 FROM evidence WHERE turn_key = key))"""
-    )
-    last_change = _latest(_last_stated(db, today), _last_by_hand(db, zone, today, adoption=False))
+    unseen = db.execute(
+        """SELECT DISTINCT key, state IS 'done' FROM copies CROSS JOIN turns ON copy = copies.id
+           LEFT JOIN progress USING (key) WHERE program = 'ocas' AND key NOT IN dreamed_journals"""
+    ).fetchall()
+    cited = {quote.turn_key for quote in store.quotes_of_turns(db, (key for key, _ in unseen))} if unseen else ()
+    last_change = _latest(store.last_day(db, today), _last_by_hand(db, zone, today, adoption=False))
     return Signals(
         now=datetime.combine(today, clock.now().astimezone(zone).timetz()),
         last_success=last and datetime.fromisoformat(last["finished_at"]),
         cursor=changes.latest(db),
-        changed=[id for (id,) in changed],
-        journals=[key for (key,) in journals],
+        changed=changes.changed_facts(db, last["cursor"] if last else 0, but_by=COMMAND),
+        journals=[key for key, is_done in unseen if is_done or key in cited],
         quiet_days=(today - (last_change or today)).days,
     )
 
@@ -143,11 +173,6 @@ def _last_turn(db: sqlite3.Connection, zone: tzinfo, today: date) -> date | None
     return _latest(kept and instants.from_micros(kept).astimezone(zone).date(), read and date.fromisoformat(read))
 
 
-def _last_stated(db: sqlite3.Connection, today: date) -> date | None:
-    (day,) = db.execute("SELECT max(day) FROM facts WHERE day <= ? AND status != 'pending'", (str(today),)).fetchone()
-    return date.fromisoformat(day) if day else None
-
-
 def _last_by_hand(db: sqlite3.Connection, zone: tzinfo, today: date, *, adoption: bool) -> date | None:
     commands = [command for command in BY_HAND if adoption or command != ADOPT]
     began = db.execute(
@@ -159,37 +184,3 @@ def _last_by_hand(db: sqlite3.Connection, zone: tzinfo, today: date, *, adoption
 
 def _latest(*days: date | None) -> date | None:
     return max(filter(None, days), default=None)
-
-
-@dataclass(frozen=True)
-class Night:
-    run: str
-    plan: Plan
-    workspace: Workspace
-    db: sqlite3.Connection
-    memory: Memory
-    today: date
-    deadline: float  # by time.monotonic()
-    signals: Signals
-    report: Report
-
-    @property
-    def settings(self) -> DreamSettings:
-        return self.workspace.settings.dream
-
-    @cached_property
-    def hidden(self) -> frozenset[str]:
-        """The ids of the facts that no model may see. The judge gets quotes, so one excluded quote is enough."""
-        return excluded(self.workspace, self.db).quoting
-
-    @contextmanager
-    def counting_errors(self, step: str) -> Iterator[None]:
-        """A step that fails is reported, and the others go on."""
-        try:
-            yield
-        except UsageError:
-            raise
-        except BudgetExceeded as error:
-            self.report.stopped, self.report.why_not = "budget-exceeded", str(error)
-        except FAILURES as error:
-            self.report.errors.append(f"{step}: {explain(error)}")

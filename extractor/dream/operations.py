@@ -49,8 +49,8 @@ class Draft:
 class Drafts:
     """Facts are given as they are now. An operation on too few of them is ignored."""
 
-    def __init__(self, db: sqlite3.Connection, settings: Settings, hidden: frozenset[str] = frozenset()) -> None:
-        self._db, self._settings, self._hidden = db, settings, hidden
+    def __init__(self, db: sqlite3.Connection, settings: Settings, excluded: frozenset[str] = frozenset()) -> None:
+        self._db, self._settings, self._excluded = db, settings, excluded
         self.drafts: dict[str, Draft] = {}  # by the id of their case's fact
         self.dropped: list[Operation] = []
 
@@ -79,7 +79,7 @@ class Drafts:
             heir = later
             if triple and triple != later.triple and later.origin != "user":
                 _drop_if(any(triple == fact.triple for fact in earlier), "its text is the earlier fact's")
-                heir = drawn_from(facts, triple)
+                heir = _drawn_from(facts, triple)
             mark = {"status": "superseded", "superseded_on": self._last_said(later)[0], "superseded_by": heir.id}
             updates = {**{fact.id: mark for fact in earlier}, later.id: _merged_into(heir, later)}
             self._add(TEMPORAL_UPDATE, reason, facts, updates, heir, earlier)
@@ -91,7 +91,7 @@ class Drafts:
             facts = sorted(facts, key=lambda fact: (fact.day, fact.date))
             _drop_if(len({fact.subject.casefold() for fact in facts}) < 2, "it rests on facts of one subject")
             pattern = replace(
-                drawn_from(facts, triple),
+                _drawn_from(facts, triple),
                 origin="synthesis",
                 confidence=min(_SYNTHESIS_CONFIDENCE, *(fact.confidence for fact in facts)),
                 kind=None,
@@ -100,7 +100,7 @@ class Drafts:
                 until=min(filter(None, (fact.until for fact in facts)), default=None),
             )
             near = word_index.nearest(self._db, pattern.statement, [pattern.scope], _NEAREST_PATTERNS, get_args(Status))
-            earlier = [fact for fact in near if fact.id not in self._hidden]
+            earlier = [fact for fact in near if fact.id not in self._excluded]
             earlier += [each.result for each in self.drafts.values()]
             known = [*facts, *(fact for fact in earlier if fact.origin == "synthesis")]
             _drop_if(any(fact.triple == triple for fact in known), _REPEATS)
@@ -121,7 +121,7 @@ class Drafts:
         if proposals.was_made(self._db, proposals.item_id(kind, updates)):
             return
         try:
-            case = case_for(self._db, result, facts, compared)
+            case = _case_for(self._db, result, facts, compared)
         except ValueError as error:
             raise _Dropped(f"its text is not grounded: {error}") from error
         # One fact may be the result of two operations, and a verdict is known by its fact's id.
@@ -167,7 +167,7 @@ class Operations:
         self, kind: str, reason: str, facts: Sequence[Fact], updates: Updates, result: Fact | None, *, sure: bool
     ) -> None:
         _drop_if(any(store.get(self._db, fact.id) != fact for fact in facts), "another operation changed its facts")
-        new = [(result, evidence_of(self._db, facts))] if result and result.id not in updates else []
+        new = [(result, _evidence_of(self._db, facts))] if result and result.id not in updates else []
         item = self.editor.propose(kind, reason, updates, new)
         if item and (queued := proposals.get(self._db, item)):
             if at_once := sure and kind in self._settings.dream.apply_at_once:
@@ -205,7 +205,7 @@ def _drop_if(is_wrong: bool, why: str) -> None:
 
 def _joined(facts: Sequence[Fact], triple: Triple) -> Fact:
     return replace(
-        drawn_from(facts, triple),
+        _drawn_from(facts, triple),
         date=facts[0].date,
         confidence=max(fact.confidence for fact in facts),
         because=next((fact.because for fact in reversed(facts) if fact.because), None),
@@ -217,11 +217,14 @@ def _merged_into(heir: Fact, fact: Fact) -> dict[str, Any]:
     return {} if fact.id == heir.id else {"status": "archived", "superseded_by": heir.id}
 
 
-def evidence_of(db: sqlite3.Connection, facts: Sequence[Fact]) -> list[Evidence]:
+# What a model writes is judged against the stored quotes of the facts that it came from.
+
+
+def _evidence_of(db: sqlite3.Connection, facts: Sequence[Fact]) -> list[Evidence]:
     return [each for fact in facts for each in store.evidence(db, fact.id)]
 
 
-def drawn_from(facts: Sequence[Fact], triple: Triple) -> Fact:
+def _drawn_from(facts: Sequence[Fact], triple: Triple) -> Fact:
     """A new fact with all of these facts' citations, and the rest as the last of them has it."""
     citations = (citation for fact in facts for citation in fact.source.split(_BETWEEN_SOURCES) if citation)
     source, last = _BETWEEN_SOURCES.join(dict.fromkeys(citations)), facts[-1]
@@ -230,7 +233,7 @@ def drawn_from(facts: Sequence[Fact], triple: Triple) -> Fact:
     return replace(last, id=id, subject=subject, predicate=predicate, object=object, source=source, origin="extracted")
 
 
-def case_for(db: sqlite3.Connection, result: Fact, facts: Sequence[Fact], compared: Sequence[Fact]) -> Case:
+def _case_for(db: sqlite3.Connection, result: Fact, facts: Sequence[Fact], compared: Sequence[Fact]) -> Case:
     """Raises ValueError if the result's words fail the exact checks. The facts' own words are not checked again."""
     quoted = [case_from_quotes(fact, _quotes(db, fact), (), Hints()) for fact in facts]
     turns = [turn for case in quoted for turn in case.cited]

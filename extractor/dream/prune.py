@@ -11,7 +11,7 @@ from extractor.dream.decay import days_used
 from extractor.dream.night import Night
 from extractor.llm.prompts import TEXT, closed, list_of, one_of
 from extractor.llm.protocol import Answer
-from extractor.memory import proposals, store, word_index
+from extractor.memory import proposals, standings, word_index
 from extractor.memory.proposals import SUGGEST_MERGE
 from extractor.recall import counting
 
@@ -24,18 +24,12 @@ _VERDICT_HOLDS = timedelta(days=30)  # or the same facts would be the stalest ev
 _ENDED = ("SUPERSEDED", "EXPIRED")
 _NOT_EMBEDDED = "the embedded model cannot tell what still matters, so only superseded and expired facts are proposed"
 
-_WEAKEST = """
-    SELECT facts.*, freshness FROM facts JOIN standings ON standings.fact_id = id
-    LEFT JOIN prune_verdicts verdicts ON verdicts.fact_id = id
-    WHERE standing < ? AND status IN ('active', 'superseded') AND origin != 'user' AND coalesce(verdicts.day, '') <= ?
-    ORDER BY standing, facts.day, number"""
-
 
 def prune(night: Night, asker: Asker) -> str | None:
     if not (answer := asker.stored(STEP)):
-        if any(candidates(night)):
+        if any(_candidates(night)):
             counting.bring_up_to_date(night.workspace, night.db)  # a use that nothing has counted yet counts too
-        eligible = ((fact, rating) for fact, rating in candidates(night) if rating in _ENDED or not asker.is_embedded)
+        eligible = ((fact, rating) for fact, rating in _candidates(night) if rating in _ENDED or not asker.is_embedded)
         chosen = list(islice(eligible, night.settings.prune_candidates))
         if asker.is_embedded:
             with asker.applying() as operations:
@@ -44,43 +38,42 @@ def prune(night: Night, asker: Asker) -> str | None:
             return _NOT_EMBEDDED
         if not chosen:
             return "no fact is a candidate"
-        answer = ask(night, asker, chosen)
+        answer = _ask(night, asker, chosen)
     if answer:
-        apply(night, asker, answer)
+        _apply(night, asker, answer)
     return None
 
 
-def candidates(night: Night) -> Iterator[tuple[Fact, str]]:
+def _candidates(night: Night) -> Iterator[tuple[Fact, str]]:
     """Stalest first, each with its freshness."""
     db, settings = night.db, night.settings
     used = days_used(db, night.workspace.settings.timezone)
-    for row in db.execute(_WEAKEST, (settings.prune_below, str(night.today - _VERDICT_HOLDS))).fetchall():
-        in_use = (night.today - used.get(row["id"], date.min)).days < settings.in_use_days
-        if row["id"] in night.hidden:
-            continue
-        if not in_use and not proposals.was_made(db, proposals.item_id(ARCHIVE, [row["id"]])):
-            yield store.fact_from_row(row), row["freshness"]
+    weakest = standings.weakest(db, settings.prune_below, not_kept_after=night.today - _VERDICT_HOLDS)
+    for fact, freshness in weakest:
+        in_use = (night.today - used.get(fact.id, date.min)).days < settings.in_use_days
+        if not (in_use or fact.id in night.excluded or proposals.was_made(db, proposals.item_id(ARCHIVE, [fact.id]))):
+            yield fact, freshness
 
 
-def ask(night: Night, asker: Asker, chosen: Sequence[tuple[Fact, str]]) -> Answer | None:
+def _ask(night: Night, asker: Asker, chosen: Sequence[tuple[Fact, str]]) -> Answer | None:
     entries = [entry(fact, freshness, "candidate") for fact, freshness in chosen]
     entries += [each for fact, _ in chosen for each in _context(night, fact)]
     cut = ((fact, line[: night.settings.candidate_characters]) for fact, line in entries)
     return asker.ask_about(STEP, cut, _SCHEMA, _ANSWER_TOKENS, f"Today is {night.today}.")
 
 
-def apply(night: Night, asker: Asker, answer: Answer) -> None:
+def _apply(night: Night, asker: Asker, answer: Answer) -> None:
     raw = asker.read(answer, _KEY)
     with asker.applying(answer) as operations:
         shown = asker.shown(answer)
-        open_to_verdict = {fact.id for fact, _ in candidates(night)} & shown.keys()
+        open_to_verdict = {fact.id for fact, _ in _candidates(night)} & shown.keys()
         for item in (Item(each, shown) for each in raw):
             for fact in (fact for fact in item.facts("id") if fact.id in open_to_verdict):
                 open_to_verdict.remove(fact.id)
                 if item.word("verdict") == ARCHIVE:
                     operations.archive(fact, item.reason)
                     continue
-                night.db.execute("INSERT OR REPLACE INTO prune_verdicts VALUES (?, ?)", (fact.id, str(night.today)))
+                standings.note_kept(night.db, fact.id, night.today)
                 if item.word("verdict") == SUGGEST_MERGE:
                     operations.link(SUGGEST_MERGE, item.facts("id", "with")[:2], item.reason)
 

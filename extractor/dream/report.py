@@ -1,14 +1,14 @@
-"""What a dream did."""
+"""What a dream did: its report, dream-log.json, and what `status` says about dreams."""
 
 import json
 import sqlite3
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
 from extractor.core import files, money, runs
-from extractor.core.records import Fact
+from extractor.core.records import Fact, Record, as_json
 from extractor.core.terminal import abridged, count, one_line
 from extractor.core.workspace import Workspace
 
@@ -25,7 +25,7 @@ _RUNS_FOR_A_VERDICT = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Decayed:
+class Decayed(Record):
     facts: int
     moved: int
     freshness: dict[str, int]
@@ -35,34 +35,33 @@ class Decayed:
 
 
 @dataclass(slots=True)
-class Operation:
+class Operation(Record):
+    JSON_KEYS = ("id", "kind", "state", "facts", "result", "reason")
+
     kind: str
     state: Literal["waiting", "applied", "held", "dropped"]
-    facts: list[Fact]
+    about: list[Fact]
     reason: str  # the model's, or why the operation was dropped
     id: str | None = None  # of its review item
     result: Fact | None = None  # the fact that it makes
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "kind": self.kind,
-            "state": self.state,
-            "facts": [fact.id for fact in self.facts],
-            "result": self.result and self.result.to_json(),
-            "reason": self.reason,
-        }
+    @property
+    def facts(self) -> list[str]:
+        return [fact.id for fact in self.about]
 
     def __str__(self) -> str:
-        what = self.result.statement if self.result else " / ".join(fact.statement for fact in self.facts)
+        what = self.result.statement if self.result else " / ".join(fact.statement for fact in self.about)
         tail = f" ({self.reason})" if self.state == "dropped" else ""
         item = f" {self.id}" if self.state == "waiting" else ""
         return one_line(f"{self.kind}{item}, {self.state}: {what}{tail}")
 
 
 @dataclass(slots=True)
-class Report:
-    """The keys of `to_json()` are stable."""
+class Report(Record):
+    JSON_KEYS = (
+        *("run", "outcome", "mode", "model", "decay", "operations", "dropped", "skipped", "would_send"),
+        *("spent_usd", "errors", "not_activity_reason"),
+    )
 
     private: Path
     run: str | None = None
@@ -70,11 +69,11 @@ class Report:
     mode: str | None = None
     model: str | None = None
     dry_run: bool = False
-    decayed: Decayed | None = None
+    decay: Decayed | None = None
     operations: list[Operation] = field(default_factory=list)
     dropped: list[Operation] = field(default_factory=list)  # what a model proposed and code turned down
     skipped: dict[str, str] = field(default_factory=dict)  # by step, why
-    previews: list[str] = field(default_factory=list)  # what a dry run would send
+    would_send: list[str] = field(default_factory=list)  # in a dry run
     errors: list[str] = field(default_factory=list)
     stopped: Literal["hibernating", "skipped", "budget-exceeded"] | None = None
     why_not: str | None = None  # why the model steps did not run, or not all of them
@@ -100,31 +99,19 @@ class Report:
             return None
         return self.errors[0] if self.errors else self.why_not
 
+    @property
+    def spent_usd(self) -> float:
+        return money.to_dollars(self.spent)
+
     def details(self) -> dict[str, Any]:
         """For the run's record. Counts only, so that it has nothing to forget."""
         return {
-            "day": self.day and self.day.isoformat(),
+            "day": as_json(self.day),
             "mode": self.mode,
             "model": self.model,
-            "decay": self.decayed and asdict(self.decayed),
+            "decay": as_json(self.decay),
             "operations": len(self.operations),
             "spent": self.spent,
-        }
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "run": self.run,
-            "outcome": self.outcome,
-            "mode": self.mode,
-            "model": self.model,
-            "decay": self.decayed and asdict(self.decayed),
-            "operations": [each.to_json() for each in self.operations],
-            "dropped": [each.to_json() for each in self.dropped],
-            "skipped": self.skipped,
-            "would_send": self.previews,
-            "spent_usd": money.to_dollars(self.spent),
-            "errors": self.errors,
-            "not_activity_reason": self.not_activity_reason,
         }
 
     def render(self) -> str:
@@ -135,7 +122,7 @@ class Report:
         listed = [str(each) for each in (*self.operations, *self.dropped)]
         lines += [f"  {entry}" for entry in abridged(listed, _MOST_LISTED)]
         lines += [f"{step.capitalize()}: {reason}." for step, reason in self.skipped.items()]
-        lines += [f"Would send: {preview}" for preview in self.previews]
+        lines += [f"Would send: {preview}" for preview in self.would_send]
         if self.why_not:
             lines.append(f"{'Stopped early' if self.answers_used else 'Went no further'}: {self.why_not.rstrip('.')}.")
         if self.model and not self.dry_run:
@@ -145,7 +132,7 @@ class Report:
         return "\n".join(lines)
 
     def _decay_lines(self) -> list[str]:
-        if not (decayed := self.decayed):
+        if not (decayed := self.decay):
             return []
         ratings = ", ".join(f"{number:,} {name}" for name, number in decayed.freshness.items())
         lines = [f"Decay: {ratings or 'no facts'}"]

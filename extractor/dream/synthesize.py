@@ -1,20 +1,17 @@
 """Finds patterns that facts of several subjects support."""
 
-import sqlite3
-from collections.abc import Iterable, Sequence
-from itertools import chain, islice, zip_longest
+from collections.abc import Sequence
+from itertools import chain, zip_longest
 
 from extractor.collect.transcripts import Transcripts
-from extractor.core import clock
 from extractor.core.records import Fact
 from extractor.core.terminal import one_line
 from extractor.core.words import likeness, terms
-from extractor.dream.asking import TRIPLE, Asker, Item, entry, prompt
+from extractor.dream.asking import TRIPLE, Asker, Item, Question, entry
 from extractor.dream.night import EARLY_REM, LATE_REM, LUCID, Night, recent_questions
-from extractor.dream.report import COMMAND
 from extractor.llm.prompts import TEXT, TEXTS, closed, list_of
-from extractor.llm.protocol import Answer, Request, RequestFailed
-from extractor.memory import store, word_index
+from extractor.llm.protocol import Answer, RequestFailed
+from extractor.memory import standings, store, word_index
 
 STEP = "synthesize"
 _KEY, _QUERIES = "patterns", "queries"
@@ -23,7 +20,6 @@ _ANSWER_TOKENS, _QUERY_TOKENS = 3000, 1000  # on some models these include their
 _MOST_QUERIES = 6
 _MOST_OF_A_SIGNAL = 10
 _SIGNAL_CHARACTERS = 200
-_SUBJECTS = "SELECT count(DISTINCT lower(subject)) FROM facts WHERE status = 'active' AND origin != 'synthesis'"
 _NOT_EMBEDDED = "the embedded model finds no patterns"
 
 # In maximal marginal relevance, the weight of relevance against variety.
@@ -31,49 +27,41 @@ _RELEVANCE, _RELEVANCE_FAR_APART = 0.7, 0.3
 _POOL_PER_PICK = 3
 _MOST_JOURNALS = 20
 
-_LEAST_REPLAYED = """
-    SELECT facts.*, coalesce(consolidation_count, 0) AS replayed,
-        row_number() OVER (PARTITION BY scope, lower(subject) ORDER BY consolidation_count, number) AS in_subject
-    FROM facts LEFT JOIN replays ON fact_id = id WHERE status = 'active' AND origin != 'synthesis'"""
-
 
 def synthesize(night: Night, asker: Asker) -> str | None:
     if not (answer := asker.stored(STEP)):
         if asker.is_embedded:
             return _NOT_EMBEDDED
-        if not (own := seeds(night)):
+        if not (own := _facts_of_the_mode(night)):
             return "no fact is about the topic" if night.plan.topic else "there is no current fact"
-        if night.db.execute(_SUBJECTS).fetchone()[0] < 2:
+        if store.count_subjects(night.db) < 2:
             return "a pattern takes facts of two subjects"
-        answer = ask(night, asker, pick(night, own, _queries(night, asker, own)))
+        answer = _ask(night, asker, _pick(night, own, _queries(night, asker, own)))
     if answer:
-        apply(night, asker, answer)
+        _apply(night, asker, answer)
     return None
 
 
-def ask(night: Night, asker: Asker, facts: Sequence[Fact]) -> Answer | None:
-    known = night.db.execute(
-        "SELECT * FROM facts WHERE origin = 'synthesis' AND status != 'archived' ORDER BY number DESC"
-    )
+def _ask(night: Night, asker: Asker, facts: Sequence[Fact]) -> Answer | None:
     heading = f"Tonight's mode: {night.report.mode}\n"
-    patterns = [store.fact_from_row(row).statement for row in known if row["id"] not in night.hidden]
+    patterns = [fact.statement for fact in store.syntheses(night.db) if fact.id not in night.excluded]
     heading += _listed("Known patterns", patterns)
     heading += _listed("Topic", [night.plan.topic] if night.plan.topic else [])
     return asker.ask_about(STEP, map(entry, facts), _SCHEMA, _ANSWER_TOKENS, heading)
 
 
-def apply(night: Night, asker: Asker, answer: Answer) -> None:
+def _apply(night: Night, asker: Asker, answer: Answer) -> None:
     shown, drafts = asker.shown(answer), asker.drafts()
     for item in (Item(each, shown) for each in asker.read(answer, _KEY)):
         drafts.synthesize(item.facts("ids"), item.triple, item.reason)
     with asker.applying(answer, *filter(None, [asker.stored(_QUERIES)]), drafts=drafts):
-        note_replayed(night, shown)
+        standings.note_replayed(night.db, shown, night.signals.now)
 
 
 def _queries(night: Night, asker: Asker, own: Sequence[Fact]) -> list[str]:
     """If this small call fails, that is an error, and the mode's own facts serve."""
     try:
-        answer = asker.stored(_QUERIES) or asker.ask(_queries_request(night, own))
+        answer = asker.stored(_QUERIES) or asker.ask(_queries_question(night, own))
         found = asker.read(answer, _QUERIES, lambda query: isinstance(query, str)) if answer else []
     except RequestFailed as error:
         night.report.errors.append(f"{STEP}, its queries: {error}")
@@ -81,19 +69,19 @@ def _queries(night: Night, asker: Asker, own: Sequence[Fact]) -> list[str]:
     return [query[:_SIGNAL_CHARACTERS] for query in found[:_MOST_QUERIES]]
 
 
-def _queries_request(night: Night, own: Sequence[Fact]) -> Request:
+def _queries_question(night: Night, own: Sequence[Fact]) -> Question:
     db, signals = night.db, night.signals
-    new = filter(None, (store.get(db, id) for id in signals.changed[:_MOST_OF_A_SIGNAL] if id not in night.hidden))
+    new = filter(None, (store.get(db, id) for id in signals.changed[:_MOST_OF_A_SIGNAL] if id not in night.excluded))
     text = (
         f"Mode: {night.report.mode}\nDays since the memory changed: {signals.quiet_days}\n"
-        f"Facts never replayed: {seldom_replayed(db)}\n"
+        f"Facts never replayed: {standings.count_never_replayed(db)}\n"
         + _listed("Topic", [night.plan.topic] if night.plan.topic else [])
         + _listed("New facts", [fact.statement for fact in new])
-        + _listed("New journal entries", journal_texts(night))
+        + _listed("New journal entries", _journal_texts(night))
         + _listed("Recent questions", recent_questions(night.workspace, db, night.today))
         + _listed("Facts that the mode points to", [fact.statement for fact in own])
     )
-    return Request(COMMAND, prompt(_QUERIES), text, _QUERY_TOKENS, list_of(_QUERIES, TEXT), note={"step": _QUERIES})
+    return Question(_QUERIES, text, list_of(_QUERIES, TEXT), _QUERY_TOKENS)
 
 
 def _listed(title: str, texts: Sequence[str]) -> str:
@@ -101,31 +89,27 @@ def _listed(title: str, texts: Sequence[str]) -> str:
     return lines and f"{title}:\n{lines}"
 
 
-def seeds(night: Night) -> list[Fact]:
+# What it looks at: the mode's own facts and the queries' results, picked for variety.
+
+
+def _facts_of_the_mode(night: Night) -> list[Fact]:
     """The facts that the mode itself points to, the most fitting first."""
     mode, limit = night.report.mode, night.settings.synthesis_facts
     if mode == LUCID:
         return _found(night, [night.plan.topic or ""])
-    if mode == EARLY_REM and (near := _found(night, journal_texts(night))):
+    if mode == EARLY_REM and (near := _found(night, _journal_texts(night))):
         return near
-    order = "in_subject, replayed, id" if mode == LATE_REM else "replayed, number"  # ids are as good as a shuffle
-    rows = night.db.execute(f"{_LEAST_REPLAYED} ORDER BY {order} LIMIT ?", (limit + len(night.hidden),)).fetchall()
-    return list(islice((store.fact_from_row(row) for row in rows if row["id"] not in night.hidden), limit))
+    least = standings.least_replayed(night.db, limit + len(night.excluded), across_subjects=mode == LATE_REM)
+    return [fact for fact in least if fact.id not in night.excluded][:limit]
 
 
-def journal_texts(night: Night) -> list[str]:
+def _journal_texts(night: Night) -> list[str]:
     return [
         turn.text for turn in Transcripts(night.workspace, night.db).turns(night.signals.journals[-_MOST_JOURNALS:])
     ]
 
 
-def seldom_replayed(db: sqlite3.Connection) -> int:
-    query = "SELECT count(*) FROM facts WHERE status = 'active' AND id NOT IN (SELECT fact_id FROM replays)"
-    number: int = db.execute(query).fetchone()[0]
-    return number
-
-
-def pick(night: Night, own: Sequence[Fact], queries: Sequence[str]) -> list[Fact]:
+def _pick(night: Night, own: Sequence[Fact], queries: Sequence[str]) -> list[Fact]:
     limit = night.settings.synthesis_facts
     pool = _in_turn([own, _found(night, queries)])[: limit * _POOL_PER_PICK]
     return diverse(pool, limit, _RELEVANCE_FAR_APART if night.report.mode == LATE_REM else _RELEVANCE)
@@ -143,19 +127,11 @@ def diverse(best_first: Sequence[Fact], limit: int, relevance: float) -> list[Fa
     return picked
 
 
-def note_replayed(night: Night, ids: Iterable[str]) -> None:
-    night.db.executemany(
-        """INSERT INTO replays VALUES (?, 1, ?) ON CONFLICT DO UPDATE
-           SET consolidation_count = consolidation_count + 1, last_consolidated_at = excluded.last_consolidated_at""",
-        [(id, clock.stamp(night.signals.now)) for id in ids],
-    )
-
-
 def _found(night: Night, texts: Sequence[str]) -> list[Fact]:
     limit = night.settings.synthesis_facts
-    scopes = [scope for (scope,) in night.db.execute("SELECT DISTINCT scope FROM facts")]
+    scopes = store.all_scopes(night.db)
     results = _in_turn([word_index.nearest(night.db, text, scopes, limit) for text in texts])
-    return [fact for fact in results if fact.origin != "synthesis" and fact.id not in night.hidden]
+    return [fact for fact in results if fact.origin != "synthesis" and fact.id not in night.excluded]
 
 
 def _in_turn(rankings: Sequence[Sequence[Fact]]) -> list[Fact]:

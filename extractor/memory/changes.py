@@ -8,7 +8,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from extractor.core import clock
@@ -115,6 +115,34 @@ def latest(db: sqlite3.Connection) -> int:
     """The cursor that stands after every change so far."""
     number: int = db.execute("SELECT coalesce(max(number), 0) FROM changes").fetchone()[0]
     return number
+
+
+def changed_facts(db: sqlite3.Connection, cursor: int, *, but_by: str) -> list[str]:
+    """The ids of the lines that commands other than `but_by` have changed since. Newest first, no synthesis."""
+    rows = db.execute(
+        """SELECT facts.id FROM facts WHERE status IN ('active', 'superseded') AND origin != 'synthesis' AND id IN (
+               SELECT changes.id FROM changes JOIN runs ON runs.id = run
+               WHERE number > ? AND target = 'facts' AND command != ? AND action != ?) ORDER BY number DESC""",
+        (cursor, but_by, RESTYLE),
+    )
+    return [id for (id,) in rows]
+
+
+def drop_idle_runs(db: sqlite3.Connection, *, idle_days: int, error_days: int) -> None:
+    """Drop old records of runs that did nothing, and older ones of those with errors or gaps.
+
+    A run that changed the memory stays, for undo. So does each command's first, from which missed nights are counted.
+    """
+    idle, troubled = (clock.stamp(clock.now() - timedelta(days=days)) for days in (idle_days, error_days))
+    db.execute(
+        """DELETE FROM runs
+           WHERE CASE WHEN outcome IS NULL OR errors != '[]' OR json_array_length(details, '$.missed')
+                           OR json_extract(details, '$.decay.new_findings') THEN started_at < :troubled
+                      ELSE not_activity_reason IS NOT NULL AND started_at < :idle END
+           AND NOT EXISTS (SELECT 1 FROM changes WHERE run = runs.id)
+           AND rowid NOT IN (SELECT min(rowid) FROM runs GROUP BY command)""",
+        {"idle": idle, "troubled": troubled},
+    )
 
 
 def _note_intent(db: sqlite3.Connection, id: str, old: Columns | None, new: Columns | None) -> None:

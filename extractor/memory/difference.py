@@ -147,7 +147,7 @@ def compare(
     fresh = [entry for entry in fresh if entry not in forgotten]
     gone = _entries(db, {id: line for id, line in shown.items() if line not in new.where}, old)
     # A line that we wrote just before a crash, or that was lost, may also turn up edited.
-    pairs = pair(gone + _entries(db, awaited, old), fresh) if fresh else {}
+    pairs = _pair(gone + _entries(db, awaited, old), fresh) if fresh else {}
     paired = set(pairs.values())
     return Difference(
         old,
@@ -242,7 +242,10 @@ def _moves(old: Version, new: Version, shown: dict[str, str]) -> Iterator[tuple[
                 yield id, now[0]
 
 
-def pair(gone: Sequence[Entry], new: Sequence[Entry]) -> dict[Entry, Entry]:
+# Which new lines are edits of which vanished ones.
+
+
+def _pair(gone: Sequence[Entry], new: Sequence[Entry]) -> dict[Entry, Entry]:
     """Maps each new entry that is an edit to the entry that it was."""
     pairs: dict[Entry, Entry] = {}
     if gone:

@@ -85,15 +85,15 @@ class Editor:
     def insert(self, fact: Fact, line: str | None = None) -> Fact:
         """Store a fact whose id is free, with no questions asked."""
         fact = _with_mark(fact)
-        self._put("add", fact, line or lines.render(fact), claim=_claim(fact))
+        self._put("add", fact, line or lines.render(fact), claim=store.claim_of(fact))
         return fact
 
     def was_refused(self, fact: Fact, evidence: Sequence[Evidence]) -> bool:
         """Whether the user threw out or reworded this statement when it rested on any of these turns."""
-        claim = _claim(fact)
+        claim = store.claim_of(fact)
         for row in self.db.execute("SELECT * FROM facts WHERE claim = ? OR id = ?", (claim, fact.id)).fetchall():
             old = store.fact_from_row(row)
-            if (old.status == "retired" or _claim(old) != claim) and not self._is_new_to(old, fact, evidence):
+            if (old.status == "retired" or store.claim_of(old) != claim) and not self._is_new_to(old, fact, evidence):
                 return True
         return False
 
@@ -120,7 +120,7 @@ class Editor:
 
     def _merged_into(self, fact: Fact) -> Fact | None:
         """The current fact that took in this statement, if a dream has merged it away."""
-        rows = self.db.execute("SELECT id FROM facts WHERE claim = ? AND status = 'archived'", (_claim(fact),))
+        rows = self.db.execute("SELECT id FROM facts WHERE claim = ? AND status = 'archived'", (store.claim_of(fact),))
         archived = [id for (id,) in rows]
         merged = store.merged(self.db) if archived else {}
         heirs = (store.get(self.db, store.last_heir(id, merged)) for id in archived)
@@ -135,10 +135,6 @@ class Editor:
     def _put(self, action: str, fact: Fact, line: str, **more: str) -> None:
         columns = store.to_columns(store.fields_of(fact)) | {"line": json.dumps(line)} | more
         changes.apply(self.db, self.run, action, "facts", fact.id, columns)
-
-
-def _claim(fact: Fact) -> str:
-    return store.claim(fact.scope, fact.subject, fact.predicate, fact.object)
 
 
 def _with_mark(fact: Fact) -> Fact:

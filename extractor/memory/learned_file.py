@@ -1,4 +1,8 @@
-"""The bytes of learned.md on disk, and our copy of them as last seen."""
+"""learned.md on disk: reading it, and bringing it up to the store without losing a line that anyone else writes.
+
+A write records its intent, replaces the file, and marks the intent done. After a crash before the replacement, the
+intent is still there. After one behind it, `user_edits` finds the new lines in the file and marks them done.
+"""
 
 import errno
 import json
@@ -34,6 +38,49 @@ _FILES_KEPT = 5
 _NAME = re.compile(r"learned-(\d+)-(\d+)-(\d+)(?:\.carrying)?\.old")
 _CARRYING = ".carrying.old"  # what it has gained may have been appended already
 _SWAP_ENDING = re.compile(r"\.(\d{1,10})-(\d{1,10})\.(\d{1,10})-(\d{1,10})\.swap\.tmp")
+
+
+def read(path: Path) -> bytes | None:
+    """None if there is no file."""
+    try:
+        if path.stat().st_size > LARGEST_BYTES:
+            raise _too_large(path, f"{LARGEST_BYTES // 1_000_000} MB")
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def parse(path: Path, data: bytes | None) -> Document:
+    data = data or b""
+    if len(data) > MOST_LINES and max(data.count(b"\n"), data.count(b"\r")) > MOST_LINES:
+        raise _too_large(path, f"{MOST_LINES:,} lines")
+    try:
+        return Document(data)
+    except UnicodeDecodeError as error:
+        raise ExtractorError(f"{path} is not valid {error.encoding}. Save it as UTF-8. Nothing was changed.") from error
+
+
+def _too_large(path: Path, limit: str) -> ExtractorError:
+    return ExtractorError(
+        f"{path} is past the limit of {limit}. Move what is not facts, or the oldest days, to another file. "
+        "Nothing was changed."
+    )
+
+
+def last_seen(db: sqlite3.Connection) -> bytes | None:
+    row = db.execute("SELECT content FROM last_seen").fetchone()
+    return row[0] if row else None
+
+
+def was_ever_seen(db: sqlite3.Connection) -> bool:
+    return db.execute("SELECT 1 FROM last_seen").fetchone() is not None
+
+
+def remember(db: sqlite3.Connection, data: bytes | None) -> None:
+    db.execute("INSERT OR REPLACE INTO last_seen VALUES (1, ?)", (data,))
+
+
+# Writing.
 
 
 def is_behind(db: sqlite3.Connection) -> bool:
@@ -119,39 +166,6 @@ def _lines_of_other_facts(db: sqlite3.Connection, lines: list[str]) -> set[str]:
     return {row[0] for row in rows}
 
 
-def read(path: Path) -> bytes | None:
-    """None if there is no file."""
-    try:
-        if path.stat().st_size > LARGEST_BYTES:
-            raise _too_large(path, f"{LARGEST_BYTES // 1_000_000} MB")
-        return path.read_bytes()
-    except FileNotFoundError:
-        return None
-
-
-def parse(path: Path, data: bytes | None) -> Document:
-    data = data or b""
-    if len(data) > MOST_LINES and max(data.count(b"\n"), data.count(b"\r")) > MOST_LINES:
-        raise _too_large(path, f"{MOST_LINES:,} lines")
-    try:
-        return Document(data)
-    except UnicodeDecodeError as error:
-        raise ExtractorError(f"{path} is not valid {error.encoding}. Save it as UTF-8. Nothing was changed.") from error
-
-
-def last_seen(db: sqlite3.Connection) -> bytes | None:
-    row = db.execute("SELECT content FROM last_seen").fetchone()
-    return row[0] if row else None
-
-
-def was_ever_seen(db: sqlite3.Connection) -> bool:
-    return db.execute("SELECT 1 FROM last_seen").fetchone() is not None
-
-
-def remember(db: sqlite3.Connection, data: bytes | None) -> None:
-    db.execute("INSERT OR REPLACE INTO last_seen VALUES (1, ?)", (data,))
-
-
 def swap(workspace: Workspace, old: bytes | None, new: bytes | None) -> bool:
     """Atomically put `new` in place of `old`; None is no file. Returns False if another program has saved meanwhile.
 
@@ -192,11 +206,10 @@ def _check_writable(path: Path) -> None:
         raise PermissionError(errno.EACCES, "the file is read-only", str(path))
 
 
-def _too_large(path: Path, limit: str) -> ExtractorError:
-    return ExtractorError(
-        f"{path} is past the limit of {limit}. Move what is not facts, or the oldest days, to another file. "
-        "Nothing was changed."
-    )
+# Late writes. A program that opened learned.md before we replaced it still writes to the old file, perhaps long after
+# we ended. So the last few old files are kept in the private folder. Each one's name says what it held when we last
+# looked, and whatever it has gained since is appended to learned.md. Each step is a rename, so after a kill the names
+# tell how far we had got.
 
 
 class _Known(NamedTuple):
@@ -233,7 +246,7 @@ def _swap_name(target: Path, old: bytes, new: bytes) -> Path:
 def has_late_writes(workspace: Workspace) -> bool:
     try:
         return any(old.has_changed() for old in _old_files(workspace))
-    except FileNotFoundError:  # this is asked without the write lock, and its holder has just moved one
+    except FileNotFoundError:  # this is asked without the write lock, and another process has just moved one
         return True
 
 

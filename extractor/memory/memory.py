@@ -14,7 +14,7 @@ from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.memory import instincts, learned_file, lost_lines, proposals, upgrade
 from extractor.memory.editor import Editor
-from extractor.memory.user_edits import Intake
+from extractor.memory.user_edits import UserEdits
 
 log = logging.getLogger(__name__)
 
@@ -117,15 +117,15 @@ class Memory:
                     upgrade.finish(self.workspace, self.db, dry_run=self._dry_run)
 
     def _take_in(self, *, reread: bool = False) -> bytes | None:
-        """Returns the file's content, which the store then accounts for."""
+        """Returns the file's content, which the store then agrees with."""
         content, seen = learned_file.read(self.workspace.learned), learned_file.last_seen(self.db)
         if content != seen or (reread and seen):
-            intake = Intake(self.workspace, self.db)
+            edits = UserEdits(self.workspace, self.db)
             with transaction(self.db):
-                intake.take(seen, content, reread=reread)
-            for note in intake.notes:
+                edits.take(seen, content, reread=reread)
+            for note in edits.notes:
                 log.info("%s", note)
-            for warning in intake.warnings:
+            for warning in edits.warnings:
                 log.warning("%s", warning)
         return content
 
@@ -175,23 +175,12 @@ def upgrade_if_due(workspace: Workspace) -> None:
             Memory(workspace, db).sync()
 
 
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise NotWritten(
-            f"Cannot write {path}: {error.strerror or error}. Check its permissions, its folder's, and the free "
-            "disk space. The changes are kept, and the next command will write them."
-        ) from error
-
-
 def _has_withdrawn_turns(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM withdrawn_turns").fetchone() is not None
 
 
 def _retire_withdrawn(db: sqlite3.Connection) -> str | None:
-    """Those that rest on nothing else. Call it in a transaction; it returns what to tell the user.
+    """The facts that rest only on turns since taken off the record. Returns what to tell the user.
 
     They are not erased, since the request may have been misunderstood.
     """
@@ -212,3 +201,14 @@ def _retire_withdrawn(db: sqlite3.Connection) -> str | None:
         f"Retired {count(len(ids), 'fact')} from turns that were taken off the record since: {', '.join(ids)}. "
         f"To erase one for good: extractor forget ID. To take that back: extractor undo {editor.run}"
     )
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise NotWritten(
+            f"Cannot write {path}: {error.strerror or error}. Check its permissions, its folder's, and the free "
+            "disk space. The changes are kept, and the next command will write them."
+        ) from error

@@ -1,4 +1,7 @@
-"""The queue of changes that wait for a person. `Editor` fills it, and `review` empties it."""
+"""The queue of changes that wait for a person. `Editor` fills it, and `review` empties it.
+
+Beside proposals it holds links, which tie facts together and ask nobody anything, and whole runs that were too large.
+"""
 
 import json
 import sqlite3
@@ -8,12 +11,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from extractor.core.records import Fact
-from extractor.core.settings import DreamSettings
+from extractor.core.settings import SYNTHESIS, DreamSettings
 from extractor.memory import changes, store
 from extractor.memory.store import IN_FILE, Columns
 
 WAITING_FACT = "fact"  # the kind of an item that is one new fact; it has that fact's id
-NOTED = "noted"  # the state of an item that needs no answer; see `links`
+NOTED = "noted"  # the state of an item that needs no answer: a link
 
 CROSS_REFERENCE, SUGGEST_MERGE = "CROSS_REFERENCE", "SUGGEST_MERGE"
 
@@ -100,6 +103,22 @@ def fingerprint(fact: Fact) -> str:
     return store.short_hash(fact.scope, fact.subject, fact.predicate, fact.object, fact.status)
 
 
+def synthesis_supports(db: sqlite3.Connection) -> list[tuple[str, str]]:
+    """The id of each current synthesis with that of a fact that it rests on. Never one whose mark was taken back."""
+    rows = db.execute(
+        """SELECT facts.id, support.fact_id FROM review JOIN review_steps own ON own.item = review.id
+           JOIN facts ON facts.id = own.fact_id AND origin = 'synthesis' AND status = 'active'
+           JOIN review_steps support ON support.item = review.id AND support.fact_id != facts.id
+           WHERE review.kind = ?
+           AND NOT EXISTS (SELECT 1 FROM changes WHERE changes.id = facts.id AND action = 'supersede')""",
+        (SYNTHESIS,),
+    )
+    return [(id, support) for id, support in rows]
+
+
+# Links.
+
+
 def link(db: sqlite3.Connection, run: str, kind: str, reason: str, ids: Sequence[str]) -> str | None:
     """Returns the note's id, or None if these facts were tied in this way before."""
     item = item_id(kind, ids)
@@ -132,6 +151,9 @@ def cross_references(db: sqlite3.Connection) -> dict[str, list[str]]:
     for id, other in rows:
         found[id].append(other)
     return dict(found)
+
+
+# Large changes: a run that rewrites much of the memory is pointed out, or held whole for review.
 
 
 def is_held(db: sqlite3.Connection, run: str) -> bool:

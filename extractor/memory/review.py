@@ -146,6 +146,9 @@ def _accept_loss(editor: Editor) -> None:
     lost_lines.close_if_settled(editor.db)
 
 
+# An item as a person or a script sees it.
+
+
 def describe(db: sqlite3.Connection, item: Item) -> str:
     """As in a diff: `-` is a line that goes, and `+` one that comes."""
     text = [f"{item.id} ({item.kind}): {one_line(item.reason)}"]

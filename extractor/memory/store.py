@@ -4,10 +4,10 @@ import hashlib
 import json
 import sqlite3
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import fields
 from datetime import date, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from extractor.core.records import Evidence, Fact, Status
 
@@ -15,9 +15,25 @@ Columns = dict[str, Any]
 
 IN_FILE: tuple[Status, ...] = ("active", "superseded")  # the facts that have a line in learned.md
 FIELDS = tuple(field.name for field in fields(Fact))
+AMONG = "IN (SELECT value FROM json_each(?))"  # of a JSON list, which may be longer than SQLite allows variables
+_SESSION = "rtrim(rtrim(source, '0123456789'), ':')"  # of SESSION:LINE
 _DATES = ("date", "day", "until", "superseded_on")
 SHORTEST_ID = 6  # the start of an id will do, but not one so short that it could be a word or a port
 _ID_LENGTH = 12  # 48 bits: among 100,000 facts, two share an id in about one memory of 56,000
+
+
+class Quote(NamedTuple):
+    """One piece of evidence, with its fact."""
+
+    fact_id: str
+    turn_key: str
+    source: str
+    at: str
+    text: str
+
+    @property
+    def session(self) -> str:
+        return self.source.rpartition(":")[0]
 
 
 def short_hash(*parts: object) -> str:
@@ -28,6 +44,10 @@ def claim(scope: str, subject: str, predicate: str, object: str) -> str:
     """The same for one statement in any letter case or spacing, and from any source."""
     words = unicodedata.normalize("NFC", f"{subject} {predicate} {object}").casefold().split()
     return short_hash(scope, " ".join(words))
+
+
+def claim_of(fact: Fact) -> str:
+    return claim(fact.scope, *fact.triple)
 
 
 def fact_id(scope: str, subject: str, predicate: str, object: str, source: str) -> str:
@@ -49,9 +69,43 @@ def get(db: sqlite3.Connection, id: str) -> Fact | None:
 
 def with_claim(db: sqlite3.Connection, fact: Fact) -> list[Fact]:
     """The facts that were stated in its very words, and still say them."""
-    wanted = claim(fact.scope, *fact.triple)
+    wanted = claim_of(fact)
     rows = db.execute("SELECT * FROM facts WHERE claim = ? AND status != 'archived' ORDER BY number", (wanted,))
-    return [each for each in map(fact_from_row, rows) if claim(each.scope, *each.triple) == wanted]
+    return [each for each in map(fact_from_row, rows) if claim_of(each) == wanted]
+
+
+def ever_claiming(db: sqlite3.Connection, fact: Fact) -> set[str]:
+    """The ids of the facts that were first stated in its very words, whatever has become of them."""
+    return {id for (id,) in db.execute("SELECT id FROM facts WHERE claim = ?", (claim_of(fact),))}
+
+
+def newest_current(db: sqlite3.Connection) -> Iterator[Fact]:
+    """Newest first, less the syntheses."""
+    query = "SELECT * FROM facts WHERE status = 'active' AND origin != 'synthesis' ORDER BY number DESC"
+    return map(fact_from_row, db.execute(query).fetchall())
+
+
+def syntheses(db: sqlite3.Connection) -> list[Fact]:
+    """Newest first, the waiting and rejected ones too."""
+    query = "SELECT * FROM facts WHERE origin = 'synthesis' AND status != 'archived' ORDER BY number DESC"
+    return list(map(fact_from_row, db.execute(query)))
+
+
+def count_subjects(db: sqlite3.Connection) -> int:
+    """Of the current facts, less the syntheses."""
+    query = "SELECT count(DISTINCT lower(subject)) FROM facts WHERE status = 'active' AND origin != 'synthesis'"
+    number: int = db.execute(query).fetchone()[0]
+    return number
+
+
+def all_scopes(db: sqlite3.Connection) -> list[str]:
+    return [scope for (scope,) in db.execute("SELECT DISTINCT scope FROM facts")]
+
+
+def last_day(db: sqlite3.Connection, until: date) -> date | None:
+    """The latest day on which a fact was stated."""
+    (day,) = db.execute("SELECT max(day) FROM facts WHERE day <= ? AND status != 'pending'", (str(until),)).fetchone()
+    return date.fromisoformat(day) if day else None
 
 
 def line(db: sqlite3.Connection, id: str) -> str:
@@ -67,6 +121,32 @@ def evidence(db: sqlite3.Connection, id: str) -> list[Evidence]:
         Evidence(row["turn_key"], row["source"], row["role"], datetime.fromisoformat(row["at"]), row["quote"])
         for row in rows
     ]
+
+
+def all_quotes(db: sqlite3.Connection) -> Iterator[Quote]:
+    return _quotes(db, "TRUE")
+
+
+def quotes_of_facts(db: sqlite3.Connection, ids: Iterable[str]) -> list[Quote]:
+    return list(_quotes(db, f"fact_id {AMONG}", json.dumps([*ids])))
+
+
+def quotes_of_turns(db: sqlite3.Connection, keys: Iterable[str]) -> list[Quote]:
+    return list(_quotes(db, f"turn_key {AMONG}", json.dumps([*keys])))
+
+
+def quotes_of_sessions(db: sqlite3.Connection, sessions: Iterable[str]) -> list[Quote]:
+    return list(_quotes(db, f"{_SESSION} {AMONG}", json.dumps([*sessions])))
+
+
+def quoted_sessions(db: sqlite3.Connection) -> set[str]:
+    return {session for (session,) in db.execute(f"SELECT DISTINCT {_SESSION} FROM evidence")}
+
+
+def _quotes(db: sqlite3.Connection, where: str, *values: str) -> Iterator[Quote]:
+    return map(
+        Quote._make, db.execute(f"SELECT fact_id, turn_key, source, at, quote FROM evidence WHERE {where}", values)
+    )
 
 
 def merged(db: sqlite3.Connection) -> dict[str, str]:

@@ -9,9 +9,9 @@ import msgspec
 
 from extractor.core import clock
 from extractor.core.records import Candidate, Relation, Turn
+from extractor.memory import store
 
 FAILED_RUNS_BEFORE_REVIEW = 3
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 def add(db: sqlite3.Connection, candidate: Candidate, last_cited: Turn, *, offered: bool) -> None:
@@ -32,7 +32,7 @@ def ids(db: sqlite3.Connection, *, only_offered: bool = False) -> list[str]:
 
 def get(db: sqlite3.Connection, wanted: Collection[str]) -> list[Candidate]:
     """Those that still wait, in the order of their evidence."""
-    query = f"SELECT candidate FROM unjudged WHERE id {_AMONG} ORDER BY at, line, rowid"
+    query = f"SELECT candidate FROM unjudged WHERE id {store.AMONG} ORDER BY at, line, rowid"
     return [msgspec.json.decode(text, type=Candidate) for (text,) in db.execute(query, (json.dumps([*wanted]),))]
 
 
@@ -48,7 +48,7 @@ def noted_relations(db: sqlite3.Connection, id: str) -> dict[str, Relation]:
 
 
 def remove(db: sqlite3.Connection, done: Iterable[str]) -> None:
-    db.execute(f"DELETE FROM unjudged WHERE id {_AMONG}", (json.dumps([*done]),))
+    db.execute(f"DELETE FROM unjudged WHERE id {store.AMONG}", (json.dumps([*done]),))
 
 
 def fail(db: sqlite3.Connection, id: str) -> bool:

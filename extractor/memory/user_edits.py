@@ -26,7 +26,7 @@ _UNCHANGED = "restyled, and unchanged"
 _PLACE_AND_MARK = ("day", "status", "superseded_on")  # the user may change these without making a fact their own
 
 
-class Intake:
+class UserEdits:
     """Use it inside a transaction, and show `notes` and `warnings` once that is committed."""
 
     def __init__(self, workspace: Workspace, db: sqlite3.Connection) -> None:

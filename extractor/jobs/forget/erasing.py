@@ -1,4 +1,4 @@
-"""Erasing from the store. Call `erase` inside a change to the memory, and `compact` after it."""
+"""Erasing from the store, and from the files beside it."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from extractor.core import files
 from extractor.core.errors import ExtractorError
 from extractor.core.records import MIN_SESSION_PREFIX, Citation
 from extractor.core.workspace import Workspace
-from extractor.jobs.forget.reach import AMONG, Reach, cites
+from extractor.jobs.forget.reach import Reach, cites
 from extractor.jobs.forget.traces import Traces, content_words
 from extractor.llm import answers
 from extractor.memory import erasure, learned_file, store, word_index
@@ -23,22 +23,21 @@ from extractor.memory.markdown.lines import visible_text
 from extractor.propose import requests
 from extractor.propose.requests import interpret
 
-MARK = "[forgotten]"
 _CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？；])|\n|,\s+(?=and\b|but\b)")
-_KEPT_FOR_THE_WRITER = "unwritten"  # it needs the line to take it out of learned.md, and then drops the row
 
 _BY_LINE = (".md", ".log", ".txt", ".jsonl")
 _ENTRY_START = re.compile(r"(?<=\n)(?! )")  # an indented line belongs to the one above
 
 
 def erase(editor: Editor, reach: Reach) -> None:
+    """Call it inside a change to the memory, and `compact` after that."""
     db = editor.db
     _bring_back_parts(editor, reach)
     erasure.erase(editor, reach.facts)
     _erase_quotes(db, reach)
     _erase_turns(db, reach)
     _erase_answers(db, reach)
-    _erase_rows_about(db, reach)
+    erasure.erase_rows_about(db, reach.facts)
     _erase_mentions(db, reach)
     _keep_out(db, reach)
     word_index.purge(db)
@@ -66,36 +65,32 @@ def _bring_back_parts(editor: Editor, reach: Reach) -> None:
 
 
 def _erase_quotes(db: sqlite3.Connection, reach: Reach) -> None:
-    """Another fact keeps its citation, under a key that leads to no turn, and the clauses that are only about it."""
-    query = f"SELECT fact_id, turn_key, source, quote FROM evidence WHERE turn_key {AMONG}"
-    for id, key, source, quote in db.execute(query, (json.dumps([*reach.turns]),)).fetchall():
-        if source.rpartition(":")[0] == reach.session:
-            db.execute("DELETE FROM evidence WHERE fact_id = ? AND turn_key = ?", (id, key))
-            continue
-        row = f"{MARK}{key}", _own_clauses(db, id, quote, reach), id, key
-        db.execute("UPDATE OR REPLACE evidence SET turn_key = ?, quote = ? WHERE fact_id = ? AND turn_key = ?", row)
-        db.execute("UPDATE changes SET turn_key = ?1 WHERE id = ?3 AND turn_key = ?4", row)
+    for quote in store.quotes_of_turns(db, reach.turns):
+        if quote.session == reach.session:
+            erasure.erase_quote(db, quote)
+        else:
+            erasure.cut_quote(db, quote, _own_clauses(db, quote, reach))
 
 
-def _own_clauses(db: sqlite3.Connection, id: str, quote: str, reach: Reach) -> str:
-    fact = store.get(db, id)
+def _own_clauses(db: sqlite3.Connection, quote: store.Quote, reach: Reach) -> list[str]:
+    """Those that are only about the fact that stays."""
+    fact = store.get(db, quote.fact_id)
     stated, value = (set(content_words(text)) for text in ((fact.statement, fact.object) if fact else ("", "")))
-    kept = [
+    return [
         clause
-        for clause in _CLAUSE_END.split(quote)
+        for clause in _CLAUSE_END.split(quote.text)
         if value.intersection(content_words(clause))
         and reach.traces.values_in(clause) <= stated
         and not reach.traces.are_in(clause)
     ]
-    return " ".join([*kept, MARK])
 
 
 def _erase_turns(db: sqlite3.Connection, reach: Reach) -> None:
     keys = (json.dumps([*reach.turns]),)
-    db.execute(f"DELETE FROM turns WHERE key {AMONG}", keys)
-    db.execute(f"DELETE FROM progress WHERE state != 'done' AND key {AMONG}", keys)
+    db.execute(f"DELETE FROM turns WHERE key {store.AMONG}", keys)
+    db.execute(f"DELETE FROM progress WHERE state != 'done' AND key {store.AMONG}", keys)
     db.execute("DELETE FROM turns WHERE copy IN (SELECT id FROM copies WHERE session = ?)", (reach.session,))
-    query = f"SELECT rowid, excerpts FROM turns WHERE excerpts NOT NULL AND key {AMONG}"
+    query = f"SELECT rowid, excerpts FROM turns WHERE excerpts NOT NULL AND key {store.AMONG}"
     for row, excerpts in db.execute(query, (json.dumps([*reach.excerpts]),)).fetchall():
         left = [(kind, reach.traces.without(text)) for kind, text in json.loads(excerpts)]
         db.execute("UPDATE turns SET excerpts = ? WHERE rowid = ?", (json.dumps(left), row))
@@ -130,52 +125,23 @@ def _may_stay(candidate: object, reach: Reach) -> bool:
     return False
 
 
-def _erase_rows_about(db: sqlite3.Connection, reach: Reach) -> None:
-    """Any part may keep a table of its own, if it names the fact in a column called `fact_id`."""
-    tables = db.execute(
-        "SELECT s.name FROM sqlite_schema AS s, pragma_table_info(s.name) AS c "
-        "WHERE s.type = 'table' AND c.name = 'fact_id' AND s.name != ?",
-        (_KEPT_FOR_THE_WRITER,),
-    )
-    for (table,) in tables.fetchall():
-        db.execute(f"DELETE FROM {table} WHERE fact_id {AMONG}", (json.dumps([*reach.facts]),))
-
-
 def _erase_mentions(db: sqlite3.Connection, reach: Reach) -> None:
     """Text that no id leads to."""
-    db.create_function("has_traces", 1, reach.traces.are_in)
-    db.create_function("names_session", 1, lambda source: _names_a_session(source, reach))
-    turns = json.dumps([*reach.turns])
-    cites_one = f"EXISTS (SELECT 1 FROM json_each(candidate, '$.cited') WHERE value {AMONG})"
-    # One that failed the exact checks may be miscited, so it goes with any turn of its session.
-    db.execute(
-        "UPDATE rejections SET subject = '', predicate = '', object = '', source = '', reason = ?, candidate = NULL "
-        f"WHERE (names_session(source) AND (candidate IS NULL OR ?)) OR {cites_one} "
-        "OR has_traces(json_array(subject, predicate, object, reason, candidate))",
-        (MARK, bool(reach.session), turns),
+    erasure.erase_mentions(
+        db,
+        reach.traces.are_in,
+        lambda source: _names_a_session(source, reach),
+        reach.turns,
+        whole_session=bool(reach.session),
+        sparing={fact.id for fact in reach.lookalikes},
     )
-    db.execute(f"DELETE FROM unjudged WHERE has_traces(candidate) OR {cites_one}", (turns,))
-    # A judge's reason may quote the turns around its fact, in words that no trace would know.
-    db.execute("UPDATE rejections SET reason = ? WHERE fact_id IS NULL AND names_session(source)", (MARK,))
-    db.execute(
-        "UPDATE verdicts SET verdict = json_set(verdict, '$.reason', ?) WHERE has_traces(verdict) "
-        "OR fact_id NOT IN (SELECT id FROM facts WHERE NOT names_session(source))",
-        (MARK,),
-    )
-    db.execute("UPDATE review SET reason = ? WHERE id IN (SELECT id FROM facts WHERE names_session(source))", (MARK,))
-    db.execute("DELETE FROM lost_prose WHERE has_traces(line)")
-    db.execute("UPDATE progress SET reason = ? WHERE reason NOT NULL AND has_traces(reason)", (MARK,))
+    db.create_function("tells", 1, reach.traces.are_in)
+    db.execute("UPDATE progress SET reason = ? WHERE reason NOT NULL AND tells(reason)", (erasure.MARK,))
     db.execute(
         "UPDATE runs SET errors = json_array(?1), not_activity_reason = iif(not_activity_reason IS NULL, NULL, ?1) "
-        "WHERE has_traces(json_array(errors, not_activity_reason))",
-        (MARK,),
+        "WHERE tells(json_array(errors, not_activity_reason))",
+        (erasure.MARK,),
     )
-    proposals = db.execute(
-        "SELECT id FROM review WHERE has_traces(reason) UNION SELECT item FROM review_steps WHERE has_traces(fields)"
-    )
-    for (item,) in proposals.fetchall():
-        erasure.drop_proposal(db, item)
-    erasure.drop_entries(db, reach.traces.are_in, sparing={fact.id for fact in reach.lookalikes})
 
 
 def _names_a_session(source: str, reach: Reach) -> bool:
@@ -193,6 +159,9 @@ def _keep_out(db: sqlite3.Connection, reach: Reach) -> None:
     db.executemany("INSERT OR IGNORE INTO forgotten_lines VALUES (?, ?, ?)", lines)
     db.executemany("INSERT OR IGNORE INTO forgotten_excerpts VALUES (?)", zip(reach.excerpts))
     db.executemany("INSERT OR IGNORE INTO sessions_with_gaps VALUES (?)", zip(reach.sessions))
+
+
+# The files. All are made from the store, so they can go before it changes, and again after.
 
 
 def sweep(workspace: Workspace, db: sqlite3.Connection, ids: Collection[str], traces: Traces) -> None:

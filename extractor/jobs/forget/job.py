@@ -21,10 +21,9 @@ from extractor.memory.memory import Memory
 
 log = logging.getLogger(__name__)
 
-COMMAND = "forget"
-
+COMMAND = erasure.ACTION
 Confirm = Callable[[Reach], bool]
-Survey = Callable[[sqlite3.Connection], Reach]
+FindReach = Callable[[sqlite3.Connection], Reach]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +53,7 @@ def forget_fact(workspace: Workspace, id_or_words: str, confirm: Confirm) -> For
 def forget_session(workspace: Workspace, id_or_start: str, confirm: Confirm) -> Forgotten | None:
     """Returns None, with nothing erased, unless `confirm` agrees."""
 
-    def prepare(everything: sqlite3.Connection) -> Survey:
+    def prepare(everything: sqlite3.Connection) -> FindReach:
         return partial(reach_of_session, workspace, session=named_session(everything, id_or_start))
 
     with closing(database.connect(workspace)) as db:
@@ -66,31 +65,27 @@ def forget_session(workspace: Workspace, id_or_start: str, confirm: Confirm) -> 
 
 def finish_interrupted(memory: Memory) -> str | None:
     """Clean up after a `forget` that was killed, or that another job ran beside. Returns its run, if there was one."""
-    db = memory.db
-    rows = db.execute(
-        "SELECT id FROM runs WHERE command = ? AND finished_at IS NULL AND id IN (SELECT run FROM undone)", (COMMAND,)
-    )
-    unfinished: list[str] = [run for (run,) in rows]
+    unfinished = erasure.unfinished_runs(memory.db)
     for run in unfinished:
         _finish(memory, run, Traces([]))
     return unfinished[-1] if unfinished else None
 
 
-def _forget(memory: Memory, prepare: Callable[[sqlite3.Connection], Survey], confirm: Confirm) -> Forgotten | None:
+def _forget(memory: Memory, prepare: Callable[[sqlite3.Connection], FindReach], confirm: Confirm) -> Forgotten | None:
     workspace, db = memory.workspace, memory.db
     with closing(database.connect_to_copy(workspace)) as everything:
         _read_all_transcripts(workspace, everything)
-        look = prepare(everything)
-        foreseen = look(everything)
+        find_reach = prepare(everything)
+        foreseen = find_reach(everything)
     if not confirm(foreseen):
         return None
     run = runs.start(db, COMMAND)
     with memory.change(run) as editor:
-        reach = look(db)  # other jobs have gone on meanwhile
+        reach = find_reach(db)  # other jobs have gone on meanwhile
         reach.include(foreseen)
         erasing.erase(editor, reach)
         # A line is known by the id that its words give, which an edit has changed.
-        worded = [store.fact_id(f.scope, f.subject, f.predicate, f.object, f.source) for f in reach.facts.values()]
+        worded = [store.fact_id(fact.scope, *fact.triple, fact.source) for fact in reach.facts.values()]
         forgotten.save(workspace, db, [*reach.facts, *worded])
         erasing.sweep(workspace, db, reach.facts, reach.traces)  # first, since after a crash the words are gone
     _finish(memory, run, reach.traces)
@@ -100,7 +95,7 @@ def _forget(memory: Memory, prepare: Callable[[sqlite3.Connection], Survey], con
 def _finish(memory: Memory, run: str, traces: Traces) -> None:
     """A job that is at work may yet write what it read before. The record then stays open for one more sweep."""
     db, alone = memory.db, not locks.is_held(memory.workspace, locks.RUN)
-    ids = [id for (id,) in db.execute("SELECT id FROM changes WHERE run = ? AND action = ?", (run, erasure.ACTION))]
+    ids = erasure.erased_by(db, run)
     with memory.change(run):  # raises while learned.md cannot be written
         erasing.sweep(memory.workspace, db, ids, traces)
     erasing.compact(db)

@@ -1,8 +1,8 @@
-"""Which fact or session a person means."""
+"""Which fact or session a person means, and what has to go with it."""
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import get_args
@@ -16,40 +16,6 @@ from extractor.memory import erasure, store
 from extractor.recall.why import pick_fact
 
 _SHORTEST_PREFIX = 6
-
-AMONG = "IN (SELECT value FROM json_each(?))"  # of a JSON list, which may be longer than SQLite allows variables
-
-
-def named_fact(db: sqlite3.Connection, id_or_words: str) -> Fact:
-    """An undone or reworded fact can be picked by its old words too, because the change log still has them."""
-    try:
-        return pick_fact(db, id_or_words)
-    except UsageError:
-        asked = set(content_words(id_or_words))
-
-        def fits(fact: Fact) -> bool:
-            return fact.id == id_or_words.strip() or (bool(asked) and asked <= set(content_words(fact.statement)))
-
-        former = {fact.id: fact for fact in erasure.former_wordings(db) if fits(fact)}
-        if len(former) != 1 or any(map(fits, store.facts(db, statuses=get_args(Status)))):
-            raise
-        id, fact = former.popitem()
-        return store.get(db, id) or fact
-
-
-def named_session(db: sqlite3.Connection, asked: str) -> str:
-    asked, known = asked.strip(), known_sessions(db)
-    if asked in known:
-        return asked
-    fitting = sorted(each for each in known if len(asked) >= _SHORTEST_PREFIX and each.startswith(asked))
-    if len(fitting) > 1:
-        raise UsageError(f"{len(fitting)} sessions begin with {asked!r}, such as {fitting[0]}. Give the whole id.")
-    if not fitting:
-        raise UsageError(
-            f"There is no session {asked!r} in the transcripts or the memory. A fact's `source` has the id before "
-            "its colon; --sessions names transcripts that are kept elsewhere."
-        )
-    return fitting[0]
 
 
 @dataclass(slots=True)
@@ -70,13 +36,44 @@ class Reach:
         self.sessions |= other.sessions
 
 
+def named_fact(db: sqlite3.Connection, id_or_words: str) -> Fact:
+    """An undone or reworded fact can be picked by its old words too, because the change log still has them."""
+    try:
+        return pick_fact(db, id_or_words)
+    except UsageError:
+        asked = set(content_words(id_or_words))
+
+        def fits(fact: Fact) -> bool:
+            return fact.id == id_or_words.strip() or (bool(asked) and asked <= set(content_words(fact.statement)))
+
+        former = {fact.id: fact for fact in erasure.former_wordings(db) if fits(fact)}
+        if len(former) != 1 or any(map(fits, store.facts(db, statuses=get_args(Status)))):
+            raise
+        id, fact = former.popitem()
+        return store.get(db, id) or fact
+
+
+def named_session(db: sqlite3.Connection, asked: str) -> str:
+    asked, known = asked.strip(), _known_sessions(db)
+    if asked in known:
+        return asked
+    fitting = sorted(each for each in known if len(asked) >= _SHORTEST_PREFIX and each.startswith(asked))
+    if len(fitting) > 1:
+        raise UsageError(f"{len(fitting)} sessions begin with {asked!r}, such as {fitting[0]}. Give the whole id.")
+    if not fitting:
+        raise UsageError(
+            f"There is no session {asked!r} in the transcripts or the memory. A fact's `source` has the id before "
+            "its colon; --sessions names transcripts that are kept elsewhere."
+        )
+    return fitting[0]
+
+
 def reach_of_fact(db: sqlite3.Connection, fact: Fact) -> Reach:
     """The fact, what was made from it, and every turn that says it."""
-    known = _Known(db)
+    known = _AllFacts(db)
     merged = _merged_with(db, fact)
     stated = Traces(known.wordings(merged), known.shown_but(merged))
-    cited = _evidence(db, merged)
-    sharing = _resting_on(db, cited)
+    sharing = _resting_on(db, _sources(store.quotes_of_facts(db, merged)))
 
     def goes_too(other: Fact) -> bool:
         if other.origin == "synthesis":
@@ -85,10 +82,10 @@ def reach_of_fact(db: sqlite3.Connection, fact: Fact) -> Reach:
             return False
         return stated.are_in(_words(other)) or (_is_merge(fact, other) and bool(stated.values_in(other.object)))
 
-    ids = merged | {id for (id,) in db.execute("SELECT id FROM facts WHERE claim = ?", (_claim(fact),))}
+    ids = merged | store.ever_claiming(db, fact)
     others = [each for each in known.all if each.id in ids or (each.scope == fact.scope and goes_too(each))]
     reach = known.reach([fact, *others], Traces(known.wordings(ids), known.shown_but(ids)))
-    reach.turns = _evidence(db, ids)
+    reach.turns = _sources(store.quotes_of_facts(db, ids))
     reach.citations = [
         citation for each in known.wordings(ids) for citation in _citations(each) if not _has_any(citation, reach)
     ]
@@ -105,9 +102,8 @@ def reach_of_session(workspace: Workspace, db: sqlite3.Connection, session: str)
     for turn in Transcripts(workspace, db).turns(turns):
         if turn.session != session:  # a fork or a resumed session begins with another's turns
             del turns[turn.key]
-    quoted = db.execute("SELECT turn_key, source FROM evidence WHERE instr(source, ?) = 1", (f"{session}:",))
-    turns |= dict(quoted)
-    known, sharing = _Known(db), _resting_on(db, turns)
+    turns |= _sources(store.quotes_of_sessions(db, [session]))
+    known, sharing = _AllFacts(db), _resting_on(db, turns)
     facts = [
         fact
         for fact in known.all
@@ -122,11 +118,10 @@ def reach_of_session(workspace: Workspace, db: sqlite3.Connection, session: str)
     return reach
 
 
-def known_sessions(db: sqlite3.Connection) -> set[str]:
+def _known_sessions(db: sqlite3.Connection) -> set[str]:
     rows = db.execute("SELECT session FROM copies UNION SELECT key FROM forgotten WHERE kind = 'session'")
-    cited = {citation.session for fact in _Known(db).all for citation in _citations(fact)}
-    quoted = {source.rpartition(":")[0] for (source,) in db.execute("SELECT source FROM evidence")}
-    return {session for (session,) in rows} | cited | quoted
+    cited = {citation.session for fact in _AllFacts(db).all for citation in _citations(fact)}
+    return {session for (session,) in rows} | cited | store.quoted_sessions(db)
 
 
 def cites(citation: Citation, source: str) -> bool:
@@ -135,7 +130,7 @@ def cites(citation: Citation, source: str) -> bool:
     return session == citation.session and citation.covers(int(line))
 
 
-class _Known:
+class _AllFacts:
     """Every fact, in every wording that the store still has."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
@@ -162,10 +157,6 @@ class _Known:
 
 def _words(fact: Fact) -> str:
     return " ".join(f"{fact.statement} {fact.because or ''}".split())
-
-
-def _claim(fact: Fact) -> str:
-    return store.claim(fact.scope, fact.subject, fact.predicate, fact.object)
 
 
 def _citations(fact: Fact) -> Iterator[Citation]:
@@ -197,12 +188,12 @@ def _has_any(citation: Citation, reach: Reach) -> bool:
     return any(cites(citation, source) for source in reach.turns.values())
 
 
-def _evidence(db: sqlite3.Connection, ids: Collection[str]) -> dict[str, str]:
-    return dict(db.execute(f"SELECT turn_key, source FROM evidence WHERE fact_id {AMONG}", (json.dumps([*ids]),)))
+def _sources(quotes: Iterable[store.Quote]) -> dict[str, str]:
+    return {quote.turn_key: quote.source for quote in quotes}
 
 
-def _resting_on(db: sqlite3.Connection, keys: Collection[str]) -> set[str]:
-    return {id for (id,) in db.execute(f"SELECT fact_id FROM evidence WHERE turn_key {AMONG}", (json.dumps([*keys]),))}
+def _resting_on(db: sqlite3.Connection, keys: Iterable[str]) -> set[str]:
+    return {quote.fact_id for quote in store.quotes_of_turns(db, keys)}
 
 
 def _turns_of(db: sqlite3.Connection, session: str) -> list[tuple[str, str]]:
@@ -216,7 +207,7 @@ def _add_replies(db: sqlite3.Connection, reach: Reach) -> None:
         f"""SELECT reply.key, session || ':' || reply.line, reply.text FROM turns AS cited
             JOIN copies ON id = cited.copy JOIN turns AS reply ON reply.copy = id AND reply.role = 'assistant'
             AND reply.line = (SELECT min(line) FROM turns WHERE copy = id AND line > cited.line)
-            WHERE cited.key {AMONG} AND cited.role != 'assistant'""",
+            WHERE cited.key {store.AMONG} AND cited.role != 'assistant'""",
         (json.dumps([*reach.turns]),),
     )
     reach.turns |= {key: source for key, source, text in rows if reach.traces.values_in(text)}
@@ -238,10 +229,9 @@ def _add_mentions(db: sqlite3.Connection, reach: Reach) -> None:
         elif saw:
             reach.excerpts.add(key)
     if not reach.session:  # a quote outlives its transcript
-        quotes = db.execute("SELECT turn_key, source, quote FROM evidence")
-        reach.turns |= {key: source for key, source, quote in quotes if traces.are_in(quote)}
-    holders = db.execute(
-        f"SELECT session FROM turns JOIN copies ON id = copy WHERE key {AMONG}", (json.dumps([*reach.turns]),)
+        reach.turns |= _sources(quote for quote in store.all_quotes(db) if traces.are_in(quote.text))
+    with_a_copy = db.execute(
+        f"SELECT session FROM turns JOIN copies ON id = copy WHERE key {store.AMONG}", (json.dumps([*reach.turns]),)
     )
-    reach.sessions = {session for (session,) in holders} | {citation.session for citation in reach.citations}
+    reach.sessions = {session for (session,) in with_a_copy} | {citation.session for citation in reach.citations}
     reach.sessions |= {source.rpartition(":")[0] for source in reach.turns.values()}

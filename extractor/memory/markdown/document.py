@@ -1,18 +1,19 @@
 """learned.md as a list of lines that gives back the very bytes it was read from."""
 
+import json
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate, chain, pairwise
 
-from extractor.core import files
 from extractor.memory.markdown import lists
 from extractor.memory.markdown.escaping import has_stray_bytes, storable
 from extractor.memory.markdown.lines import BRACKETED, BULLET
 
 _LINE_ENDS = ("\n", "\r\n", "\r")
 _LINE_END = re.compile(r"(\r\n|\n|\r)")
+_MARKED = ("utf-32-le", "utf-32-be", "utf-8", "utf-16-le", "utf-16-be")  # the first mark begins like the fourth
 _PLAIN_WORD = re.compile(r"[ -~]{4}")
 
 _SPACES = r"[ \t]++"
@@ -41,7 +42,7 @@ class Document:
     def __init__(self, data: bytes) -> None:
         """Raises UnicodeDecodeError for broken UTF-32, the one thing that cannot be kept as it is."""
         self._data = data
-        self._encoding, self._mark = files.sniff_encoding(data)
+        self._encoding, self._mark = _encoding_and_mark(data)
         self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
         if self._encoding.startswith("utf-16"):
             data = _in_one_encoding(data, self._encoding)
@@ -54,7 +55,7 @@ class Document:
             ends.append(self.newline)
         else:
             lines.pop()
-        self.lines, self.ends = lists.one_item_a_line(*one_fact_a_line(lines, ends))
+        self.lines, self.ends = lists.one_item_a_line(*_one_fact_a_line(lines, ends))
 
     def to_bytes(self) -> bytes:
         ends = [*self.ends[:-1], ""] if self.open_ended and self.ends else self.ends
@@ -107,6 +108,14 @@ class Document:
             self.ends[index - 1] = self.newline
 
 
+def _encoding_and_mark(data: bytes) -> tuple[str, bytes]:
+    """With its byte order, which new lines must follow. The NULs that a power cut leaves are no sign of UTF-32."""
+    for encoding in _MARKED:
+        if data.startswith(mark := "\ufeff".encode(encoding)):
+            return encoding, mark
+    return json.detect_encoding(data) if data[:4].count(0) == 2 and b"\0\0" not in data[:4] else "utf-8", b""
+
+
 def _in_one_encoding(data: bytes, utf_16: str) -> bytes:
     """`echo >>` appends UTF-8 whatever the file holds. That has no NUL, where UTF-16 has one in each line end."""
     start = data.rfind(b"\0") // 2 * 2 + 2
@@ -131,8 +140,11 @@ def _split(text: str) -> tuple[list[str], list[str]]:
     lines = text.split(end)
     if end == "\n" or text.count("\r") == text.count("\n") == len(lines) - 1:
         return lines, [end] * (len(lines) - 1)
-    pieces = _LINE_END.split(text)  # many times slower, so only for mixed line ends
-    return pieces[::2], pieces[1::2]
+    parts = _LINE_END.split(text)  # many times slower, so only for mixed line ends
+    return parts[::2], parts[1::2]
+
+
+# To Markdown a day's facts are one paragraph, so a formatter may break it anywhere. This finds the facts again.
 
 
 @cache
@@ -152,15 +164,15 @@ def _line_pattern(*, is_reflowed: bool) -> re.Pattern[str]:
     return re.compile(rf"({fact}|{prose})(\r\n|\n|\r|{_SPACES}|\Z|(?={_RUN_ON}))", re.IGNORECASE)
 
 
-def one_fact_a_line(lines: list[str], ends: list[str]) -> tuple[list[str], list[str]]:
+def _one_fact_a_line(lines: list[str], ends: list[str]) -> tuple[list[str], list[str]]:
     """The same text, cut into lines and their ends so that no fact is split and no two share a line."""
     cut_lines: list[str] = []
     cut_ends: list[str] = []
     done = 0
     for start, stop in _doubtful_paragraphs(lines):
-        pieces = _cut(lines[start:stop], ends[start:stop])
-        cut_lines += [*lines[done:start], *(line for line, _ in pieces)]
-        cut_ends += [*ends[done:start], *(end for _, end in pieces)]
+        parts = _cut(lines[start:stop], ends[start:stop])
+        cut_lines += [*lines[done:start], *(line for line, _ in parts)]
+        cut_ends += [*ends[done:start], *(end for _, end in parts)]
         done = stop
     return cut_lines + lines[done:], cut_ends + ends[done:]
 
@@ -184,8 +196,8 @@ def _cut(lines: list[str], ends: list[str]) -> list[tuple[str, str]]:
     text = "".join(map("".join, as_they_are)).removesuffix(ends[-1])
     if [line for line, _ in _lines_and_ends(text, is_reflowed=False)] == lines and not _has_wrapped_reason(lines):
         return as_they_are
-    *pieces, (last, _) = _lines_and_ends(text, is_reflowed=True)
-    return [*pieces, (last, ends[-1])]
+    *parts, (last, _) = _lines_and_ends(text, is_reflowed=True)
+    return [*parts, (last, ends[-1])]
 
 
 def _has_wrapped_reason(lines: list[str]) -> bool:

@@ -111,10 +111,10 @@ def heading_day(line: str) -> date | None:
         return None
     title = visible_text(line).lower().strip(_DECORATION)
     rest = title.removeprefix("learned").strip(_DECORATION).removeprefix("on ")
-    pieces = _TITLE_GAP.split(rest)
+    parts = _TITLE_GAP.split(rest)
     # Below a day, `### Deadline: 2026-05-01` begins no other.
-    last = (pieces[-1], rest.rpartition(" ")[2]) if len(marks[1]) <= 2 else ()
-    for text in (rest, pieces[0], rest.partition(" ")[0], *last):
+    last = (parts[-1], rest.rpartition(" ")[2]) if len(marks[1]) <= 2 else ()
+    for text in (rest, parts[0], rest.partition(" ")[0], *last):
         try:
             return read_day(text.strip(_DECORATION).upper())
         except ValueError:

@@ -11,7 +11,7 @@ from extractor.core.workspace import Workspace
 from extractor.memory import learned_file, lost_lines
 from extractor.memory import store as fact_store
 from extractor.memory.difference import CONFLICT
-from extractor.memory.user_edits import Intake
+from extractor.memory.user_edits import UserEdits
 from extractor.setup.doctor import repairs, store_health
 from extractor.setup.doctor.finding import Finding
 
@@ -34,7 +34,7 @@ def store(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
 
 
 def learned(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
-    path, intake = workspace.learned, Intake(workspace, db)
+    path, intake = workspace.learned, UserEdits(workspace, db)
     content = learned_file.read(path)
     with transaction(db):
         intake.take(learned_file.last_seen(db), content)
