@@ -4,21 +4,19 @@ import argparse
 import sys
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import asdict
-from datetime import date
+from dataclasses import asdict, dataclass
 
 from extractor.cli.command import Output, open_workspace
-from extractor.collect.sources.exclusion import excluded
 from extractor.core import clock, database
 from extractor.core.errors import UsageError
-from extractor.core.records import Fact
+from extractor.core.records import Fact, Record
 from extractor.core.terminal import count, one_line, printable
-from extractor.memory import lost_lines, rejections, review, standings, store
+from extractor.jobs import review_queue
+from extractor.memory import lost_lines, review
 from extractor.memory.memory import Memory
 from extractor.memory.proposals import WAITING_FACT, Item
 from extractor.memory.rejections import Stopped
 from extractor.memory.review import describe, to_json
-from extractor.recall.why import pick_fact
 
 EXAMPLES = """\
   extractor review                         on a terminal, answer each item in turn; elsewhere, list them
@@ -28,9 +26,21 @@ EXAMPLES = """\
   extractor review reject all              turn down every proposal
   extractor review confirm 81d2c6e05a47    vouch for a fact that the gap map doubts
   extractor review archive 81d2c6e05a47    or take it out of learned.md"""
-BLANK: dict[str, object] = {"pending": [], "approved": [], "rejected": [], "confirmed": [], "archived": [], "run": None}
 _DONE = {"approve": "approved", "reject": "rejected", "confirm": "confirmed", "archive": "archived"}
 _KEYS = {"a": "approve", "y": "approve", "r": "reject", "s": "skip", "": "skip", "q": "quit"}
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Record):
+    pending: Sequence[object] = ()
+    approved: Sequence[str] = ()
+    rejected: Sequence[object] = ()  # the ids that were just turned down, or the candidates that are listed
+    confirmed: Sequence[str] = ()
+    archived: Sequence[str] = ()
+    run: str | None = None
+
+
+BLANK = Result()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,40 +64,17 @@ def run(args: argparse.Namespace) -> Output:
             return _answer(memory, args.action, ids)
         memory.sync()
         if args.action in ("confirm", "archive"):
-            return _settle(memory, args.action, [pick_fact(db, id) for id in ids])
+            return _settle(memory, args.action, review_queue.facts_in_file(memory, ids, args.action))
         if args.action == "rejected":
             day = clock.parse_day(args.date, workspace.settings.timezone) if args.date else None
-            return _list_stopped(_stopped(memory, day))
-        items = _pending(memory)
+            return _list_stopped(review_queue.stopped(memory, day))
+        items = review_queue.pending(memory)
         if items and not args.action and args.format == "text" and sys.stdin.isatty() and sys.stdout.isatty():
             return _go_through(memory, items)
         blocks = [describe(db, item) for item in items]
         advice = "Answer with `extractor review approve ID` or `extractor review reject ID`."
         text = "\n\n".join([*blocks, advice]) if items else "Nothing waits for review."
-        return Output(text, {"pending": [to_json(db, item) for item in items]})
-
-
-def _pending(memory: Memory) -> list[Item]:
-    """Agents run this command too. Lost lines are always shown, because they wait for the person's answer."""
-    hidden = excluded(memory.workspace, memory.db).quoting
-    items = review.pending(memory.db)
-    return [item for item in items if item.id == lost_lines.ITEM or hidden.isdisjoint(s.fact.id for s in item.steps)]
-
-
-def _stopped(memory: Memory, day: date | None) -> list[Stopped]:
-    hidden = excluded(memory.workspace, memory.db)
-
-    def is_hidden(stopped: Stopped) -> bool:
-        candidate = rejections.candidate_of(memory.db, stopped) if hidden.scopes else None
-        return hidden.cites(stopped.source) or bool(candidate and candidate.fact.scope in hidden.scopes)
-
-    return [each for each in rejections.listed(memory.db, day) if not is_hidden(each)]
-
-
-def _decide(memory: Memory, action: str, ids: Sequence[str]) -> review.Answered:
-    from extractor.jobs.reviewing import approve
-
-    return approve(memory, ids) if action == "approve" else review.reject(memory, ids)
+        return Output(text, Result([to_json(db, item) for item in items]))
 
 
 def _list_stopped(stopped: Sequence[Stopped]) -> Output:
@@ -98,24 +85,21 @@ def _list_stopped(stopped: Sequence[Stopped]) -> Output:
     ]
     advice = "Take one in, as your own word, with `extractor review approve ID`."
     text = "\n".join([*blocks, advice]) if stopped else "Nothing was rejected or folded."
-    return Output(text, {"rejected": [asdict(each) | {"day": each.day.isoformat()} for each in stopped]})
+    return Output(text, Result(rejected=[asdict(each) for each in stopped]))
 
 
 def _answer(memory: Memory, action: str, ids: Sequence[str]) -> Output:
-    done, answered = _DONE[action], _decide(memory, action, ids)
-    left = _pending(memory)
+    done, answered = _DONE[action], review_queue.answer(memory, ids, approve=action == "approve")
+    left = review_queue.pending(memory)
     lines = [_outcome(done, item) for item in answered.items]
     lines += [
         "No lost lines wait for an answer." if id == lost_lines.ITEM else f"{id} was {done} already."
         for id in answered.repeated
     ]
     lines = [*(lines or [f"Nothing was {done}."]), f"Still waiting: {len(left):,}"]
-    data = {
-        "pending": [to_json(memory.db, item) for item in left],
-        done: [*(item.id for item in answered.items), *answered.repeated],
-        "run": answered.run,
-    }
-    return Output("\n".join(lines), data, answered.errors)
+    ids = [*(item.id for item in answered.items), *answered.repeated]
+    result = Result([to_json(memory.db, item) for item in left], **{done: ids}, run=answered.run)
+    return Output("\n".join(lines), result, answered.errors)
 
 
 def _go_through(memory: Memory, items: Sequence[Item]) -> Output:
@@ -128,11 +112,11 @@ def _go_through(memory: Memory, items: Sequence[Item]) -> Output:
         if (action := _ask()) == "quit":
             break
         if action != "skip":
-            answered = _decide(memory, action, [item.id])
+            answered = review_queue.answer(memory, [item.id], approve=action == "approve")
             errors += answered.errors
             print(printable("".join(_outcome(_DONE[action], each) for each in answered.items)))
         print()
-    return Output(f"Still waiting: {len(_pending(memory)):,}", {}, errors)
+    return Output(f"Still waiting: {len(review_queue.pending(memory)):,}", {}, errors)
 
 
 def _ask() -> str:
@@ -148,16 +132,12 @@ def _ask() -> str:
 
 def _settle(memory: Memory, action: str, facts: Sequence[Fact]) -> Output:
     """The answers to the gap map's findings."""
-    for fact in facts:
-        if fact.status not in (*store.IN_FILE, "archived"):
-            raise UsageError(f"{fact.id} is {fact.status}, so it has no line in learned.md to {action}.")
     run = review.archive(memory, facts) if action == "archive" else None
     if action == "confirm":
-        for fact in facts:
-            standings.confirm(memory.db, fact.id, clock.today(memory.workspace.settings.timezone))
+        review_queue.confirm(memory, facts)
     lines = [f"{_DONE[action].capitalize()} {fact.id}: {one_line(fact.statement)}" for fact in facts]
-    pending = [to_json(memory.db, item) for item in _pending(memory)]
-    return Output("\n".join(lines), {"pending": pending, _DONE[action]: [fact.id for fact in facts], "run": run})
+    pending = [to_json(memory.db, item) for item in review_queue.pending(memory)]
+    return Output("\n".join(lines), Result(pending, **{_DONE[action]: [fact.id for fact in facts]}, run=run))
 
 
 def _outcome(done: str, item: Item) -> str:

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import Literal
@@ -15,6 +15,7 @@ _UNSPACED = re.compile(
 # Full-width Latin letters and digits, and half-width kana, by their usual forms.
 _OTHER_WIDTH = {ord(unicodedata.normalize("NFKC", chr(code))): chr(code) for code in range(0xFF10, 0xFFA0)}
 _LONGEST_TERM = 100
+_RUN = re.compile(r"[^\W_]+")
 
 MOSTLY = 0.5  # of a text's words
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -32,6 +33,21 @@ def terms(text: str) -> list[str]:
             pairs = map(" ".join, pairwise(piece)) if _UNSPACED.match(piece) else ()
             found += list(pairs) or [piece]
     return [term for term in dict.fromkeys(found) if 0 < len(term) <= _LONGEST_TERM]
+
+
+def in_order(text: str) -> list[str]:
+    """Each run of letters and digits, in lower case, as often as it comes."""
+    return _RUN.findall(text.casefold())
+
+
+def spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where each word begins and ends. Where there are no spaces, each character is one."""
+    for run in _RUN.finditer(text):
+        start = run.start()
+        for piece in _UNSPACED.split(run[0]):
+            for word in piece if _UNSPACED.match(piece) else filter(None, [piece]):
+                yield start, start + len(word)
+                start += len(word)
 
 
 def other_width(term: str) -> str:
@@ -74,7 +90,7 @@ def fold(word: str) -> str:
 
 def squash(text: str) -> str:
     """Only the letters and digits, so that `pool_size`, `pool-size` and "Pool size" compare equal."""
-    return "".join(re.findall(r"[^\W_]+", text.casefold()))
+    return "".join(in_order(text))
 
 
 def likeness(one: Set[str], other: Set[str]) -> float:

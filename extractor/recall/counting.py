@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,6 +16,7 @@ from extractor.collect.transcripts import Transcripts
 from extractor.core import clock
 from extractor.core.database import transaction
 from extractor.core.records import Fact, Turn
+from extractor.core.words import in_order
 from extractor.core.workspace import Workspace
 from extractor.memory import store, usage
 from extractor.memory.markdown.escaping import unescape
@@ -24,8 +24,6 @@ from extractor.recall.cited import cited_facts
 
 _MOST_SOUGHT = 25  # a result with more facts than this is a read of the file, and not a search for any of them
 _CONTEXT_TURNS = 12  # for a reply that runs past midnight
-
-_WORD = re.compile(r"[^\W_]+")
 
 
 class Sighting(NamedTuple):
@@ -41,7 +39,7 @@ class FactSpotter:
         self._ids: defaultdict[str, list[str]] = defaultdict(list)  # by the statement's words
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)  # of the statements that begin with a word
         for id, statement in usage.statements(db):
-            if words := _words(statement):
+            if words := in_order(statement):
                 self._ids[" ".join(words)].append(id)
                 self._lengths[words[0]].add(len(words))
 
@@ -49,7 +47,7 @@ class FactSpotter:
         """The facts in a text that the assistant read before `turn`, each once."""
         found: dict[str, Sighting] = {}
         for line in text.splitlines():
-            for ids in self._statements(_words(unescape(line))):
+            for ids in self._statements(in_order(unescape(line))):
                 facts = (store.get(self._db, id) for id in ids)
                 # A search may also hit the very conversation from which the fact was learned later.
                 known = [fact for fact in facts if fact and (fact.origin == "user" or fact.day <= turn.day)]
@@ -67,10 +65,6 @@ class FactSpotter:
                 found.append(self._ids[" ".join(words[start : start + length])])
             start += length or 1
         return found
-
-
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
 
 
 def _likelihood(fact: Fact, line: str, turn: Turn) -> tuple[bool, ...]:

@@ -10,7 +10,7 @@ from typing import Self, get_args
 
 from extractor.core import words
 from extractor.core.errors import UsageError
-from extractor.core.language import UNSPACED, stem
+from extractor.core.language import stem
 from extractor.core.records import Fact, Gate, Record, Role, Verdict
 from extractor.core.terminal import count
 from extractor.core.words import fold
@@ -22,7 +22,6 @@ from extractor.recall.keywords import LONGEST_QUERY, keywords
 _MOST_LISTED = 10
 _MOST_READ = 1000
 
-_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _JOINT = re.compile(r"[ ._:/=,'-]{0,2}")  # between two highlighted words, this is highlighted too
 _UNCHECKED = {
     "user": "none: you wrote, edited or took in this line",
@@ -197,8 +196,8 @@ def _support(fact: Fact, quote: str) -> list[tuple[int, int]]:
     terms = keywords(f"{fact.statement} {fact.because or ''}")
     wanted = {stem(fold(word)) for term in terms for word in term.split()}
     spans: list[tuple[int, int]] = []
-    for word in _WORD.finditer(quote):
-        if stem(fold(word[0])) in wanted:
-            joins = spans and _JOINT.fullmatch(quote, spans[-1][1], word.start())
-            spans.append((spans.pop()[0] if joins else word.start(), word.end()))
+    for start, end in words.spans(quote):
+        if stem(fold(quote[start:end])) in wanted:
+            joins = spans and _JOINT.fullmatch(quote, spans[-1][1], start)
+            spans.append((spans.pop()[0] if joins else start, end))
     return spans
