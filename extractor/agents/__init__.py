@@ -6,9 +6,10 @@ A file sets `AGENT` to a `shared.agent.Agent`, and is found by being here. `shar
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 
-from extractor.agents.shared.agent import Agent
+from extractor.agents.shared.agent import Agent, Vocabulary
 
 
 @cache
@@ -22,6 +23,13 @@ def named(program: str) -> Agent | None:
     """Imports that agent alone. None for what no agent wrote, such as a journal."""
     module = program.replace("-", "_")
     return _load(module) if module in _modules() else None
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    """That of all agents together."""
+    by_field = zip(*(agent.vocabulary for agent in every()), strict=True)
+    return Vocabulary(*(tuple(chain(*words)) for words in by_field))
 
 
 def is_gateway(program: str) -> bool:

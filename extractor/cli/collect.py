@@ -41,15 +41,4 @@ def run(args: argparse.Namespace) -> Output:
         log.warning("%s", warning)
     if scan.skipped or not path:
         log.info("%s", scan.describe())
-    data = {
-        "run": collected.run,
-        "date": day.isoformat(),
-        "path": path,
-        "sessions": len(collected.turns_by_session),
-        "turns": collected.turns_by_session.total(),
-        "looked_in": [str(folder) for folder in scan.looked_in],
-        "skipped": dict(scan.skipped.most_common()),
-        "warnings": scan.warnings,
-        "not_activity_reason": collected.not_activity_reason,
-    }
-    return Output(path or ("" if scan.errors else "No real sessions found"), data, scan.errors)
+    return Output(path or ("" if scan.errors else "No real sessions found"), collected.to_json(), scan.errors)

@@ -5,8 +5,7 @@ import textwrap
 
 from extractor.cli.command import FAILED, Output, add_sessions, agrees, can_ask, open_workspace
 from extractor.core.terminal import count
-from extractor.setup.doctor.examination import examine
-from extractor.setup.doctor.finding import Finding
+from extractor.setup.doctor import Finding, examine
 
 EXAMPLES = """\
   extractor doctor          checks everything; on a terminal it offers the repairs
@@ -29,7 +28,7 @@ def run(args: argparse.Namespace) -> Output:
     problems = [f"{each.check}: {each.message}" for each in findings if each.state == "problem"]
     verdict = f"{count(len(problems), 'problem')}." if problems else "No problems."
     text = "\n".join([f"Workspace: {workspace.root}", *repairs, *map(_render, findings), verdict])
-    checks = [{"check": each.check, "state": each.state, "message": each.message} for each in findings]
+    checks = [each.to_json() for each in findings]
     data = {"workspace": str(workspace.root), "checks": checks, "repairs": repairs}
     # The text has them already, and errors would be printed a second time.
     return Output(text, data, problems if args.format == "json" else [], FAILED if problems else None)

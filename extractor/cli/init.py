@@ -8,11 +8,11 @@ from extractor.cli.command import OVER_BUDGET, WRONG_CALL, Output, can_ask
 from extractor.core import money
 from extractor.core.errors import UsageError
 from extractor.core.files import user_path
-from extractor.setup import removal
+from extractor.setup import receipt
 from extractor.setup.dialogue import Dialogue
 from extractor.setup.offers import PARTS
-from extractor.setup.outcome import Outcome
 from extractor.setup.planning import PROGRAMS, Flags
+from extractor.setup.receipt import Outcome
 from extractor.setup.schedulers import SCHEDULERS
 from extractor.setup.wizard import Wizard
 
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> Output:
     if args.remove:
         return _remove(args, dialogue)
     wizard = Wizard(_flags(args), dialogue)
-    data = {"memories": _memories(wizard), "offered": wizard.offered()}
+    data = {"memories": [each.to_json() for each in wizard.summaries()], "offered": wizard.offered()}
     if args.dry_run or not (args.yes or dialogue.live):
         text = "\n".join([wizard.plan(), *_listed("Would add:", wizard.offered()), *wizard.outcome.notes])
         return _unchanged(args, text, data)
@@ -66,10 +66,10 @@ def run(args: argparse.Namespace) -> Output:
 
 def _remove(args: argparse.Namespace, dialogue: Dialogue) -> Output:
     root = user_path(args.workspace) if args.workspace else None
-    listing = "\n".join(_listed("Would remove:", [piece.label for piece in removal.installed(root)]))
+    listing = "\n".join(_listed("Would remove:", [addition.label for addition in receipt.installed(root)]))
     if args.dry_run or (listing and not (args.yes or dialogue.live)):
         return _unchanged(args, listing or "Nothing to remove.", {})
-    outcome = removal.remove(root) if not listing or dialogue.confirm(f"{listing}\nGo ahead?") else Outcome()
+    outcome = receipt.remove_all(root) if not listing or dialogue.confirm(f"{listing}\nGo ahead?") else Outcome()
     lines = [*(_listed("Removed:", outcome.done) or ["Nothing was removed."]), *outcome.notes]
     return Output("\n".join(lines), {"removed": outcome.done, "notes": outcome.notes}, outcome.errors)
 
@@ -88,21 +88,6 @@ def _flags(args: argparse.Namespace) -> Flags:
         raise UsageError(f"--budget {args.budget!r} is wrong: {error}.") from error
     plain = ("workspace", "model", "timezone", "agents", "scheduler", "download", "backfill")
     return Flags(**{name: getattr(args, name) for name in plain}, budget=budget, skip=args.skip or [], project=project)
-
-
-def _memories(wizard: Wizard) -> list[dict[str, object]]:
-    return [
-        {
-            "workspace": str(draft.root),
-            "agents": [agent.name for agent in draft.agents],
-            "sessions": list(map(str, draft.workspace.settings.sessions)),
-            "model": forecast.model.name,
-            "cap_usd": money.to_dollars(draft.workspace.settings.cap),
-            "night_usd": money.to_dollars(forecast.night),
-            "backfill_usd": money.to_dollars(forecast.unread),
-        }
-        for draft, forecast in wizard.memories
-    ]
 
 
 def _listed(heading: str, items: list[str]) -> list[str]:

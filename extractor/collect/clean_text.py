@@ -14,7 +14,7 @@ _INDENT = "\n    "
 
 
 def render(turns: Iterable[Turn]) -> str:
-    return "".join(_pieces(turns))
+    return "".join(_paragraphs(turns))
 
 
 def write(workspace: Workspace, db: sqlite3.Connection, day: date, turns: Iterable[Turn]) -> Path:
@@ -27,7 +27,7 @@ def write(workspace: Workspace, db: sqlite3.Connection, day: date, turns: Iterab
             keys.extend(f"{turn.key} ".encode())
             yield turn
 
-    files.replace_file(path, (piece.encode() for piece in _pieces(noting_keys())), mode=0o600)
+    files.replace_file(path, (text.encode() for text in _paragraphs(noting_keys())), mode=0o600)
     db.execute(
         "INSERT INTO clean_texts (day, written_at, keys) VALUES (?1, ?2, ?3) "
         "ON CONFLICT (day) DO UPDATE SET written_at = ?2, keys = ?3",
@@ -69,7 +69,7 @@ def prune(workspace: Workspace, db: sqlite3.Connection, cutoff: datetime) -> Non
                 path.unlink()
 
 
-def _pieces(turns: Iterable[Turn]) -> Iterator[str]:
+def _paragraphs(turns: Iterable[Turn]) -> Iterator[str]:
     heading = None
     for turn in turns:
         if (turn.session, turn.agent) != heading:  # a session may move to another project

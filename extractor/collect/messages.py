@@ -16,6 +16,8 @@ KEY_LENGTH = 20  # of a message's key. Its other turns have that key and a numbe
 
 Verdict = Literal["file", "recirculate", "skip", "unreadable"]  # take a journal now, look again later, or neither
 
+UNASKED = "Given unasked:\n"  # opens such an excerpt, which counts as no recall
+
 
 class TurnRow(NamedTuple):
     """The columns of `turns` that a reading finds out."""

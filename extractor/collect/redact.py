@@ -3,26 +3,30 @@
 One pass finds every vendor's prefix and every word for a secret, so most text meets no pattern but that for cards.
 """
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
-from extractor.collect.cleaning import labels
-from extractor.collect.cleaning.labelled import labelled_values
-from extractor.collect.cleaning.labels import Label
-from extractor.collect.cleaning.secret_rules import RULES, Rule, card_numbers
-from extractor.collect.cleaning.values import Span, compiled, is_stand_in, unwrapped
+from extractor.collect.secrets import by_label
+from extractor.collect.secrets.by_label import Label, answered_values, labelled_values
+from extractor.collect.secrets.by_shape import RULES, Rule, card_numbers
+from extractor.collect.secrets.values import Look, Span, compiled, is_stand_in, look_of, unwrapped
 from extractor.core.records import REDACTED
 
 _Cue = tuple[str, Rule | None, int]  # its text, its rule unless it is a word for a secret, and its place
 
 _CUES: list[tuple[str, Rule | None]] = [(cue, rule) for rule in RULES for cue in rule.cues.split("|")]
-_CUES += [(cue, None) for cue in labels.CUES]
+_CUES += [(cue, None) for cue in by_label.CUES]
 # The library would choose a slower automaton for over 100 patterns.
 _CUE_FINDER = AhoCorasick([cue for cue, _ in _CUES], implementation=Implementation.DFA)
 _WINDOW = 2**16  # searched at once, which bounds the list of hits
 _LONGEST_CUE = max(len(cue) for cue, _ in _CUES)
 _SECOND_LOOK = 500  # characters that a rule may go over again, from a cue within what it has matched
+
+_CLOSING_WORDS = 400  # characters at the end of a turn, where its question stands
+_SHORTEST_ECHO, _LONGEST_ECHO = 8, 200
+_ASKS_WHAT = r"(?i)\bwhat(?:['’]s| is)(?: [\w'-]{1,30}+){0,5} \Z"
 
 
 def redact(text: str) -> str:
@@ -99,7 +103,7 @@ def _by_rule(text: str, cues: Iterable[tuple[Rule, int]]) -> Iterator[Span]:
 
 
 def _labels(text: str, cues: Iterable[_Cue]) -> Iterator[Label]:
-    return (label for cue, rule, start in cues if not rule and (label := labels.label_at(text, start, cue)))
+    return (label for cue, rule, start in cues if not rule and (label := by_label.label_at(text, start, cue)))
 
 
 def _cues(text: str) -> Iterator[_Cue]:
@@ -109,3 +113,40 @@ def _cues(text: str) -> Iterator[_Cue]:
             window = window.replace("İ", "I").encode(errors="replace").decode()
         for cue, start, _ in _CUE_FINDER.find_matches_as_indexes(window.lower(), overlapping=True):
             yield *_CUES[cue], offset + start
+
+
+def named_last(turn: str) -> list[Label]:
+    """The secrets that a turn ends by naming, as when it asks for one or announces one."""
+    return [label for label in labels_in(turn[-_CLOSING_WORDS:]) if label.kind != "hint"]
+
+
+class SessionSecrets:
+    """Those that one reading of a session has met. They are held in memory only."""
+
+    def __init__(self) -> None:
+        self._values: set[str] = set()
+        self._finder: AhoCorasick | None = None
+
+    def redact(self, text: str, after: str = "") -> str:
+        """`after` is the turn that a person's words answer."""
+        spans = list(secret_spans(text))
+        for label in {(each.kind, each.is_exact): each for each in named_last(after)}.values():
+            asks_what = compiled(_ASKS_WHAT).search(after[-_CLOSING_WORDS:], 0, label.start)
+            spans += answered_values(text, label, may_be_a_word=asks_what is not None)
+        self._note(text, spans)
+        return marked(text, spans)
+
+    def without_echoes(self, text: str) -> str:
+        """The text may be JSON."""
+        if not self._values:
+            return text
+        self._finder = self._finder or AhoCorasick(list(self._values))
+        found = self._finder.find_matches_as_indexes(text, overlapping=True)
+        return marked(text, ((start, end) for _, start, end in found))
+
+    def _note(self, text: str, spans: Iterable[Span]) -> None:
+        """Not one that could as well be a word or a name elsewhere."""
+        for value in (text[start:end] for start, end in spans if _SHORTEST_ECHO <= end - start <= _LONGEST_ECHO):
+            if value not in self._values and look_of(value) >= Look.MADE_UP:
+                self._values |= {value, json.dumps(value, ensure_ascii=False)[1:-1]}
+                self._finder = None

@@ -12,6 +12,8 @@ from datetime import date
 from pathlib import Path
 
 from extractor import agents
+from extractor.collect.copies import Copies
+from extractor.collect.listing import Listing
 from extractor.collect.skips import (
     BAD_TIME,
     BROKEN,
@@ -24,8 +26,6 @@ from extractor.collect.skips import (
     Skips,
     add_skips,
 )
-from extractor.collect.sources.listing import Listing
-from extractor.collect.store.copies import Copies
 from extractor.core.terminal import count
 
 _MOST_FILES_NAMED = 10

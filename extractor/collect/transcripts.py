@@ -5,22 +5,18 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from datetime import date
-from functools import cache, cached_property
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 
-from extractor.collect import clean_text, instants
+from extractor.collect import clean_text, instants, retention
+from extractor.collect.copies import Copies, Copy
+from extractor.collect.listing import Listing, find_sources
 from extractor.collect.messages import Task
-from extractor.collect.reading.parallel import read_all
+from extractor.collect.retention import IS_FORGOTTEN, IS_UNFINISHED, JOURNAL_VERDICT
+from extractor.collect.saving import Saver, plan_reading
 from extractor.collect.scan import Scan, report_nearest_day, report_skips, report_sources
-from extractor.collect.sources import exclusion
-from extractor.collect.sources.listing import Listing, find_sources
-from extractor.collect.sources.selection import Selection
-from extractor.collect.store import retention
-from extractor.collect.store.copies import Copies, Copy
-from extractor.collect.store.planning import plan_reading
-from extractor.collect.store.retention import IS_FORGOTTEN, IS_UNFINISHED, JOURNAL_VERDICT
-from extractor.collect.store.saving import Saver
+from extractor.collect.selection import Selection
 from extractor.core import clock, files, forgotten
 from extractor.core.records import MAIN_SCOPE, Excerpt, Turn
 from extractor.core.terminal import progress_bar
@@ -92,11 +88,6 @@ class Transcripts:
                 found.append(self._turn(self._copies[best["copy"]], best))
         return found
 
-    @cached_property
-    def excluded_facts(self) -> frozenset[str]:
-        """The ids of those that were learned from what may no longer be read."""
-        return exclusion.excluded(self._workspace, self._db).facts
-
     def scope_of(self, session: str) -> str:
         """That of its latest turn that is still kept, or else the main scope."""
         query = "SELECT key FROM turns JOIN copies ON copy = id WHERE session = ? ORDER BY at DESC LIMIT 1"
@@ -124,6 +115,8 @@ class Transcripts:
 
     def _read(self, tasks: list[Task], scan: Scan) -> list[int]:
         """Returns the ids of the copies that were read."""
+        from extractor.collect.workers import read_all  # most commands find nothing new to read
+
         by_source = {task.source: task for task in tasks}
         saver = Saver(self._db, by_source)
         with progress_bar("Reading transcripts", sum(task.size for task in tasks)) as advance:

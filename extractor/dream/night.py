@@ -9,7 +9,6 @@ from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property
 
 from extractor.collect import instants
-from extractor.collect.sources.exclusion import excluded
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock
 from extractor.core.database import transaction
@@ -19,6 +18,7 @@ from extractor.core.workspace import Workspace
 from extractor.dream.report import COMMAND, Report
 from extractor.memory import changes, store
 from extractor.memory.changes import ADOPT, BY_HAND
+from extractor.memory.exclusion import excluded
 from extractor.memory.memory import Memory
 
 MODES = LUCID, LATE_REM, EARLY_REM, NREM = "lucid", "late-rem", "early-rem", "nrem"

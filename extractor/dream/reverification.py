@@ -16,7 +16,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
-from extractor.collect.sources.listing import find_sources
+from extractor.collect.listing import find_sources
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock, database
 from extractor.core.workspace import Workspace

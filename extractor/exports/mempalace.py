@@ -13,7 +13,6 @@ from contextlib import closing, suppress
 from datetime import UTC, date
 from typing import Any, NamedTuple, Self
 
-from extractor.collect.sources import exclusion
 from extractor.core import clock, database, locks
 from extractor.core.records import Fact
 from extractor.core.terminal import count, progress_bar
@@ -21,7 +20,7 @@ from extractor.core.words import terms
 from extractor.core.workspace import APP_NAME, Workspace
 from extractor.exports import mempalace_server
 from extractor.exports.mempalace_server import Call, Down, Refused
-from extractor.memory import changes, erasure, store
+from extractor.memory import changes, erasure, exclusion, store
 from extractor.memory.markdown.escaping import storable
 
 log = logging.getLogger(__name__)

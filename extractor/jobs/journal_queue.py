@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from extractor.collect import instants
 from extractor.collect.journals import layout
-from extractor.collect.journals.scoring import word_sums
+from extractor.collect.journals.reader import word_sums
 from extractor.collect.progress import Progress
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock

@@ -6,7 +6,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from extractor.budget.prices import Usage
-from extractor.collect.sources.exclusion import excluded
 from extractor.core.records import Rejection, Verdict
 from extractor.core.terminal import count, progress_bar
 from extractor.jobs.run import Run
@@ -15,6 +14,7 @@ from extractor.llm.ask import Client
 from extractor.llm.provider import Model
 from extractor.llm.shrinking import out_of_money, within
 from extractor.memory import rejections, store, unjudged
+from extractor.memory.exclusion import excluded
 from extractor.memory.memory import NotWritten
 from extractor.verify.judge import PURPOSE, Case, Judge, Judged, open_judge
 

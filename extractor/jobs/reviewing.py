@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from extractor.collect.sources.exclusion import excluded
 from extractor.collect.transcripts import Transcripts
 from extractor.core import runs
 from extractor.core.errors import ExtractorError, UsageError
@@ -13,6 +12,7 @@ from extractor.core.records import EVERYWHERE, REDACTED, Candidate, Citation, Ev
 from extractor.llm.choice import choose_judge, choose_model
 from extractor.memory import lost_lines, proposals, rejections, review, store, verdicts
 from extractor.memory.editor import Editor
+from extractor.memory.exclusion import excluded
 from extractor.memory.memory import Memory
 from extractor.memory.rejections import Stopped
 

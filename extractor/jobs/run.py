@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 from extractor.budget.ledger import Ledger
 from extractor.core import database, runs
@@ -16,6 +17,7 @@ from extractor.jobs.report import Report
 from extractor.jobs.workload import Workload
 from extractor.llm import batch
 from extractor.memory import unjudged
+from extractor.memory.exclusion import excluded
 from extractor.memory.memory import Memory
 from extractor.propose.requests import PURPOSE, RequestWriter
 
@@ -75,7 +77,7 @@ def _assemble(
         Ledger(paid_db, payer.settings),
         memory,
         workload,
-        RequestWriter(db, workload.transcripts, purpose),
+        RequestWriter(db, workload.transcripts, cache(lambda: excluded(workspace, db).facts), purpose),
         Checking(db, paid_db, workload, report),
         report,
     )

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from extractor.collect import instants
-from extractor.collect.cleaning.text import clean
+from extractor.collect.cleaning import clean
 from extractor.collect.journals import layout
-from extractor.collect.journals.parsing import read_journal
+from extractor.collect.journals.reader import read_journal
 from extractor.core import clock, files, runs
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace

@@ -4,11 +4,11 @@ import sqlite3
 import stat
 from pathlib import Path
 
-from extractor.collect.sources.exclusion import excluded
 from extractor.core import files
 from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Fact
 from extractor.core.workspace import Workspace
 from extractor.memory import store
+from extractor.memory.exclusion import excluded
 from extractor.memory.markdown.escaping import escape
 
 _NOTICE = "Generated from the lines of learned.md that say `rule: yes`. Make your changes there."

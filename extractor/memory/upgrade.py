@@ -10,10 +10,9 @@ from datetime import date
 from itertools import groupby
 from typing import Any, get_args
 
-from extractor.collect.cleaning.session_secrets import SessionSecrets
 from extractor.collect.conversation import off_record
 from extractor.collect.conversation.off_record import private_spans, without_private
-from extractor.collect.redact import redact, secret_spans
+from extractor.collect.redact import SessionSecrets, redact, secret_spans
 from extractor.collect.skips import UNDATED
 from extractor.core import files, forgotten, runs
 from extractor.core.records import REDACTED, Fact, Status

@@ -1,12 +1,12 @@
 """Writes the request for a chunk of a day, and reads what its answer amounts to."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from extractor.collect import clean_text
-from extractor.collect.sources.scopes import names_of
+from extractor.collect.scopes import names_of
 from extractor.collect.transcripts import Transcripts
 from extractor.core.records import EVERYWHERE, KINDS, Citation
 from extractor.llm.prompts import INTEGER, TEXT, closed, list_of, load_prompt, one_of
@@ -65,6 +65,7 @@ class Proposed:
 class RequestWriter:
     db: sqlite3.Connection
     transcripts: Transcripts
+    excluded_facts: Callable[[], frozenset[str]]  # their ids, asked for after the scan
     purpose: str = PURPOSE
 
     def write(self, chunk: Chunk, *, lean: bool = False) -> Request:
@@ -114,7 +115,7 @@ class RequestWriter:
         facts = word_index.nearest(
             self.db, transcript, scopes, _FEWEST_KNOWN_FACTS + chunk.size // _CHARS_PER_KNOWN_FACT
         )
-        facts = [fact for fact in facts if fact.id not in self.transcripts.excluded_facts]
+        facts = [fact for fact in facts if fact.id not in self.excluded_facts()]
         lines = "".join(f"{fact.id} {' '.join(fact.statement.split())[:_LONGEST_KNOWN_FACT]}\n" for fact in facts)
         return f"Known facts:\n{lines}" if lines else ""
 

@@ -11,7 +11,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from extractor.collect.conversation.echoes import UNASKED
+from extractor.collect.messages import UNASKED
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock
 from extractor.core.database import transaction

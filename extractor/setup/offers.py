@@ -13,7 +13,7 @@ from extractor.agents.shared.names import SKILL
 from extractor.core.workspace import Workspace
 from extractor.llm.prompts import load_prompt
 from extractor.setup import launcher
-from extractor.setup.pieces import Block, Hooks, JsonServer, Piece, Skill, TomlServer
+from extractor.setup.additions import Addition, Block, Hooks, JsonServer, Skill, TomlServer
 
 PARTS = ("schedule", "block", "skill", "mcp", "hooks", "gitignore")  # what --skip takes
 # How the lines of the model's prompt begin that the skill repeats for a host agent.
@@ -21,8 +21,8 @@ _SHARED_RULES = ("Include:", "Leave out:", "Each fact must", "because:", "kind:"
 _IGNORED = "/memory/learned.md\n/memory/instincts.md"  # the other folders ignore themselves
 
 
-def offers(workspace: Workspace, installed: list[Installation], project: Path | None) -> Iterator[tuple[str, Piece]]:
-    """Each with its name among the PARTS. Agents that share a folder give the same piece."""
+def offers(workspace: Workspace, installed: list[Installation], project: Path | None) -> Iterator[tuple[str, Addition]]:
+    """Each with its name among the PARTS. Agents that share a folder give the same addition."""
     root = workspace.root
     for agent in installed:
         program = next(each.title for each in agents.every() if each.program == agent.program)
@@ -41,7 +41,7 @@ def offers(workspace: Workspace, installed: list[Installation], project: Path | 
         yield "gitignore", Block(f"the memory's files in {path}", str(root), str(path), _IGNORED, "# {}")
 
 
-def _server(label: str, root: Path, settings: McpSettings) -> Piece:
+def _server(label: str, root: Path, settings: McpSettings) -> Addition:
     about = label, str(root), str(settings.path), launcher.command("mcp", root)
     if settings.syntax == "toml":
         return TomlServer(*about, table=settings.section[0])

@@ -1,5 +1,6 @@
-"""The nightly job, in each scheduler's form."""
+"""The nightly job in each scheduler's form, and the choice among them."""
 
+import hashlib
 import json
 import os
 import plistlib
@@ -9,17 +10,20 @@ import shutil
 import subprocess
 import sys
 from abc import abstractmethod
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
+from extractor import agents
 from extractor.core import clock, setting_values
 from extractor.core.errors import ExtractorError
-from extractor.core.workspace import config_folder
+from extractor.core.workspace import APP_NAME, Workspace, config_folder
 from extractor.serve.nightly_clock import START
-from extractor.setup.footprint import Footprint
-from extractor.setup.pieces import Piece
+from extractor.setup import launcher
+from extractor.setup.additions import Addition
+from extractor.setup.editing import FileEditor
 
 _ANSWER_SECONDS = 180  # OpenClaw's command line takes most of a minute to start on a busy machine
 _JOB_SECONDS = 2 * 3600  # the embedded model's hour, a first download and a dream
@@ -30,7 +34,7 @@ class ProgramFailed(ExtractorError):
 
 
 @dataclass(frozen=True)
-class Job(Piece):
+class Job(Addition):
     """Its `place` is its name in the scheduler."""
 
     command: list[str]
@@ -57,17 +61,17 @@ class OpenClawJob(Job):
     def is_available() -> bool:
         return shutil.which("openclaw") is not None
 
-    def install(self, footprint: Footprint) -> None:
+    def install(self, editor: FileEditor) -> None:
         add = ["openclaw", "cron", "add", "--name", self.place, "--no-deliver", "--timeout-seconds", str(_JOB_SECONDS)]
         add += ["--cron", f"{START.minute} {START.hour} * * *", "--tz", self.zone]
         if "--command-argv" in _run("openclaw", "cron", "add", "--help"):
             _run(*add, "--command-argv", json.dumps(self.command), "--declaration-key", self.place)
             return
-        self.remove(footprint)
+        self.remove(editor)
         message = f"Run exactly this command, wait for it to end, and reply with its output: {shlex.join(self.command)}"
         _run(*add, "--session", "isolated", "--message", message)
 
-    def remove(self, footprint: Footprint) -> None:
+    def remove(self, editor: FileEditor) -> None:
         for job in self._listed():
             _run("openclaw", "cron", "rm", job["id"])
 
@@ -90,24 +94,24 @@ class SystemdJob(Job):
     def is_available() -> bool:
         return _succeeds("systemctl", "--user", "show-environment")
 
-    def install(self, footprint: Footprint) -> None:
+    def install(self, editor: FileEditor) -> None:
         head = "[Unit]\nDescription=Dreaming Extractor's nightly run\n\n"
         start = " ".join(map(_systemd_word, self.command))
-        footprint.write(self._unit("service"), f"{head}[Service]\nType=oneshot\nNice=10\nExecStart={start}\n")
+        editor.write(self._unit("service"), f"{head}[Service]\nType=oneshot\nNice=10\nExecStart={start}\n")
         each_hour = f"*-*-* *:{START:%M:%S} {self.zone}"
         timer = f"[Timer]\nOnCalendar={each_hour}\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n"
-        footprint.write(self._unit("timer"), head + timer)
+        editor.write(self._unit("timer"), head + timer)
         try:
             _run("systemctl", "--user", "daemon-reload")
             _run("systemctl", "--user", "enable", "--now", self._unit("timer").name)
         except ProgramFailed:
-            self._delete_units(footprint)
+            self._delete_units(editor)
             raise
 
-    def remove(self, footprint: Footprint) -> None:
+    def remove(self, editor: FileEditor) -> None:
         if self._unit("timer").exists():
             _run("systemctl", "--user", "disable", "--now", self._unit("timer").name)
-        self._delete_units(footprint)
+        self._delete_units(editor)
         _run("systemctl", "--user", "daemon-reload")
 
     def is_active(self) -> bool:
@@ -117,9 +121,9 @@ class SystemdJob(Job):
     def _unit(self, kind: str) -> Path:
         return config_folder().parent / "systemd" / "user" / f"{self.place}.{kind}"
 
-    def _delete_units(self, footprint: Footprint) -> None:
-        footprint.delete(self._unit("timer"))
-        footprint.delete(self._unit("service"))
+    def _delete_units(self, editor: FileEditor) -> None:
+        editor.delete(self._unit("timer"))
+        editor.delete(self._unit("service"))
 
 
 class LaunchdJob(Job):
@@ -129,7 +133,7 @@ class LaunchdJob(Job):
     def is_available() -> bool:
         return sys.platform == "darwin"
 
-    def install(self, footprint: Footprint) -> None:
+    def install(self, editor: FileEditor) -> None:
         agent = {
             "Label": self.place,
             "ProgramArguments": self.command,
@@ -138,16 +142,16 @@ class LaunchdJob(Job):
             "StandardErrorPath": str(Path.home() / "Library" / "Logs" / f"{self.place}.log"),
         }
         self._unload()
-        footprint.write(self._plist(), plistlib.dumps(agent).decode(), mode=0o644)
+        editor.write(self._plist(), plistlib.dumps(agent).decode(), mode=0o644)
         try:
             _run("launchctl", "bootstrap", f"gui/{os.getuid()}", str(self._plist()))
         except ProgramFailed:
-            footprint.delete(self._plist())
+            editor.delete(self._plist())
             raise
 
-    def remove(self, footprint: Footprint) -> None:
+    def remove(self, editor: FileEditor) -> None:
         self._unload()
-        footprint.delete(self._plist())
+        editor.delete(self._plist())
 
     def is_active(self) -> bool:
         return _succeeds("launchctl", "print", f"gui/{os.getuid()}/{self.place}")
@@ -167,12 +171,12 @@ class CrontabJob(Job):
     def is_available() -> bool:
         return shutil.which("crontab") is not None
 
-    def install(self, footprint: Footprint) -> None:
+    def install(self, editor: FileEditor) -> None:
         # To cron, % is a line break and two backslashes are one. A backslash is always inside the shell's quotes here.
         words = shlex.join(self.command).replace("\\", "\\''").replace("%", "\\%")
         self._write(f"{self._minute()} * * * * {words} >/dev/null # {self.place}")
 
-    def remove(self, footprint: Footprint) -> None:
+    def remove(self, editor: FileEditor) -> None:
         self._write()
 
     def is_active(self) -> bool:
@@ -236,3 +240,20 @@ def _succeeds(*words: str) -> bool:
     except ProgramFailed:
         return False
     return True
+
+
+def possible_jobs(workspace: Workspace, programs: Collection[str], *, only: str | None) -> Iterator[Job]:
+    """The workspace's job for each scheduler that this machine has, the best first.
+
+    An agent's own scheduler is only for a workspace that serves it: one of `programs`.
+    """
+    root, zone = workspace.root, str(workspace.settings.timezone)
+    for name, kind in SCHEDULERS.items():
+        if name == only if only else (name in programs or not agents.named(name)) and kind.is_available():
+            words = [*launcher.command("hook", root), "--nightly"] if kind.hourly else launcher.command("extract", root)
+            label = f"a job at {START:%H:%M} {zone} ({name})"
+            yield kind(label, str(root), job_name(root), launcher.with_search_path(words), zone)
+
+
+def job_name(root: Path) -> str:
+    return f"{APP_NAME}-{hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:8]}"

@@ -14,14 +14,12 @@ from extractor.jobs.extract import run_extraction
 from extractor.llm.metering import why_never_affordable
 from extractor.llm.provider import Model
 from extractor.serve import nightly_clock
-from extractor.setup import drafts, launcher, models, schedule
+from extractor.setup import launcher, models, planning, schedulers
+from extractor.setup.additions import Addition
 from extractor.setup.dialogue import Dialogue
-from extractor.setup.drafts import BACKFILL_DAYS, Draft, Forecast
 from extractor.setup.offers import offers
-from extractor.setup.outcome import Outcome
-from extractor.setup.pieces import Piece
-from extractor.setup.planning import Flags, draft_memories
-from extractor.setup.receipt import Receipt
+from extractor.setup.planning import BACKFILL_DAYS, Draft, Flags, Forecast, Summary, draft_memories
+from extractor.setup.receipt import Outcome, Receipt, installed_jobs
 from extractor.setup.schedulers import Job, ProgramFailed
 
 _EMBEDDED_DOWNLOAD = "the embedded model (3.4 GB, from huggingface.co)"
@@ -38,14 +36,17 @@ class Wizard:
         self.memories = [(draft, draft.forecast()) for draft in draft_memories(flags, dialogue, self.outcome.notes)]
 
     def plan(self) -> str:
-        return "\n".join(drafts.describe(draft, forecast) for draft, forecast in self.memories)
+        return "\n".join(planning.describe(draft, forecast) for draft, forecast in self.memories)
+
+    def summaries(self) -> list[Summary]:
+        return [Summary.of(draft, forecast) for draft, forecast in self.memories]
 
     def offered(self) -> list[str]:
         labels = []
         for draft, _ in self.memories:
             if "schedule" not in self._flags.skip and (job := next(self._possible_jobs(draft), None)):
                 labels.append(f"{job.label} for {draft.root}")
-            labels += [piece.label for piece in (*draft.missing_folders(), *self._pieces(draft))]
+            labels += [addition.label for addition in (*draft.missing_folders(), *self._additions(draft))]
         return labels
 
     def carry_out(self) -> None:
@@ -65,7 +66,7 @@ class Wizard:
             if may_run and "schedule" not in self._flags.skip:
                 with self.outcome.attempt():
                     self._schedule(draft)
-            self._offer(self._pieces(draft, skip=() if may_run else ("hooks",)))
+            self._offer(self._additions(draft, skip=() if may_run else ("hooks",)))
             if may_run and forecast.days and (workspace := draft.to_backfill()):
                 self._backfill(workspace, forecast)
 
@@ -109,7 +110,7 @@ class Wizard:
     def _schedule(self, draft: Draft) -> None:
         """With the best scheduler that works. A job that an earlier `init` gave to another is then removed."""
         workspace, failures = draft.workspace, []
-        earlier = schedule.installed_jobs(self._receipt, workspace)
+        earlier = installed_jobs(self._receipt, workspace)
         for job in self._possible_jobs(draft):
             if job not in earlier and not self._dialogue.confirm(f"Add {job.label} for {workspace.root}?"):
                 return
@@ -135,12 +136,14 @@ class Wizard:
 
     def _possible_jobs(self, draft: Draft) -> Iterator[Job]:
         programs = {agent.program for agent in draft.agents}
-        return schedule.possible_jobs(draft.workspace, programs, only=self._flags.scheduler)
+        return schedulers.possible_jobs(draft.workspace, programs, only=self._flags.scheduler)
 
-    def _pieces(self, draft: Draft, skip: Collection[str] = ()) -> list[Piece]:
+    def _additions(self, draft: Draft, skip: Collection[str] = ()) -> list[Addition]:
         found = offers(draft.workspace, draft.agents, self._flags.project)
-        wanted = (piece for part, piece in found if part not in (*self._flags.skip, *skip))
-        return list({piece.place: piece for piece in wanted if piece.path not in self._shared_servers()}.values())
+        wanted = (addition for part, addition in found if part not in (*self._flags.skip, *skip))
+        return list(
+            {addition.place: addition for addition in wanted if addition.path not in self._shared_servers()}.values()
+        )
 
     def _shared_servers(self) -> set[Path]:
         """A gateway has one list of MCP servers for all its agents, so a server would show each the others' memory."""
@@ -150,22 +153,22 @@ class Wizard:
     def _withdraw_shared_servers(self) -> None:
         for path in self._shared_servers():
             self.outcome.notes.append(f"{path} gets no MCP server, which would show one agent's memory to the others.")
-            for piece in [piece for piece in self._receipt.pieces if piece.path == path]:
+            for addition in [addition for addition in self._receipt.additions if addition.path == path]:
                 with self.outcome.attempt():
-                    self._receipt.remove(piece)
+                    self._receipt.remove(addition)
 
-    def _offer(self, pieces: list[Piece]) -> None:
-        for piece in pieces:
-            if piece in self._receipt.pieces or self._dialogue.confirm(f"Add {piece.label}?"):
+    def _offer(self, additions: list[Addition]) -> None:
+        for addition in additions:
+            if addition in self._receipt.additions or self._dialogue.confirm(f"Add {addition.label}?"):
                 with self.outcome.attempt():
-                    self._install(piece)
+                    self._install(addition)
 
-    def _install(self, piece: Piece) -> None:
-        self._receipt.install(piece)
-        self.outcome.done.append(piece.label)
+    def _install(self, addition: Addition) -> None:
+        self._receipt.install(addition)
+        self.outcome.done.append(addition.label)
 
     def _backfill(self, workspace: Workspace, forecast: Forecast) -> None:
-        plan = drafts.backfill_plan(workspace)
+        plan = planning.backfill_plan(workspace)
         offer = f"the last {BACKFILL_DAYS} days for about {money.show(forecast.unread, 4)}"
         if not self._flags.backfill and not self._dialogue.confirm(f"Read {offer} now?", default=False):
             command = shlex.join(["extract", f"--since={plan.since}", "--until=today", f"--workspace={workspace.root}"])

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from extractor.collect.cleaning.values import Look, look_of
 from extractor.collect.conversation.off_record import without_private
 from extractor.collect.redact import holds_secret, redact
+from extractor.collect.secrets.values import Look, look_of
 from extractor.core.records import REDACTED, Candidate, Fact, Gate, Hints, Rejection, Turn
 from extractor.core.words import MOSTLY, normalize, share, squash, stems
 from extractor.memory import store

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC
 from typing import Protocol, Self
 
-from extractor.collect.sources.scopes import names_of, project_named_in
+from extractor.collect.scopes import names_of
 from extractor.core import clock
 from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Candidate, Evidence, Fact, Hints, Status, Turn, Verdict
 from extractor.core.words import stems
@@ -17,6 +17,7 @@ from extractor.core.workspace import Workspace
 from extractor.llm import answers
 from extractor.llm.provider import Model
 from extractor.memory import store, word_index
+from extractor.memory.project_names import project_named_in
 
 PURPOSE = "judge"
 

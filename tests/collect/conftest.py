@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from extractor.collect import clean_text
-from extractor.collect.reading.session import SessionReading
+from extractor.collect.reading import SessionReading
 from extractor.collect.transcripts import Transcripts
 from extractor.core.workspace import Workspace
 from tests.support import cli

@@ -13,11 +13,10 @@ from hypothesis import strategies as st
 
 from extractor.agents.shared import chat
 from extractor.collect import clean_text
-from extractor.collect.cleaning.shorten import shorten
-from extractor.collect.cleaning.text import clean
-from extractor.collect.conversation import off_record, tool_purpose
+from extractor.collect.cleaning import clean, shorten
+from extractor.collect.conversation import off_record, tools
 from extractor.collect.instants import day_of, read_instant
-from extractor.collect.journals.parsing import read_journal
+from extractor.collect.journals.reader import read_journal
 from extractor.collect.redact import redact
 from extractor.collect.transcripts import Transcripts
 from extractor.core import database
@@ -236,7 +235,7 @@ def test_envelopes_within_envelopes_take_linear_time():
 
 def test_a_huge_command_is_judged_by_its_start():
     command = json.dumps({"command": "extractor recall db " + ";" * 10**7})
-    assert tool_purpose.purpose_of("bash", command.encode()) == "memory"
+    assert tools.purpose_of("bash", command.encode()) == "memory"
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,8 @@ import zstandard
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from extractor.collect import clean_text
+from extractor.collect import clean_text, workers
 from extractor.collect.progress import Progress
-from extractor.collect.reading import parallel
 from extractor.collect.transcripts import Transcripts
 from extractor.core import database
 from extractor.core.workspace import Workspace
@@ -233,17 +232,17 @@ def test_workers_serve_a_script_without_running_it_again(collector, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         "import sys, datetime\n"
-        "from extractor.collect import job\nfrom extractor.collect.reading import parallel\n"
-        "parallel.WORTH_SHARING, parallel._cores = 0, lambda: 2\n"
+        "from extractor.collect import job\nfrom extractor.collect import workers\n"
+        "workers.WORTH_SHARING, workers._cores = 0, lambda: 2\n"
         f"workspace = job.Workspace.open({str(tmp_path / 'other')!r}, sessions=[{str(collector.folder)!r}])\n"
         "turns = job.collect_day(workspace, datetime.date(2026, 4, 14)).turns_by_session.total()\n"
-        "print(turns, 'extractor.collect.reading.source' in sys.modules)\n"
+        "print(turns, 'extractor.collect.reading' in sys.modules)\n"
     )
     assert subprocess.run([sys.executable, script], capture_output=True, text=True).stdout == "8 False\n"
 
 
 def test_what_a_dead_worker_left_is_read_anyway(collector, monkeypatch):
-    monkeypatch.setattr(parallel, "WORTH_SHARING", 0)
+    monkeypatch.setattr(workers, "WORTH_SHARING", 0)
     monkeypatch.setattr(sys, "executable", shutil.which("false"))
     for number in range(2):
         write.write_openclaw(collector.folder / f"s{number}.jsonl", f"s{number}", FIRST)

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from extractor.collect.journals import layout, scoring
-from extractor.collect.journals.parsing import Entity, read_journal
+from extractor.collect.journals import layout, reader
+from extractor.collect.journals.reader import Entity, read_journal
 from tests.support.cli import run
 from tests.support.journals import padded, substance, write_journal
 from tests.support.nights import DAY
@@ -74,13 +74,13 @@ def test_entities_come_in_several_shapes(read):
     ],
 )
 def test_scores(read, document, expected):
-    assert scoring.score(read(document), "ocas-mentor", is_scan=False) == expected
+    assert reader.score(read(document), "ocas-mentor", is_scan=False) == expected
 
 
 def test_a_scan_needs_a_lesson_or_a_decision(read):
     routine = {"type": "Action", "entities_observed": ["gateway"], "summary": "Checked 14 jobs."}
-    assert scoring.score(read(routine), "ocas-forge", is_scan=True) == (5, "skip")
-    assert scoring.score(read(routine | {"notes": "Root cause: DNS."}), "ocas-forge", is_scan=True) == (9, "file")
+    assert reader.score(read(routine), "ocas-forge", is_scan=True) == (5, "skip")
+    assert reader.score(read(routine | {"notes": "Root cause: DNS."}), "ocas-forge", is_scan=True) == (9, "file")
 
 
 def test_scans_are_known_by_skill_and_name():
@@ -119,7 +119,7 @@ def test_collect_shows_the_journals_worth_reading_redacted(nights):
 
 def test_a_scans_tally_of_what_it_dealt_with_is_no_lesson(read):
     journal = read({"type": "Action", "summary": padded("Scan done: 3 issues resolved, 2 fixed, 1 patch approved.")})
-    assert scoring.score(journal, "ocas-custodian", is_scan=True) == (3, "skip")
+    assert reader.score(journal, "ocas-custodian", is_scan=True) == (3, "skip")
 
 
 def test_a_timestamp_in_the_future_gives_way_to_the_folders_day(tmp_path):

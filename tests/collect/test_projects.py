@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from extractor.collect.sources.scopes import Scopes, names_of, project_named_in
+from extractor.collect.scopes import Scopes, names_of
+from extractor.memory.project_names import project_named_in
 from tests.support import cli
 from tests.support import transcripts as write
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extractor.collect.cleaning.text import clean
+from extractor.collect.cleaning import clean
 from extractor.collect.redact import holds_secret, redact, redact_parts
 
 BODY = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0xL3nR6"  # joined to prefixes here, so that no scanner takes these for real keys

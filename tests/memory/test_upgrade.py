@@ -6,7 +6,6 @@ from contextlib import closing
 import pytest
 
 from extractor.collect import redact
-from extractor.collect.cleaning import session_secrets
 from extractor.collect.conversation import off_record
 from extractor.core import database
 from extractor.core.workspace import Workspace
@@ -29,7 +28,7 @@ def old(nights, monkeypatch):
     workspace = Workspace.open(nights.root)
     with monkeypatch.context() as rules, closing(database.connect(workspace)) as db:
         rules.setattr(redact, "_cues", lambda text: [])
-        rules.setattr(session_secrets, "named_last", lambda text: [])
+        rules.setattr(redact, "named_last", lambda text: [])
         rules.setattr(off_record, "reach", lambda text: None)
         rules.setattr(document.lists, "items", lambda lines: [])
         rules.setattr(difference.Version, "_in_its_list", lambda self, fact, line: fact)

@@ -8,9 +8,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from extractor.setup.footprint import Footprint, LeftAlone
-from extractor.setup.json_text import drop, put
-from extractor.setup.pieces import Hooks, JsonServer
+from extractor.setup.additions import Hooks, JsonServer
+from extractor.setup.editing import FileEditor, LeftAlone, drop_member, put_member
 from tests.support.slips import with_slips
 
 MANY = settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -21,18 +20,18 @@ OPENCLAW = """// mine
 CLAUDE = '{"hooks": {"Stop": [{"hooks": [{"command": "beep"}]}, {}], "PreCompact": []}, "a": [1]}'
 
 
-def installed_then_removed(piece, text, parse):
-    """The file's value before, with the piece, and after. None if it was left alone."""
-    piece.path.write_bytes(text.encode())
-    footprint = Footprint()
+def installed_then_removed(addition, text, parse):
+    """The file's value before, with the addition, and after. None if it was left alone."""
+    addition.path.write_bytes(text.encode())
+    editor = FileEditor()
     try:
-        piece.install(footprint)
+        addition.install(editor)
     except LeftAlone:
-        assert piece.path.read_bytes() == text.encode()
+        assert addition.path.read_bytes() == text.encode()
         return None
-    during = parse(footprint.read(piece.path))
-    piece.remove(footprint)
-    return parse(text.removeprefix("\ufeff")), during, parse(footprint.read(piece.path))
+    during = parse(editor.read(addition.path))
+    addition.remove(editor)
+    return parse(text.removeprefix("\ufeff")), during, parse(editor.read(addition.path))
 
 
 def without_nulls(value):
@@ -45,8 +44,8 @@ def without_nulls(value):
 @MANY
 @given(with_slips(OPENCLAW, SLIPS))
 def test_a_server_comes_and_goes_in_any_json5(tmp_path, text):
-    piece = JsonServer("", "", str(tmp_path / "a.json"), ["run"], ["mcp", "servers"], json5=True)
-    if values := installed_then_removed(piece, text, json5.loads):
+    addition = JsonServer("", "", str(tmp_path / "a.json"), ["run"], ["mcp", "servers"], json5=True)
+    if values := installed_then_removed(addition, text, json5.loads):
         before, during, after = values
         assert during["mcp"]["servers"]["dreaming-extractor"] == {"command": "run", "args": []}
         assert without_nulls(after) == without_nulls(before)
@@ -63,12 +62,12 @@ def test_hooks_come_and_go_in_any_json(tmp_path, text):
 
 @pytest.mark.parametrize("text", ['{"m\\u0063p": {}}', "{\ufeffmcp: {}}", """{mcp: {}, "mcp'": 0}"""])
 def test_a_key_is_known_however_it_is_written(text):
-    assert json5.loads(put(text, ["mcp", "ours"], 1))["mcp"] == {"ours": 1}
+    assert json5.loads(put_member(text, ["mcp", "ours"], 1))["mcp"] == {"ours": 1}
 
 
 def test_a_large_file_is_edited_in_one_pass():
     text = json.dumps({"history": [{"said": '\\"/*' * 10}] * 30_000, "long": "\\" * 1_000_000})
-    assert drop(put(text, ["ours"], 1), ["ours"]) == text
+    assert drop_member(put_member(text, ["ours"], 1), ["ours"]) == text
 
 
 @MANY

@@ -398,3 +398,13 @@ def test_pi_is_found_and_its_instructions_stay_in_force(machine):
     assert Workspace.open().settings.sessions == (machine.home / ".pi/agent/sessions",)
     assert "learned.md" in instructions.read_text()
     assert sorted(path.name for path in instructions.parent.iterdir()) == ["CLAUDE.md", "sessions", "skills"]
+
+
+@pytest.mark.parametrize(
+    ("written", "zone"), [("JST-9", "Etc/GMT-9"), ("<-03>3:00", "Etc/GMT+3"), ("IST-5:30", "UTC"), ("EST5EDT", None)]
+)
+def test_a_posix_rule_in_tz_gives_its_zone_or_a_warning(machine, monkeypatch, written, zone):
+    monkeypatch.setenv("TZ", written)
+    result = machine.init()
+    assert settings(machine.workspace)["timezone"] == (zone or "Europe/Berlin")  # which tzlocal is made to say
+    assert ("no IANA name" in result.err) == (zone == "UTC")

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from extractor.core.workspace import Workspace
-from extractor.setup.schedule import check_schedule
+from extractor.setup.doctor import check_schedule
 from tests.support.cli import run
 
 ODD = "é b'c\"d%e$HOME\\%f\\\\g"

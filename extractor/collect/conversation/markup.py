@@ -1,20 +1,23 @@
-"""Takes a person's message apart where its markup shows other words than theirs. What words mean is not read here."""
+"""Tells by its markup which words of a prompt are not the person's, or that a machine wrote it all.
+
+What words mean is not read here.
+"""
 
 import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal
 
+from extractor import agents
 from extractor.agents.shared.chat import is_memory_tag
 from extractor.agents.shared.reader import Said
-from extractor.collect.conversation.vocabulary import VOCABULARY
 from extractor.core.records import Arrival
 
 # Beside what becomes a turn: what a memory handed to the agent, and what is of no use to anybody.
 _Kind = Arrival | Literal["recalled", "dropped"]
 _MOST_PARTS = 6  # of one message, since a fact that cites its line cites them all
 
-_PLAN = re.compile("|".join(VOCABULARY.plans))
+_PLAN = re.compile("|".join(agents.vocabulary().plans))
 _AFTER_A_PLAN = "\n\nIf you need specific details from before exiting plan mode"
 _FEEDBACK = "\n\nUser feedback on this plan:"
 _MAY_HAVE_MARKUP = re.compile(r"[<>\[]|--|# Memory|Begin forwarded")
@@ -54,6 +57,15 @@ _PICTURE = re.compile(r"^\[(?:Image|Video)(?: \d+/\d+)?\]$", re.MULTILINE)
 _MEDIA_FILE = re.compile(
     r'(?i)\.(?:og[ga]|opus|mp[34]|m4a|wav|aac|amr|flac|caf|webm|mov|jpe?g|png|gif|webp)"|mime="(?:audio|video|image)/'
 )
+
+OBSERVER = "another tool's session"
+_MACHINE_PROMPTS = {
+    "heartbeat": re.compile("|".join(agents.vocabulary().heartbeats)),
+    "cron": re.compile("|".join(agents.vocabulary().scheduled)),
+    OBSERVER: re.compile(r"<observed_from_primary_session>|You are a Claude-Mem,|Hello memory agent, you are"),
+}
+_TOOLS_FOLDER = re.compile(r"/\.([^/]{1,100})((?:/[^/]{1,100})?)")
+_MEMORY_WORD = re.compile(r"(?i)(?<![a-z])(?:mem\d?|observers?|remember)(?![a-z])|memor[yi]")
 
 
 def take_apart(said: Said) -> tuple[list[Said], list[str]]:
@@ -141,3 +153,15 @@ def _merged(spans: Iterator[tuple[_Kind, str]]) -> list[tuple[_Kind, str]]:
         elif text.strip():
             runs.append((kind, [text]))
     return [(kind, "".join(texts).strip()) for kind, texts in runs]
+
+
+def kind_of_prompt(text: str) -> str:
+    """Empty for a person's."""
+    opening = text.lstrip()
+    return next((kind for kind, pattern in _MACHINE_PROMPTS.items() if pattern.match(opening)), "")
+
+
+def is_memory_tools_folder(cwd: str) -> bool:
+    """A tool that has an agent take notes on other sessions runs it in a hidden folder of its own."""
+    folders = _TOOLS_FOLDER.findall(cwd.replace("\\", "/"))
+    return any(_MEMORY_WORD.search(hidden) or below.startswith("/observer-") for hidden, below in folders)

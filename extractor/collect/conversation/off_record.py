@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
-from extractor.collect.cleaning.text import without_controls
-from extractor.collect.cleaning.values import Span, compiled
+from extractor.collect.cleaning import without_controls
+from extractor.collect.secrets.values import Span, compiled
 from extractor.collect.skips import UNDATED
 
 # Beside the prompt's own exchange: nothing, the one before, all that follow, or both those and the whole talk so far.

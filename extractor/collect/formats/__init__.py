@@ -1,1 +1,0 @@
-"""From a file's bytes to lines, and a reader for each program's records. `detection` lists the readers."""

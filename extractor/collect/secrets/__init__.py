@@ -1,0 +1,1 @@
+"""How secrets are recognised. `collect.redact` takes them out."""

@@ -1,0 +1,212 @@
+"""The things that `init` puts into other programs. Each can be installed twice, and removed."""
+
+import shlex
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from extractor.core.workspace import APP_NAME
+from extractor.setup.editing import FileEditor, JsonFile, LeftAlone
+
+_HOOK_SECONDS = 20
+_HOOK_ENDING = f" || true # {APP_NAME}"  # a broken install must not fail a turn; the comment marks it as ours
+_SET_ASIDE = ".before-init"
+_NAME_TAKEN = f"it has another MCP server called {APP_NAME}"
+
+
+@dataclass(frozen=True)
+class Addition(ABC):
+    """Its fields are plain JSON values, for the receipt."""
+
+    label: str
+    workspace: str
+    place: str  # a newer addition for the same place replaces this one
+
+    @property
+    def path(self) -> Path:
+        return Path(self.place)
+
+    @abstractmethod
+    def install(self, editor: FileEditor) -> None: ...
+
+    @abstractmethod
+    def remove(self, editor: FileEditor) -> None: ...
+
+
+@dataclass(frozen=True)
+class Block(Addition):
+    """Lines between two marks, in a text file."""
+
+    text: str
+    comment: str  # the file's form of a comment, with {} for its words
+
+    def install(self, editor: FileEditor) -> None:
+        old = editor.read(self.path)
+        newline = "\r\n" if "\r\n" in old else "\n"
+        block = "\n".join([self._mark("begin"), self.text, self._mark("end"), ""]).replace("\n", newline)
+        before, after = self._around(old) or (old and old + newline, "")
+        editor.write(self.path, before + block + after)
+
+    def remove(self, editor: FileEditor) -> None:
+        if around := self._around(editor.read(self.path)):
+            before, after = around
+            shorter = before.removesuffix("\n").removesuffix("\r")
+            editor.write_rest(self.path, (before if after and not shorter.endswith("\n") else shorter) + after)
+
+    def _mark(self, word: str) -> str:
+        return self.comment.format(f"{APP_NAME}: {word}")
+
+    def _around(self, text: str) -> tuple[str, str] | None:
+        begin, end = self._mark("begin"), self._mark("end")
+        if begin not in text and end not in text:
+            return None
+        if (text.count(begin), text.count(end)) != (1, 1) or text.index(end) < text.index(begin):
+            raise LeftAlone(self.path, f"it must have `{begin}` and then `{end}` once each, or neither")
+        return text.partition(begin)[0], text.partition(end)[2].removeprefix("\r").removeprefix("\n")
+
+
+@dataclass(frozen=True)
+class Skill(Addition):
+    """A folder of files. Those of an earlier skill of the same name are set aside, and put back on removal."""
+
+    files: dict[str, str]
+
+    def install(self, editor: FileEditor) -> None:
+        for name, text in self.files.items():
+            path, aside = self.path / name, self.path / f"{name}{_SET_ASIDE}"
+            if path.exists() and path.read_bytes() == text.encode():
+                editor.claim(path)  # ours, even if the receipt was lost
+            elif path.exists() and not editor.owns(path) and not aside.exists():
+                path.rename(aside)
+            editor.write(path, text, mode=0o777 if text.startswith("#!") else 0o666)
+
+    def remove(self, editor: FileEditor) -> None:
+        for name in self.files:
+            path, aside = self.path / name, self.path / f"{name}{_SET_ASIDE}"
+            if aside.exists():
+                aside.replace(path)
+                editor.release(path)
+            elif editor.owns(path):
+                editor.delete(path)
+
+
+@dataclass(frozen=True)
+class Folder(Addition):
+    """An empty folder. It stays once something has been put into it."""
+
+    def install(self, editor: FileEditor) -> None:
+        editor.make_folder(self.path)
+
+    def remove(self, editor: FileEditor) -> None:
+        editor.remove_empty_folders(self.path)
+
+
+@dataclass(frozen=True)
+class JsonServer(Addition):
+    """An MCP server in an agent's JSON settings."""
+
+    command: list[str]
+    section: list[str]
+    json5: bool
+
+    def install(self, editor: FileEditor) -> None:
+        file, keys = JsonFile(self.path, editor, json5=self.json5), [*self.section, APP_NAME]
+        old, new = file.get(keys, dict), _server(self.command)
+        if old and old | new != old and not editor.owns(self.path, *keys):
+            raise LeftAlone(self.path, _NAME_TAKEN)
+        if old | new != old:
+            file.put(keys, old | new)
+            file.save()
+
+    def remove(self, editor: FileEditor) -> None:
+        file, keys = JsonFile(self.path, editor, json5=self.json5), [*self.section, APP_NAME]
+        if file.get(keys, dict):
+            file.drop(keys)
+            file.save()
+
+
+@dataclass(frozen=True)
+class TomlServer(Addition):
+    """An MCP server in an agent's TOML settings. The agent rewrites them, moving comments about; so it has no marks."""
+
+    command: list[str]
+    table: str = "mcp_servers"  # the first release's receipts name none
+
+    def install(self, editor: FileEditor) -> None:
+        text, new = editor.read(self.path), _server(self.command)
+        document = self._parse(text)
+        if (old := document.get(self.table, {}).get(APP_NAME)) is None:
+            text += self._table(text)
+            self._parse(text)  # a table cannot be added to one that is written inline
+            editor.claim(self.path, APP_NAME)
+        elif {**old, **new} != old:
+            if not editor.owns(self.path, APP_NAME):
+                raise LeftAlone(self.path, _NAME_TAKEN)
+            old.update(new)
+            text = document.as_string()
+        editor.write(self.path, text, mode=0o600)
+
+    def remove(self, editor: FileEditor) -> None:
+        text = editor.read(self.path)
+        document = self._parse(text)
+        if text.endswith(self._table(text)):
+            editor.write_rest(self.path, text.removesuffix(self._table(text)))
+        elif document.get(self.table, {}).pop(APP_NAME, None) is not None:
+            editor.write_rest(self.path, document.as_string())
+        editor.release(self.path, APP_NAME)
+
+    def _table(self, beside: str) -> str:
+        table = "\n" + tomlkit.dumps({self.table: {APP_NAME: _server(self.command)}})
+        return table.replace("\n", "\r\n") if "\r\n" in beside else table
+
+    def _parse(self, text: str) -> tomlkit.TOMLDocument:
+        try:
+            document = tomlkit.parse(text)
+        except TOMLKitError as error:
+            raise LeftAlone(self.path, f"it is not TOML that takes a [{self.table}.NAME] table ({error})") from error
+        if not isinstance(document.get(self.table, {}), dict):
+            raise LeftAlone(self.path, f"`{self.table}` is not a table")
+        return document
+
+
+@dataclass(frozen=True)
+class Hooks(Addition):
+    """An agent's hooks."""
+
+    command: list[str]
+    # The first release's receipts name none.
+    events: list[str] = field(default_factory=lambda: ["SessionStart", "PreCompact", "Stop"])
+
+    def install(self, editor: FileEditor) -> None:
+        file = JsonFile(self.path, editor)
+        hook = {"type": "command", "command": shlex.join(self.command) + _HOOK_ENDING, "timeout": _HOOK_SECONDS}
+        for event in self.events:
+            if not (keys := _our_hook(file, event)):
+                file.put(["hooks", event, len(file.get(["hooks", event], list))], {"hooks": [hook]})
+            elif file.get(keys, dict)["command"] != hook["command"]:
+                file.put([*keys, "command"], hook["command"])
+        file.save()
+
+    def remove(self, editor: FileEditor) -> None:
+        file = JsonFile(self.path, editor)
+        for event in self.events:
+            while keys := _our_hook(file, event):
+                shares_its_group = len(file.get(keys[:-1], list)) > 1
+                file.drop(keys if shares_its_group else keys[:-2])
+        file.save()
+
+
+def _our_hook(file: JsonFile, event: str) -> list[str | int] | None:
+    for group in range(len(file.get(["hooks", event], list))):
+        for index, hook in enumerate(file.get(["hooks", event, group, "hooks"], list)):
+            if isinstance(hook, dict) and str(hook.get("command")).endswith(_HOOK_ENDING):
+                return ["hooks", event, group, "hooks", index]
+    return None
+
+
+def _server(command: list[str]) -> dict[str, Any]:
+    return {"command": command[0], "args": command[1:]}
