@@ -4,11 +4,11 @@ import sqlite3
 from collections.abc import Sequence
 from datetime import date
 
-from extractor.collect.sources.exclusion import Excluded, excluded
 from extractor.core import clock
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
 from extractor.memory import lost_lines, rejections, review, standings, store
+from extractor.memory.exclusion import Excluded, excluded
 from extractor.memory.memory import Memory
 from extractor.memory.proposals import Item
 from extractor.memory.rejections import Stopped

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from extractor.collect.sources.exclusion import Excluded
 from extractor.core.records import MAIN_SCOPE, Fact
 from extractor.memory import store
+from extractor.memory.exclusion import Excluded
 
 _CURRENT = "status = 'active' AND coalesce(until >= :day, TRUE)"
 _BEGUN = "min(date, day) <= :day"  # "we moved in March", said in December, is of March; a plan is of the day it is made

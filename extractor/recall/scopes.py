@@ -6,13 +6,14 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from extractor.collect.sources.exclusion import excluded
-from extractor.collect.sources.scopes import ProjectNames, Scopes, names_of
+from extractor.collect.scopes import Scopes, names_of
 from extractor.core import database
 from extractor.core.files import user_path
 from extractor.core.records import EVERYWHERE, MAIN_SCOPE
 from extractor.core.workspace import Workspace
 from extractor.memory import selection
+from extractor.memory.exclusion import excluded
+from extractor.memory.project_names import ProjectNames
 from extractor.memory.selection import ANYWHERE, Visible
 
 log = logging.getLogger(__name__)
