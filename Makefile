@@ -2,22 +2,32 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .venv-peers
 LOCK := $(BIN)/uv pip compile --universal --python-version 3.11 --generate-hashes --no-header --no-annotate --quiet
+PYTEST := $(BIN)/pytest -q -n auto
 SAMPLE := examples/sessions
 SESSIONS ?= $(SAMPLE)
 # The sample has one day. Other transcripts default to yesterday.
 DATE ?= $(if $(filter $(SAMPLE),$(SESSIONS)),2026-04-14)
 
-.PHONY: run test test-crash test-agents bench install lint lock
+.PHONY: run test test-slow test-models test-all test-crash test-agents bench install lint lock
 
 run: install
 	@$(BIN)/extract --workspace . --sessions "$(SESSIONS)" $(if $(DATE),--date "$(DATE)")
 	@if [ -f memory/learned.md ]; then echo; cat memory/learned.md; fi
 
 test: install
-	$(BIN)/pytest -q -n auto
+	$(PYTEST) -m "not slow and not models"
+
+test-slow: install
+	$(PYTEST) -m "slow and not models"
+
+test-models: install
+	$(PYTEST) -m models
+
+test-all: install
+	$(PYTEST)
 
 test-crash: install
-	$(BIN)/pytest -q -n auto tests/crash --every-step
+	$(PYTEST) tests/crash --every-step
 
 test-agents: install
 	tests/real_agents/run.sh

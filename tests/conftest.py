@@ -1,4 +1,6 @@
+import gc
 import os
+import signal
 import sys
 import tempfile
 from datetime import datetime
@@ -30,6 +32,7 @@ _ROOM_NEEDED = 4 << 30
 # Without bytecode, each process that a test starts would compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+signal.signal(signal.SIGINT, signal.default_int_handler)  # tests press Ctrl-C, which a shell's background jobs ignore
 
 
 def pytest_addoption(parser):
@@ -52,10 +55,27 @@ def _can_use_the_ram_disk():
     return disk.f_bavail * disk.f_frsize >= _ROOM_NEEDED and not disk.f_flag & os.ST_NOEXEC
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "local_judge" in item.fixturenames:
+            item.add_marker("models")
+
+
+def pytest_collection_finish():
+    """The tests and all that they import stay to the end, so the garbage collector need not walk them."""
+    gc.freeze()
+
+
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(homes, monkeypatch):
     """A scratch home with no keys, no agents, and the small models off."""
-    folder = tmp_path_factory.mktemp("home")
+    folder = Path(tempfile.mkdtemp(prefix="home", dir=homes))
     for name in list(os.environ):
         if name not in _KEPT and (name.startswith(_PERSONAL) or name.endswith("_API_KEY")):
             monkeypatch.delenv(name)
@@ -64,6 +84,14 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("EXTRACTOR_JUDGE", "local")  # a script can propose facts; tests of judging unset this
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_certificates(request, homes, monkeypatch):
+    """Each HTTP client would take 35 ms to load them, and only the tests of real models need any."""
+    if not request.node.get_closest_marker("models"):
+        monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+        monkeypatch.setenv("SSL_CERT_DIR", str(homes))
 
 
 @pytest.fixture

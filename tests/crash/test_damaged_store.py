@@ -57,6 +57,7 @@ def test_a_ruined_store_hands_back_no_money_and_costs_no_line(trial, damage):
 
 
 @pytest.mark.parametrize("fill", [bytes, random.Random(1).randbytes], ids=["zeros", "noise"])
+@pytest.mark.slow
 def test_nor_does_any_one_lost_page(trial, request, fill):
     with closing(sqlite3.connect(trial.store)) as db:
         pages = range(db.execute("PRAGMA page_count").fetchone()[0])

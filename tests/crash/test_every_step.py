@@ -1,6 +1,7 @@
 """The crash matrix: each command, with each fault, at each of its write and network steps.
 
 By default a kill strikes at every step, and the other faults at a seeded sample. `--every-step` runs it all.
+Only the plainest scene is quick enough for `make test`.
 """
 
 import random
@@ -20,7 +21,10 @@ _BESIDE_THE_USERS_LINE = "|".join(
 
 
 def in_scenes(chosen):
-    return pytest.mark.parametrize("scene", chosen, ids=lambda scene: scene.__name__)
+    marked = [
+        scene if scene is scenes.first_extract else pytest.param(scene, marks=pytest.mark.slow) for scene in chosen
+    ]
+    return pytest.mark.parametrize("scene", marked, ids=lambda scene: scene.__name__)
 
 
 @pytest.fixture

@@ -39,6 +39,7 @@ def test_no_block_goes_untested(page):
 
 
 @pytest.mark.parametrize("page", pages_with("console"), ids=str)
+@pytest.mark.slow
 def test_a_pages_commands_print_what_it_shows(page, trying):
     for block in page.blocks:
         if block.file:

@@ -99,6 +99,7 @@ def unmarked(line):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_undoing_everything_gives_back_the_first_bytes(dreamer, model, seed):
     history = History(dreamer, model, seed)
     first = history.content()
@@ -108,6 +109,7 @@ def test_undoing_everything_gives_back_the_first_bytes(dreamer, model, seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_no_line_of_the_users_is_ever_lost(dreamer, model, seed):
     history = History(dreamer, model, seed)
     history.play(

@@ -85,6 +85,7 @@ def test_a_killed_call_stays_charged_and_its_turns_are_read_by_the_next_run(work
 
 
 @pytest.mark.parametrize("step", ["create", "created", "poll", "results"])
+@pytest.mark.slow
 def test_a_batch_is_bought_once_wherever_its_process_is_killed(workspace, server, tmp_path, step):
     server.worst_case, server.script = True, lambda text: {"facts": [FACT]}
     words = (*extract_words(workspace, write_sessions(tmp_path / "sessions", 1)), "--batch", "--wait")

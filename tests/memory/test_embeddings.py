@@ -23,6 +23,7 @@ def warnings(monkeypatch):
     return seen
 
 
+@pytest.mark.models
 def test_paraphrases_lie_close_and_rows_keep_their_order():
     embedder = embeddings.load_embedder(Settings())
     if embedder is None:

@@ -40,7 +40,7 @@ def model(monkeypatch):
     monkeypatch.setenv("EXTRACTOR_SMALL_MODELS", "true")
 
 
-@pytest.fixture(params=["false", "true"], ids=["words alone", "with the model"])
+@pytest.fixture(params=["false", pytest.param("true", marks=pytest.mark.models)], ids=["words alone", "with the model"])
 def either_way(request, monkeypatch):
     monkeypatch.setenv("EXTRACTOR_SMALL_MODELS", request.param)
 
@@ -86,6 +86,7 @@ def test_a_query_that_matches_nothing_returns_nothing(ask, either_way, query):
     assert ask(query) == []
 
 
+@pytest.mark.models
 def test_only_the_model_finds_a_paraphrase(ask, monkeypatch):
     assert ask("What medicine did my doctor give me?") == []
     monkeypatch.setenv("EXTRACTOR_SMALL_MODELS", "true")
@@ -134,6 +135,7 @@ def test_the_best_of_many_is_found(nights, learn, either_way):
     assert nights.json("recall", "Which port does worker 17 use?")["facts"][0]["object"] == "port 9017"
 
 
+@pytest.mark.models
 def test_an_embedding_goes_with_the_text_that_it_was_made_from(ask, model, store):
     ask("printer")
     embedded = "SELECT count(*) FROM fact_vectors"
@@ -143,6 +145,7 @@ def test_an_embedding_goes_with_the_text_that_it_was_made_from(ask, model, store
     assert store.execute(embedded).fetchone()[0] == 9
 
 
+@pytest.mark.models
 def test_the_users_own_words_lead_to_a_fact_until_they_are_scrubbed(nights, port_model, model, store):
     nights.talk("s1", ["user: The Vesta box listens on port 7000. That is our pottery oven, for firing ceramics."])
     nights.run("extract", "--date", "2026-04-14")
@@ -151,6 +154,7 @@ def test_the_users_own_words_lead_to_a_fact_until_they_are_scrubbed(nights, port
     assert nights.run("recall", "ceramics").out == "No fact matches.\n"
 
 
+@pytest.mark.models
 def test_a_query_does_not_wait_for_a_large_backlog(nights, ask, model, monkeypatch):
     monkeypatch.setattr(search, "_EMBEDDED_AT_ONCE", 3)
     result = nights.run("recall", "printer")

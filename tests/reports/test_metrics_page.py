@@ -68,6 +68,7 @@ def test_an_empty_workspace_has_a_page_too(nights):
 
 @pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on PATH")
 @pytest.mark.parametrize(("scheme", "background"), [(1, "rgb(245, 246, 248)"), (0, "rgb(17, 19, 25)")])
+@pytest.mark.slow
 def test_in_a_browser_facts_are_found_and_opened_and_markup_stays_text(page, scheme, background):
     driver = page.with_name("driver.html")
     driver.write_text(DRIVER)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import closing
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from extractor.core.workspace import Workspace
@@ -51,6 +52,7 @@ def test_the_tools_answer_as_the_commands_do_and_change_no_fact(nights, port_mod
     assert nights.learned == before
 
 
+@pytest.mark.models
 def test_it_sees_new_facts_and_edits_while_it_runs(nights, port_model, monkeypatch):
     monkeypatch.setenv("EXTRACTOR_SMALL_MODELS", "true")
     path = nights.root / "memory" / "learned.md"
@@ -68,6 +70,7 @@ def test_it_sees_new_facts_and_edits_while_it_runs(nights, port_model, monkeypat
     asyncio.run(session())
 
 
+@pytest.mark.models
 def test_it_indexes_while_it_is_idle(workspace, monkeypatch):
     monkeypatch.setenv("EXTRACTOR_SMALL_MODELS", "true")
     monkeypatch.setattr(mcp_server, "_IDLE_SECONDS", 0)

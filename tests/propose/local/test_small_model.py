@@ -7,6 +7,7 @@ from tests.support.cli import run
 SAMPLE = Path(__file__).parents[3] / "examples" / "sessions"
 
 
+@pytest.mark.models
 def test_the_sample_day_goes_through_a_real_model_to_cited_facts(tmp_path, monkeypatch):
     """SmolLM2-135M is too small to be right, so this checks the path and the citations, never the wording."""
     pytest.importorskip("xllamacpp")
