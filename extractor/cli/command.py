@@ -38,6 +38,10 @@ def blank(record: type[Record], **known: object) -> dict[str, object]:
     } | known
 
 
+def exit_code(outcome: str) -> int | None:
+    return OVER_BUDGET if outcome == "budget-exceeded" else None
+
+
 def add_sessions(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sessions", action="append", metavar="PATH", help="a transcript file or folder to read; may be repeated"

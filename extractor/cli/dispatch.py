@@ -153,7 +153,7 @@ def _without_command(argv: Sequence[str]) -> Output:
         raise UsageError("The command's name comes first, as in `extractor status --workspace DIR --format json`.")
     commands = overview()
     commands.parse_args(argv)
-    return Output(commands.format_help().rstrip(), {})
+    return Output(commands.format_help().rstrip())
 
 
 def _follow_up(args: argparse.Namespace, output: Output) -> Output:

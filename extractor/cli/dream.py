@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from extractor.cli import undo
-from extractor.cli.command import OVER_BUDGET, Output, add_sessions, open_workspace
+from extractor.cli.command import Output, add_sessions, exit_code, open_workspace
 from extractor.core import clock, database, setting_values
 from extractor.core.errors import UsageError
 from extractor.core.workspace import Workspace
@@ -75,8 +75,7 @@ def run(args: argparse.Namespace) -> Output:
     if args.detach:
         return _detach(workspace, args)
     report = run_dream(workspace, plan)
-    code = OVER_BUDGET if report.outcome == "budget-exceeded" else None
-    return Output(report.render(), report.to_json(), report.errors, code)
+    return Output(report.render(), report.to_json(), report.errors, exit_code(report.outcome))
 
 
 def _flag(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from extractor.cli.command import OVER_BUDGET, Output, open_workspace
+from extractor.cli.command import Output, exit_code, open_workspace
 from extractor.core.errors import UsageError
 from extractor.reports.evaluation import labelled as labelled_sets
 from extractor.reports.evaluation.scoring import Evaluation
@@ -40,5 +40,4 @@ def run(args: argparse.Namespace) -> Output:
     from extractor.reports.evaluation.model_run import measure_model
 
     result = measure_model(labelled, workspace)
-    code = OVER_BUDGET if result.report.outcome == "budget-exceeded" else None
-    return Output(result.render(), result.evaluation(), result.report.errors, code)
+    return Output(result.render(), result.evaluation(), result.report.errors, exit_code(result.report.outcome))

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
-from extractor.cli.command import OVER_BUDGET, Output, open_existing
+from extractor.cli.command import Output, exit_code, open_existing
 from extractor.core.errors import explain
 from extractor.core.records import Record
 from extractor.core.workspace import Workspace
@@ -81,5 +81,4 @@ def _nightly(args: argparse.Namespace) -> Output:
         report = nightly_clock.run_if_due(workspace)
     if report is None:
         return Output("Tonight's run has been started already.")
-    code = OVER_BUDGET if report.outcome == "budget-exceeded" else None
-    return Output(report.render(), Result(extraction=report.to_json()), report.errors, code)
+    return Output(report.render(), Result(extraction=report.to_json()), report.errors, exit_code(report.outcome))

@@ -24,7 +24,7 @@ EXAMPLES = """\
   extractor review rejected --date today   what was rejected or folded, and why
   extractor review approve 3f9a1c07b2de    take one into the memory
   extractor review reject all              turn down every proposal
-  extractor review confirm 81d2c6e05a47    vouch for a fact that the gap map doubts
+  extractor review confirm 81d2c6e05a47    clear the gap map's doubt about a fact
   extractor review archive 81d2c6e05a47    or take it out of learned.md"""
 _DONE = {"approve": "approved", "reject": "rejected", "confirm": "confirmed", "archive": "archived"}
 _KEYS = {"a": "approve", "y": "approve", "r": "reject", "s": "skip", "": "skip", "q": "quit"}

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 
 from extractor.core import clock, database, locks
 from extractor.core.records import Fact
-from extractor.core.terminal import count, progress_bar
+from extractor.core.terminal import count, one_line, progress_bar
 from extractor.core.words import terms
 from extractor.core.workspace import APP_NAME, Workspace
 from extractor.exports import mempalace_server
@@ -280,4 +280,4 @@ def _cut(text: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(storable(text).replace("\0", " ").split())
+    return one_line(storable(text).replace("\0", " "))

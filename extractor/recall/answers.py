@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 
 from extractor.core import database, files
 from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Fact
+from extractor.core.terminal import one_line
 from extractor.core.workspace import Workspace
 from extractor.memory import usage
 from extractor.memory.memory import Memory
@@ -75,7 +76,7 @@ def describe(fact: Fact) -> str:
         fact.status not in ("active", "superseded") and fact.status,
     ]
     because = f"; because: {fact.because}" if fact.because else ""
-    return " ".join(f"{fact.statement}{because} ({', '.join(note for note in notes if note)})".split())
+    return one_line(f"{fact.statement}{because} ({', '.join(note for note in notes if note)})")
 
 
 def listing(facts: list[Fact]) -> str:

@@ -12,7 +12,7 @@ from extractor.core import words
 from extractor.core.errors import UsageError
 from extractor.core.language import stem
 from extractor.core.records import Fact, Gate, Record, Role, Verdict
-from extractor.core.terminal import count
+from extractor.core.terminal import count, one_line
 from extractor.core.words import fold
 from extractor.memory import changes, erasure, selection, store, usage, verdicts, word_index
 from extractor.memory.selection import ANYWHERE, Visible
@@ -40,7 +40,7 @@ def pick_fact(
     Similarity never picks, since `forget` acts on the answer. `prefer_current` lets an active fact beat the others.
     Words find only what is within `visible`.
     """
-    asked = " ".join(id_or_words.encode(errors="replace").decode().split())
+    asked = one_line(id_or_words.encode(errors="replace").decode())
     if not asked:
         raise UsageError("Name a fact by its id or by some of its words. `extractor recall QUERY` shows both.")
     if len(asked) > LONGEST_QUERY:
@@ -64,7 +64,7 @@ def pick_fact(
 
 
 def _listing(facts: list[Fact]) -> str:
-    lines = [f"{fact.id}  {' '.join(fact.statement.split())} ({fact.status})" for fact in facts[:_MOST_LISTED]]
+    lines = [f"{fact.id}  {one_line(fact.statement)} ({fact.status})" for fact in facts[:_MOST_LISTED]]
     if len(facts) > _MOST_LISTED:
         lines.append("and more")
     return "".join(f"\n  {line}" for line in lines)
@@ -113,7 +113,7 @@ class Event(Record):
     detail: str
 
     def __str__(self) -> str:
-        what = " ".join(f"{self.action}: {self.detail}".split()) if self.detail else self.action
+        what = one_line(f"{self.action}: {self.detail}") if self.detail else self.action
         return f"  {self.at[:16].replace('T', ' ')} UTC  {what} ({self.command or 'run'} {self.run})"
 
 

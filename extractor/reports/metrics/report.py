@@ -7,6 +7,7 @@ from pathlib import Path
 
 from extractor.core import money
 from extractor.core.records import Fact, Record
+from extractor.core.terminal import one_line
 from extractor.core.workspace import Workspace
 from extractor.memory import store
 from extractor.recall import counting
@@ -137,4 +138,4 @@ def _dollars(micros: int | None) -> float | None:
 
 
 def _line(fact: Fact) -> str:
-    return f"  {fact.id}  {' '.join(fact.statement.split())}"
+    return f"  {fact.id}  {one_line(fact.statement)}"
