@@ -104,6 +104,6 @@ def _undo(workspace: Workspace) -> Output:
     if not undone:
         reason = "no dream's changes are left"
         return Output(f"Nothing to undo: {reason}.", {"outcome": "idle", "not_activity_reason": reason})
-    kept = [fact.to_json() | {"reason": reason} for each in undone for fact, reason in each.kept]
+    kept = [kept.to_json() for each in undone for kept in each.kept]
     data = {"outcome": "undone", "not_activity_reason": None, "undone": undone[-1].run, "kept": kept}
     return Output("\n".join(map(undo.render, undone)), data)

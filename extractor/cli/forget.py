@@ -24,10 +24,6 @@ BLANK: dict[str, object] = {
     "note": None,
 }
 _MOST_LISTED = 20
-_UNTOUCHED = (
-    "The agent's own transcript is untouched, and so are your backups, exports, saved metrics pages and git history. "
-    "This cannot be undone."
-)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,28 +44,19 @@ def run(args: argparse.Namespace) -> Output:
     if forgotten is None:
         return Output("Nothing was forgotten.", {})
     if (reach := forgotten.reach) is None:
-        return Output(f"That was forgotten before, in run {forgotten.run}.", {"run": forgotten.run})
+        return Output(f"That was forgotten before, in run {forgotten.run}.", forgotten.to_json())
     # Ids only: an agent that ran this would put the words into a new transcript.
-    lines = [f"Forgot {_summary(reach)}.", *_listing("Facts", reach.facts), *_listing("Turns", _sources(reach))]
-    lines += _listing("Kept, though they have some of the same words", [fact.id for fact in reach.lookalikes])
+    lines = [f"Forgot {_summary(reach)}.", *_listing("Facts", reach.facts), *_listing("Turns", reach.sources)]
+    lines += _listing("Kept, though they have some of the same words", forgotten.similar)
     lines += _listing(f"Lines of {workspace.learned} that still have them", map(str, forgotten.lines_left))
-    data = {
-        "forgotten": list(reach.facts),
-        "session": reach.session,
-        "turns": _sources(reach),
-        "similar": [fact.id for fact in reach.lookalikes],
-        "lines_left": forgotten.lines_left,
-        "run": forgotten.run,
-        "note": _UNTOUCHED,
-    }
-    return Output("\n".join([*lines, _UNTOUCHED]), data)
+    return Output("\n".join([*lines, job.UNTOUCHED]), forgotten.to_json())
 
 
 def _ask(reach: Reach) -> bool:
     if not can_ask():
         raise UsageError(f"This would erase {_summary(reach)} for good, and there is no terminal to ask on. Add --yes.")
     facts = [_describe(fact) for fact in reach.facts.values()]
-    lines = [f"This erases {_summary(reach)} for good.", *facts[:_MOST_LISTED], *_listing("Turns", _sources(reach))]
+    lines = [f"This erases {_summary(reach)} for good.", *facts[:_MOST_LISTED], *_listing("Turns", reach.sources)]
     return agrees("\n".join(lines), "Forget?")
 
 
@@ -80,10 +67,6 @@ def _summary(reach: Reach) -> str:
 
 def _describe(fact: Fact) -> str:
     return f"  {fact.id}  {' '.join(fact.statement.split())} ({fact.status})"
-
-
-def _sources(reach: Reach) -> list[str]:
-    return sorted(set(reach.turns.values()), key=lambda source: (source.rpartition(":")[0], len(source), source))
 
 
 def _listing(title: str, entries: Iterable[str]) -> list[str]:

@@ -28,13 +28,7 @@ def run(args: argparse.Namespace) -> Output:
     if undone is None:
         why = f"run {args.run} changed nothing, or was undone before" if args.run else "no run's changes are left"
         return Output(f"Nothing to undo: {why}.", {})
-    data = {
-        "undone": undone.run,
-        "removed": [fact.to_json() for fact in undone.removed],
-        "restored": [fact.to_json() for fact in undone.restored],
-        "kept": [fact.to_json() | {"reason": reason} for fact, reason in undone.kept],
-    }
-    return Output(render(undone), data)
+    return Output(render(undone), undone.to_json())
 
 
 def render(undone: Undone) -> str:
@@ -43,7 +37,7 @@ def render(undone: Undone) -> str:
         lines.append("That finishes an undo that was interrupted. To go further back, run it again.")
     lines += _section("Removed", [_name(fact) for fact in undone.removed])
     lines += _section("Restored", [f"{_name(fact)} ({fact.status})" for fact in undone.restored])
-    lines += _section("Kept", [f"{_name(fact)} ({reason})" for fact, reason in undone.kept])
+    lines += _section("Kept", [f"{_name(each.fact)} ({each.reason})" for each in undone.kept])
     if undone.command == "extract":
         lines.append("The spend stays. To read the day again: extract --redo --date DAY")
     return "\n".join(lines)

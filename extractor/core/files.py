@@ -1,6 +1,5 @@
 """Reading text as people save it, and replacing a file without ever leaving half of one."""
 
-import codecs
 import json
 import os
 import re
@@ -12,13 +11,7 @@ from pathlib import Path
 
 from extractor.core.errors import UsageError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_MARKED = ("utf-32-le", "utf-32-be", "utf-8", "utf-16-le", "utf-16-be")  # the first mark begins like the fourth
 _DRAFT_ENDING = re.compile(r"\.(?P<pid>[0-9]{1,9})\.extractor\.tmp$")
 
 _TRADE_PLACES = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
@@ -35,18 +28,6 @@ def followed(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def sniff_encoding(head: bytes) -> tuple[str, bytes]:
-    """The encoding of a file that starts with these bytes, and its byte order mark (which may be empty)."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding, mark
-    if len(head) >= 4 and head[0] and head[2] and not head[1] and not head[3]:
-        return "utf-16-le", b""
-    if len(head) >= 4 and head[1] and head[3] and not head[0] and not head[2]:
-        return "utf-16-be", b""
-    return "utf-8", b""
-
-
 def decode(data: bytes, name: str) -> str:
     """The text of a user's file, with plain newlines."""
     encoding = json.detect_encoding(data)
@@ -58,6 +39,15 @@ def decode(data: bytes, name: str) -> str:
             f"{name}, line {line}: the text is not valid {error.encoding}. Save the file as UTF-8."
         ) from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encoding_to_keep(data: bytes) -> tuple[str, bytes]:
+    """For a file that we write back: its encoding with the byte order, which `decode` drops, and its mark."""
+    for encoding in _MARKED:
+        if data.startswith(mark := "\ufeff".encode(encoding)):
+            return encoding, mark
+    has_every_other_nul = data[:4].count(0) == 2 and b"\0\0" not in data[:4]  # a power cut leaves NULs in a row
+    return json.detect_encoding(data) if has_every_other_nul else "utf-8", b""
 
 
 def read_text(path: Path) -> str:

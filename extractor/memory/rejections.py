@@ -7,7 +7,7 @@ from datetime import date
 import msgspec
 
 from extractor.collect.redact import holds_secret, redact
-from extractor.core.records import REDACTED, Candidate, Folded, Rejection
+from extractor.core.records import REDACTED, Candidate, Folded, Record, Rejection
 from extractor.memory import store
 from extractor.memory.markdown.escaping import storable
 
@@ -17,7 +17,7 @@ _TEXTS = ("subject", "predicate", "object", "source", "gate", "reason")
 
 
 @dataclass(frozen=True, slots=True)
-class Stopped:
+class Stopped(Record):
     id: str
     day: date
     subject: str

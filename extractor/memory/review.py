@@ -1,14 +1,14 @@
 """A person's answers to what waits: proposals, and lines that seem to have been lost by accident."""
 
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from extractor.collect.redact import redact
 from extractor.core import runs
 from extractor.core.errors import UsageError
-from extractor.core.records import Fact
+from extractor.core.records import Fact, Record
 from extractor.core.terminal import one_line
 from extractor.memory import changes, lost_lines, proposals, store
 from extractor.memory.editor import Editor
@@ -149,6 +149,29 @@ def _accept_loss(editor: Editor) -> None:
 # An item as a person or a script sees it.
 
 
+@dataclass(frozen=True, slots=True)
+class ListedQuote(Record):
+    source: str
+    quote: str
+
+
+@dataclass(frozen=True, slots=True)
+class ListedChange(Record):
+    fact: Fact
+    becomes: Mapping[str, Any]
+    before: str | None  # its line in learned.md, where it has one
+    after: str | None
+    evidence: list[ListedQuote]
+
+
+@dataclass(frozen=True, slots=True)
+class ListedItem(Record):
+    id: str
+    kind: str
+    reason: str
+    changes: list[ListedChange]
+
+
 def describe(db: sqlite3.Connection, item: Item) -> str:
     """As in a diff: `-` is a line that goes, and `+` one that comes."""
     text = [f"{item.id} ({item.kind}): {one_line(item.reason)}"]
@@ -169,19 +192,12 @@ def describe(db: sqlite3.Connection, item: Item) -> str:
 
 
 def to_json(db: sqlite3.Connection, item: Item) -> dict[str, Any]:
-    changes = [_step_to_json(db, step) for step in item.steps]
-    return {"id": item.id, "kind": item.kind, "reason": item.reason, "changes": changes}
+    return ListedItem(item.id, item.kind, item.reason, [_listed(db, step) for step in item.steps]).to_json()
 
 
-def _step_to_json(db: sqlite3.Connection, step: Step) -> dict[str, Any]:
-    before, after = _before_and_after(db, step)
-    return {
-        "fact": step.fact.to_json(),
-        "becomes": store.to_columns(step.fields),
-        "before": before,
-        "after": after,
-        "evidence": [{"source": each.source, "quote": each.quote} for each in store.evidence(db, step.fact.id)],
-    }
+def _listed(db: sqlite3.Connection, step: Step) -> ListedChange:
+    quotes = [ListedQuote(each.source, each.quote) for each in store.evidence(db, step.fact.id)]
+    return ListedChange(step.fact, step.fields, *_before_and_after(db, step), quotes)
 
 
 def _before_and_after(db: sqlite3.Connection, step: Step) -> tuple[str | None, str | None]:

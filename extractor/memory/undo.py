@@ -1,13 +1,17 @@
-"""Which runs an undo takes back. Called again after a crash, it finishes that job and takes back nothing more."""
+"""Reverses a run's changes from the log. What the user has done since stays, and so does a fact that was said again.
+
+Called again after a crash, an undo finishes that job and takes back nothing more.
+"""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
+from typing import Any
 
 from extractor.core import runs
 from extractor.core.errors import UsageError
-from extractor.core.records import Fact
+from extractor.core.records import Fact, Record
 from extractor.memory import changes, proposals, store
 from extractor.memory.changes import ADOPT, BY_HAND, RETIRE, UNDO, Change
 from extractor.memory.editor import Editor
@@ -19,14 +23,29 @@ _USERS_DOING = {"edit": "edited", "retire": "deleted", "approve": "approved", "r
 _MARK_COLUMNS = {"status", "superseded_on", "superseded_by", "line"}
 
 
+@dataclass(frozen=True, slots=True)
+class Kept(Record):
+    fact: Fact
+    reason: str
+
+    def to_json(self) -> dict[str, Any]:
+        return self.fact.to_json() | {"reason": self.reason}
+
+
 @dataclass(slots=True)
-class Undone:
+class Undone(Record):
+    JSON_KEYS = ("undone", "removed", "restored", "kept")
+
     run: str
     command: str | None
     removed: list[Fact] = field(default_factory=list)
     restored: list[Fact] = field(default_factory=list)  # as they are now
-    kept: list[tuple[Fact, str]] = field(default_factory=list)  # and why
+    kept: list[Kept] = field(default_factory=list)
     was_interrupted: bool = False  # an earlier undo reversed it, and this one only finished the job
+
+    @property
+    def undone(self) -> str:
+        return self.run
 
 
 def undo(memory: Memory, run: str | None = None) -> Undone | None:
@@ -53,7 +72,7 @@ def _take_back(
         undone = _interrupted(db)
         if not undone or not is_wanted(undone[-1]):
             logs = (list(changes.in_effect(db, run=run)) for run in choose(db))
-            undone = [Reversal(editor, entries).apply() for entries in logs if entries]
+            undone = [_Reversal(editor, entries).apply() for entries in logs if entries]
         for each in undone:
             db.execute("UPDATE undone SET by_run = ? WHERE run = ?", (own_run, each.run))
     # Only now, with the files written: a record that is still open is how the next call knows of a crash.
@@ -115,7 +134,7 @@ def _last_dream_and_its_approvals(db: sqlite3.Connection) -> list[str]:
     return [*approvals, dream]
 
 
-class Reversal:
+class _Reversal:
     def __init__(self, editor: Editor, newest_first: list[Change]) -> None:
         self._editor = editor
         self._db = editor.db
@@ -124,19 +143,47 @@ class Reversal:
         ids = dict.fromkeys(each.id for each in reversed(newest_first) if each.target == "facts")
         self._facts = [fact for id in ids if (fact := store.get(self._db, id))]
         self._added = {each.id for each in newest_first if each.target == "facts" and each.before is None}
+        self._evidence = {(each.id, each.turn_key) for each in newest_first if each.target == "evidence"}
         self._kept: dict[str, str] = {}
 
     def apply(self) -> Undone:
+        repeated, unsupported = self._said_again(), self._left_without_evidence()
+        self._facts += [fact for fact in unsupported if fact not in self._facts]
+        self._added |= {fact.id for fact in unsupported}
         outdated = self._outdated_anyway()
         arrivals = [each.id for each in self._entries if each.is_arrival]
         claimed = {id: doing for id in arrivals if (doing := self._users_doing(id))}
-        self._kept = {id: f"you {doing} it since" for id, doing in claimed.items()}
+        self._kept = dict.fromkeys(repeated, "it was said again since")
+        self._kept |= {id: f"you {doing} it since" for id, doing in claimed.items()}
         for change in self._entries:
-            if change.id not in claimed:
+            if change.id not in claimed and not _upholds(change, repeated):
                 self._reverse(change)
+        for fact in unsupported:
+            changes.apply(self._db, self._editor.run, UNDO, "facts", fact.id, None)
         self._mend_marks(outdated)
         changes.mark_undone(self._db, self._run, through=self._entries[0].number, by=self._editor.run)
         return self._report()
+
+    def _said_again(self) -> set[str]:
+        """The ids of its new lines that have evidence from a later run too. A dream's gives way to its parts again."""
+        if changes.command_of(self._db, self._run) == "dream":
+            return set()
+        lines = [fact.id for fact in self._facts if fact.id in self._added and _is_extracted_line(fact)]
+        quotes = store.quotes_of_facts(self._db, lines)
+        return {quote.fact_id for quote in quotes if (quote.fact_id, quote.turn_key) not in self._evidence}
+
+    def _left_without_evidence(self) -> list[Fact]:
+        """The facts that outlived the undo of their own run, and rest on nothing but this one."""
+        ids = {id for id, _ in self._evidence} - self._added
+        quotes = store.quotes_of_facts(self._db, ids)
+        ids -= {quote.fact_id for quote in quotes if (quote.fact_id, quote.turn_key) not in self._evidence}
+        facts = (fact for id in sorted(ids) if (fact := store.get(self._db, id)) and _is_extracted_line(fact))
+        return [
+            fact
+            for fact in facts
+            if not self._users_doing(fact.id)
+            and not any(each.is_arrival for each in changes.in_effect(self._db, id=fact.id))
+        ]
 
     def _reverse(self, change: Change) -> None:
         if change.target == "evidence":
@@ -216,5 +263,14 @@ class Reversal:
             if now != before:
                 undone.restored.append(now)
             if now.id in self._kept:
-                undone.kept.append((now, self._kept[now.id]))
+                undone.kept.append(Kept(now, self._kept[now.id]))
         return undone
+
+
+def _is_extracted_line(fact: Fact) -> bool:
+    return fact.origin == "extracted" and fact.status in store.IN_FILE
+
+
+def _upholds(change: Change, staying: Collection[str]) -> bool:
+    """Whether it made one of the facts that stay, or marked what that replaced."""
+    return change.target == "facts" and (change.id in staying or (change.after or {}).get("superseded_by") in staying)

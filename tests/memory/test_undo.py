@@ -3,7 +3,7 @@ import pytest
 from extractor.core import runs
 from extractor.memory import store
 from extractor.memory.undo import undo
-from tests.memory.support import archive, body, change_text, fact, learn, save, statements, text
+from tests.memory.support import archive, body, change_text, evidence, fact, learn, save, statements, text
 from tests.support import cli
 
 FIRST, SECOND, THIRD = (fact(f"api/listens on/port {on}", on) for on in (14, 15, 16))
@@ -50,6 +50,37 @@ def test_plain_undo_passes_over_the_users_edit_keeps_it_and_says_so(memory):
     assert f"Kept:\n  {OTHER.id}  ci runs on Buildkite (you edited it since)\n" in command(memory).out
     assert body(memory) == "## Learned — 2026-04-14\n[ci] [runs on] [Buildkite] | confidence: 0.90 | source: [s14:2]\n"
     assert len(store.evidence(memory.db, OTHER.id)) == 1
+
+
+def say_again(memory, known, on):
+    run = runs.start(memory.db, "extract")
+    with memory.change(run) as editor:
+        editor.add_evidence(known.id, evidence(fact("/".join(known.triple), on)))
+    return run
+
+
+def test_a_fact_that_a_later_day_repeated_stays_until_that_day_is_undone_too(memory):
+    learn(memory, FIRST)
+    before = text(memory)
+    run = learn(memory, SECOND, OTHER, replacing=FIRST)
+    say_again(memory, SECOND, on=17)
+    report = command(memory, run, "--format", "json").json
+    assert (report["removed"], report["restored"]) == ([OTHER.to_json()], [])
+    assert report["kept"] == [SECOND.to_json() | {"reason": "it was said again since"}]
+    assert statements(memory) == [SECOND.statement]
+    assert [each.source for each in store.evidence(memory.db, SECOND.id)] == ["s17:1"]
+    assert undo(memory).removed == [SECOND]
+    assert text(memory) == before
+
+
+def test_undoing_a_repeat_takes_only_its_evidence(memory):
+    save(memory, "[a] [b] [c] | source: [s1:1]\n")
+    learn(memory, FIRST)
+    before = text(memory)
+    for known in store.facts(memory.db):
+        say_again(memory, known, on=17)
+        assert undo(memory).removed == []
+    assert text(memory) == before
 
 
 def test_our_mark_comes_off_a_line_that_the_user_reworded(memory):

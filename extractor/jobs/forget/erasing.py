@@ -17,11 +17,13 @@ from extractor.core.workspace import Workspace
 from extractor.jobs.forget.reach import Reach, cites
 from extractor.jobs.forget.traces import Traces, content_words
 from extractor.llm import answers
+from extractor.llm.protocol import Answer
 from extractor.memory import erasure, learned_file, store, word_index
 from extractor.memory.editor import Editor
 from extractor.memory.markdown.lines import visible_text
 from extractor.propose import requests
 from extractor.propose.requests import interpret
+from extractor.verify import judge
 
 _CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？；])|\n|,\s+(?=and\b|but\b)")
 
@@ -97,7 +99,7 @@ def _erase_turns(db: sqlite3.Connection, reach: Reach) -> None:
 
 
 def _erase_answers(db: sqlite3.Connection, reach: Reach) -> None:
-    """An extraction's answer that waits was paid for, so its other facts stay."""
+    """An answer that waits was paid for, so its other facts stay, and so do the judge's verdicts on them."""
     _drop_applied_answers(db)
     for (purpose,) in db.execute("SELECT DISTINCT purpose FROM answers").fetchall():
         for answer in answers.unapplied(db, purpose):
@@ -107,9 +109,32 @@ def _erase_answers(db: sqlite3.Connection, reach: Reach) -> None:
                 continue
             if purpose == requests.PURPOSE:
                 kept = [fact for fact in interpret(answer).facts if _may_stay(fact, reach)]
-                db.execute("UPDATE answers SET text = ? WHERE id = ?", (json.dumps({"facts": kept}), answer.id))
+                _reword(db, answer, {"facts": kept})
+            elif purpose == judge.PURPOSE:
+                _reword(db, answer, {"verdicts": _bare_verdicts(answer)})
             else:
                 db.execute("DELETE FROM answers WHERE id = ?", (answer.id,))
+
+
+def _reword(db: sqlite3.Connection, answer: Answer, content: object) -> None:
+    db.execute("UPDATE answers SET text = ? WHERE id = ?", (json.dumps(content), answer.id))
+
+
+def _bare_verdicts(answer: Answer) -> list[dict[str, object]]:
+    """Only labels and fixed words, since a reason may quote any turn. One on a forgotten candidate comes to nothing."""
+    from extractor.verify.model_judge import read_answer
+
+    labels = answer.note["labels"]
+    return [
+        {
+            **{name: getattr(verdict, name) for name in ("support", "lasting", "basis", "rule")},
+            "fact": labels[id],
+            "reason": erasure.MARK,
+            "same": [labels[other] for other in (*verdict.related("same"), *verdict.related("maybe replaces"))],
+            "replaces": [labels[other] for other, relation in verdict.relations.items() if "replaces" in relation],
+        }
+        for id, verdict in read_answer(answer).verdicts.items()
+    ]
 
 
 def _drop_applied_answers(db: sqlite3.Connection) -> None:
@@ -133,7 +158,7 @@ def _erase_mentions(db: sqlite3.Connection, reach: Reach) -> None:
         lambda source: _names_a_session(source, reach),
         reach.turns,
         whole_session=bool(reach.session),
-        sparing={fact.id for fact in reach.lookalikes},
+        sparing={fact.id for fact in reach.similar},
     )
     db.create_function("tells", 1, reach.traces.are_in)
     db.execute("UPDATE progress SET reason = ? WHERE reason NOT NULL AND tells(reason)", (erasure.MARK,))

@@ -12,6 +12,7 @@ from pathlib import Path
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock, database, forgotten, locks, runs
 from extractor.core.errors import UsageError
+from extractor.core.records import Record
 from extractor.core.workspace import Workspace
 from extractor.jobs.forget import erasing
 from extractor.jobs.forget.reach import Reach, named_fact, named_session, reach_of_fact, reach_of_session
@@ -22,15 +23,43 @@ from extractor.memory.memory import Memory
 log = logging.getLogger(__name__)
 
 COMMAND = erasure.ACTION
+UNTOUCHED = (
+    "The agent's own transcript is untouched, and so are your backups, exports, saved metrics pages and git history. "
+    "This cannot be undone."
+)
 Confirm = Callable[[Reach], bool]
 FindReach = Callable[[sqlite3.Connection], Reach]
 
 
 @dataclass(frozen=True, slots=True)
-class Forgotten:
+class Forgotten(Record):
+    """Its JSON has only ids and numbers: an agent that ran `forget` would put the words into a new transcript."""
+
+    JSON_KEYS = ("forgotten", "session", "turns", "similar", "lines_left", "run", "note")
+
     run: str
-    reach: Reach | None  # None if it was forgotten before
+    reach: Reach | None = None  # None if it was forgotten before
     lines_left: list[int] = field(default_factory=list)
+
+    @property
+    def forgotten(self) -> list[str]:
+        return list(self.reach.facts) if self.reach else []
+
+    @property
+    def session(self) -> str | None:
+        return self.reach.session if self.reach else None
+
+    @property
+    def turns(self) -> list[str]:
+        return self.reach.sources if self.reach else []
+
+    @property
+    def similar(self) -> list[str]:
+        return [fact.id for fact in self.reach.similar] if self.reach else []
+
+    @property
+    def note(self) -> str | None:
+        return UNTOUCHED if self.reach else None
 
 
 def forget_fact(workspace: Workspace, id_or_words: str, confirm: Confirm) -> Forgotten | None:
@@ -40,7 +69,7 @@ def forget_fact(workspace: Workspace, id_or_words: str, confirm: Confirm) -> For
         memory.sync()
         finished = finish_interrupted(memory)
         if earlier := erasure.forgotten_in(db, id_or_words.strip().lower()):
-            return Forgotten(earlier, None)
+            return Forgotten(earlier)
         try:
             fact = named_fact(db, id_or_words)
         except UsageError:

@@ -28,7 +28,12 @@ class Reach:
     citations: list[Citation] = field(default_factory=list)  # of facts that came with no evidence
     excerpts: set[str] = field(default_factory=set)  # keys of turns that stay, but saw a fact in a tool's result
     sessions: set[str] = field(default_factory=set)  # those that lose a turn, copies too
-    lookalikes: list[Fact] = field(default_factory=list)  # these stay, although they hold the same words
+    similar: list[Fact] = field(default_factory=list)  # these stay, although they hold the same words
+
+    @property
+    def sources(self) -> list[str]:
+        """Of its turns, by session and line."""
+        return sorted(set(self.turns.values()), key=lambda source: (source.rpartition(":")[0], len(source), source))
 
     def include(self, other: "Reach") -> None:
         self.turns |= other.turns
@@ -152,7 +157,7 @@ class _AllFacts:
         going = {fact.id: fact for fact in facts}
         faint = Traces(self.wordings(going))
         staying = (fact for fact in self._current.values() if fact.id not in going)
-        return Reach(going, traces, faint, lookalikes=[fact for fact in staying if faint.are_in(_words(fact))])
+        return Reach(going, traces, faint, similar=[fact for fact in staying if faint.are_in(_words(fact))])
 
 
 def _words(fact: Fact) -> str:

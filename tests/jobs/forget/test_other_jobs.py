@@ -20,6 +20,7 @@ from extractor.llm.protocol import Reply, Request
 from extractor.memory.memory import Memory
 from tests.jobs.forget.conftest import ADDRESS
 from tests.support.cli import spawn
+from tests.support.judge import judging
 from tests.support.nights import DAY, port_facts
 from tests.support.scripted_server import HANG, Say
 
@@ -138,3 +139,21 @@ def test_the_python_api_finishes_a_forget_that_ran_beside_it(house):
         (workspace.private / "gap-map.md").write_text(f"- {id}: {ADDRESS}\n")
     extractor.extract(DAY, workspace=house.root, facts=[])
     assert house.holding() == []
+
+
+@pytest.mark.usefixtures("model_judge")
+def test_a_stored_answer_of_the_judge_keeps_its_other_verdicts_and_is_not_bought_again(house, port_model, monkeypatch):
+    port_model.script = judging(both_facts(house))
+    id = house.give(house.address)["facts"][0]["id"]
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Judging, "_record", lambda *_, **__: 1 / 0)
+        house.nights.run("extract", "--date", DAY, "--redo")
+    with closing(database.connect(Workspace.open(house.root))) as db:
+        assert len(answers.unapplied(db, "judge")) == 1
+        db.execute('UPDATE answers SET text = replace(text, \'"reason": "\', ?)', ('"reason": "Quillfeather: ',))
+        assert "Quillfeather" in answers.unapplied(db, "judge")[0].text
+    bill = port_model.bill
+    house.forget(id)
+    assert house.holding() == []
+    house.nights.run("extract", "--date", DAY)
+    assert (list(house.facts), port_model.bill, house.holding()) == (["wiki"], bill, [])
