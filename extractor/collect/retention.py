@@ -16,8 +16,6 @@ IS_UNFINISHED = "EXISTS (SELECT 1 FROM progress WHERE progress.key = turns.key A
 _FORGOTTEN = "(SELECT key FROM forgotten WHERE kind = 'turn')"
 IS_FORGOTTEN = f"(key IN {_FORGOTTEN} OR substr(key, 1, {KEY_LENGTH}) IN {_FORGOTTEN})"  # itself, or its message
 JOURNAL_VERDICT = "(SELECT verdict FROM journals JOIN copies USING (source) WHERE copies.id = copy)"  # else NULL
-_SESSION = "rtrim(rtrim(source, '0123456789,-'), ':')"  # of a citation
-_AWAITS_THE_JUDGE = "key IN (SELECT value FROM unjudged, json_each(unjudged.turns))"
 _IS_A_WAITING_JOURNAL = (
     f"coalesce({JOURNAL_VERDICT}, '') IN ('file', 'recirculate') AND reading > 0 "
     "AND key NOT IN (SELECT key FROM progress)"
@@ -27,14 +25,14 @@ _IS_A_WAITING_JOURNAL = (
 def prune(db: sqlite3.Connection, cutoff: datetime) -> None:
     """Delete the turns that were collected by then, unless they wait to be extracted or judged."""
     expired = f"FROM turns WHERE collected <= ? AND NOT {IS_UNFINISHED} AND NOT ({_IS_A_WAITING_JOURNAL})"
-    expired += f" AND NOT {_AWAITS_THE_JUDGE}"
+    expired += " AND key NOT IN turns_for_the_judge"
     values = (instants.to_micros(cutoff),)
     with transaction(db):
         db.execute(f"UPDATE copy_days SET whole = 0 WHERE (copy, day) IN (SELECT copy, day {expired})", values)
         db.execute(f"DELETE {expired}", values)
         db.execute(  # a cited copy stays, as it alone tells whether the settings exclude what was learned from it
             "DELETE FROM copies WHERE source IS NULL AND NOT EXISTS (SELECT 1 FROM turns WHERE copy = id) "
-            f"AND session NOT IN (SELECT {_SESSION} FROM evidence UNION SELECT {_SESSION} FROM rejections)"
+            "AND session NOT IN cited_sessions"
         )
 
 

@@ -155,24 +155,12 @@ class Saver:
         if portion.rows:
             self._db.executemany(_SAVE_TURN, [(copy, reading, self._now, *row) for row in portion.rows])
         if portion.withdrawn:
-            self._erase_rejections(portion)
+            withdrawal = portion.info.session, json.dumps(portion.withdrawn)
+            self._db.execute("INSERT INTO withdrawals VALUES (?, ?)", withdrawal)
             self._db.executemany("DELETE FROM turns WHERE key = ?", [(key,) for key in portion.withdrawn])
-            cited = "INSERT OR IGNORE INTO withdrawn_turns SELECT turn_key FROM evidence WHERE turn_key = ?"
-            self._db.executemany(cited, zip(portion.withdrawn))
         if portion.ending:
             del self._begun[which]
             self._end_reading(copy, reading, portion.ending)
-
-    def _erase_rejections(self, portion: Portion) -> None:
-        """Those from the withdrawn turns. One that failed the exact checks may be from any turn of its session."""
-        self._db.execute(
-            """WITH withdrawn AS (SELECT value FROM json_each(:keys)) DELETE FROM rejections
-               WHERE EXISTS (SELECT 1 FROM json_each(candidate, '$.cited') WHERE value IN withdrawn)
-               OR (candidate IS NULL AND instr(source, ':') > 1
-                   AND instr(:session, substr(source, 1, instr(source, ':') - 1)) = 1
-                   AND EXISTS (SELECT 1 FROM turns WHERE key IN withdrawn))""",
-            {"keys": json.dumps(portion.withdrawn), "session": portion.info.session},
-        )
 
     def _begin_reading(self, portion: Portion) -> tuple[int, int]:
         info = portion.info

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from extractor.core.errors import UsageError
 
-_MARKED = ("utf-32-le", "utf-32-be", "utf-8", "utf-16-le", "utf-16-be")  # the first mark begins like the fourth
 _DRAFT_ENDING = re.compile(r"\.(?P<pid>[0-9]{1,9})\.extractor\.tmp$")
 
 _TRADE_PLACES = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
@@ -39,15 +38,6 @@ def decode(data: bytes, name: str) -> str:
             f"{name}, line {line}: the text is not valid {error.encoding}. Save the file as UTF-8."
         ) from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def encoding_to_keep(data: bytes) -> tuple[str, bytes]:
-    """For a file that we write back: its encoding with the byte order, which `decode` drops, and its mark."""
-    for encoding in _MARKED:
-        if data.startswith(mark := "\ufeff".encode(encoding)):
-            return encoding, mark
-    has_every_other_nul = data[:4].count(0) == 2 and b"\0\0" not in data[:4]  # a power cut leaves NULs in a row
-    return json.detect_encoding(data) if has_every_other_nul else "utf-8", b""
 
 
 def read_text(path: Path) -> str:

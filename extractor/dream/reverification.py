@@ -5,10 +5,8 @@ Only a cited transcript whose file has changed is read, and into a scratch store
 
 import json
 import os
-import re
 import sqlite3
 import tempfile
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
@@ -19,6 +17,7 @@ from pathlib import Path
 from extractor.collect.listing import find_sources
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock, database
+from extractor.core.words import spans, unicode_form
 from extractor.core.workspace import Workspace
 from extractor.memory import standings, store
 
@@ -106,5 +105,11 @@ def _scratch_store(workspace: Workspace) -> Iterator[sqlite3.Connection]:
 
 
 def _still_says(text: str, quote: str) -> bool:
-    now, then = (" ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", each))) for each in (text, quote))
+    now, then = _wording(text), _wording(quote)
     return then in now if quote.startswith(_CUT) or quote.endswith(_CUT) else then == now
+
+
+def _wording(text: str) -> str:
+    """Without its punctuation and spacing."""
+    text = unicode_form("NFKC", text)
+    return " ".join(text[start:end] for start, end in spans(text))

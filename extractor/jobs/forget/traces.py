@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from extractor.core.language import ENGLISH, UNSPACED, language
 from extractor.core.records import Fact
+from extractor.core.words import in_order, spans
 from extractor.memory.markdown.escaping import unescape
 
-_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _UNSPACED_RUN = re.compile(rf"[{UNSPACED}]{{5,}}")  # about as much as two words
 _VERSION = re.compile(r"v?\d{1,2}\b")  # "PostgreSQL 16" is nobody's own
 _CODE = re.compile(r"\S[^@]*+@\S[^.]*+\.\S|(?:\D*+\d){7}")  # a mail address; a phone, account or serial number
@@ -74,7 +74,9 @@ def _plain(text: str) -> str:
 
 
 def _spaced(text: str) -> str:
-    return f" {' '.join(_WORD.findall(_plain(text)))} "
+    plain = _plain(text)
+    words = in_order(plain) if plain.isascii() else (plain[start:end] for start, end in spans(plain))
+    return f" {' '.join(words)} "
 
 
 def _whole(fact: Fact) -> list[str]:
@@ -86,7 +88,7 @@ def _whole(fact: Fact) -> list[str]:
 
 
 def _answers(fact: Fact) -> Iterator[frozenset[str]]:
-    marked = [piece for piece in fact.object.split() if _is_marked(piece) and len(piece) >= _SHORTEST_ANSWER]
+    marked = [word for word in fact.object.split() if _is_marked(word) and len(word) >= _SHORTEST_ANSWER]
     return (frozenset(content_words(text)) for text in (fact.object, *marked))
 
 
@@ -98,13 +100,13 @@ def _telling_parts(fact: Fact) -> Iterator[str]:
     # A subject is mostly a thing that other talk is about too, unless it has a number, as an address does.
     subject = fact.subject if not fact.object or any(map(str.isdigit, fact.subject)) else ""
     for text in (_DATE.sub(" on ", part) for part in (subject, fact.object, fact.because or "")):
-        pieces = [piece for piece in text.split() if _WORD.search(piece) and len(piece) <= _LONGEST_CODE]
-        yield from (_spaced(piece) for piece in pieces if _CODE.match(piece))
+        words = [word for word in text.split() if in_order(word) and len(word) <= _LONGEST_CODE]
+        yield from (_spaced(word) for word in words if _CODE.match(word))
         yield from map(_spaced, _UNSPACED_RUN.findall(text))
-        for first, second in pairwise(pieces):
+        for first, second in pairwise(words):
             if _is_marked(first) and _is_marked(second) and not _VERSION.match(second):
                 yield _spaced(f"{first} {second}")
 
 
-def _is_marked(piece: str) -> bool:
-    return any(letter.isupper() or letter.isdigit() for letter in piece) and bool(content_words(piece))
+def _is_marked(word: str) -> bool:
+    return any(letter.isupper() or letter.isdigit() for letter in word) and bool(content_words(word))

@@ -1,12 +1,12 @@
 """learned.md as a list of lines that gives back the very bytes it was read from."""
 
+import json
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate, chain, pairwise
 
-from extractor.core import files
 from extractor.memory.markdown import lists
 from extractor.memory.markdown.escaping import has_stray_bytes, storable
 from extractor.memory.markdown.lines import BRACKETED, BULLET
@@ -30,6 +30,8 @@ _ITEM_START = re.compile(rf"[ \t]*+{BULLET}")
 _OPEN_REASON = re.compile(r"\| because:(?:\\.|[^|])*+(?<![.!?])$")
 _GOES_ON = re.compile(r"[ \t]*+[a-z\d][^|]*+(?:$|\| \w++:)")
 
+_MARKED = ("utf-32-le", "utf-32-be", "utf-8", "utf-16-le", "utf-16-be")  # the first mark begins like the fourth
+
 
 class Document:
     """Every line has an end here; `open_ended` says whether the file leaves out the last one.
@@ -41,7 +43,7 @@ class Document:
     def __init__(self, data: bytes) -> None:
         """Raises UnicodeDecodeError for broken UTF-32, the one thing that cannot be kept as it is."""
         self._data = data
-        self._encoding, self._mark = files.encoding_to_keep(data)
+        self._encoding, self._mark = _encoding_and_mark(data)
         self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
         if self._encoding.startswith("utf-16"):
             data = _in_one_encoding(data, self._encoding)
@@ -105,6 +107,15 @@ class Document:
         """So that it does not run on into whatever comes to stand below it."""
         if 0 < index <= len(self.ends) and self.ends[index - 1] not in _LINE_ENDS:
             self.ends[index - 1] = self.newline
+
+
+def _encoding_and_mark(data: bytes) -> tuple[str, bytes]:
+    """With the byte order, which new lines must follow and which `files.decode` drops."""
+    for encoding in _MARKED:
+        if data.startswith(mark := "\ufeff".encode(encoding)):
+            return encoding, mark
+    has_every_other_nul = data[:4].count(0) == 2 and b"\0\0" not in data[:4]  # a power cut leaves NULs in a row
+    return json.detect_encoding(data) if has_every_other_nul else "utf-8", b""
 
 
 def _in_one_encoding(data: bytes, utf_16: str) -> bytes:

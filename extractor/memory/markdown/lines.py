@@ -165,7 +165,7 @@ def read(line: str, heading: date | None, undated: date) -> Reading | None:
 def visible_text(line: str) -> str:
     """Without comments, and without what saving, pasting or wrapping adds."""
     text = _COMMENT.sub("", _PASTED.sub("", storable(line))).replace("\u00a0", " ")
-    text = " ".join(piece.strip() for piece in text.replace("\r", "\n").split("\n") if piece)
+    text = " ".join(part.strip() for part in text.replace("\r", "\n").split("\n") if part)
     return unicodedata.normalize("NFC", _HARD_BREAK.sub("", text)).strip()
 
 
@@ -231,9 +231,9 @@ def _cells(text: str) -> list[str]:
 
 def _split_plain(text: str) -> tuple[list[str], list[str]]:
     """The statement, as a triple or as one part that keeps its bars, and the cells after it."""
-    pieces = _CODE.split(text)
-    pieces[1::2] = map(escape, pieces[1::2])  # in code, a bar or a backslash is only itself
-    text = "".join(pieces)
+    parts = _CODE.split(text)
+    parts[1::2] = map(escape, parts[1::2])  # in code, a bar or a backslash is only itself
+    text = "".join(parts)
     cells = _cells(text)
     end = next(
         (at for at, cell in enumerate(cells) if at and (_key(cell) in _READERS or (at > 2 and _key(cell)))), len(cells)
