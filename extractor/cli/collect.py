@@ -3,8 +3,8 @@
 import argparse
 import logging
 
-from extractor.cli.command import Output, add_sessions, open_workspace
-from extractor.collect.job import collect_day
+from extractor.cli.command import Output, add_sessions, blank, open_workspace
+from extractor.collect.job import Collected, collect_day
 from extractor.core import clock
 from extractor.memory.memory import upgrade_if_due
 
@@ -13,17 +13,7 @@ log = logging.getLogger(__name__)
 EXAMPLES = """\
   extractor collect
   extractor collect --date today --sessions ~/.claude/projects"""
-BLANK: dict[str, object] = {
-    "run": None,
-    "date": None,
-    "path": None,
-    "sessions": 0,
-    "turns": 0,
-    "looked_in": [],
-    "skipped": {},
-    "warnings": [],
-    "not_activity_reason": None,
-}
+BLANK = blank(Collected, sessions=0, turns=0, skipped={})
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,4 +31,4 @@ def run(args: argparse.Namespace) -> Output:
         log.warning("%s", warning)
     if scan.skipped or not path:
         log.info("%s", scan.describe())
-    return Output(path or ("" if scan.errors else "No real sessions found"), collected.to_json(), scan.errors)
+    return Output(path or ("" if scan.errors else "No real sessions found"), collected, scan.errors)

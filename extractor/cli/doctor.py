@@ -2,15 +2,28 @@
 
 import argparse
 import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from extractor.cli.command import FAILED, Output, add_sessions, agrees, can_ask, open_workspace
+from extractor.core.records import Record
 from extractor.core.terminal import count
 from extractor.setup.doctor import Finding, examine
 
 EXAMPLES = """\
   extractor doctor          checks everything; on a terminal it offers the repairs
   extractor doctor --fix    restores a lost learned.md, and rebuilds a lost or damaged store"""
-BLANK: dict[str, object] = {"workspace": None, "checks": [], "repairs": []}
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Record):
+    workspace: Path | None = None
+    checks: Sequence[Finding] = ()
+    repairs: Sequence[str] = ()
+
+
+BLANK = Result()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,10 +41,9 @@ def run(args: argparse.Namespace) -> Output:
     problems = [f"{each.check}: {each.message}" for each in findings if each.state == "problem"]
     verdict = f"{count(len(problems), 'problem')}." if problems else "No problems."
     text = "\n".join([f"Workspace: {workspace.root}", *repairs, *map(_render, findings), verdict])
-    checks = [each.to_json() for each in findings]
-    data = {"workspace": str(workspace.root), "checks": checks, "repairs": repairs}
+    result = Result(workspace.root, findings, repairs)
     # The text has them already, and errors would be printed a second time.
-    return Output(text, data, problems if args.format == "json" else [], FAILED if problems else None)
+    return Output(text, result, problems if args.format == "json" else [], FAILED if problems else None)
 
 
 def _render(finding: Finding) -> str:

@@ -2,12 +2,13 @@
 
 import argparse
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass, replace
 
 from extractor.cli.command import OVER_BUDGET, WRONG_CALL, Output, can_ask
 from extractor.core import money
 from extractor.core.errors import UsageError
 from extractor.core.files import user_path
+from extractor.core.records import Record
 from extractor.setup import receipt
 from extractor.setup.dialogue import Dialogue
 from extractor.setup.offers import PARTS
@@ -22,7 +23,6 @@ EXAMPLES = """\
   extractor init --yes --agents codex --backfill  for a script
   extractor init --project . --skip schedule,mcp  Claude Code's hooks for this project alone
   extractor init --remove                         takes it all out, and leaves the memory"""
-BLANK: dict[str, Any] = {"memories": [], "offered": [], "installed": [], "removed": [], "notes": []}
 _NO_TERMINAL = "Nothing was changed, as there is no terminal to ask on. Add --yes to go ahead."
 _SWITCHES = {
     "yes": "ask nothing; this alone downloads nothing and spends nothing",
@@ -31,6 +31,18 @@ _SWITCHES = {
     "backfill": "read the last 14 days now, under the cap",
     "remove": "take out all that init added (with --workspace, for that one alone)",
 }
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Record):
+    memories: Sequence[Record] = ()
+    offered: Sequence[str] = ()
+    installed: Sequence[str] = ()
+    removed: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+BLANK = Result()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,32 +62,32 @@ def run(args: argparse.Namespace) -> Output:
     if args.remove:
         return _remove(args, dialogue)
     wizard = Wizard(_flags(args), dialogue)
-    data = {"memories": [each.to_json() for each in wizard.summaries()], "offered": wizard.offered()}
+    result = Result(wizard.summaries(), wizard.offered())
     if args.dry_run or not (args.yes or dialogue.live):
         text = "\n".join([wizard.plan(), *_listed("Would add:", wizard.offered()), *wizard.outcome.notes])
-        return _unchanged(args, text, data)
+        return _unchanged(args, text, result)
     dialogue.tell(wizard.plan())
     if not dialogue.confirm("Write these settings?"):
-        return Output("Nothing was changed.", data)
+        return Output("Nothing was changed.", result)
     wizard.carry_out()
     outcome = wizard.outcome
     lines = [*([] if dialogue.live else [wizard.plan()]), *_listed("In place:", outcome.done), *outcome.notes]
     code = OVER_BUDGET if outcome.over_budget and not outcome.errors else None
-    return Output("\n".join(lines), data | {"installed": outcome.done, "notes": outcome.notes}, outcome.errors, code)
+    return Output("\n".join(lines), replace(result, installed=outcome.done, notes=outcome.notes), outcome.errors, code)
 
 
 def _remove(args: argparse.Namespace, dialogue: Dialogue) -> Output:
     root = user_path(args.workspace) if args.workspace else None
     listing = "\n".join(_listed("Would remove:", [addition.label for addition in receipt.installed(root)]))
     if args.dry_run or (listing and not (args.yes or dialogue.live)):
-        return _unchanged(args, listing or "Nothing to remove.", {})
+        return _unchanged(args, listing or "Nothing to remove.", BLANK)
     outcome = receipt.remove_all(root) if not listing or dialogue.confirm(f"{listing}\nGo ahead?") else Outcome()
     lines = [*(_listed("Removed:", outcome.done) or ["Nothing was removed."]), *outcome.notes]
-    return Output("\n".join(lines), {"removed": outcome.done, "notes": outcome.notes}, outcome.errors)
+    return Output("\n".join(lines), Result(removed=outcome.done, notes=outcome.notes), outcome.errors)
 
 
-def _unchanged(args: argparse.Namespace, text: str, data: dict[str, Any]) -> Output:
-    return Output(text, data) if args.dry_run else Output(text, data, [_NO_TERMINAL], WRONG_CALL)
+def _unchanged(args: argparse.Namespace, text: str, result: Result) -> Output:
+    return Output(text, result) if args.dry_run else Output(text, result, [_NO_TERMINAL], WRONG_CALL)
 
 
 def _flags(args: argparse.Namespace) -> Flags:
