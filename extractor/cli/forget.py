@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Iterable
 
-from extractor.cli.command import Output, add_sessions, agrees, can_ask, open_workspace
+from extractor.cli.command import Output, add_sessions, agrees, blank, can_ask, open_workspace
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
 from extractor.core.terminal import count
@@ -14,15 +14,7 @@ EXAMPLES = """\
   extractor forget 3f9a1c07b2de            shows what would go, and asks
   extractor forget home address --yes      words that pick one fact; no question
   extractor forget --session 5d5bb07a      a whole session, and the facts learned in it"""
-BLANK: dict[str, object] = {
-    "forgotten": [],
-    "session": None,
-    "turns": [],
-    "similar": [],
-    "lines_left": [],
-    "run": None,
-    "note": None,
-}
+BLANK = blank(job.Forgotten)
 _MOST_LISTED = 20
 
 
@@ -42,14 +34,14 @@ def run(args: argparse.Namespace) -> Output:
     else:
         forgotten = job.forget_session(workspace, args.session, confirm)
     if forgotten is None:
-        return Output("Nothing was forgotten.", {})
+        return Output("Nothing was forgotten.")
     if (reach := forgotten.reach) is None:
-        return Output(f"That was forgotten before, in run {forgotten.run}.", forgotten.to_json())
+        return Output(f"That was forgotten before, in run {forgotten.run}.", forgotten)
     # Ids only: an agent that ran this would put the words into a new transcript.
     lines = [f"Forgot {_summary(reach)}.", *_listing("Facts", reach.facts), *_listing("Turns", reach.sources)]
     lines += _listing("Kept, though they have some of the same words", forgotten.similar)
     lines += _listing(f"Lines of {workspace.learned} that still have them", map(str, forgotten.lines_left))
-    return Output("\n".join([*lines, job.UNTOUCHED]), forgotten.to_json())
+    return Output("\n".join([*lines, job.UNTOUCHED]), forgotten)
 
 
 def _ask(reach: Reach) -> bool:

@@ -3,7 +3,7 @@
 import argparse
 from contextlib import closing
 
-from extractor.cli.command import Output, open_workspace
+from extractor.cli.command import Output, blank, open_workspace
 from extractor.core import database
 from extractor.core.records import Fact
 from extractor.core.terminal import abridged, one_line
@@ -13,7 +13,7 @@ from extractor.memory.undo import Undone, undo
 EXAMPLES = """\
   extractor undo                           the last run that changed the memory; again for the one before
   extractor undo 20260415-030300-5f1c2a    an older run"""
-BLANK: dict[str, object] = {"undone": None, "removed": [], "restored": [], "kept": []}
+BLANK = blank(Undone)
 _MOST_LISTED = 20
 
 
@@ -27,8 +27,8 @@ def run(args: argparse.Namespace) -> Output:
         undone = undo(Memory(workspace, db), args.run)
     if undone is None:
         why = f"run {args.run} changed nothing, or was undone before" if args.run else "no run's changes are left"
-        return Output(f"Nothing to undo: {why}.", {})
-    return Output(render(undone), undone.to_json())
+        return Output(f"Nothing to undo: {why}.")
+    return Output(render(undone), undone)
 
 
 def render(undone: Undone) -> str:
