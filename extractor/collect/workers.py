@@ -5,16 +5,20 @@ a caller's script again, and neither is safe in a library.
 """
 
 import os
-import pickle
-import queue
-import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
 
 from extractor.collect.journals import layout
 from extractor.collect.messages import Message, Outcome, Portion, Task
+
+if TYPE_CHECKING:  # a usual night starts no worker, and is spared these imports
+    import queue
+    import subprocess
+
+    Bundles = queue.Queue[list[Message] | None]
 
 WORTH_SHARING = 48 * 2**20  # bytes; less is read sooner than an interpreter starts
 _MOST_WORKERS = 4  # one process stores what they read, and more would wait for it
@@ -23,14 +27,12 @@ _COST_OF_A_FILE = 40_000  # opening one takes as long as reading this many bytes
 _BUNDLE = 200  # turns and files in one message
 _WAITING_BUNDLES = 16  # enough that workers go on while a transaction is stored
 
-Bundles = queue.Queue[list[Message] | None]
-
 
 def read_all(tasks: Sequence[Task]) -> Iterator[Message]:
     unread = {task.source: task for task in tasks}
     transcripts = [task for task in tasks if not layout.skill_of(task.path)]  # journals are too small to send away
     if (workers := _workers_for(transcripts)) > 1:
-        for message in read_in_workers(_share(transcripts, workers)):
+        for message in _read_in_workers(_share(transcripts, workers)):
             if isinstance(message, Outcome):
                 del unread[message.source]
             yield message
@@ -66,7 +68,9 @@ def _share(tasks: Sequence[Task], workers: int) -> list[list[Task]]:
     return shares
 
 
-def read_in_workers(shares: list[list[Task]]) -> Iterator[Message]:
+def _read_in_workers(shares: list[list[Task]]) -> Iterator[Message]:
+    import queue
+
     bundles: Bundles = queue.Queue(maxsize=_WAITING_BUNDLES)
     running = 0
     with ExitStack() as stack:
@@ -83,7 +87,9 @@ def read_in_workers(shares: list[list[Task]]) -> Iterator[Message]:
                 yield from bundle
 
 
-def _start_worker() -> subprocess.Popen[bytes]:
+def _start_worker() -> "subprocess.Popen[bytes]":
+    import subprocess
+
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     pipe = subprocess.PIPE
     return subprocess.Popen(
@@ -91,7 +97,9 @@ def _start_worker() -> subprocess.Popen[bytes]:
     )
 
 
-def _relay(worker: subprocess.Popen[bytes], share: list[Task], bundles: Bundles) -> None:
+def _relay(worker: "subprocess.Popen[bytes]", share: list[Task], bundles: "Bundles") -> None:
+    import pickle
+
     assert worker.stdin and worker.stdout
     try:
         with suppress(EOFError, OSError, ValueError, pickle.PickleError):
@@ -104,6 +112,8 @@ def _relay(worker: subprocess.Popen[bytes], share: list[Task], bundles: Bundles)
 
 
 def _work() -> None:
+    import pickle
+
     from extractor.collect.reading import read_source
 
     bundle: list[Message] = []
