@@ -62,9 +62,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker("models")
 
 
-def pytest_collection_finish():
-    """The tests and all that they import stay to the end, so the garbage collector need not walk them."""
-    gc.freeze()
+def pytest_collection_finish(session):
+    gc.freeze()  # what is imported stays to the end, so the garbage collector need not walk it
+    if not any(item.get_closest_marker("models") for item in session.items):
+        # Each HTTP client would take 35 ms to load the certificates, and only a download needs them.
+        os.environ.pop("SSL_CERT_FILE", None)
+        os.environ["SSL_CERT_DIR"] = os.devnull
 
 
 @pytest.fixture(scope="session")
@@ -84,14 +87,6 @@ def home(homes, monkeypatch):
     monkeypatch.setenv("EXTRACTOR_JUDGE", "local")  # a script can propose facts; tests of judging unset this
     monkeypatch.chdir(folder)
     return folder
-
-
-@pytest.fixture(autouse=True)
-def no_certificates(request, homes, monkeypatch):
-    """Each HTTP client would take 35 ms to load them, and only the tests of real models need any."""
-    if not request.node.get_closest_marker("models"):
-        monkeypatch.delenv("SSL_CERT_FILE", raising=False)
-        monkeypatch.setenv("SSL_CERT_DIR", str(homes))
 
 
 @pytest.fixture

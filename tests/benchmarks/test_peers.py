@@ -14,6 +14,7 @@ from benchmarks.peers.tools import Extractor
 from tests.support.scripted_server import Seen
 
 
+@pytest.mark.slow
 def test_our_side_is_measured_through_the_real_command_line(local_judge):
     cells = table.cost_cells(Extractor(judge="local"), one_exchange())
 

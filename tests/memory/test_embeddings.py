@@ -59,6 +59,7 @@ def test_a_damaged_model_is_a_warning(monkeypatch, warnings, tmp_path):
     assert "to fetch it again" in warnings[0]
 
 
+@pytest.mark.models
 def test_the_runtime_keeps_no_telemetry(home, monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)  # an earlier test may have loaded it here
     script = "from extractor.search.embeddings import *; load_embedder(Settings()).embed(['a fact'])"

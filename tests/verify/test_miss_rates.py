@@ -16,6 +16,7 @@ def trial(local_judge, workspace):
         yield opened
 
 
+@pytest.mark.slow
 def test_most_true_facts_are_kept_and_few_wrong_ones_pass(trial):
     written = written_cases.read("work", "life", "developers", "reversals", "reworded")
     cases = [Case(TRUE if label in written_cases.KEPT else label, fact) for label, fact in written.facts]

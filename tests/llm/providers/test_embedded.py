@@ -17,6 +17,8 @@ from extractor.llm.providers.embedded import CONTEXT_TOKENS, EmbeddedBackend
 
 pytest.importorskip("xllamacpp")
 
+pytestmark = pytest.mark.models
+
 SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
