@@ -81,6 +81,22 @@ def drafted(path: Path, data: bytes | Iterable[bytes], *, mode: int = 0o666) -> 
         draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def building(target: Path) -> Iterator[Path]:
+    """Like `replace_file`, for a file that a library writes itself: yields the path to give it. Hold a lock.
+
+    The draft's name is always the same, so that the next try finds what a killed one left.
+    """
+    draft = target.with_suffix(".part")
+    try:
+        draft.unlink(missing_ok=True)
+        yield draft
+        draft.replace(target)
+        _sync_folder(target.parent)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def exchange(draft: Path, target: Path) -> None:
     """Put a draft in place by trading places, so that whatever it displaces can still be looked at.
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from extractor.core import files
 from extractor.core.errors import DownloadError
 from extractor.core.files import user_path
 from extractor.core.workspace import APP_NAME
@@ -57,12 +58,8 @@ def derive(target: Path, build: Callable[[Path], None]) -> Path:
     if not target.exists():
         with _one_at_a_time(target):
             if not target.exists():
-                draft = target.with_suffix(".part")
-                try:
+                with files.building(target) as draft:
                     build(draft)
-                    draft.replace(target)
-                finally:
-                    draft.unlink(missing_ok=True)
     return target
 
 

@@ -19,7 +19,7 @@ from extractor.budget.ledger import Ledger
 from extractor.collect.listing import find_sources
 from extractor.collect.progress import Progress
 from extractor.collect.transcripts import Transcripts
-from extractor.core import clock, database, keys, locks, model_files, money
+from extractor.core import clock, database, files, keys, locks, model_files, money
 from extractor.core.database import transaction
 from extractor.core.errors import FAILURES, ExtractorError, UsageError, explain
 from extractor.core.records import Record
@@ -152,13 +152,11 @@ def _copy_aside(store: Path) -> Path:
 
 
 def _install(db: sqlite3.Connection, store: Path) -> None:
-    draft = store.with_suffix(".draft")
-    draft.unlink(missing_ok=True)
-    with closing(sqlite3.connect(draft)) as target:
-        db.backup(target)
-    for ending in _SIDE_FILES:  # SQLite would replay the old log into the new file
-        Path(f"{store}{ending}").unlink(missing_ok=True)
-    draft.replace(store)
+    with files.building(store) as draft:
+        with closing(sqlite3.connect(draft)) as target:
+            db.backup(target)
+        for ending in _SIDE_FILES:  # SQLite would replay the old log into the new file
+            Path(f"{store}{ending}").unlink(missing_ok=True)
 
 
 def _check_sources(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:

@@ -35,6 +35,17 @@ def test_a_file_can_be_written_in_pieces_and_stays_whole_if_they_fail(tmp_path):
     assert (list(tmp_path.iterdir()), path.read_bytes(), path.stat().st_mode & 0o777) == ([path], b"one two", 0o600)
 
 
+def test_a_file_that_a_library_builds_appears_only_when_it_is_whole(tmp_path):
+    path = tmp_path / "model.onnx"
+    with pytest.raises(ZeroDivisionError), files.building(path) as draft:
+        draft.write_text("half")
+        raise ZeroDivisionError
+    assert list(tmp_path.iterdir()) == []
+    with files.building(path) as draft:
+        draft.write_text("whole")
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "whole")
+
+
 def test_a_gitignore_that_a_kill_left_empty_is_written_again(tmp_path):
     (tmp_path / ".gitignore").touch()
     files.make_private_folder(tmp_path)

@@ -342,6 +342,14 @@ def test_a_dream_spends_a_quarter_of_the_cap_at_most_with_changed_facts_first(dr
     assert len(shown) < 400
 
 
+@pytest.mark.parametrize(("most", "sizes", "failures"), [(25, [40, 20], 0), (5, [40, 20, 10], 1)])
+def test_a_request_that_is_too_large_is_halved_down_to_ten_facts(dreamer, model, most, sizes, failures):
+    dreamer.plant(*(f"service {number}/writes its logs to/bucket {number}" for number in range(40)))
+    model.answers["consolidate"] = lambda text: Fault(413) if len(shown_ids(text)) > most else "[]"
+    assert len(dreamer.dream("--force")["errors"]) == failures
+    assert [len(shown_ids(text)) for step, text in model.asked if step == "consolidate"] == sizes
+
+
 def test_the_same_dream_runs_through_litellm(dreamer, model):
     dreamer.configure('model = "ollama_chat/tiny"', f'api_base = "{model.server.url}"')
     script_merge(dreamer, model)
