@@ -115,6 +115,8 @@ def _meaning(status: int, body: str, model: Model) -> tuple[Kind, str]:
         return ("too-large" if model.free and _TOO_LARGE.search(body) else "unknown"), ""
     if status == 402 or _NO_CREDIT.search(body):
         return "fatal", "The account is out of credit or at its spending limit. Add credit, or use --model local."
+    if "anthropic-workspace-id" in body:  # a proxy passes it on under any provider's name
+        return "fatal", "Set `anthropic_workspace_id` in extractor.toml to a workspace that this key may use."
     if advice := model.provider.refusal_advice(model.name, status, body):
         return "fatal", advice
     if status in (401, 403) or _BAD_KEY.search(body):

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from anthropic.types import Message
     from anthropic.types.messages import MessageBatch, MessageBatchIndividualResponse
 
-_WORKSPACE_HEADER = "anthropic-workspace-id"
 _STOPS: dict[str | None, Stop] = {
     "end_turn": "complete",
     "max_tokens": "cut-off",
@@ -38,7 +37,7 @@ class Anthropic(Provider):
 
     def open(self, model: Model, settings: Settings) -> Backend:
         workspace = settings.anthropic_workspace_id
-        headers = {_WORKSPACE_HEADER: workspace} if workspace else {}
+        headers = {"anthropic-workspace-id": workspace} if workspace else {}
         if model.takes_batches:
             return AnthropicBackend(model, settings.timeout_seconds, headers)
         from extractor.llm.providers.litellm import LiteLLMBackend
@@ -53,10 +52,6 @@ class Anthropic(Provider):
 
     def price_advice(self, name: str, settings: Settings) -> str:
         return prices.nearest_claude(self.listed_name(name))
-
-    def refusal_advice(self, name: str, status: int, body: str) -> str | None:
-        advice = "Set `anthropic_workspace_id` in extractor.toml to a workspace that this key may use."
-        return advice if _WORKSPACE_HEADER in body else None
 
     def needs_key(self, model: Model) -> bool:
         return not model.local  # whatever serves Claude for money takes one
