@@ -62,6 +62,6 @@ def test_a_damaged_model_is_a_warning(monkeypatch, warnings, tmp_path):
 @pytest.mark.models
 def test_the_runtime_keeps_no_telemetry(home, monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)  # an earlier test may have loaded it here
-    script = "from extractor.search.embeddings import *; load_embedder(Settings()).embed(['a fact'])"
+    script = "from extractor.memory.embeddings import *; load_embedder(Settings()).embed(['a fact'])"
     subprocess.run([sys.executable, "-c", script], check=True)
     assert list(home.rglob(".onnxruntime")) == []
