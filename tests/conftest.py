@@ -60,6 +60,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "local_judge" in item.fixturenames:
             item.add_marker("models")
+        if item.path.name in ("test_fuzz.py", "test_sequences.py"):
+            item.add_marker("slow")
 
 
 def pytest_collection_finish(session):

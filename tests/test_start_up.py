@@ -8,6 +8,8 @@ import pytest
 
 from tests.support.nights import DAY, fact, told
 
+pytestmark = pytest.mark.slow
+
 SDKS = {"anthropic", "litellm", "openai", "xllamacpp"}
 UNREAD_DAY = "2026-04-15"
 COMMANDS = [
@@ -61,7 +63,6 @@ def test_a_command_that_needs_no_model_imports_no_sdk(imports_of, command):
 
 
 @pytest.mark.parametrize("model", ["openai/gpt-4o-mini", "local"])
-@pytest.mark.slow
 def test_nor_does_it_with_the_other_backends(imports_of, monkeypatch, model):
     monkeypatch.setenv("EXTRACTOR_MODEL", model)
     monkeypatch.setenv("OPENAI_API_KEY", "sk-scripted")

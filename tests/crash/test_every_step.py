@@ -1,7 +1,7 @@
 """The crash matrix: each command, with each fault, at each of its write and network steps.
 
-By default a kill strikes at every step, and the other faults at a seeded sample. `--every-step` runs it all.
-Only the plainest scene is quick enough for `make test`.
+By default each fault strikes at a seeded sample of the steps, and a kill at every step of the plainest scene, which is
+the one that `make test` runs. `--every-step` runs it all.
 """
 
 import random
@@ -32,7 +32,8 @@ def at_each_step(request):
     def strike(trial, fault, check):
         numbers = range(len(trial.steps))
         assert len(numbers) > _SAMPLE, "the steps were not seen"
-        if fault is not faults.kill and not request.config.getoption("every_step"):
+        is_the_plainest_kill = fault is faults.kill and request.getfixturevalue("scene") is scenes.first_extract
+        if not is_the_plainest_kill and not request.config.getoption("every_step"):
             renames = {n for n in numbers if trial.steps[n].startswith("os.rename .learned.md")}
             numbers = sorted(renames.union(random.Random(request.node.name).sample(numbers, _SAMPLE)))
         failures = []

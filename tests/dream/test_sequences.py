@@ -99,7 +99,6 @@ def unmarked(line):
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.slow
 def test_undoing_everything_gives_back_the_first_bytes(dreamer, model, seed):
     history = History(dreamer, model, seed)
     first = history.content()
@@ -109,7 +108,6 @@ def test_undoing_everything_gives_back_the_first_bytes(dreamer, model, seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.slow
 def test_no_line_of_the_users_is_ever_lost(dreamer, model, seed):
     history = History(dreamer, model, seed)
     history.play(

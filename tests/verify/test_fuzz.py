@@ -143,7 +143,6 @@ def test_values_lie_in_order_within_their_text_and_clauses_keep_their_terms(text
     ["\u0301\u0316" * 200_000, "port 8443 " * 6000 + "port 80 " * 6000, "staging, " + "actually staging 80, " * 8000],
     ids=["combining marks", "one long list of values", "endless corrections"],
 )
-@pytest.mark.slow
 def test_a_huge_turn_gets_a_verdict(filler):
     result = judged([f"user: The wiki runs on port 8090.\n{filler}"], "wiki | runs on | port 8090")
     assert "port 8090" in result.evidence[0].quote
