@@ -2,6 +2,7 @@
 
 import io
 import json
+from types import SimpleNamespace
 
 import json5
 import pytest
@@ -80,7 +81,9 @@ def test_a_large_file_is_edited_in_one_pass():
     )
 )
 def test_no_event_fails_a_turn_or_shows_the_inside_of_an_error(nights, monkeypatch, text):
-    monkeypatch.setattr("extractor.serve.hooks.subprocess.Popen", lambda *args, **options: None)
+    monkeypatch.setattr(
+        "extractor.serve.hooks.subprocess", SimpleNamespace(DEVNULL=None, Popen=lambda *args, **options: None)
+    )
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     result = nights.run("hook")
     assert result.code == 0

@@ -3,6 +3,7 @@ import json
 import os
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,7 +28,10 @@ def fire(nights, monkeypatch):
 @pytest.fixture
 def started(monkeypatch):
     commands = []
-    monkeypatch.setattr("subprocess.Popen", lambda command, **options: commands.append(command[4:]))
+    monkeypatch.setattr(
+        "extractor.serve.hooks.subprocess",
+        SimpleNamespace(DEVNULL=None, Popen=lambda command, **options: commands.append(command[4:])),
+    )
     return commands
 
 
