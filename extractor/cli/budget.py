@@ -1,15 +1,18 @@
 """`budget`: show, check or log spend against the daily cap."""
 
 import argparse
+import datetime as dt
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from datetime import date
+from dataclasses import dataclass, replace
+from pathlib import Path
 from sqlite3 import Connection
-from typing import Any
 
 from extractor.budget.ledger import Ledger
 from extractor.cli.command import OVER_BUDGET, Output, open_workspace
 from extractor.core import clock, database, money
 from extractor.core.errors import UsageError
+from extractor.core.records import Record
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.llm.metering import is_exceeded
@@ -19,12 +22,24 @@ EXAMPLES = """\
   budget --check                             exit code 3 if nothing more can be paid for today
   budget --log --facts-count 7               record a host agent's extraction, at an estimate
   budget --log --facts-count 7 --usd 0.04    the same, at its known cost"""
-BLANK: dict[str, Any] = {
-    **dict.fromkeys(("date", "cap_usd", "spent_usd", "remaining_usd", "exceeded", "workspace")),
-    **dict.fromkeys(("logged_usd", "unsettled_usd", "monthly_projection_usd")),
-    "recent": [],
-}
 _MOST_FACTS = 1_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Record):
+    date: dt.date | None = None
+    cap_usd: float | None = None
+    spent_usd: float | None = None
+    remaining_usd: float | None = None
+    exceeded: bool | None = None
+    workspace: Path | None = None
+    logged_usd: float | None = None
+    unsettled_usd: float | None = None
+    monthly_projection_usd: float | None = None
+    recent: Sequence[Mapping[str, object]] = ()
+
+
+BLANK = Result()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +77,7 @@ def _check_log_arguments(args: argparse.Namespace) -> None:
         )
 
 
-def _log(workspace: Workspace, db: Connection, facts: int, usd: str | None, day: date | None) -> Output:
+def _log(workspace: Workspace, db: Connection, facts: int, usd: str | None, day: dt.date | None) -> Output:
     from extractor.jobs.host_spend import log_spend
 
     try:
@@ -76,7 +91,7 @@ def _log(workspace: Workspace, db: Connection, facts: int, usd: str | None, day:
     elif amount is None:
         line += ": no collected text is waiting to be charged. Give the cost with --usd"
     ledger = Ledger(db, workspace.settings)
-    data = _state(workspace, ledger) | {"logged_usd": money.to_dollars(logged.amount)}
+    data = replace(_state(workspace, ledger), logged_usd=money.to_dollars(logged.amount))
     return Output(f"{line}.\n{_remaining_line(workspace, ledger)}", data)
 
 
@@ -98,24 +113,19 @@ def _show(workspace: Workspace, ledger: Ledger) -> Output:
         f"Last {MONTH_DAYS} days: {money.show(summary.month)}",
         f"Monthly projection: {money.show(summary.projection)} (the cap allows {money.show(cap * MONTH_DAYS)})",
     ]
-    more = {
-        "unsettled_usd": money.to_dollars(summary.unsettled),
-        "recent": [{"date": str(day), "spent_usd": money.to_dollars(spent)} for day, spent in summary.recent.items()],
-        "monthly_projection_usd": money.to_dollars(summary.projection),
-    }
-    return Output("\n".join(lines), _state(workspace, ledger) | more)
+    data = replace(
+        _state(workspace, ledger),
+        unsettled_usd=money.to_dollars(summary.unsettled),
+        recent=[{"date": day, "spent_usd": money.to_dollars(spent)} for day, spent in summary.recent.items()],
+        monthly_projection_usd=money.to_dollars(summary.projection),
+    )
+    return Output("\n".join(lines), data)
 
 
 def _remaining_line(workspace: Workspace, ledger: Ledger) -> str:
     return f"Budget remaining: {money.show(ledger.remaining())} / {money.show(workspace.settings.cap)}"
 
 
-def _state(workspace: Workspace, ledger: Ledger) -> dict[str, Any]:
-    return {
-        "date": ledger.today().isoformat(),
-        "cap_usd": money.to_dollars(workspace.settings.cap),
-        "spent_usd": money.to_dollars(ledger.spent_today()),
-        "remaining_usd": money.to_dollars(ledger.remaining()),
-        "exceeded": is_exceeded(ledger, workspace.settings),
-        "workspace": str(workspace.root),
-    }
+def _state(workspace: Workspace, ledger: Ledger) -> Result:
+    cap, spent, remaining = map(money.to_dollars, (workspace.settings.cap, ledger.spent_today(), ledger.remaining()))
+    return Result(ledger.today(), cap, spent, remaining, is_exceeded(ledger, workspace.settings), workspace.root)

@@ -1,5 +1,7 @@
 """Consolidate, synthesize and prune, in that order, through the metered client."""
 
+from functools import partial
+
 from extractor.budget.ledger import Ledger
 from extractor.core import locks
 from extractor.dream import consolidate, prune, synthesize
@@ -21,10 +23,11 @@ def run_model_steps(night: Night) -> None:
     judge_model = choose_judge(workspace.settings, model, need_key=not night.plan.dry_run)
     report.model = model.name
     limit = int(workspace.settings.cap * night.settings.budget_share)
+    timed = partial(TimedClient, night, limit=limit)
     try:
         with (
-            TimedClient(night, model, limit) as client,
-            open_judge(workspace, judge_model, night.run, purpose=COMMAND, limit=limit) as judge,
+            timed(model) as client,
+            open_judge(workspace, judge_model, night.run, purpose=COMMAND, client=timed) as judge,
         ):
             _take_steps(night, Asker(night, client, judge))
     except ModelUnavailable as halted:

@@ -3,14 +3,14 @@
 import logging
 import textwrap
 from collections import Counter
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from extractor.collect.progress import Backlog
 from extractor.core import money
-from extractor.core.records import Fact, Folded, Rejection
+from extractor.core.records import Fact, Folded, Record, Rejection
 from extractor.core.terminal import count
 from extractor.dream.report import Report as DreamReport
 
@@ -32,8 +32,16 @@ _HEADLINES: dict[Outcome, str] = {"failed": "incomplete", "budget-exceeded": "st
 
 
 @dataclass(slots=True)
-class Report:
+class Report(Record):
     """Public are `to_json()`, `render()`, and the attributes that are named as the JSON's keys. The rest may change."""
+
+    JSON_KEYS = (
+        *("run", "dates", "outcome", "model", "judge", "sessions_processed"),
+        *("facts", "rejected", "waiting", "superseded", "repeats", "folded"),
+        *("unjudged_count", "pending_days", "missed_days", "turns_in_batches", "spent_usd", "estimated_usd"),
+        *("budget_remaining_usd", "workspace", "dream", "degraded", "notes", "errors"),
+        *("not_activity_reason",),
+    )
 
     workspace: Path
     cap: int
@@ -122,35 +130,6 @@ class Report:
         if (self.sessions or self.submitted) and self.preview is None:
             return None
         return self.errors[0] if self.errors else _REASONS[self.outcome]
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "run": self.run,
-            "dates": [day.isoformat() for day in self.dates],
-            "outcome": self.outcome,
-            "model": self.model,
-            "judge": self.judge,
-            "sessions_processed": self.sessions_processed,
-            "facts": [fact.to_json() for fact in self.facts],
-            "rejected": [asdict(rejection) for rejection in self.rejected],
-            "waiting": [fact.to_json() for fact in self.waiting],
-            "superseded": [fact.to_json() for fact in self.superseded],
-            "repeats": self.repeats,
-            "folded": [asdict(repeat) for repeat in self.folded],
-            "unjudged_count": self.unjudged_count,
-            "pending_days": [day.isoformat() for day in self.pending_days],
-            "missed_days": [day.isoformat() for day in self.missed_days],
-            "turns_in_batches": self.turns_in_batches,
-            "spent_usd": self.spent_usd,
-            "estimated_usd": self.estimated_usd,
-            "budget_remaining_usd": self.budget_remaining_usd,
-            "workspace": str(self.workspace),
-            "dream": self.dream and self.dream.to_json(),
-            "degraded": self.degraded,
-            "notes": self.notes,
-            "errors": self.errors,
-            "not_activity_reason": self.not_activity_reason,
-        }
 
     def render(self) -> str:
         dreamt = self.dream and (self.dream.answers_used or self.dream.operations) and self.dream.render()

@@ -3,11 +3,11 @@
 import math
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 from extractor.collect.scopes import names_of
 from extractor.core import clock
@@ -18,6 +18,9 @@ from extractor.llm import answers
 from extractor.llm.provider import Model
 from extractor.memory import store, word_index
 from extractor.memory.project_names import project_named_in
+
+if TYPE_CHECKING:
+    from extractor.llm.ask import Client
 
 PURPOSE = "judge"
 
@@ -84,9 +87,14 @@ class Judge(Protocol):
 
 @contextmanager
 def open_judge(
-    workspace: Workspace, model: Model | None, run: str, *, purpose: str = PURPOSE, limit: int | None = None
+    workspace: Workspace,
+    model: Model | None,
+    run: str,
+    *,
+    purpose: str = PURPOSE,
+    client: "Callable[[Model], Client] | None" = None,
 ) -> Iterator[Judge]:
-    """`model` is from `choose_judge`. `limit` bounds today's spend on the purpose."""
+    """`model` is from `choose_judge`. `client` opens one with limits of its own, on money or on time."""
     if model is None:
         from extractor.verify.local_judge import LocalJudge
 
@@ -95,8 +103,8 @@ def open_judge(
     from extractor.llm.ask import Client
     from extractor.verify.model_judge import ModelJudge
 
-    with Client(workspace, model, run, limit=limit) as client:
-        yield ModelJudge(client, purpose)
+    with client(model) if client else Client(workspace, model, run) as opened:
+        yield ModelJudge(opened, purpose)
 
 
 def verdicts_on(judge: Judge, cases: Sequence[Case], paid_db: sqlite3.Connection) -> dict[str, Verdict]:
