@@ -2,11 +2,11 @@
 
 import argparse
 import logging
+from contextlib import closing
 
 from extractor.cli.command import Output, add_sessions, blank, open_workspace
 from extractor.collect.job import Collected, collect_day
-from extractor.core import clock
-from extractor.memory.memory import upgrade_if_due
+from extractor.core import clock, database
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Output:
     workspace = open_workspace(args)
     day = clock.parse_day(args.date, workspace.settings.timezone)
-    upgrade_if_due(workspace)
+    with closing(database.connect(workspace)) as db:
+        if database.needs_redacting(db):
+            from extractor.memory.memory import Memory
+
+            Memory(workspace, db).sync()
     collected = collect_day(workspace, day, only_named=bool(args.sessions))
     scan, path = collected.scan, str(collected.path) if collected.path else None
     for warning in scan.warnings:

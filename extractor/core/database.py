@@ -78,6 +78,11 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
         raise
 
 
+def needs_redacting(db: sqlite3.Connection) -> bool:
+    """Whether it holds text that an earlier release's rules cleaned. Syncing the memory cleans it again."""
+    return db.execute("SELECT 1 FROM read_by_old_rules").fetchone() is not None
+
+
 def _open(path: Path | str) -> sqlite3.Connection:
     db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
     db.row_factory = sqlite3.Row

@@ -4,11 +4,11 @@ import logging
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
-from extractor.core import database, files, locks, runs
-from extractor.core.database import transaction
+from extractor.core import files, locks, runs
+from extractor.core.database import needs_redacting, transaction
 from extractor.core.errors import ExtractorError
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
@@ -74,7 +74,7 @@ class Memory:
         return nullcontext() if self._dry_run else locks.named_lock(self.workspace, locks.WRITE).acquire(timeout)
 
     def _is_in_step(self) -> bool:
-        is_due = upgrade.is_due(self.db) or _has_withdrawn_turns(self.db)
+        is_due = needs_redacting(self.db) or _has_withdrawn_turns(self.db)
         if is_due or learned_file.is_behind(self.db) or learned_file.has_late_writes(self.workspace):
             return False
         stamp = self._stamp()
@@ -100,7 +100,7 @@ class Memory:
             with self._warning_if_not_written(), _writing(self.workspace.learned):
                 files.clear_abandoned_drafts(files.followed(self.workspace.learned).parent)
                 learned_file.carry_over_late_writes(self.workspace)
-        is_upgrading = upgrade.is_due(self.db)
+        is_upgrading = needs_redacting(self.db)
         if is_upgrading:
             self._take_in()  # first, as the user may have edited a line that is about to be redacted
             with transaction(self.db):
@@ -166,13 +166,6 @@ class Memory:
         if message not in self._warned:
             self._warned.add(message)
             log.warning("%s", message)
-
-
-def upgrade_if_due(workspace: Workspace) -> None:
-    """For a command that reads stored turns, and no facts."""
-    with closing(database.connect(workspace)) as db:
-        if upgrade.is_due(db):
-            Memory(workspace, db).sync()
 
 
 def _has_withdrawn_turns(db: sqlite3.Connection) -> bool:

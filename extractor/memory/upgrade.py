@@ -33,10 +33,6 @@ _JSON_COLUMNS = {"turns": ["excerpts"], "answers": ["text"], "runs": ["errors"],
 Scrub = Callable[[str], str]
 
 
-def is_due(db: sqlite3.Connection) -> bool:
-    return db.execute("SELECT 1 FROM read_by_old_rules").fetchone() is not None
-
-
 def redact_store(db: sqlite3.Connection) -> None:
     """Call it in a transaction, with the write lock held."""
     secrets = SessionSecrets()
