@@ -41,18 +41,25 @@ COMMANDS = {
     "recall": "search the current facts",
     "why": "show a fact's cited turns and history",
     "brief": "print what an agent should know as it starts",
+    "remember": "add or correct a fact at once",
     "forget": "erase a fact or a session everywhere, for good",
     "dream": "upkeep: decay, consolidate, synthesize and prune",
     "metrics": "is the memory used? four measures and a verdict",
     "export": "every fact, as JSON or CSV",
     "init": "set up the schedule and your agents, or take it all out again",
     "hook": "the entry for Claude Code's hooks",
-    "mcp": "serve recall, why and the brief to an agent",
+    "mcp": "serve recall, why, the brief and remember to an agent",
     "eval": "measure a model or the gates on a labelled set",
     "doctor": "check the set-up, and repair the store or learned.md",
     "completion": "print a shell's completion script",
 }
-_FOLLOWED_UP = ("dream", "undo", "review", "forget")  # they change the memory; for `extract` the API does it
+_FOLLOWED_UP = (
+    "dream",
+    "undo",
+    "review",
+    "forget",
+    "remember",
+)  # they change the memory; for `extract` the API does it
 _STARTING_A_MEMORY = ("extract", "collect", "budget")  # a first night may begin with any of them
 _SHOWING_UNSEEN_WARNINGS = ("status", "review", "undo", "forget")  # `forget` must leave none, as they quote facts
 

@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--nightly", action="store_true", help="run the nightly job if it is due")
     parser.add_argument("--after-stop", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--ended", action="append", metavar="SESSION", help=argparse.SUPPRESS)
     parser.add_argument("--compacting", metavar="TRANSCRIPT", help=argparse.SUPPRESS)
 
 
@@ -54,7 +55,7 @@ def run(args: argparse.Namespace) -> Output:
     event: dict[str, Any] = {}
     with ExitStack() as stack:
         try:
-            if not args.after_stop and args.compacting is None:
+            if not (args.after_stop or args.ended) and args.compacting is None:
                 event = hooks.read_event(b"" if sys.stdin.isatty() else sys.stdin.buffer.read(), args.event)
             workspace = open_existing(args)
             stack.enter_context(unseen_warnings.saving(workspace))
@@ -68,6 +69,8 @@ def run(args: argparse.Namespace) -> Output:
 def _act(workspace: Workspace, args: argparse.Namespace, event: dict[str, Any]) -> str:
     if args.after_stop:
         hooks.after_stop(workspace, args.idle_seconds)
+    elif args.ended:
+        hooks.read_same_day(workspace, args.idle_seconds, args.ended)
     elif args.compacting is not None:
         hooks.before_compaction(workspace, args.compacting)
     else:

@@ -42,6 +42,14 @@ class Progress:
         query = "SELECT key, failures FROM progress WHERE state = 'pending' AND day = ?"
         return dict(self._db.execute(query, (day.isoformat(),)))
 
+    def never_tried(self, keys: Iterable[str]) -> set[str]:
+        """Those of these turns that no run has finished or failed on."""
+        query = (
+            "SELECT value FROM json_each(?) LEFT JOIN progress ON progress.key = value "
+            "WHERE state IS NULL OR state = 'pending' AND NOT failures"
+        )
+        return {key for (key,) in self._db.execute(query, (json.dumps(list(keys)),))}
+
     def finish(self, keys: Iterable[str]) -> None:
         rows = [(key,) for key in keys]
         with transaction(self._db):

@@ -102,6 +102,7 @@ class Settings:
     only_this_workspace: bool = setting(False, values.switch)
     deleted_sessions: bool = setting(False, values.switch)
 
+    same_day: bool = setting(True, values.switch)
     concurrency: int = setting(4, values.whole_number(1, 256))
     timeout_seconds: float = setting(300.0, values.positive_number)
     context_tokens: int | None = setting(None, values.whole_number(2048, 10_000_000))

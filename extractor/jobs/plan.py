@@ -24,6 +24,7 @@ class Plan:
     wait: bool = False
     urgent: bool = False
     transcript: Path | None = None  # the one that an urgent run reads, in place of the newest
+    sessions: frozenset[str] = frozenset()  # or those whose turns of today and yesterday it reads
     redo: bool = False
     retry: bool = False
     dry_run: bool = False

@@ -9,7 +9,6 @@ from extractor.collect.transcripts import Transcripts
 from extractor.core import runs
 from extractor.core.errors import ExtractorError, UsageError
 from extractor.core.records import EVERYWHERE, REDACTED, Candidate, Citation, Evidence, Fact, Hints, Relation, Verdict
-from extractor.llm.choice import choose_judge, choose_model
 from extractor.memory import lost_lines, proposals, rejections, review, store, verdicts
 from extractor.memory.editor import Editor
 from extractor.memory.exclusion import excluded
@@ -52,6 +51,12 @@ def approve(memory: Memory, ids: Sequence[str]) -> review.Answered:
         settle_approved(editor, approved, memory.workspace.settings.timezone)
 
     return review.approve(memory, run, waiting, queue, settle)
+
+
+def relations_of(memory: Memory, run: str, candidate: Candidate, evidence: Sequence[Evidence]) -> Verdict:
+    """What a fact that a person insists on replaces. It is never folded."""
+    verdict = _relations(memory, run, [(candidate, evidence)])[candidate.fact.id]
+    return replace(verdict, reason="you asked to remember it", relations=_without_repeats(verdict))
 
 
 def _stopped(db: sqlite3.Connection, id: str) -> Stopped | None:
@@ -102,7 +107,7 @@ def _relations(
     """An approval stands even if the judge cannot be asked."""
     if not approved:
         return {}
-    from extractor.verify.judge import Neighbours, case_from_quotes, open_judge, verdicts_on
+    from extractor.verify.judge import Neighbours, case_from_quotes, open_usual_judge, verdicts_on
 
     db, workspace = memory.db, memory.workspace
     neighbours = Neighbours(db, excluded(workspace, db).quoting)
@@ -111,8 +116,7 @@ def _relations(
     found: dict[str, Verdict] = {}
     try:
         if cases:
-            proposer = None if workspace.settings.judge else choose_model(workspace, db)
-            with open_judge(workspace, choose_judge(workspace.settings, proposer), run, purpose=PURPOSE) as judge:
+            with open_usual_judge(workspace, db, run, purpose=PURPOSE) as judge:
                 found = verdicts_on(judge, cases, db)
     except ExtractorError as error:
         log.warning(

@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date, timedelta
 
 from extractor.collect import clean_text
@@ -38,7 +38,7 @@ class Workload:
         self.days: list[date] = []  # those that have turns, in the order of work
         self._finished: list[date] = []
         self._not_understood: list[date] = []
-        self._only_session: str | None = None
+        self._only_sessions: Collection[str] | None = None
 
     def find_unread(self) -> None:
         """Read what is new in the sources, write the clean text, and make unread turns pending."""
@@ -66,7 +66,8 @@ class Workload:
             log.info("Found no turns of %s. %s", describe_days(asked), scan.describe())
 
     def turns(self, day: date) -> list[Turn]:
-        return [turn for turn in self.transcripts.day(day) if self._only_session in (None, turn.session)]
+        only = self._only_sessions
+        return [turn for turn in self.transcripts.day(day) if only is None or turn.session in only]
 
     def unread(self, day: date) -> list[Turn]:
         keys = self.progress.pending(day).keys() - batch.in_flight(self._db, PURPOSE)
@@ -114,12 +115,11 @@ class Workload:
 
     def _scan_newest(self) -> tuple[list[date], list[date], Scan]:
         today = clock.today(self._zone)
-        scan = self.transcripts.scan(today - _URGENT_REACH, today)
+        scan = self.transcripts.scan(today - (timedelta(days=1) if self._plan.sessions else _URGENT_REACH), today)
         if not scan.days:
             scan = self.transcripts.scan(clock.FIRST_DAY, today)
-        self._only_session = self.transcripts.newest_session(self._plan.transcript)
-        if self._only_session is None:  # it is excluded, or among no source
-            self._only_session = ""
+        # There is no newest if it is excluded, or among no source.
+        self._only_sessions = self._plan.sessions or {self.transcripts.newest_session(self._plan.transcript) or ""}
         days = [day for day in scan.days if day >= scan.days[-1] - _URGENT_REACH and self.turns(day)]
         return days or [today], [], scan
 

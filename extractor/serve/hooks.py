@@ -1,14 +1,16 @@
 """Claude Code's hooks. Whatever takes time is left to a process of its own."""
 
 import json
+import logging
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from extractor.cli.dream import _detach
 from extractor.core import files, locks
 from extractor.core.errors import UsageError
 from extractor.core.setting_values import suggest
@@ -16,7 +18,9 @@ from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.serve import unseen_warnings
 
-EVENTS = ("SessionStart", "PreCompact", "Stop")
+log = logging.getLogger(__name__)
+
+EVENTS = ("SessionStart", "PreCompact", "Stop", "SessionEnd")
 IDLE_SECONDS = 600.0
 _WAITER_LOCK = "idle"
 
@@ -44,6 +48,9 @@ def answer(workspace: Workspace, event: Mapping[str, Any], idle_seconds: float) 
     elif name == "Stop":
         files.replace_file(_last_turn(workspace), os.fsencode(transcript))
         detach(workspace, "hook", "--after-stop", f"--idle-seconds={idle_seconds}")
+    elif name == "SessionEnd":
+        ended = (f"--ended={each}" for each in (transcript, event.get("session_id")) if each)
+        detach(workspace, "hook", *ended, "--ended=", f"--idle-seconds={idle_seconds}")
     return ""
 
 
@@ -64,8 +71,18 @@ def before_compaction(workspace: Workspace, transcript: str) -> None:
     follow_up(workspace)
 
 
+def read_same_day(workspace: Workspace, idle_seconds: float, ended: Sequence[str] = ()) -> None:
+    from extractor.exports.follow_up import follow_up
+    from extractor.jobs.same_day import read_finished_sessions
+
+    if report := read_finished_sessions(workspace, idle_seconds, [*filter(None, ended)]):
+        for error in report.errors:
+            log.warning("Reading a finished session failed, and is left to the night: %s", error)
+        follow_up(workspace)
+
+
 def after_stop(workspace: Workspace, idle_seconds: float) -> None:
-    """A decay now, and a dream once the agent is idle. One process waits, however many turns end meanwhile."""
+    """A decay now, a reading of each session that goes quiet, and a dream once all are. Only one process waits."""
     from extractor.dream.job import run_dream
     from extractor.dream.night import Plan
 
@@ -75,7 +92,11 @@ def after_stop(workspace: Workspace, idle_seconds: float) -> None:
             return
         while (left := idle_seconds - (time.time() - _last_activity(workspace))) > 0:
             time.sleep(min(left, idle_seconds))
-    run_dream(Workspace.open(workspace.root), Plan())  # the settings may have changed meanwhile
+            if _last_activity(workspace) > time.time() - idle_seconds:  # one session goes on, and others may not
+                read_same_day(Workspace.open(workspace.root), idle_seconds)
+    workspace = Workspace.open(workspace.root)  # the settings may have changed meanwhile
+    read_same_day(workspace, idle_seconds)
+    run_dream(workspace, Plan())
 
 
 def detach(workspace: Workspace, *words: str) -> subprocess.Popen[bytes]:

@@ -74,7 +74,7 @@ class ExactChecks:
         _refuse_secrets(draft, turns)
         session = self._sessions[source.session]
         turns = _with_nearby_values(draft, turns, session)
-        if draft.quote and not _holds_quote(turns, draft.quote):
+        if draft.quote and not holds_quote(turns, draft.quote):
             raise _Rejected("grounding", f"the cited turns do not hold its quote, {shown(draft.quote)}")
         fact = _fact(draft, str(mended(source, turns)), turns)
         first, last = session.index(turns[0]), session.index(turns[-1]) + 1
@@ -151,7 +151,7 @@ def _with_nearby_values(draft: Draft, cited: list[Turn], session: Sequence[Turn]
     return sorted(turns, key=session.index)
 
 
-def _holds_quote(turns: Sequence[Turn], quote: str) -> bool:
+def holds_quote(turns: Sequence[Turn], quote: str) -> bool:
     """In any case and punctuation, and with parts left out at "..."."""
     said = squash(normalize(" ".join(turn.text for turn in turns).replace(REDACTED, "")))
     return all(squash(part) in said for part in normalize(quote.replace(REDACTED, "...")).split("..."))

@@ -5,6 +5,8 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC
 from typing import TYPE_CHECKING, Protocol, Self
@@ -15,6 +17,7 @@ from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Candidate, Evidence, 
 from extractor.core.words import stems
 from extractor.core.workspace import Workspace
 from extractor.llm import answers
+from extractor.llm.choice import choose_judge, choose_model
 from extractor.llm.provider import Model
 from extractor.memory import store, word_index
 from extractor.memory.project_names import project_named_in
@@ -105,6 +108,14 @@ def open_judge(
 
     with client(model) if client else Client(workspace, model, run) as opened:
         yield ModelJudge(opened, purpose)
+
+
+def open_usual_judge(
+    workspace: Workspace, db: sqlite3.Connection, run: str, *, purpose: str
+) -> AbstractContextManager[Judge]:
+    """The one that the nightly job would use."""
+    proposer = None if workspace.settings.judge else choose_model(workspace, db)
+    return open_judge(workspace, choose_judge(workspace.settings, proposer), run, purpose=purpose)
 
 
 def verdicts_on(judge: Judge, cases: Sequence[Case], paid_db: sqlite3.Connection) -> dict[str, Verdict]:

@@ -182,6 +182,6 @@ def _amounts(values: Iterable[Value]) -> Iterator[Decimal]:
 
 
 def _rounds_to(exact: Decimal, rough: Decimal) -> bool:
-    """35.2 does to 35, and 1,033 to 1,000. 450 does not to 300."""
+    """35.2 does to 35, and 1,033 to 1,000. 450 does not to 300, nor 7003 to 7002."""
     last_digit = Decimal(1).scaleb(int(rough.normalize().as_tuple().exponent))
-    return exact != rough and abs(exact - rough) <= min(last_digit, rough / 10)
+    return 0 < abs(exact - rough) < last_digit and abs(exact - rough) <= rough / 10

@@ -33,9 +33,12 @@ def test_the_tools_answer_as_the_commands_do_and_change_no_fact(nights, port_mod
     async def session():
         async with connect(nights) as client:
             tools = (await client.list_tools()).tools
-            assert {tool.name: tool.annotations.read_only_hint for tool in tools} == dict.fromkeys(
-                ["recall", "why", "brief"], True
-            )
+            assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {
+                "recall": True,
+                "why": True,
+                "brief": True,
+                "remember": False,
+            }
             found = await client.call_tool("recall", {"query": "staging port?"})
             assert found.content[0].text + "\n" == nights.run("recall", "staging port?").out
             assert found.structured_content == {"facts": nights.json("recall", "staging")["facts"]}
