@@ -10,7 +10,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from extractor.cli.dream import _detach
 from extractor.core import files, locks
 from extractor.core.errors import UsageError
 from extractor.core.setting_values import suggest
