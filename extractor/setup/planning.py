@@ -108,7 +108,7 @@ class Draft:
 
     def forecast(self) -> Forecast:
         readable = self.to_backfill()
-        workspace = readable or self.workspace
+        workspace, days = readable or self.workspace, 0
         with open_run(workspace, backfill_plan(workspace, dry_run=True), None) as run:
             model = choose_model(workspace, run.db, need_key=False)
             if not readable:

@@ -25,7 +25,7 @@ values = st.recursive(
 
 def read(text, stop="complete"):
     answer = SimpleNamespace(text=text, stop=stop, model="the model")
-    return asking.read_list(answer, "operations", asking.names_facts)
+    return asking._read_list(answer, "operations", asking._names_facts)
 
 
 @settings(max_examples=300)

@@ -54,7 +54,7 @@ def setting_names():
 
 
 def mcp_names():
-    for tool in ("recall", "why", "brief"):
+    for tool in ("recall", "why", "brief", "remember"):
         yield from _parameters(f"mcp {tool}()", getattr(Tools, tool))
 
 
@@ -93,7 +93,7 @@ def outputs(tmp_path, model, monkeypatch):
         *(["recall", "staging"], ["why", "mail relay"], ["collect", "--date", day(0)], ["init", "--dry-run"]),
         *(["extract"], ["extract", "--date", day(4), "--facts", tmp_path / "facts.json"], ["undo"]),
         *(["review", "approve", "all"], ["dream", "--force"], ["forget", "mail relay", "--yes"]),
-        ["eval", "--gates-only"],
+        *(["remember", "The relay is in Oslo"], ["eval", "--gates-only"]),
     ]
     outputs = [(words[0], workspace.json(*words)) for words in lines]
     assert [(command, output["errors"]) for command, output in outputs if output["errors"]] == []
