@@ -5,7 +5,7 @@ import re
 import shutil
 import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -334,6 +334,18 @@ class ClaudeCodeReader(Reader):
         return False
 
 
+def _owners_words(event: Mapping[str, object], owners: frozenset[str]) -> str | None:
+    """The prompt hook also fires inside subagents, for their reports, and for what a channel delivers."""
+    text = _without_added_tags(str(event.get("prompt") or ""))
+    if event.get("agent_id") or text.startswith(_INJECTED):
+        return None
+    if opening := _CHANNEL.match(text):
+        is_group = _GROUP.search(dict(_ATTRIBUTE.findall(opening[1])).get("chat_id", ""))
+        said = _said_in_channel(text, owners)
+        return said[0].text if said and said[0].role == "user" and not is_group else None
+    return text
+
+
 def _link(record: _Record) -> Link:
     return Link(record.uuid or "", record.parent_uuid or "")
 
@@ -405,6 +417,7 @@ AGENT = Agent(
     "Claude Code",
     ClaudeCodeReader,
     _find,
+    owners_words=_owners_words,
     vocabulary=Vocabulary(
         shell_tools=("bash",),
         file_tools=("read", "grep", "skill"),

@@ -4,7 +4,7 @@ import io
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import IO, Annotated, Any
@@ -51,6 +51,7 @@ _PROMISE = re.compile(r"(?:I['’]ll|I will|Let me) (?:check|look|investigate|di
 _FILLER = 300  # characters around HEARTBEAT_OK that OpenClaw itself does not deliver
 
 _UNATTENDED_KEYS = (":subagent:", ":cron:", ":hook:", ":dreaming-")
+_GROUP_KEYS = (":group:", ":channel:")
 _UNREADABLE_ROW = b"?"  # counted as a broken line
 _LAST_SEQ = 10**12 - 2  # a citation's line, which is `seq + 1`, has 12 digits at most
 _IS_CITABLE = f"typeof(session_id) = 'text' AND typeof(seq) = 'integer' AND seq BETWEEN 0 AND {_LAST_SEQ}"
@@ -246,7 +247,7 @@ class OpenClawReader(Reader):
             return True
         if marks.sender_is_owner is False:
             return not owners and self.conversation.state.is_direct
-        return not letter.group and (not owners or not ids or ids[0].lower() in _OWN_CLIENTS)
+        return not letter.group and _may_be_owner(owners, ids)
 
 
 def _is_plain_result(line: bytes) -> bool:
@@ -452,6 +453,26 @@ class _Gateway(Gateway):
         return {agent for agent, folder in workspaces.items() if folder != served}
 
 
+def _owners_words(event: Mapping[str, object], owners: frozenset[str]) -> str | None:
+    """The plugin's fields name the sender. Older versions have them only in the envelope around the words."""
+    key, sender = str(event.get("session_key") or ""), str(event.get("sender_id") or "")
+    if any(mark in key for mark in (*_UNATTENDED_KEYS, *_GROUP_KEYS)):
+        return None
+    owners |= {owner.strip().lower() for owner in _Gateway().owners(state_folder())} - {"*", ""}
+    letters = chat.unwrap(chat.split_additions(str(event.get("prompt") or ""))[1])
+    for letter in letters:
+        ids, channel = [sender] if sender else letter.sender, str(event.get("channel") or letter.channel)
+        is_owner = chat.is_listed(owners, ids, channel) or _may_be_owner(owners, ids)
+        if letter.group or not is_owner or (letter.machine and not letter.text):
+            return None
+    return "\n".join(letter.text for letter in letters)
+
+
+def _may_be_owner(owners: frozenset[str], ids: Sequence[str]) -> bool:
+    """For a direct message from a sender who is not listed."""
+    return not owners or not ids or ids[0].lower() in _OWN_CLIENTS
+
+
 def _listed_agents(state: Path) -> dict[str, Path | None]:
     """The agents in the settings, each with its workspace if it names one."""
     config = read_config(state)
@@ -496,6 +517,7 @@ AGENT = Agent(
     _find,
     store=OpenClawStore,
     gateway=_Gateway(),
+    owners_words=_owners_words,
     vocabulary=Vocabulary(
         shell_tools=("exec",),
         file_tools=("read",),

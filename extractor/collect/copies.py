@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from extractor import agents
 from extractor.collect.listing import Listing, is_within
-from extractor.collect.scopes import KnownAs, Project, Scopes
+from extractor.collect.scopes import KnownAs, Project, Scopes, gateway_scope
 from extractor.collect.selection import Selection
-from extractor.core.records import EVERYWHERE, MAIN_SCOPE
+from extractor.core.records import MAIN_SCOPE
 
 _LOAD = """
     SELECT session, program, agent, cwd, remote, started_at, source, path, kind IS NOT NULL AS is_forgotten
@@ -62,7 +62,7 @@ class Copies:
         row = self._db.execute(_LOAD, (number,)).fetchone()
         program, agent, cwd = row["program"], row["agent"], row["cwd"]
         if agents.is_gateway(program):
-            project, scope = None, f"{agent}-agent" if agent == EVERYWHERE else agent
+            project, scope = None, gateway_scope(agent)
         else:
             project = self.scopes.project(cwd, row["remote"])
             scope = project.scope if project else MAIN_SCOPE

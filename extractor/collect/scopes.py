@@ -293,6 +293,10 @@ class Scopes:
         return next(name for name in chain(names, numbered) if name not in taken) or MAIN_SCOPE
 
 
+def gateway_scope(agent: str) -> str:
+    return f"{agent}-agent" if agent == EVERYWHERE else agent
+
+
 def names_of(db: sqlite3.Connection, scope: str) -> list[str]:
     """Every scope that this project's facts may have: its own, and then those that it has taken in."""
     row = db.execute("SELECT scope FROM former_scopes WHERE name = ?", (scope,)).fetchone()

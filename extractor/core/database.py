@@ -17,6 +17,7 @@ from extractor.core.workspace import Workspace
 VERSION = 2
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _BUSY_SECONDS = 30
+_READER_SECONDS = 0.5  # a writer does not hold up a reader, except as it tidies its log away
 _TEMPORARY = ""  # as a path: in memory while it is small, and deleted when closed
 _CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
 
@@ -53,6 +54,29 @@ def connect_to_copy(workspace: Workspace, *, in_memory: bool = False) -> sqlite3
     with transaction(db):
         _migrate(db, workspace.store)
     return db
+
+
+def connect_to_read(workspace: Workspace) -> sqlite3.Connection | None:
+    """The store as it is now, with no write lock and hardly a wait. None if it is of an older format.
+
+    Looking up a folder's project may name a new one, so those two small tables are private copies.
+    """
+    db = sqlite3.connect(f"{workspace.store.as_uri()}?mode=ro", uri=True, timeout=_READER_SECONDS, isolation_level=None)
+    try:
+        db.row_factory = sqlite3.Row
+        db.execute("PRAGMA temp_store = MEMORY")
+        db.execute("BEGIN")
+        if _version(db, workspace.store) == VERSION:
+            for table in ("projects", "former_scopes"):
+                (definition,) = db.execute("SELECT sql FROM sqlite_master WHERE name = ?", (table,)).fetchone()
+                db.execute(definition.replace("TABLE", "TEMP TABLE", 1))
+                db.execute(f"INSERT INTO temp.{table} SELECT * FROM main.{table}")
+            return db
+    except BaseException:
+        db.close()
+        raise
+    db.close()
+    return None
 
 
 def connect_to_blank() -> sqlite3.Connection:

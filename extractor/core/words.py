@@ -58,8 +58,13 @@ def other_width(term: str) -> str:
     return " ".join(_UNSPACED.sub(lambda run: " ".join(run[0]), parts.translate(_OTHER_WIDTH)).split())
 
 
+def with_parts(text: str) -> str:
+    """The text, and after it the words that its camelCase names are made of."""
+    return " ".join([text, *(_CAMEL_HUMP.sub(" ", word) for word in text.split() if _CAMEL_HUMP.search(word))])
+
+
 def stems(text: str) -> frozenset[str]:
-    found = terms(f"{text} {_CAMEL_HUMP.sub(' ', text)}")
+    found = terms(with_parts(text))
     return frozenset(word[:_STEM_LETTERS] if word.isalpha() else word for word in found)
 
 

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Mapping, Sequence
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING
 
 from extractor.core.database import transaction
@@ -11,7 +12,7 @@ from extractor.core.terminal import count
 from extractor.jobs.report import Report
 from extractor.jobs.workload import Workload
 from extractor.llm import answers
-from extractor.memory import rejections, store, unjudged
+from extractor.memory import offers, rejections, store, unjudged
 from extractor.propose.requests import Proposed
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ class Checking:
             transcripts = self._workload.transcripts
             turns = [turn for day in days for turn in transcripts.day(day)] + transcripts.turns(shown)
             citable = {turn.key: turn for turn in [*self._workload.context(turns, _CITABLE_CONTEXT), *turns]}
-            self._loaded = basis, ExactChecks(citable.values()), citable
+            self._loaded = basis, ExactChecks(citable.values(), partial(offers.made_to, self._db)), citable
         _, checks, citable = self._loaded
         results = (self._with_second_chance(checks, fact) for fact in facts)
         return [(each, citable[each.cited[-1]] if isinstance(each, Candidate) else None) for each in results]

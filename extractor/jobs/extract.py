@@ -12,6 +12,7 @@ from extractor.llm import answers
 from extractor.llm.choice import choose_judge, choose_model
 from extractor.llm.provider import Model
 from extractor.llm.shrinking import out_of_money
+from extractor.memory import offers
 
 
 def run_extraction(workspace: Workspace, plan: Plan, *, payer: Workspace | None = None) -> Report:
@@ -20,6 +21,7 @@ def run_extraction(workspace: Workspace, plan: Plan, *, payer: Workspace | None 
         model = _choose_model(run) if plan.facts is None else None
         judge = choose_judge(run.payer.settings, model, need_key=not plan.dry_run)
         run.memory.sync()
+        offers.take_in(workspace, run.db)
         run.workload.find_unread()
         run.memory.sync()  # collecting may have shown that a talk was off the record
         proposing.take_stored_answers(run)

@@ -99,6 +99,10 @@ def pending(db: sqlite3.Connection) -> list[Item]:
     return [item for row in rows if (item := get(db, row[0]))]
 
 
+def count_pending(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM review WHERE state = 'pending'").fetchone()[0])
+
+
 def fingerprint(fact: Fact) -> str:
     return store.short_hash(fact.scope, fact.subject, fact.predicate, fact.object, fact.status)
 

@@ -34,7 +34,7 @@ PARTS = {
         *("answers", "unjudged"),
     ),
     PROGRESS: ("progress", "progress_parts", "nights"),
-    "the counts behind `metrics`": ("recalls", "rejections"),
+    "the counts behind `metrics`": ("recalls", "offers", "rejections"),
     "the dream's notes": ("decay_days", "prune_verdicts", "doubted_claims", "dreamed_journals"),
     "the list of what MemPalace holds": ("palace_filings",),
     FORGOTTEN: ("forgotten", "forgotten_lines", "forgotten_excerpts", "sessions_with_gaps"),

@@ -22,8 +22,15 @@ _TRUE_THEN = (
 _EVER_TRUE = "status IN ('active', 'superseded', 'archived')"
 
 _FADING_DAYS = 60  # a fact that has gone this long without evidence or a citation is worth half
+# A fact matters if it comes up in several sessions, if the user wrote it down, and if it took another's place, since an
+# agent may still assume the old value.
+# How things are set up is needed every day, and how one fault was fixed hardly ever again.
 _USEFULNESS = f"""confidence
-    * (1 + (SELECT count(*) FROM recalls WHERE fact_id = id AND kind = 'cited'))
+    * CASE kind WHEN 'config' THEN 1.5 WHEN 'correction' THEN 1.5 WHEN 'solution' THEN 0.8 ELSE 1 END
+    * (max(1, (SELECT count(DISTINCT rtrim(source, '0123456789')) FROM evidence WHERE fact_id = id))
+        + (origin = 'user' AND source = '')
+        + 0.5 * EXISTS (SELECT 1 FROM facts AS old WHERE old.superseded_by = facts.id)
+        + (SELECT count(*) FROM recalls WHERE fact_id = id AND kind = 'cited'))
     / ({_FADING_DAYS} + max(0, julianday(:day) - julianday(max(
         day,
         (SELECT coalesce(max(at), '') FROM evidence WHERE fact_id = id),
@@ -73,8 +80,20 @@ def count_current(db: sqlite3.Connection, visible: Visible, today: date) -> int:
     return int(db.execute(f"SELECT count(*) FROM facts WHERE {where}", values).fetchone()[0])
 
 
+def count_active(db: sqlite3.Connection, visible: Visible) -> int:
+    """About as many as are current, from an index alone."""
+    within = "TRUE" if visible.scopes is None else "scope IN (SELECT value FROM json_each(:scopes))"
+    query = f"SELECT count(*) FROM facts INDEXED BY facts_by_scope WHERE {within} AND status = 'active'"
+    return int(db.execute(query, {"scopes": json.dumps(visible.scopes)}).fetchone()[0]) + len(visible.numbers)
+
+
+def numbered(db: sqlite3.Connection, numbers: Sequence[int]) -> list[Fact]:
+    rows = db.execute("SELECT * FROM facts WHERE number IN (SELECT value FROM json_each(?))", (json.dumps(numbers),))
+    return [store.fact_from_row(row) for row in rows]
+
+
 def most_useful(db: sqlite3.Connection, visible: Visible, today: date, *, rules: bool, limit: int) -> Iterator[Fact]:
-    """The current rules, or the other facts. The project's own come first; then the sure, cited and recent ones."""
+    """The current rules, or the other facts. The project's own come first; then those that matter most now."""
     where, values = Selection(visible).condition(today)
     rows = db.execute(
         f"SELECT * FROM facts WHERE {where} AND rule = :rule "

@@ -8,12 +8,13 @@ import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from datetime import date
 from typing import Literal
 
-from extractor.core.records import Fact, Status
+from extractor.core.records import MAIN_SCOPE, Fact, Status
 from extractor.core.words import terms
 from extractor.memory import store
-from extractor.memory.selection import Visible
+from extractor.memory.selection import Selection, Visible
 
 _COMMON = 100  # a word in more of a scope's facts than this says little, and only its newest facts are read
 _CURRENT: tuple[Status, ...] = ("active",)
@@ -53,6 +54,22 @@ def matching(
     return [store.fact_from_row(row) for row in rows]
 
 
+def newest_holding(
+    db: sqlite3.Connection, forms: Iterable[str], selection: Selection, today: date, limit: int
+) -> list[int]:
+    """The numbers of the newest selected facts with any of these forms of a word."""
+    where, values = selection.condition(today)
+    expression, visible = f"text: ({' OR '.join(map(_quoted, forms))})", selection.visible
+    if visible.scopes is not None:  # so that other projects' facts are skipped in the index
+        expression += f" AND {_in_scopes([*visible.scopes, *([MAIN_SCOPE] if visible.numbers else [])])}"
+    rows = db.execute(
+        "SELECT hit FROM (SELECT rowid AS hit FROM fact_words WHERE fact_words MATCH :words) "
+        f"CROSS JOIN facts ON number = hit WHERE {where} ORDER BY hit DESC LIMIT :most",
+        values | {"words": expression, "most": limit},
+    )
+    return [number for (number,) in rows]
+
+
 def joined_numbers(db: sqlite3.Connection, forms: Iterable[str] = (), start: str | None = None) -> str:
     """The numbers of all facts with any of these forms, or a word that has this start, with commas between."""
     expression = " OR ".join([*map(_quoted, forms), *([f"{_quoted(start)}*"] if start else [])])
@@ -71,14 +88,17 @@ def _quoted(term: str) -> str:
     return f'"{term}"'
 
 
+def _in_scopes(scopes: Iterable[str]) -> str:
+    return f"scope: ({' OR '.join(_quoted(f'{scope.encode().hex()}0') for scope in scopes)})"
+
+
 def _holding(db: sqlite3.Connection, wanted: Collection[str], scopes: Collection[str], limit: int) -> list[int]:
     if not wanted or not scopes:
         return []
     words = " AND ".join(map(_quoted, wanted))
-    places = " OR ".join(f'"{scope.encode().hex()}0"' for scope in scopes)
     rows = db.execute(
         "SELECT rowid FROM fact_words WHERE fact_words MATCH ? ORDER BY rowid DESC LIMIT ?",
-        (f"text: ({words}) AND scope: ({places})", limit),
+        (f"text: ({words}) AND {_in_scopes(scopes)}", limit),
     )
     return [number for (number,) in rows]
 

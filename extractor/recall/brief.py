@@ -4,70 +4,101 @@ Loading it is a start-up read, so it counts as no recall.
 """
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from extractor.core import clock, runs
 from extractor.core.errors import UsageError
 from extractor.core.records import Fact
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.memory import selection
-from extractor.recall.answers import describe
+from extractor.memory import proposals, selection
+from extractor.memory.selection import Visible
+from extractor.recall.handout import line_of
 from extractor.recall.scopes import visible_from
 
 DEFAULT_LIMIT = 6000  # some agents load only 10,000 characters of a start-up text
 _LEAST_LIMIT = 200
-_RULES_SHARE = 2 / 3  # of the room, at most, so that a long list of rules leaves some for facts
+# Each title, whether it is of rules, and its share of the room: a long list of rules must leave some for facts.
+_SECTIONS = (("\n## How the user wants you to work", True, 2 / 3), ("\n## Facts", False, 1))
 _SHORTEST_LINE = 30
 _LONGEST_LINE = 600
 _SILENCE = timedelta(hours=48)
 
 
+class Brief(NamedTuple):
+    text: str
+    facts: list[Fact]  # those that it shows
+
+
 def brief(workspace: Workspace, db: sqlite3.Connection, *, folder: Path, limit: int, scope: str | None = None) -> str:
-    """The rules, then the most useful current facts for `scope` or else the project that holds `folder`."""
+    """For `scope`, or else the project that holds `folder`."""
     if limit < _LEAST_LIMIT:
         raise UsageError(
             f"A brief of {limit} characters has no room for a fact. Give a limit of {_LEAST_LIMIT} or more."
         )
-    visible, today = visible_from(workspace, db, folder, scope), clock.today(workspace.settings.timezone)
+    return compose(workspace, db, visible_from(workspace, db, folder, scope), limit).text
+
+
+def compose(workspace: Workspace, db: sqlite3.Connection, visible: Visible, limit: int) -> Brief:
+    """The rules, then the current facts that matter most."""
+    today = clock.today(workspace.settings.timezone)
     total = selection.count_current(db, visible, today)
     if not total and runs.first_start(db, "extract") is None:
-        return "# Memory\nNo facts yet: no extraction has run."
-    lines = ["# Memory", *_warning(db)]
+        return Brief("# Memory\nNo facts yet: no extraction has run.", [])
+    lines = ["# Memory"]
     room = limit - _size([*lines, _the_rest(total)])
-    most = limit // _SHORTEST_LINE
-    rules, facts = (selection.most_useful(db, visible, today, rules=rules, limit=most) for rules in (True, False))
-    rule_lines = _section("How the user wants you to work", rules, int(room * _RULES_SHARE))
-    lines += rule_lines + _section("Facts", facts, room - _size(rule_lines))
-    if left := total - sum(line.startswith("- ") for line in lines):
+    for needs in (" ".join(filter(None, (_failure(db), _waiting(db)))), _failure(db)):
+        if 0 < len(needs) < room:
+            lines.append(needs)
+            room -= _size([needs])
+            break
+    shown: list[Fact] = []
+    for title, are_rules, share in _SECTIONS:
+        facts = list(selection.most_useful(db, visible, today, rules=are_rules, limit=limit // _SHORTEST_LINE))
+        if section := _fitting(facts, visible, int(room * share) - _size([title])):
+            lines += [title, *section.values()]
+            room -= _size([title, *section.values()])
+            shown += section
+    if left := total - len(shown):
         lines.append(_the_rest(left))
-    return "\n".join(lines if total else [*lines, "No facts yet."])
+    return Brief("\n".join(lines if total else [*lines, "No facts yet."]), shown)
 
 
-def _warning(db: sqlite3.Connection) -> list[str]:
+def _failure(db: sqlite3.Connection) -> str:
     last = db.execute(
         "SELECT max(finished_at) FROM runs WHERE command = 'extract' AND outcome NOT IN ('failed', 'budget-exceeded') "
         "AND finished_at <= ?",  # a later time comes from a wrong clock, and would silence this until then
         (clock.stamp(clock.now() + _SILENCE),),
     ).fetchone()[0]
-    if last and clock.now() - datetime.fromisoformat(last) <= _SILENCE:
-        return []
-    when = f"the last was on {last[:10]}" if last else "none ever has"
-    return [f"Warning: no run has succeeded for 48 hours ({when}). See `extractor status`."]
+    if not last or clock.now() - datetime.fromisoformat(last) > _SILENCE:
+        when = f"the last was on {last[:10]}" if last else "none ever has"
+        return f"Warning: no run has succeeded for 48 hours ({when}). See `extractor status`."
+    has_failed = runs.history(db, "extract", 1)[0].outcome == "failed"
+    return "Warning: the last run failed. See `extractor status`." if has_failed else ""
 
 
-def _section(title: str, facts: Iterable[Fact], room: int) -> list[str]:
-    """Whole lines only: half a fact could say the opposite."""
-    lines = [f"\n## {title}"]
-    room -= _size(lines)
+def _waiting(db: sqlite3.Connection) -> str:
+    if not (items := proposals.count_pending(db)):
+        return ""
+    return (
+        f"Waiting for review: {count(items, 'item')}. At a good moment, put `extractor review pending` to the user, "
+        "and `extractor review approve ID` or `reject ID` as they say."
+    )
+
+
+def _fitting(facts: Sequence[Fact], visible: Visible, room: int) -> dict[Fact, str]:
+    """Whole lines only: half a fact could say the opposite. Where room is short, another fact beats a reason."""
+    has_room = _size([line_of(fact, visible) for fact in facts]) < room
+    lines = {}
     for fact in facts:
-        line = f"- {describe(fact)}"
+        line = line_of(fact, visible, with_reason=has_room)
         if len(line) < min(room, _LONGEST_LINE):
-            lines.append(line)
+            lines[fact] = line
             room -= _size([line])
-    return lines if len(lines) > 1 else []
+    return lines
 
 
 def _the_rest(facts: int) -> str:

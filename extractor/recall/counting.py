@@ -6,7 +6,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -18,11 +18,13 @@ from extractor.core.database import transaction
 from extractor.core.records import Fact, Turn
 from extractor.core.words import in_order
 from extractor.core.workspace import Workspace
-from extractor.memory import store, usage
+from extractor.memory import offers, store, usage
 from extractor.memory.markdown.escaping import unescape
+from extractor.memory.offers import Offer
 from extractor.recall.cited import cited_facts
 
 _MOST_SOUGHT = 25  # a result with more facts than this is a read of the file, and not a search for any of them
+_HOOK_SLACK = timedelta(seconds=30)  # a prompt may be recorded only after all its hooks have run
 _CONTEXT_TURNS = 12  # for a reply that runs past midnight
 
 
@@ -85,6 +87,7 @@ def count_day(db: sqlite3.Connection, turns: Sequence[Turn]) -> None:
 
 def bring_up_to_date(workspace: Workspace, db: sqlite3.Connection) -> list[str]:
     """Count the transcripts that are new or have grown, whatever was extracted. Returns what could not be read."""
+    offers.take_in(workspace, db)
     if (earliest := usage.earliest_day(db)) is None:
         return []
     transcripts, today = Transcripts(workspace, db), clock.today(workspace.settings.timezone)
@@ -126,9 +129,29 @@ def _with_context(transcripts: Transcripts, day: date) -> Iterator[Turn]:
 
 def _count(db: sqlite3.Connection, turns: Iterable[Turn], spotter: Callable[[], FactSpotter]) -> None:
     """Making the spotter reads every fact, so that is done only if something was recalled."""
-    recalling = [each for each in _exchanges(turns) if any(map(_recalled, each.reply))]
+    offered = functools.cache(functools.partial(offers.made_to, db))
+    recalling = [
+        each for each in _exchanges(turns) if any(_recalled(turn) or offered(turn.session) for turn in each.reply)
+    ]
     for exchange in recalling:
-        _count_exchange(db, exchange, spotter())
+        if any(map(_recalled, exchange.reply)):
+            _count_exchange(db, exchange, spotter())
+        _count_offers(db, exchange, offered(exchange.reply[0].session))
+
+
+def _count_offers(db: sqlite3.Connection, exchange: _Exchange, offered: Sequence[Offer]) -> None:
+    """A fact that came with a prompt is used if the reply to that prompt cites it."""
+    if not exchange.question:
+        return
+    first, last = exchange.question[0].at - _HOOK_SLACK, exchange.reply[0].at
+    due = {offer.fact: offer for offer in offered if not offer.in_brief and first <= offer.at <= last}
+    question, said = "\n".join(turn.text for turn in exchange.question), ""
+    for turn in exchange.reply if due else ():
+        for fact in cited_facts(due, question, turn.text, said):
+            with transaction(db):
+                offers.mark_used(db, turn.session, due.pop(fact), turn.at)
+                usage.add(db, fact, "cited", turn, sought=True)
+        said = turn.text
 
 
 def _exchanges(turns: Iterable[Turn]) -> Iterator[_Exchange]:

@@ -6,16 +6,14 @@ import re
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from extractor.core import words
-from extractor.core.language import ENGLISH, lexicons
 from extractor.memory import word_index
 from extractor.recall import meaning
-from extractor.recall.keywords import is_english, keywords
+from extractor.recall.keywords import forms_of, is_english, keywords
 from extractor.recall.meaning import Floats, Meaning
 
 Numbers = NDArray[np.int64]
@@ -70,20 +68,13 @@ def as_numbers(joined: str) -> Numbers:
 
 
 def _holding(db: sqlite3.Connection, term: str, *, english: bool) -> Numbers:
-    forms = [*_forms().get(term, [term]), words.other_width(term)]
+    forms = forms_of(term)
     if len(term) < _SHORTEST_PREFIX or not term.isalpha():
         return as_numbers(word_index.joined_numbers(db, forms))
     if not (english and term.isascii()):
         start = term[: max(_SHORTEST_PREFIX - 1, len(term) - _LONGEST_ENDING)]
         return as_numbers(word_index.joined_numbers(db, forms, start))
     return as_numbers(word_index.joined_numbers(db, forms) or word_index.joined_numbers(db, start=term))
-
-
-@cache
-def _forms() -> dict[str, list[str]]:
-    """What the index's stemmer cannot know: "bought" is "buy", and "db" is "database"."""
-    groups = (group.split() for group in lexicons()[ENGLISH]["forms"].split(","))
-    return {form: group for group in groups for form in group}
 
 
 def trust(query: str, matches: Matches) -> float:

@@ -34,6 +34,14 @@ def visible_from(workspace: Workspace, db: sqlite3.Connection, folder: Path, sco
         return replace(_visible(workspace, copy, folder, scope), hidden=excluded(workspace, copy))
 
 
+def visible_to_agent(workspace: Workspace, db: sqlite3.Connection, scope: str) -> Visible:
+    """For a gateway's agent, whose scope goes by its name wherever it works."""
+    visible = (
+        Visible((scope, EVERYWHERE), own=(scope,)) if scope == MAIN_SCOPE else _within(db, scope, with_personal=False)
+    )
+    return replace(visible, hidden=excluded(workspace, db))
+
+
 def _visible(workspace: Workspace, db: sqlite3.Connection, folder: Path, scope: str | None) -> Visible:
     scopes = Scopes(db)
     if scope and scope != ALL_SCOPES:

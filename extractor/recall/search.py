@@ -2,6 +2,7 @@
 
 import logging
 from datetime import date
+from itertools import chain, zip_longest
 
 from extractor.core import clock
 from extractor.core.errors import UsageError
@@ -13,7 +14,7 @@ from extractor.memory.memory import Memory
 from extractor.memory.selection import Selection, joined_numbers, last_number, with_id
 from extractor.recall import meaning, ranking
 from extractor.recall.answers import note_answer, unless_busy
-from extractor.recall.keywords import LONGEST_QUERY
+from extractor.recall.keywords import LONGEST_QUERY, requests_in
 from extractor.recall.ranking import Numbers
 
 log = logging.getLogger(__name__)
@@ -39,8 +40,8 @@ class Search:
         """Best first; none if nothing fits. They are counted as surfaced."""
         query = query.strip()
         if len(query) > LONGEST_QUERY:
-            log.warning("Only the first %s of the query are read.", count(LONGEST_QUERY, "character"))
-        query = query[:LONGEST_QUERY].encode(errors="replace").decode()
+            log.warning("Only the start and the last %s of the query are read.", count(LONGEST_QUERY, "character"))
+        query = query.encode(errors="replace").decode()
         if not query:
             raise UsageError('The query is empty. Say what to look for, as in `extractor recall "staging port"`.')
         if limit < 1:
@@ -49,7 +50,7 @@ class Search:
         if len(self._unembedded) <= _EMBEDDED_AT_ONCE:
             self.embed_some(_EMBEDDED_AT_ONCE)
         today = clock.today(self._settings.timezone)
-        facts = with_id(self._db, query, selection, today) or self._ranked(query, selection, today, limit)
+        facts = with_id(self._db, query, selection, today) or self._answers(query, selection, today, limit)
         note_answer(self._db, facts)
         return facts
 
@@ -76,6 +77,12 @@ class Search:
                 "%s are matched by their words alone until they are indexed. Run `extractor recall --index`.",
                 count(len(self._unembedded), "fact"),
             )
+
+    def _answers(self, query: str, selection: Selection, today: date, limit: int) -> list[Fact]:
+        """The parts of a long query take turns, so that a pasted log does not drown the question beside it."""
+        parts = dict.fromkeys([*requests_in(query), query[-LONGEST_QUERY:]])
+        rankings = [self._ranked(part, selection, today, limit) for part in parts]
+        return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*rankings)))))[:limit]
 
     def _ranked(self, query: str, selection: Selection, today: date, limit: int) -> list[Fact]:
         eligible = self._eligible_numbers(selection, today)

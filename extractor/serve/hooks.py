@@ -13,13 +13,11 @@ from typing import Any
 from extractor.core import files, locks
 from extractor.core.errors import UsageError
 from extractor.core.setting_values import suggest
-from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.serve import unseen_warnings
 
 log = logging.getLogger(__name__)
 
-EVENTS = ("SessionStart", "PreCompact", "Stop", "SessionEnd")
+EVENTS = ("SessionStart", "UserPromptSubmit", "PreCompact", "Stop", "SessionEnd")
 IDLE_SECONDS = 600.0
 _WAITER_LOCK = "idle"
 
@@ -40,9 +38,14 @@ def read_event(data: bytes, name: str | None) -> dict[str, Any]:
 def answer(workspace: Workspace, event: Mapping[str, Any], idle_seconds: float) -> str:
     """What the agent is to read, if anything."""
     name, transcript = event.get("hook_event_name"), str(event.get("transcript_path") or "")
-    if name == "SessionStart":
-        return _brief(workspace, Path(str(event.get("cwd") or Path.cwd())))
+    if name in ("SessionStart", "UserPromptSubmit"):
+        from extractor.serve.prompt_hook import at_prompt, at_start
+
+        return at_start(workspace, event) if name == "SessionStart" else at_prompt(workspace, event)
     if name == "PreCompact":
+        from extractor.serve.prompt_hook import at_compaction
+
+        at_compaction(workspace, event)
         detach(workspace, "hook", f"--compacting={transcript}")
     elif name == "Stop":
         files.replace_file(_last_turn(workspace), os.fsencode(transcript))
@@ -57,7 +60,11 @@ def answer_when_broken(event: Mapping[str, Any], cause: str) -> str:
     """An agent reads only stdout, and would take silence for an empty memory."""
     if event.get("hook_event_name") != "SessionStart":
         return ""
-    return f"# Memory\nWarning: the memory could not be read, so none of it is shown. Tell the user why: {cause}"
+    from extractor.recall.handout import wrapped
+
+    return wrapped(
+        f"# Memory\nWarning: the memory could not be read, so none of it is shown. Tell the user why: {cause}"
+    )
 
 
 def before_compaction(workspace: Workspace, transcript: str) -> None:
@@ -104,19 +111,6 @@ def detach(workspace: Workspace, *words: str) -> subprocess.Popen[bytes]:
     # -P: not some `extractor` in this folder
     command = [sys.executable, "-P", "-m", "extractor", *words, f"--workspace={workspace.root}"]
     return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
-
-
-def _brief(workspace: Workspace, folder: Path) -> str:
-    from extractor.recall.answers import open_memory
-    from extractor.recall.brief import DEFAULT_LIMIT, brief
-
-    with open_memory(workspace) as memory:
-        # Only their number: they may quote facts of other projects.
-        unseen = len(unseen_warnings.waiting(workspace))
-        reminder = (
-            f"\n\nTell the user that `extractor status` has {count(unseen, 'warning')} for them." if unseen else ""
-        )
-        return brief(workspace, memory.db, folder=folder, limit=DEFAULT_LIMIT - len(reminder)) + reminder
 
 
 def _last_turn(workspace: Workspace) -> Path:

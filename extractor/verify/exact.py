@@ -3,8 +3,9 @@
 import datetime as dt
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from extractor.collect.conversation.off_record import without_private
 from extractor.collect.redact import holds_secret, redact
@@ -12,6 +13,7 @@ from extractor.collect.secrets.values import Look, look_of
 from extractor.core.records import REDACTED, Candidate, Fact, Gate, Hints, Rejection, Turn
 from extractor.core.words import MOSTLY, normalize, share, squash, stems
 from extractor.memory import store
+from extractor.memory.offers import Offer
 from extractor.verify import dates, passages
 from extractor.verify.draft import (
     MAX_CITED,
@@ -45,8 +47,9 @@ class _Rejected(Exception):
 
 
 class ExactChecks:
-    def __init__(self, turns: Iterable[Turn]) -> None:
-        """`turns`: every turn that may be cited, context included."""
+    def __init__(self, turns: Iterable[Turn], offered: Callable[[str], Sequence[Offer]] = lambda _: ()) -> None:
+        """`turns`: every turn that may be cited, context included. `offered`: what the hooks gave to a session."""
+        self._offered = cache(offered)
         sessions: defaultdict[str, dict[str, Turn]] = defaultdict(dict)
         for turn in turns:
             sessions[turn.session][turn.key] = turn
@@ -85,7 +88,7 @@ class ExactChecks:
             after=_keys(_later(fact, session[last : last + _LOOK_AHEAD])),
             hints=Hints(_ids(draft.repeats), _ids(draft.replaces), draft.rule, draft.unsure),
             confirmed=_is_confirmed(fact, turns),
-            recalled=_is_recalled(fact, session[max(first - _RECALL_REACH, 0) : last]),
+            recalled=_is_recalled(fact, session[max(first - _RECALL_REACH, 0) : last], self._offered(source.session)),
         )
         if source.session not in self._said:
             self._said[source.session] = Said(session)
@@ -195,8 +198,10 @@ def _is_confirmed(fact: Fact, turns: Sequence[Turn]) -> bool:
     return bool(results) and (has_a_value or share(fact.statement, stems(results)) >= _CONFIRMED)
 
 
-def _is_recalled(fact: Fact, turns: Sequence[Turn]) -> bool:
-    reads = (excerpt.text for turn in turns for excerpt in turn.excerpts if excerpt.kind == "memory")
+def _is_recalled(fact: Fact, turns: Sequence[Turn], offered: Sequence[Offer]) -> bool:
+    reads = [excerpt.text for turn in turns for excerpt in turn.excerpts if excerpt.kind == "memory"]
+    if turns[-1].role == "assistant":
+        reads += [f"{each.fact.statement} {each.fact.because or ''}" for each in offered if each.at <= turns[-1].at]
     lines = (stems(line) for text in reads for line in text.splitlines())
     numbers = {stem for stem in stems(fact.object) if not stem.isalpha() and stem.isascii()}
     return any(numbers <= line and share(fact.statement, line) >= _RECALLED for line in lines)

@@ -25,11 +25,13 @@ def test_rules_then_the_projects_facts_and_no_personal_ones(nights, learn, home,
 Warning: no run has succeeded for 48 hours (none ever has). See `extractor status`.
 
 ## How the user wants you to work
-- the agent must ask before deploying (2026-04-01, confidence 1.00)
+- the agent must ask before deploying (2026-04-01, id {})
 
 ## Facts
-- checkout runs on Node 22 (2026-04-01, confidence 0.70, in shop)
+- checkout runs on Node 22 (2026-04-01, id {})
 """
+    ids = {fact["object"]: fact["id"] for fact in nights.json("export")["facts"]}
+    expected = expected.format(ids["deploying"], ids["Node 22"])
     assert nights.run("brief").out == expected
     monkeypatch.chdir(home)
     assert nights.run("brief", "--scope", "shop").out == expected
@@ -44,7 +46,7 @@ def test_of_2000_facts_what_is_loaded_fits_and_the_rest_can_be_searched(nights, 
     text = nights.run("brief").out
     assert len(text) <= 10_000
     assert "disk 499" in text and "port 10499" in text and "port 9007" not in text
-    assert f"Not shown: {2000 - text.count('confidence'):,} facts." in text
+    assert f"Not shown: {2000 - text.count(', id '):,} facts." in text
     assert len((nights.root / "memory" / "instincts.md").read_text()) <= 10_000
     assert nights.json("recall", "worker 7")["facts"][0]["object"] == "port 9007"
 

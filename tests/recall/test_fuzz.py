@@ -44,7 +44,7 @@ def test_noise_never_hides_a_word_and_raises_only_our_errors(memory, before, aft
 def test_a_very_long_query_is_cut_or_refused_with_the_limit(nights, memory):
     words = "staging " + " ".join(f"w{number}" for number in range(200_000))
     result = nights.run("recall", words)
-    assert ("port 8443" in result.out, "Only the first 4,000 characters" in result.err) == (True, True)
+    assert ("port 8443" in result.out, "the last 4,000 characters" in result.err) == (True, True)
     result = nights.run("why", words)
     assert (result.code, "over 4,000 characters" in result.err, len(result.err) < 200) == (2, True, True)
 

@@ -70,7 +70,7 @@ def test_our_own_model_calls_start_no_hook(nights, fire, started, monkeypatch):
     fire({"hook_event_name": "Stop"})
     assert started == [["hook", "--after-stop", "--idle-seconds=600.0", f"--workspace={nights.root}"]]
     monkeypatch.setenv("EXTRACTOR_INSIDE", "1")
-    assert [fire({"hook_event_name": name}).out for name in hooks.EVENTS] == ["", "", ""]
+    assert [fire({"hook_event_name": name}).out for name in hooks.EVENTS] == [""] * len(hooks.EVENTS)
     assert len(started) == 1
 
 

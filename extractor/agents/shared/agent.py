@@ -1,7 +1,7 @@
 """The description of an agent. `collect` and `setup` act on it, and know no agent by name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -85,6 +85,8 @@ class Agent(NamedTuple):
     store: "type[Store] | None" = None  # for its files that are not JSON Lines
     gateway: Gateway | None = None
     vocabulary: Vocabulary = Vocabulary()
+    # The owner's words in a hook's event, given the setting `owners`; None if anybody or anything else is behind it.
+    owners_words: Callable[[Mapping[str, object], frozenset[str]], str | None] | None = None
     variables: tuple[str, ...] = ()  # those that say where its files are, which jobs and hooks need too
     # Why a folder is not searched: "" leaves it out uncounted, and None searches it.
     why_skip_folder: Callable[[Path], str | None] | None = None

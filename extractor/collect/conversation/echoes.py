@@ -30,7 +30,7 @@ _FEWEST_WORDS = 2
 _STEM = 5  # characters, so that "listens" is "listening"
 _SHARE = 2 / 3
 _WORD = re.compile(r"\d+|[^\W\d_]{4,}")
-_NOTES = re.compile(r"; because: | \(\d{4}-\d\d-\d\d, confidence ")  # what our brief puts after a statement
+_NOTES = re.compile(r"; because: | \(\d{4}-\d\d-\d\d, (?:id|confidence) ")  # what our brief puts after a statement
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?。])\s+|\n")
 
 
@@ -67,7 +67,9 @@ def remember(earlier: tuple[Given, ...], memories: str) -> tuple[Given, ...]:
     given = list(earlier)
     for line in memories.splitlines()[:_MOST_LINES]:
         words = _WORD.findall(_NOTES.split(line, maxsplit=1)[0])
-        if len(words) >= _FEWEST_WORDS and not line.startswith(("#", "<", "Not shown: ", "Warning: ")):
+        if len(words) >= _FEWEST_WORDS and not line.startswith(
+            ("#", "<", "Not shown: ", "Warning: ", "Waiting for review: ")
+        ):
             # A statement ends in its value. With another value or number, it is news.
             values = [*filter(str.isdigit, words), words[-1]]
             given.append(Given(_checksums(words), _checksums(values)))

@@ -160,6 +160,8 @@ class Metrics:
 
     def _citations(self) -> Measure:
         detail = f"{len(self.tally.cited):,} in all; facts surfaced {self.surfaced_per_week:.2f} times a week"
+        if self.tally.offered:
+            detail += f"; {self.tally.offered:,} offered at prompts, {self.tally.offered_used:,} of them used"
         value = self._per_week(self.tally.cited)
         return _at_least("citations_per_week", "Citations per week", value, _CITATIONS_PER_WEEK, detail)
 

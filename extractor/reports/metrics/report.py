@@ -55,6 +55,8 @@ class Figures(Record):
     citations: int
     surfaced: int
     surfaced_per_week: float
+    offered: int
+    offered_used: int
     days_without_citation: int
     never_cited_count: int
     spent_usd: float
@@ -90,6 +92,8 @@ def figures(metrics: Metrics, html: Path | None = None) -> Figures:
         rejected_by_gate=dict(tally.rejections.most_common()),
         citations=len(tally.cited),
         surfaced=len(tally.surfaced),
+        offered=tally.offered,
+        offered_used=tally.offered_used,
         days_without_citation=metrics.days_without_citation,
         spent_usd=money.to_dollars(metrics.spent),
         cost_per_fact_usd=_dollars(metrics.cost_per_fact),

@@ -12,7 +12,7 @@ from extractor.core.records import Fact
 from extractor.core.settings import Settings
 from extractor.core.terminal import progress_bar
 from extractor.jobs.report import HOST_AGENT
-from extractor.memory import totals, usage
+from extractor.memory import offers, totals, usage
 from extractor.memory.markdown import lines
 
 # Each extraction, paired with each transcript day up to :day that it read.
@@ -40,6 +40,8 @@ class Tally:
     rejections: Counter[str]  # by gate
     surfaced: list[Recall]
     cited: list[Recall]
+    offered: int  # facts that came with a prompt
+    offered_used: int
     spend: Counter[date]  # micro-dollars, by budget day
 
 
@@ -49,6 +51,7 @@ def take_tally(db: sqlite3.Connection, settings: Settings, as_of: date) -> Tally
     # To delete a line that is marked as out of date is tidying, and no judgement on the extraction.
     thrown_out = {fact.id for fact in written if fact.status == "retired" and not fact.superseded_on}
     rechecked = _sample([fact for fact in written if fact.id not in thrown_out], settings)
+    offered, offered_used = offers.count_at_prompts(db, _end_of(as_of, settings.timezone))
     return Tally(
         as_of=as_of,
         began=began.astimezone(settings.timezone).date() if (began := runs.first_start(db, "extract")) else None,
@@ -62,6 +65,8 @@ def take_tally(db: sqlite3.Connection, settings: Settings, as_of: date) -> Tally
         cycles=sorted(_days_read(db, as_of.isoformat()) | {fact.day for fact in written}),
         surfaced=_recalls(db, "surfaced", as_of, settings.timezone),
         cited=_recalls(db, "cited", as_of, settings.timezone),
+        offered=offered,
+        offered_used=offered_used,
         spend=_spend(db, as_of, settings.timezone),
     )
 

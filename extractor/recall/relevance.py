@@ -1,0 +1,85 @@
+"""The facts that bear on a prompt, if any do.
+
+A prompt is no query: most need nothing from the memory, and all share some word with it. So a fact has to share
+several words with the prompt, or one that makes up much of it. This runs before each prompt, so it loads no model and
+reads a bounded part of the word index.
+"""
+
+import math
+import sqlite3
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import date
+from functools import lru_cache
+
+from extractor.core import words
+from extractor.core.language import listed, stem
+from extractor.core.records import Fact
+from extractor.memory import selection, store, word_index
+from extractor.memory.selection import Selection, Visible
+from extractor.recall.keywords import forms_of, keywords, requests_in
+
+_MOST_FACTS = 6
+_MOST_TERMS = 32
+_POSTINGS = 200  # read for each word; of one that more facts have, the newest
+_SHORTLIST = 30
+_LEAST_FACTS = 60  # a smaller memory counts as this large, since a word that all its facts have may well be rare
+_QUOTED_CHARACTERS = 1500
+
+# docs/figures.md says what these were chosen on.
+_FRAMING = 0.4  # what a word such as "use" or "new" weighs beside another
+_QUOTED = 0.3  # a word that only the fact's cited turns have
+_QUOTED_WORDS = 120  # in longer quotes, a shared word weighs less
+_BEST_WORD = 0.5  # the share of the weightiest shared word that is put down to chance
+_LENGTH = 0.75  # the power of the prompt's whole weight by which a score is divided
+_LEAST_WEIGHT = 3  # of a prompt, so that a short one does not fit by a single common word
+_FITS = 0.28
+_NEAR_THE_BEST = 0.45
+
+
+def bearing_on(db: sqlite3.Connection, prompt: str, visible: Visible, today: date) -> list[Fact]:
+    """Best first."""
+    size = max(selection.count_active(db, visible), _LEAST_FACTS)
+    scores: dict[Fact, float] = {}
+    for request in requests_in(prompt):
+        for fact, score in _scores(db, request, visible, today, size).items():
+            scores[fact] = max(score, scores.get(fact, 0))
+    best = max(scores.values(), default=0)
+    near = [fact for fact in scores if scores[fact] >= _NEAR_THE_BEST * best] if best >= _FITS else []
+    return sorted(near, key=lambda fact: (scores[fact], fact.date), reverse=True)[:_MOST_FACTS]
+
+
+def _scores(db: sqlite3.Connection, request: str, visible: Visible, today: date, size: int) -> dict[Fact, float]:
+    terms = {_stem(term): term for term in keywords(words.with_parts(request))[-_MOST_TERMS:]}
+    weights: dict[str, float] = {}
+    rough: defaultdict[int, float] = defaultdict(float)
+    for key, term in terms.items():
+        numbers = word_index.newest_holding(db, forms_of(term), Selection(visible), today, _POSTINGS)
+        # A word that no fact has weighs most: it shows that the prompt is about something else.
+        rarity = 1 - math.log(max(len(numbers), 1)) / math.log(size)
+        weights[key] = rarity * (_FRAMING if key in listed("framing") or len(numbers) == _POSTINGS else 1)
+        for number in numbers:
+            rough[number] += weights[key]
+    shortlist = sorted(rough, key=lambda number: (rough[number], number), reverse=True)[:_SHORTLIST]
+    may_ask = len(words.in_order(request)) > len(terms) + 1 or request.endswith(("?", "？"))  # unlike a bare "continue"
+    return {fact: _score(db, fact, weights, may_ask=may_ask) for fact in selection.numbered(db, shortlist)}
+
+
+def _score(db: sqlite3.Connection, fact: Fact, weights: Mapping[str, float], *, may_ask: bool) -> float:
+    stated = _stems(f"{fact.statement} {fact.because or ''}")
+    quoted = _stems(" ".join(each.quote for each in store.evidence(db, fact.id))[:_QUOTED_CHARACTERS])
+    if_quoted = _QUOTED * _QUOTED_WORDS / max(len(quoted), _QUOTED_WORDS)
+    shared = [weight * (1 if key in stated else if_quoted * (key in quoted)) for key, weight in weights.items()]
+    # "Where is the plotter?" has only one word to share, and that is no chance.
+    is_asked_for = may_ask and weights.keys() <= stated and not _stems(fact.subject).isdisjoint(weights)
+    evidence = sum(shared) - (0 if is_asked_for else _BEST_WORD * max(shared))
+    return evidence / math.pow(max(sum(weights.values()), _LEAST_WEIGHT), _LENGTH)
+
+
+def _stems(text: str) -> set[str]:
+    return set(map(_stem, words.terms(words.with_parts(words.normalize(text)))))
+
+
+@lru_cache(maxsize=10_000)
+def _stem(word: str) -> str:
+    return stem(words.fold(word))
