@@ -25,7 +25,10 @@ _KEPT = {
     "EXTRACTOR_CACHE_DIR": os.environ.get("EXTRACTOR_CACHE_DIR", str(_DOWNLOADS / "models")),
 }
 os.environ.update(_KEPT)
-_PERSONAL = ("EXTRACTOR_", "OPENCLAW_", "ANTHROPIC_", "OPENAI_", "OLLAMA_", "CLAUDE", "CODEX_", "PI_", "XDG_")
+_PERSONAL = (
+    "EXTRACTOR_", "OPENCLAW_", "ANTHROPIC_", "OPENAI_", "OLLAMA_", "CLAUDE", "CODEX_", "PI_", "XDG_", "GEMINI_", "QWEN_",
+    "COPILOT_", "CURSOR_",
+)  # fmt: skip
 _RAM_DISK = "/dev/shm"
 _ROOM_NEEDED = 4 << 30
 

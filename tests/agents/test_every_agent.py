@@ -1,0 +1,140 @@
+"""What holds for every agent. One that has no file in cases/ fails."""
+
+import os
+import re
+from datetime import date
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from extractor import agents
+from extractor.collect.transcripts import Transcripts
+from extractor.core.workspace import Workspace
+from tests.support.cli import run
+from tests.support.nights import DAY, told
+
+PROGRAMS = [agent.program for agent in agents.every() if agent.find]
+MEMORY = "<dreaming-memory>\n- The cache listens on port 6379.\n</dreaming-memory>"
+
+
+class Subject:
+    """An agent in a scratch home, and a workspace that reads the folders that `init` would name."""
+
+    def __init__(self, program, home, workspace, db):
+        self.program, self.home, self._root, self._db = program, home, workspace.root, db
+        self.case = import_module(f"tests.agents.cases.{program.replace('-', '_')}").CASE
+
+    def folders(self):
+        found = [folder for each in agents.named(self.program).find() for folder in each.transcript_folders]
+        assert found, "the agent was not found by its files"
+        return [folder for folder in found if folder.exists()]
+
+    def turns(self, day=None):
+        day = day or date.fromisoformat(DAY)
+        transcripts = Transcripts(Workspace.open(self._root, sessions=self.folders()), self._db)
+        self.scan = transcripts.scan(day, day)
+        return transcripts.day(day)
+
+    def sample(self):
+        self.case.sample(self.home)
+        return self.turns(self.case.day)
+
+    def write(self, lines):
+        self.case.write(self.home, lines)
+
+    def files(self):
+        return {path: path.read_bytes() for path in self.home.rglob("*") if path.is_file()}
+
+    def run(self, *words):
+        return run(*words, "--workspace", self._root, "--format", "json")
+
+    def run_on_the_day(self, command):
+        return self.run(command, "--date", DAY, *(f"--sessions={folder}" for folder in self.folders()))
+
+
+@pytest.fixture(params=PROGRAMS)
+def agent(request, home, workspace, db, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    return Subject(request.param, home, workspace, db)
+
+
+def test_what_the_person_typed_is_kept_once_with_the_replies(agent):
+    turns = agent.sample()
+    assert [turn.text for turn in turns if turn.role != "assistant"] == agent.case.typed
+    replies = [turn.text for turn in turns if turn.role == "assistant"]
+    assert agent.case.replies
+    assert [replies.count(reply) for reply in agent.case.replies] == [1] * len(agent.case.replies)
+    assert (agent.scan.warnings, agent.scan.errors) == ([], [])
+
+
+@pytest.mark.parametrize("kind", ["injected", "undone", "subagent"])
+def test_text_that_is_not_the_conversation_is_left_out(agent, kind):
+    if (phrases := getattr(agent.case, kind)) is None:
+        pytest.skip("the agent has none")
+    said = "\n".join(turn.text for turn in agent.sample())
+    written = b"".join(agent.files().values())
+    assert phrases
+    assert [phrase for phrase in phrases if phrase.encode() not in written] == []
+    assert [phrase for phrase in phrases if phrase in said] == []
+
+
+@pytest.mark.parametrize("prompt", [f"{MEMORY}\n\nRestart it.", f"Restart it.\n\n{MEMORY}"], ids=["before", "after"])
+def test_our_own_memory_is_not_the_persons_word(agent, prompt):
+    agent.write([f"user: {prompt}", "assistant: Done."])
+    asked, answered = agent.turns()
+    assert (asked.text, answered.text) == ("Restart it.", "Done.")
+    assert [excerpt.kind for excerpt in answered.excerpts if "port 6379" in excerpt.text] == ["memory"]
+
+
+def test_turns_belong_to_their_program_and_project(agent):
+    assert {(turn.program, turn.scope) for turn in agent.sample()} == {(agent.program, agent.case.scope)}
+
+
+def test_reading_changes_none_of_the_agents_files(agent):
+    agent.case.sample(agent.home)
+    before = agent.files()
+    assert agent.turns(agent.case.day)
+    assert agent.files() == before
+
+
+def test_a_session_that_grows_or_is_written_again_is_paid_for_once(agent, port_model):
+    lines = []
+    for service, port in ("API", 8443), ("queue", 5672), ("proxy", 3128):
+        lines += told(service, port)
+        for _ in range(2):
+            agent.write(lines)
+            assert agent.run_on_the_day("extract").code == 0
+        assert [fact["object"] for fact in agent.run("export").json["facts"]][-1] == f"port {port}"
+    assert len(port_model.texts) == 3
+
+
+def test_a_citation_outlasts_the_sessions_growth_and_its_deletion(agent, port_model):
+    lines = ["user: Hello.", "assistant: Hi.", *told("API", 8443)]
+    agent.write(lines)
+    agent.run_on_the_day("extract")
+    [cited] = agent.run("why", "8443").json["evidence"]
+    assert (cited["role"], cited["quote"]) == ("user", "The API listens on port 8443.")
+
+    agent.write([*lines, *told("queue", 5672)])
+    session, line = re.fullmatch(r"(.+):(\d+)", cited["source"]).groups()
+    assert [turn.text for turn in agent.turns() if turn.session.startswith(session) and turn.line == int(line)] == [
+        cited["quote"]
+    ]
+    for path in agent.files():
+        path.unlink()
+    agent.run_on_the_day("extract")
+    assert agent.run("why", "8443").json["evidence"] == [cited]
+
+
+def test_an_unknown_version_is_named_and_never_read_as_empty(agent):
+    path = agent.case.write_unknown(agent.home)
+    for _ in range(2):  # the second time, the file has not changed
+        done = agent.run_on_the_day("collect")
+        assert done.code == 1
+        assert any(str(path) in error for error in done.json["errors"]), done.out
+
+
+def test_no_sample_has_a_path_of_the_machine_that_recorded_it():
+    samples = (path for path in (Path(__file__).parent / "samples").rglob("*") if path.is_file())
+    assert [os.fspath(path) for path in samples if re.search(rb"/tmp/(?!proj)\w+[-.]|/root/", path.read_bytes())] == []
