@@ -26,8 +26,8 @@ _KEPT = {
 }
 os.environ.update(_KEPT)
 _PERSONAL = (
-    "EXTRACTOR_", "OPENCLAW_", "ANTHROPIC_", "OPENAI_", "OLLAMA_", "CLAUDE", "CODEX_", "PI_", "XDG_", "GEMINI_", "QWEN_",
-    "COPILOT_", "CURSOR_",
+    "EXTRACTOR_", "OPENCLAW_", "ANTHROPIC_", "OPENAI_", "OLLAMA_", "CLAUDE", "CODEX_", "PI_", "XDG_",
+    "GEMINI_", "QWEN_", "COPILOT_", "CURSOR_",
 )  # fmt: skip
 _RAM_DISK = "/dev/shm"
 _ROOM_NEEDED = 4 << 30
