@@ -1,5 +1,5 @@
-from tests.real_agents.record import stage as play
 from tests.real_agents.chat_server import Call, ChatServer
+from tests.real_agents.record import stage as play
 from tests.real_agents.record.stage import Stage
 
 SETTINGS = {
