@@ -54,6 +54,7 @@ class _Search:
         self._owners: dict[str, frozenset[str]] = {}  # by a gateway's folder
         self._is_store = _any_name(agent.store.file_names for agent in agents.every() if agent.store)
         self._is_subagents = _any_name(agent.subagent_files for agent in agents.every())
+        self._is_no_transcript = _any_name(agent.other_files for agent in agents.every())
         self._searched: set[str] = set()
         self._followed_links: set[Path] = set()
         unnamed = {} if settings.sessions else self._gateways
@@ -158,6 +159,8 @@ class _Search:
             reason = "file that is not .jsonl"
         elif ".deleted." in name and not self._settings.deleted_sessions:
             reason = "deleted session"
+        elif self._is_no_transcript(name):
+            reason = "agent's bookkeeping"
         elif self._is_subagents(name):
             reason = "subagent file"
         else:

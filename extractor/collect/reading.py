@@ -106,6 +106,8 @@ def _fix_for(error: Exception, store: Store) -> str:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
         return "Another program has locked it; run again when that is done."
+    if isinstance(error, msgspec.DecodeError) and not isinstance(error, msgspec.ValidationError):
+        return f"If its agent was writing it just now, run again. {store.if_damaged}"
     if code == sqlite3.SQLITE_ERROR or isinstance(error, ValueError):
         return "Its layout is not one that this version knows; upgrade Dreaming Extractor."
     return store.if_damaged

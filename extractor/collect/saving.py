@@ -161,6 +161,8 @@ class Saver:
         if portion.ending:
             del self._begun[which]
             self._end_reading(copy, reading, portion.ending)
+            if reading > 1 and (agent := agents.named(portion.info.program)) and agent.undoes_by_rewriting:
+                self._db.execute("UPDATE turns SET taken_back = 1 WHERE copy = ? AND reading = 0", (copy,))
 
     def _begin_reading(self, portion: Portion) -> tuple[int, int]:
         info = portion.info

@@ -26,8 +26,9 @@ def offers(workspace: Workspace, installed: list[Installation], project: Path | 
     root = workspace.root
     for agent in installed:
         program = next(each.title for each in agents.every() if each.program == agent.program)
-        label = f"a pointer to the memory in {agent.instructions}"
-        yield "block", Block(label, str(root), str(agent.instructions), _pointer(workspace, agent), "<!-- {} -->")
+        if agent.instructions:
+            label = f"a pointer to the memory in {agent.instructions}"
+            yield "block", Block(label, str(root), str(agent.instructions), _pointer(workspace, agent), "<!-- {} -->")
         folder = agent.folder / "skills" / SKILL
         yield "skill", Skill(f"the skill {folder}", str(root), str(folder), _skill_files(root))
         if agent.mcp:

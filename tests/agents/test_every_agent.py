@@ -2,55 +2,19 @@
 
 import os
 import re
-from datetime import date
-from importlib import import_module
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from extractor import agents
-from extractor.collect.transcripts import Transcripts
+from extractor.core import database
 from extractor.core.workspace import Workspace
-from tests.support.cli import run
-from tests.support.nights import DAY, told
+from tests.agents.subject import Subject
+from tests.support.nights import told
 
 PROGRAMS = [agent.program for agent in agents.every() if agent.find]
 MEMORY = "<dreaming-memory>\n- The cache listens on port 6379.\n</dreaming-memory>"
-
-
-class Subject:
-    """An agent in a scratch home, and a workspace that reads the folders that `init` would name."""
-
-    def __init__(self, program, home, workspace, db):
-        self.program, self.home, self._root, self._db = program, home, workspace.root, db
-        self.case = import_module(f"tests.agents.cases.{program.replace('-', '_')}").CASE
-
-    def folders(self):
-        found = [folder for each in agents.named(self.program).find() for folder in each.transcript_folders]
-        assert found, "the agent was not found by its files"
-        return [folder for folder in found if folder.exists()]
-
-    def turns(self, day=None):
-        day = day or date.fromisoformat(DAY)
-        transcripts = Transcripts(Workspace.open(self._root, sessions=self.folders()), self._db)
-        self.scan = transcripts.scan(day, day)
-        return transcripts.day(day)
-
-    def sample(self):
-        self.case.sample(self.home)
-        return self.turns(self.case.day)
-
-    def write(self, lines):
-        self.case.write(self.home, lines)
-
-    def files(self):
-        return {path: path.read_bytes() for path in self.home.rglob("*") if path.is_file()}
-
-    def run(self, *words):
-        return run(*words, "--workspace", self._root, "--format", "json")
-
-    def run_on_the_day(self, command):
-        return self.run(command, "--date", DAY, *(f"--sessions={folder}" for folder in self.folders()))
 
 
 @pytest.fixture(params=PROGRAMS)
@@ -107,6 +71,24 @@ def test_a_session_that_grows_or_is_written_again_is_paid_for_once(agent, port_m
             assert agent.run_on_the_day("extract").code == 0
         assert [fact["object"] for fact in agent.run("export").json["facts"]][-1] == f"port {port}"
     assert len(port_model.texts) == 3
+
+
+def test_a_sample_read_as_it_was_being_written_gives_the_same_turns(agent, tmp_path):
+    agent.case.sample(agent.home)
+    logs = {
+        path: content.splitlines(keepends=True) for path, content in agent.files().items() if path.suffix == ".jsonl"
+    }
+    for length in range(0, max(map(len, logs.values()), default=0), 3):
+        for path, lines in logs.items():
+            path.write_bytes(b"".join(lines[: length + 1]))
+        agent.turns(agent.case.day)
+    for path, lines in logs.items():
+        path.write_bytes(b"".join(lines))
+    in_steps = agent.turns(agent.case.day)
+    other = Workspace.open(tmp_path / "other")
+    with closing(database.connect(other)) as db:
+        at_once = Subject(agent.program, agent.home, other, db).turns(agent.case.day)
+    assert {turn.key: turn.text for turn in in_steps} == {turn.key: turn.text for turn in at_once}
 
 
 def test_a_citation_outlasts_the_sessions_growth_and_its_deletion(agent, port_model):

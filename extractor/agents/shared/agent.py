@@ -33,7 +33,7 @@ class Installation(NamedTuple):
     name: str  # as `init` shows it
     sessions: Path
     folder: Path  # gets the skill, in `skills/`. For a gateway's agent it is the workspace
-    instructions: Path  # gets the pointer to the memory
+    instructions: Path | None  # gets the pointer to the memory
     mcp: McpSettings | None = None
     hooks: HookSettings | None = None
     archive: Path | None = None  # where it moves the transcripts that the user archives
@@ -91,6 +91,8 @@ class Agent(NamedTuple):
     # Why a folder is not searched: "" leaves it out uncounted, and None searches it.
     why_skip_folder: Callable[[Path], str | None] | None = None
     subagent_files: str = ""  # a pattern for their names
+    other_files: str = ""  # a pattern for the names of its JSON Lines that are no transcripts
+    undoes_by_rewriting: bool = False  # a turn that has gone from a session was taken back, and not just tidied away
     mistaken_for: tuple[str, ...] = ()  # the programs that take its records for their own too
     has_session_ids: bool = True  # without them, two sessions may have one name
     order: int = 50  # in lists, and among agents that recognise the same record

@@ -76,6 +76,7 @@ class Session(msgspec.Struct):
 class Conversation(Protocol):
     """A reader says what each record is. Which of them are turns is decided in `collect`, alike for every agent."""
 
+    path: str  # of the file, for a format that keeps something beside it
     line: int  # of the record being read
     abandoned: bool
     holds_bookmark: bool  # set while the reader needs an earlier record to understand a later one
@@ -129,6 +130,12 @@ class Conversation(Protocol):
 
     def prompt_follows(self, link: Link | None, *, spare_last: bool = False) -> None:
         """After a person's prompt. If its parent lies in an earlier exchange, what came in between was taken back."""
+
+    def prompt_marked(self, mark: str) -> None:
+        """After a prompt, in a transcript that is a list: what a rewind to just before it would be called."""
+
+    def rewound_to(self, mark: str) -> None:
+        """That prompt's exchange and the later ones were taken back. An unknown mark changes nothing."""
 
     def rolled_back(self, exchanges: int) -> None: ...
 

@@ -1,13 +1,14 @@
 """Transcripts that are not JSON Lines: a database of many sessions, or a document that is rewritten whole."""
 
 import sqlite3
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from extractor.agents.shared.lines import Line
+from extractor.agents.shared.lines import LINE_LIMIT, Line
 from extractor.agents.shared.reader import Session
 
 SQLITE_HEADER = b"SQLite format 3\x00"
@@ -65,3 +66,16 @@ def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
         db.text_factory = lambda text: text.decode(errors="replace")
         db.execute("BEGIN")
         yield db
+
+
+def whole_session(id: str, records: list[bytes]) -> StoredSession:
+    """The only session of a document. It is read on from where it was, as long as it has only grown."""
+
+    def check(end: int) -> str:
+        return str(zlib.crc32(b"\n".join(records[:end])))
+
+    def from_line(first: int) -> Iterator[Line]:
+        for number, record in enumerate(records[first - 1 :], first):
+            yield number, 0, record if len(record) < LINE_LIMIT else None
+
+    return StoredSession("", id, len(records), check, from_line)

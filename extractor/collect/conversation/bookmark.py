@@ -90,6 +90,15 @@ class Branches:
         if link:
             self._exchanges[link.id], state.last_record = line, link.id
 
+    def mark(self, line: int, mark: str) -> None:
+        """A prompt in a list, where the mark takes the place of a parent."""
+        self._state.steps = (*self._state.steps[-_MOST_STEPS:], Step(line, self._last(), mark))
+
+    def rewind(self, mark: str, line: int) -> None:
+        marks = [step.parent for step in reversed(self._state.steps)]
+        if mark in marks:
+            self.roll_back(marks.index(mark) + 1, line)
+
     def roll_back(self, exchanges: int, line: int) -> None:
         """The last exchanges that still count are taken back."""
         state = self._state

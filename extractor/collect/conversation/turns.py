@@ -32,7 +32,7 @@ class TurnFinder:
     """The `Conversation` that readers talk to, which describes these methods."""
 
     def __init__(self, task: Task, start: Bookmark, whole_days: frozenset[int]) -> None:
-        self._task, self.owners = task, task.place.owners
+        self._task, self.path, self.owners = task, task.path, task.place.owners
         self.state = replace(start.state, exchange=list(start.state.exchange))
         self.line, self.offset = start.line, start.offset  # of the record being read
         self.kept = KeptTurns(task.days, whole_days)
@@ -161,6 +161,12 @@ class TurnFinder:
 
     def prompt_follows(self, link: Link | None, *, spare_last: bool = False) -> None:
         self._branches.begin(self.line, link, spare_last=spare_last)
+
+    def prompt_marked(self, mark: str) -> None:
+        self._branches.mark(self.line, mark)
+
+    def rewound_to(self, mark: str) -> None:
+        self._branches.rewind(mark, self.line)
 
     def rolled_back(self, exchanges: int) -> None:
         self._branches.roll_back(exchanges, self.line)

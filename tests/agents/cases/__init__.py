@@ -1,6 +1,7 @@
 """One file for each agent, named as the agent's is. It sets `CASE`, which test_every_agent.py is run on."""
 
 import shutil
+import uuid
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
@@ -32,3 +33,9 @@ class Case(NamedTuple):
 
 def copy_of(folder):
     return lambda home: shutil.copytree(folder, home, dirs_exist_ok=True)
+
+
+def stamped(lines):
+    """Each line's id, time, role and text."""
+    for number, line in enumerate(lines, 1):
+        yield str(uuid.UUID(int=number)), f"2026-04-14T09:{number:02}:00.000Z", *line.split(": ", 1)

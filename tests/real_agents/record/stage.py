@@ -26,6 +26,7 @@ MISTAKE = "Drop the audit table."
 CORRECTION = "Keep the audit table."
 AFTER_COMPACTION = "Releases go out on Thursdays."
 AFTER_RESUMING = "Dana reviews all schema changes."
+OPENING, ENDING = [DECISION, COMMAND, MENTION, CHOICE], [CORRECTION, AFTER_COMPACTION, AFTER_RESUMING]
 REPLIES = {
     DECISION: "Billing will use PostgreSQL 16.",
     "in mind.": "I have read the notes.",
