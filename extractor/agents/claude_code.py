@@ -1,11 +1,14 @@
 """Claude Code: its project transcripts, with the queue, forms, plans and channels by which words also reach it."""
 
+import json
 import os
 import re
 import shutil
 import zlib
 from collections import deque
 from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +16,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from extractor.agents.shared import chat
-from extractor.agents.shared.agent import Agent, HookSettings, Installation, McpSettings, Vocabulary
+from extractor.agents.shared.agent import Agent, Installation, McpSettings, Vocabulary
+from extractor.agents.shared.hooks import HookSettings
 from extractor.agents.shared.names import SKILL
 from extractor.agents.shared.reader import (
     NOTHING,
@@ -407,9 +411,24 @@ def _find() -> Iterator[Installation]:
     if folder.is_dir() or shutil.which("claude"):
         mcp = McpSettings((folder if moved else Path.home()) / ".claude.json", "json", ("mcpServers",))
         # A project's settings.json is shared with other people, whose paths differ.
-        in_project = ".claude/settings.local.json"
-        hooks = HookSettings(folder / "settings.json", in_project, ("SessionStart", "PreCompact", "Stop"))
-        yield Installation("claude-code", "Claude Code", folder / "projects", folder, folder / "CLAUDE.md", mcp, hooks)
+        hooks = HookSettings(folder / "settings.json", in_project=".claude/settings.local.json")
+        yield Installation(
+            "claude-code",
+            "Claude Code",
+            folder / "projects",
+            folder,
+            folder / "CLAUDE.md",
+            mcp,
+            hooks,
+            why_hooks_are_off=partial(_why_hooks_are_off, hooks.path),
+        )
+
+
+def _why_hooks_are_off(settings: Path) -> str:
+    with suppress(OSError, ValueError, AttributeError):
+        if json.loads(settings.read_bytes()).get("disableAllHooks"):
+            return f"Claude Code runs no hooks until you take `disableAllHooks` out of {settings}."
+    return ""
 
 
 AGENT = Agent(

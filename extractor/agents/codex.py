@@ -1,16 +1,20 @@
 """Codex's rollouts: bare items in the oldest, then items with `user_message` events, now with `item_completed`."""
 
+import json
 import os
 import re
 import shutil
+import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from extractor.agents.shared.agent import Agent, Installation, McpSettings, Vocabulary
+from extractor.agents.shared.hooks import HookSettings
 from extractor.agents.shared.names import safe_name
 from extractor.agents.shared.reader import (
     NOTHING,
@@ -24,6 +28,8 @@ from extractor.agents.shared.reader import (
     without_spans,
 )
 from extractor.core.files import user_path
+from extractor.core.openclaw import lookup
+from extractor.core.workspace import APP_NAME
 
 _NOTICES = (
     "# AGENTS.md instructions",
@@ -52,6 +58,7 @@ _EVENT_ROLES = {
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _FAILURES = ("failed", "error", "aborted", "exec command rejected", "apply_patch verif")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_TRUST = "Codex skips new and changed hooks until you trust them: start `codex`, and do so in `/hooks`."
 
 
 class _Passthrough(msgspec.Struct, gc=False):
@@ -300,8 +307,36 @@ def _find() -> Iterator[Installation]:
         override = folder / "AGENTS.override.md"  # Codex then reads this alone
         instructions = override if override.exists() else folder / "AGENTS.md"
         mcp = McpSettings(folder / "config.toml", "toml", ("mcp_servers",))
-        archive = folder / "archived_sessions"
-        yield Installation("codex", "Codex", folder / "sessions", folder, instructions, mcp, archive=archive)
+        hooks = HookSettings(folder / "hooks.json")
+        yield Installation(
+            "codex",
+            "Codex",
+            folder / "sessions",
+            folder,
+            instructions,
+            mcp,
+            hooks,
+            archive=folder / "archived_sessions",
+            after_new_hooks=_TRUST,
+            why_hooks_are_off=partial(_why_hooks_are_off, mcp.path, hooks.path),
+        )
+
+
+def _why_hooks_are_off(settings: Path, hooks: Path) -> str:
+    """Codex notes its trust in a hook under the hook's place: `FILE:EVENT:GROUP:INDEX`."""
+    try:
+        config = tomllib.loads(settings.read_text(encoding="utf-8-sig")) if settings.exists() else {}
+        groups = json.loads(hooks.read_bytes())["hooks"]["UserPromptSubmit"]
+        ours = next(number for number, group in enumerate(groups) if APP_NAME in str(group))
+    except (OSError, ValueError, LookupError, TypeError, StopIteration):
+        return ""
+    if lookup(config, "features", "hooks") is False:
+        return f"Codex runs no hooks until you take `hooks = false` out of `[features]` in {settings}."
+    states = [
+        lookup(config, "hooks", "state", f"{path}:user_prompt_submit:{ours}:0") for path in (hooks, hooks.resolve())
+    ]
+    is_trusted = any(lookup(state, "trusted_hash") and lookup(state, "enabled") is not False for state in states)
+    return "" if is_trusted else _TRUST
 
 
 AGENT = Agent(

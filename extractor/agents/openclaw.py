@@ -1,6 +1,7 @@
 """OpenClaw: its session records, the SQLite store that newer versions keep them in, and its agents and owners."""
 
 import io
+import json
 import os
 import re
 import zlib
@@ -14,6 +15,7 @@ import msgspec
 from extractor.agents.shared import chat, lines
 from extractor.agents.shared.agent import Agent, Gateway, Installation, McpSettings, Vocabulary
 from extractor.agents.shared.chat import Letter
+from extractor.agents.shared.hooks import Plugin, PluginEntry, javascript
 from extractor.agents.shared.lines import Line
 from extractor.agents.shared.names import safe_name
 from extractor.agents.shared.reader import (
@@ -32,6 +34,7 @@ from extractor.agents.shared.store import SQLITE_HEADER, Store, StoredSession, s
 from extractor.core.files import user_path
 from extractor.core.openclaw import config_file, default_workspace, lookup, read_config, state_folder
 from extractor.core.terminal import count
+from extractor.core.workspace import APP_NAME
 
 _BOOKKEEPING = frozenset((
     "compaction", "reset", "custom", "custom_message", "model_change", "thinking_level_change", "branch_summary",
@@ -502,12 +505,53 @@ def _find() -> Iterator[Installation]:
     on_disk = [*sorted(state.glob("agents/*/agent")), *sorted(state.glob("agents/*/sessions"))]
     names = dict.fromkeys([*listed, *(folder.parent.name for folder in on_disk)] or ["main"])
     mcp = McpSettings(config_file(state), "json5", ("mcp", "servers"))
+    folders = {}
     for name in sorted(names, key=lambda name: name != "main"):
         made = next((each for each in (state / f"workspace-{name}", default / name) if each.is_dir()), default)
-        sessions, folder = state / "agents" / name, (listed.get(name) or made).absolute()
+        folders[name] = (listed.get(name) or made).absolute()
+    for name, folder in folders.items():
+        sharing = [other for other in folders if folders[other].resolve() == folder.resolve()]
+        plugin_id = APP_NAME if next(iter(folders)) in sharing else f"{APP_NAME}-{safe_name(sharing[0])}"
         yield Installation(
-            "openclaw", f"OpenClaw ({name})", sessions, folder, folder / "AGENTS.md", mcp, search_tool="memory_search"
+            "openclaw",
+            f"OpenClaw ({name})",
+            state / "agents" / name,
+            folder,
+            folder / "AGENTS.md",
+            mcp,
+            _plugin(state, plugin_id, sharing),
+            search_tool="memory_search",
+            after_new_hooks="OpenClaw loads the plugin when its gateway starts: run `openclaw gateway restart`.",
+            why_hooks_are_off=partial(_why_plugin_is_off, state, plugin_id),
         )
+
+
+def _plugin(state: Path, id: str, served: list[str]) -> Plugin:
+    """Each workspace has its own, so that no agent's prompts or facts reach another's memory."""
+    manifest = {
+        "id": id,
+        "name": "Dreaming Extractor",
+        "description": "Gives each of the owner's prompts the checked facts that bear on it.",
+        "activation": {"onStartup": True},
+        "configSchema": {"type": "object", "additionalProperties": False, "properties": {}},
+    }
+    package = {"name": id, "version": "1.0.0", "type": "module", "openclaw": {"extensions": ["./index.js"]}}
+    files = {
+        "index.js": javascript("openclaw.js").replace("__PLUGIN__", json.dumps({"id": id, "agents": served})),
+        "openclaw.plugin.json": json.dumps(manifest, indent=2) + "\n",
+        "package.json": json.dumps(package, indent=2) + "\n",
+    }
+    allowed = {"enabled": True, "hooks": {"allowConversationAccess": True}}
+    entry = PluginEntry(config_file(state), ("plugins", "entries", id), allowed, allow_list=("plugins", "allow"))
+    return Plugin(state / "extensions" / id, files, entry)
+
+
+def _why_plugin_is_off(state: Path, id: str) -> str:
+    plugins = lookup(read_config(state), "plugins")
+    denied = lookup(plugins, "deny")
+    if lookup(plugins, "enabled") is False or (isinstance(denied, list) and id in denied):
+        return f"OpenClaw does not load {id}: see `plugins.enabled` and `plugins.deny` in {config_file(state)}."
+    return ""
 
 
 AGENT = Agent(

@@ -7,7 +7,9 @@ from typing import Any
 
 from extractor.agents.openclaw import OpenClawReader
 from extractor.agents.shared.agent import Agent, Installation, Vocabulary
+from extractor.agents.shared.hooks import Plugin, javascript
 from extractor.core.files import user_path
+from extractor.core.workspace import APP_NAME
 
 _ITS_PATHS = r"[/\\]\.pi[/\\]|[/\\]--[^/\\]*--[/\\][^/\\]*$|\dT[\d-]{12}Z_[^/\\]*$"
 
@@ -25,7 +27,9 @@ def _find() -> Iterator[Installation]:
     if folder.is_dir():  # other programs are called `pi` too, so PATH does not tell
         usual, other = folder / "AGENTS.md", folder / "CLAUDE.md"
         instructions = other if other.exists() and not usual.exists() else usual  # it reads only the first of the two
-        yield Installation("pi", "pi", folder / "sessions", folder, instructions)
+        plugin = Plugin(folder / "extensions" / APP_NAME, {"index.js": javascript("pi.js")})
+        reload = "A pi that is running gets the extension with `/reload`."
+        yield Installation("pi", "pi", folder / "sessions", folder, instructions, hooks=plugin, after_new_hooks=reload)
 
 
 AGENT = Agent(

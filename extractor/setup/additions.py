@@ -175,20 +175,26 @@ class TomlServer(Addition):
 
 @dataclass(frozen=True)
 class Hooks(Addition):
-    """An agent's hooks."""
+    """An agent's hooks, in its settings. A time limit that the user has changed stays."""
 
     command: list[str]
     # The first release's receipts name none.
     events: list[str] = field(default_factory=lambda: ["SessionStart", "PreCompact", "Stop"])
+    timeouts: dict[str, int] = field(default_factory=dict)  # by event
+    arguments: dict[str, list[str]] = field(default_factory=dict)
 
     def install(self, editor: FileEditor) -> None:
         file = JsonFile(self.path, editor)
-        hook = {"type": "command", "command": shlex.join(self.command) + _HOOK_ENDING, "timeout": _HOOK_SECONDS}
         for event in self.events:
             if not (keys := _our_hook(file, event)):
+                hook = {
+                    "type": "command",
+                    "command": self._line(event),
+                    "timeout": self.timeouts.get(event, _HOOK_SECONDS),
+                }
                 file.put(["hooks", event, len(file.get(["hooks", event], list))], {"hooks": [hook]})
-            elif file.get(keys, dict)["command"] != hook["command"]:
-                file.put([*keys, "command"], hook["command"])
+            elif file.get(keys, dict)["command"] != self._line(event):
+                file.put([*keys, "command"], self._line(event))
         file.save()
 
     def remove(self, editor: FileEditor) -> None:
@@ -198,6 +204,63 @@ class Hooks(Addition):
                 shares_its_group = len(file.get(keys[:-1], list)) > 1
                 file.drop(keys if shares_its_group else keys[:-2])
         file.save()
+
+    def lacks(self) -> list[str]:
+        """The events whose hook is missing, or is not as `install` writes it."""
+        file = JsonFile(self.path, FileEditor())
+        found = {event: _our_hook(file, event) for event in self.events}
+        return [
+            event for event, keys in found.items() if not keys or file.get(keys, dict)["command"] != self._line(event)
+        ]
+
+    def _line(self, event: str) -> str:
+        return shlex.join([*self.command, *self.arguments.get(event, ())]) + _HOOK_ENDING
+
+
+@dataclass(frozen=True)
+class PluginFiles(Skill):
+    """A plugin, with the entry in the agent's settings that turns it on, if it needs one."""
+
+    command: list[str]
+    settings: str = ""
+    keys: list[str] = field(default_factory=list)
+    entry: dict[str, Any] = field(default_factory=dict)
+    allow_list: list[str] = field(default_factory=list)
+
+    def install(self, editor: FileEditor) -> None:
+        if not self.settings:
+            super().install(editor)
+            return
+        file = self._switched_on(editor)  # settings that are not understood stop it before any file is written
+        super().install(editor)
+        file.save()
+
+    def remove(self, editor: FileEditor) -> None:
+        if self.settings:
+            file = JsonFile(Path(self.settings), editor, json5=True)
+            allowed = self._allowed(file)
+            if self.keys[-1] in allowed and len(allowed) > 1:  # an empty list would allow every plugin
+                file.drop([*self.allow_list, allowed.index(self.keys[-1])])
+            if file.get(self.keys, dict):
+                file.drop(self.keys)
+            file.save()
+        super().remove(editor)
+
+    def lacks(self) -> list[str]:
+        """The files that are missing, or are not as `install` writes them."""
+        editor = FileEditor()
+        names = [name for name, text in self.files.items() if editor.read(self.path / name) != text]
+        return [*names, self.settings] if self.settings and self._switched_on(editor).is_changed else names
+
+    def _switched_on(self, editor: FileEditor) -> JsonFile:
+        file = JsonFile(Path(self.settings), editor, json5=True)
+        file.merge(self.keys, self.entry)
+        if (allowed := self._allowed(file)) and self.keys[-1] not in allowed:
+            file.put([*self.allow_list, len(allowed)], self.keys[-1])
+        return file
+
+    def _allowed(self, file: JsonFile) -> list[Any]:
+        return file.get(self.allow_list, list) if self.allow_list else []
 
 
 def _our_hook(file: JsonFile, event: str) -> list[str | int] | None:

@@ -14,6 +14,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
+from extractor import agents
+from extractor.agents.shared.agent import Installation
 from extractor.budget import prices
 from extractor.budget.ledger import Ledger
 from extractor.collect.listing import find_sources
@@ -39,8 +41,11 @@ from extractor.memory.user_edits import UserEdits
 from extractor.reports.status import standing_failure
 from extractor.serve import unseen_warnings
 from extractor.setup import launcher
+from extractor.setup.additions import Hooks, PluginFiles
+from extractor.setup.editing import LeftAlone
 from extractor.setup.models import key_variables, with_judge
-from extractor.setup.receipt import Receipt, installed_jobs
+from extractor.setup.offers import hooks_for
+from extractor.setup.receipt import Receipt, installed, installed_jobs
 from extractor.setup.schedulers import Job
 from extractor.verify import entailment
 
@@ -201,6 +206,42 @@ def _check_job(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding
         yield Finding("schedule", "ok", "The nightly job is installed.")
 
 
+def _check_hooks(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
+    """What `init` recorded is held against what it would write now."""
+    recorded = [each for each in installed(workspace.root) if isinstance(each, Hooks | PluginFiles)]
+    found = [each for agent in agents.every() if agent.find for each in agent.find() if each.hooks]
+    read = [path.resolve() for path in workspace.settings.sessions]
+    for agent in found:
+        # Any folder above a recorded file may be the project that it is for.
+        wanted = [
+            hooks
+            for old in recorded
+            for project in (None, *old.path.parents)
+            if (hooks := hooks_for(agent, workspace.root, old.command, project)) and hooks.place == old.place
+        ]
+        yield from (_hooks_finding(agent, hooks) for hooks in wanted)
+        if not wanted and agent.sessions.resolve() in read:
+            fix = "Unless you use the marketplace's plugin, run `extractor init` for facts at each prompt."
+            yield Finding("hooks", "note", f"{agent.name} has no hooks from `init`. {fix}")
+
+
+def _hooks_finding(agent: Installation, hooks: Hooks | PluginFiles) -> Finding:
+    if not (program := launcher.program_in(hooks.command)).exists():
+        return Finding(
+            "hooks", "problem", f"The hooks of {agent.name} start {program}, which is gone. Run `extractor init`."
+        )
+    try:
+        lacking = hooks.lacks()
+    except LeftAlone as error:
+        return Finding("hooks", "problem", str(error))
+    if lacking:
+        message = f"Missing or out of date in {hooks.path}: {', '.join(lacking)}. Run `extractor init`."
+        return Finding("hooks", "problem", message)
+    if cause := agent.why_hooks_are_off():
+        return Finding("hooks", "note", cause)
+    return Finding("hooks", "ok", f"Those of {agent.name} are in {hooks.path}.")
+
+
 def _check_past_runs(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
     """No key is tried here, so only a run can show that the provider turns it down."""
     if failure := standing_failure(db):
@@ -283,6 +324,7 @@ _OTHERS: dict[str, Check] = {
     "model": _check_model,
     "model files": _check_small_models,
     "schedule": _check_job,
+    "hooks": _check_hooks,
     "runs": _check_past_runs,
 }
 
@@ -334,8 +376,7 @@ def check_schedule(workspace: Workspace) -> str | None:
 
 
 def _job_problem(job: Job, workspace: Workspace) -> str | None:
-    program = next(word for word in job.command[1:] if Path(word).is_absolute())
-    if not Path(program).exists():
+    if not (program := launcher.program_in(job.command)).exists():
         return f"The nightly job starts {program}, which is gone."
     model = workspace.settings.model or ""
     if agent := prefix_of(model) and provider_of(model).program:

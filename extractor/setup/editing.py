@@ -147,6 +147,14 @@ class JsonFile:
             self._editor.claim(self._path, *keys)
         self._take(put_member(self._text, keys, value))
 
+    def merge(self, keys: Sequence[Key], value: object) -> None:
+        """As `put`, but an object keeps the other members that it has."""
+        if isinstance(value, dict) and self.get(keys, dict):
+            for key, member in value.items():
+                self.merge([*keys, key], member)
+        elif self._find(keys) != value:
+            self.put(keys, value)
+
     def drop(self, keys: Sequence[Key]) -> None:
         """With the containers that were made for it, if they are now empty."""
         self._take(drop_member(self._text, keys))
@@ -154,8 +162,12 @@ class JsonFile:
         if keys[:-1] and not self._find(keys[:-1]) and self._editor.owns(self._path, *keys[:-1]):
             self.drop(keys[:-1])
 
+    @property
+    def is_changed(self) -> bool:
+        return self._text != self._saved
+
     def save(self) -> None:
-        if self._text == self._saved:
+        if not self.is_changed:
             return
         if self._value:
             self._editor.write(self._path, self._text, mode=0o600)

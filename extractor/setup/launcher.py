@@ -39,6 +39,11 @@ def command(name: str, workspace: Path) -> list[str]:
     return words
 
 
+def program_in(words: list[str]) -> Path:
+    """The file that such a command line starts, after any variables."""
+    return next(Path(word) for word in words if word != ENV and Path(word).is_absolute())
+
+
 def with_search_path(words: list[str]) -> list[str]:
     """For a scheduler, whose PATH lacks the folders of the programs that a run may start."""
     found = [str(Path(path).absolute().parent) for path in map(shutil.which, _MAY_BE_STARTED) if path]

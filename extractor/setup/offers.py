@@ -3,17 +3,19 @@
 import json
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
 from extractor import agents
 from extractor.agents.shared.agent import Installation, McpSettings
+from extractor.agents.shared.hooks import COMMAND, HookSettings, Plugin
 from extractor.agents.shared.names import SKILL
 from extractor.core.workspace import Workspace
 from extractor.llm.prompts import load_prompt
 from extractor.setup import launcher
-from extractor.setup.additions import Addition, Block, Hooks, JsonServer, Skill, TomlServer
+from extractor.setup.additions import Addition, Block, Hooks, JsonServer, PluginFiles, Skill, TomlServer
 
 PARTS = ("schedule", "block", "skill", "mcp", "hooks", "gitignore")  # what --skip takes
 # How the lines of the model's prompt begin that the skill repeats for a host agent.
@@ -25,21 +27,52 @@ def offers(workspace: Workspace, installed: list[Installation], project: Path | 
     """Each with its name among the PARTS. Agents that share a folder give the same addition."""
     root = workspace.root
     for agent in installed:
-        program = next(each.title for each in agents.every() if each.program == agent.program)
         if agent.instructions:
             label = f"a pointer to the memory in {agent.instructions}"
             yield "block", Block(label, str(root), str(agent.instructions), _pointer(workspace, agent), "<!-- {} -->")
         folder = agent.folder / "skills" / SKILL
         yield "skill", Skill(f"the skill {folder}", str(root), str(folder), _skill_files(root))
         if agent.mcp:
-            yield "mcp", _server(f"{program}'s MCP server in {agent.mcp.path}", root, agent.mcp)
-        if hooks := agent.hooks:
-            path = project / hooks.in_project if project else hooks.path
-            label, command = f"{program}'s hooks in {path}", launcher.command("hook", root)
-            yield "hooks", Hooks(label, str(root), str(path), command, list(hooks.events))
+            yield "mcp", _server(f"{_title(agent)}'s MCP server in {agent.mcp.path}", root, agent.mcp)
+        if hooks := hooks_for(agent, root, launcher.command("hook", root), project):
+            yield "hooks", hooks
     if any((folder / ".git").exists() for folder in (root, *root.parents)):
         path = root / ".gitignore"
         yield "gitignore", Block(f"the memory's files in {path}", str(root), str(path), _IGNORED, "# {}")
+
+
+def hooks_for(agent: Installation, root: Path, command: list[str], project: Path | None) -> Hooks | PluginFiles | None:
+    """With a project, only where the agent has a private place for that project's hooks."""
+    way = agent.hooks
+    if isinstance(way, HookSettings) and (way.in_project or not project):
+        path = project / way.in_project if project else way.path
+        return Hooks(
+            f"{_title(agent)}'s hooks in {path}",
+            str(root),
+            str(path),
+            command,
+            events=[hook.event for hook in way.hooks],
+            timeouts={hook.event: hook.timeout for hook in way.hooks},
+            arguments={hook.event: list(hook.arguments) for hook in way.hooks if hook.arguments},
+        )
+    if not isinstance(way, Plugin) or project:
+        return None
+    texts = {name: text.replace(COMMAND, json.dumps(command, ensure_ascii=False)) for name, text in way.files.items()}
+    plugin = PluginFiles(f"{_title(agent)}'s plugin {way.folder}", str(root), str(way.folder), texts, command)
+    if not (entry := way.entry):
+        return plugin
+    return replace(
+        plugin,
+        label=f"{plugin.label}, turned on in {entry.path}",
+        settings=str(entry.path),
+        keys=list(entry.keys),
+        entry=dict(entry.value),
+        allow_list=list(entry.allow_list),
+    )
+
+
+def _title(agent: Installation) -> str:
+    return next(each.title for each in agents.every() if each.program == agent.program)
 
 
 def _server(label: str, root: Path, settings: McpSettings) -> Addition:

@@ -9,11 +9,20 @@ from pathlib import Path
 from extractor.core import files, keys
 from extractor.core.errors import ExtractorError, explain
 from extractor.core.workspace import Workspace, chosen_pointer, chosen_root, config_folder
-from extractor.setup.additions import Addition, Block, Folder, Hooks, JsonServer, Skill, TomlServer
+from extractor.setup.additions import Addition, Block, Folder, Hooks, JsonServer, PluginFiles, Skill, TomlServer
 from extractor.setup.editing import FileEditor
 from extractor.setup.schedulers import SCHEDULERS, Job, job_name
 
-_ADDITIONS: list[type[Addition]] = [Block, Folder, Hooks, JsonServer, Skill, TomlServer, *SCHEDULERS.values()]
+_ADDITIONS: list[type[Addition]] = [
+    Block,
+    Folder,
+    Hooks,
+    JsonServer,
+    PluginFiles,
+    Skill,
+    TomlServer,
+    *SCHEDULERS.values(),
+]
 _KINDS = {kind.__name__: kind for kind in _ADDITIONS}
 
 
@@ -29,7 +38,8 @@ class Receipt:
                 f"{self.path}, the record of what `init` set up, is damaged. Delete it and run `extractor init` again."
             ) from error
 
-    def install(self, addition: Addition) -> None:
+    def install(self, addition: Addition) -> bool:
+        """Returns whether that changed a file."""
         others = [each for each in self.additions if (type(each), each.place) != (type(addition), addition.place)]
         writes = self._editor.writes
         addition.install(self._editor)
@@ -38,6 +48,7 @@ class Receipt:
             self._editor.adopt(addition.path)
         self.additions = [*others, addition]
         self._save()
+        return writes != self._editor.writes
 
     def remove(self, addition: Addition) -> None:
         addition.remove(self._editor)

@@ -17,7 +17,7 @@ from extractor.serve import nightly_clock
 from extractor.setup import launcher, models, planning, schedulers
 from extractor.setup.additions import Addition
 from extractor.setup.dialogue import Dialogue
-from extractor.setup.offers import offers
+from extractor.setup.offers import hooks_for, offers
 from extractor.setup.planning import BACKFILL_DAYS, Draft, Flags, Forecast, Summary, draft_memories
 from extractor.setup.receipt import Outcome, Receipt, installed_jobs
 from extractor.setup.schedulers import Job, ProgramFailed
@@ -33,6 +33,7 @@ class Wizard:
         """Asks what it needs for a plan. Writes nothing."""
         self._flags, self._dialogue, self._receipt = flags, dialogue, Receipt()
         self.outcome = Outcome()
+        self._changed: set[str] = set()  # the places of additions
         self.memories = [(draft, draft.forecast()) for draft in draft_memories(flags, dialogue, self.outcome.notes)]
 
     def plan(self) -> str:
@@ -67,6 +68,7 @@ class Wizard:
                 with self.outcome.attempt():
                     self._schedule(draft)
             self._offer(self._additions(draft, skip=() if may_run else ("hooks",)))
+            self._note_what_hooks_need(draft)
             if may_run and forecast.days and (workspace := draft.to_backfill()):
                 self._backfill(workspace, forecast)
 
@@ -164,8 +166,19 @@ class Wizard:
                     self._install(addition)
 
     def _install(self, addition: Addition) -> None:
-        self._receipt.install(addition)
+        if self._receipt.install(addition):
+            self._changed.add(addition.place)
         self.outcome.done.append(addition.label)
+
+    def _note_what_hooks_need(self, draft: Draft) -> None:
+        command, notes = launcher.command("hook", draft.root), self.outcome.notes
+        for agent in draft.agents:
+            hooks = hooks_for(agent, draft.root, command, self._flags.project)
+            if agent.hooks and not hooks and "hooks" not in self._flags.skip:
+                notes.append(f"{agent.name} gets no hooks for one project. Without --project, it gets them for all.")
+            elif hooks and hooks in self._receipt.additions:
+                steps = (agent.after_new_hooks if hooks.place in self._changed else "", agent.why_hooks_are_off())
+                notes += [step for step in dict.fromkeys(steps) if step and step not in notes]
 
     def _backfill(self, workspace: Workspace, forecast: Forecast) -> None:
         plan = planning.backfill_plan(workspace)

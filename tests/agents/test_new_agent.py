@@ -18,7 +18,8 @@ import json
 import zlib
 from pathlib import Path
 
-from extractor.agents.shared.agent import Agent, HookSettings, Installation, McpSettings, Vocabulary
+from extractor.agents.shared.agent import Agent, Installation, McpSettings, Vocabulary
+from extractor.agents.shared.hooks import Hook, HookSettings
 from extractor.agents.shared.reader import Reader, Said
 from extractor.agents.shared.store import Store, StoredSession
 
@@ -50,7 +51,7 @@ class ToyDocument(Store):
 def find():
     if (folder := Path.home() / ".toy").is_dir():
         mcp = McpSettings(folder / "toy.toml", "toml", ("tools",))
-        hooks = HookSettings(folder / "hooks.json", ".toy/hooks.json", ("SessionStart",))
+        hooks = HookSettings(folder / "hooks.json", ".toy/hooks.json", (Hook("Begin", 5000, ("SessionStart",)),))
         yield Installation("toy", "Toy", folder / "chats", folder, folder / "TOY.md", mcp, hooks)
 
 
@@ -114,7 +115,9 @@ def test_init_sets_it_up_and_takes_that_back(run, chats, home):
     toy = chats.parent
     assert tomllib.loads((home / "memory/extractor.toml").read_text())["sessions"] == [str(chats)]
     assert "mcp" in tomllib.loads((toy / "toy.toml").read_text())["tools"]["dreaming-extractor"]["args"]
-    assert list(json.loads((toy / "hooks.json").read_text())["hooks"]) == ["SessionStart"]
+    ((event, (group,)),) = json.loads((toy / "hooks.json").read_text())["hooks"].items()
+    assert (event, group["hooks"][0]["timeout"]) == ("Begin", 5000)
+    assert " SessionStart || true" in group["hooks"][0]["command"]
     assert "learned.md" in (toy / "TOY.md").read_text()
     assert (toy / "skills/skill-dreaming-extractor/SKILL.md").exists()
     run("init", "--yes", "--remove")

@@ -19,8 +19,9 @@ THEIR_FILES = {
     ".claude/CLAUDE.md": "\ufeff# Mine\r\nNo line end",
     ".claude/settings.json": '{\n\t"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say é"}]}]}\n}',
     ".claude.json": '{"mcpServers": {}, "cost": 1.50}',
+    ".codex/hooks.json": '{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "log"}]}]}}',
     ".codex/config.toml": '# mine\nmodel = "x"\n\n[mcp_servers.docs]\ncommand = "docs" # keep\n\n[tui]\nx = 1',
-    ".openclaw/openclaw.json": "// mine\n{\n  gateway: {mode: 'local'}, // a } here\n}\n",
+    ".openclaw/openclaw.json": "// mine\n{\n  gateway: {mode: 'local'}, // a } here\n  plugins: {allow: ['x']}\n}\n",
     ".openclaw/workspace/AGENTS.md": "Be brief.\n",
     ".openclaw/workspace/.git/HEAD": "",
     f".openclaw/workspace/{SKILL}/scripts/collect.py": "print('an earlier skill')\n",
@@ -103,6 +104,8 @@ def test_what_the_user_adds_later_survives_removal(machine):
         (".claude.json", '{"mcpServers": {"dreaming-extractor": {"command": "theirs"}}}'),
         (".claude/CLAUDE.md", "<!-- dreaming-extractor: begin -->\nMy own words, and no end mark.\n"),
         (".codex/config.toml", "model = "),
+        (".codex/hooks.json", '{"hooks": []}'),
+        (".openclaw/openclaw.json", '{"plugins": {"allow": "all"}, "mcp": 1}'),
         (".codex/config.toml", 'mcp_servers = {docs = {command = "docs"}}\n'),
     ],
 )
@@ -113,6 +116,7 @@ def test_a_file_that_is_not_understood_is_left_alone_and_the_rest_goes_on(machin
     assert (result.code, path.read_text()) == (1, text)
     assert f"{path} was left as it is" in result.err
     assert (machine.home / ".claude" / SKILL / "SKILL.md").exists()
+    assert not (machine.home / ".openclaw/extensions").exists()
 
 
 @pytest.mark.parametrize(("words", "code"), [([], 2), (["--dry-run"], 0)])
@@ -202,7 +206,7 @@ def test_a_second_openclaw_workspace_withdraws_the_shared_server(machine):
     agents = {"entries": {"main": {}, "work": {"workspace": "~/work"}}}
     config.write_text(json.dumps(json.loads(config.read_text()) | {"agents": agents}))
     machine.init()
-    assert json.loads(config.read_text()) == {"agents": agents}
+    assert json.loads(config.read_text()).keys() == {"agents", "plugins"}
 
 
 def test_ollamas_largest_own_chat_model_comes_before_the_embedded_one(machine):
@@ -244,10 +248,12 @@ def test_later_commands_use_the_chosen_workspace_unless_the_folder_is_one(machin
 
 def test_hooks_for_one_project(machine):
     machine.program("claude")
+    machine.program("codex")
     (machine.home / "shop").mkdir()
-    machine.init("--project", "shop")
+    assert "Codex gets no hooks for one project" in machine.init("--project", "shop").out
+    assert not (machine.home / ".codex/hooks.json").exists()
     hooks = json.loads((machine.home / "shop/.claude/settings.local.json").read_text())["hooks"]
-    assert list(hooks) == ["SessionStart", "PreCompact", "Stop"]
+    assert list(hooks) == ["SessionStart", "UserPromptSubmit", "PreCompact", "Stop", "SessionEnd"]
     assert not (machine.home / ".claude/settings.json").exists()
 
 
@@ -397,7 +403,12 @@ def test_pi_is_found_and_its_instructions_stay_in_force(machine):
     assert machine.init().code == 0
     assert Workspace.open().settings.sessions == (machine.home / ".pi/agent/sessions",)
     assert "learned.md" in instructions.read_text()
-    assert sorted(path.name for path in instructions.parent.iterdir()) == ["CLAUDE.md", "sessions", "skills"]
+    assert sorted(path.name for path in instructions.parent.iterdir()) == [
+        "CLAUDE.md",
+        "extensions",
+        "sessions",
+        "skills",
+    ]
 
 
 @pytest.mark.parametrize(

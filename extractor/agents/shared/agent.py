@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from extractor.agents.shared.hooks import HookSettings, Plugin
+
 if TYPE_CHECKING:
     from extractor.agents.shared.reader import Reader
     from extractor.agents.shared.store import Store
@@ -18,14 +20,6 @@ class McpSettings(NamedTuple):
     section: tuple[str, ...]  # the keys that lead to the list; in TOML, one
 
 
-class HookSettings(NamedTuple):
-    """The JSON file that lists an agent's hooks, as `hooks.EVENT[].hooks[]`."""
-
-    path: Path
-    in_project: str  # where that file is in a project's folder
-    events: tuple[str, ...]
-
-
 class Installation(NamedTuple):
     """An agent as it is on this machine."""
 
@@ -35,9 +29,11 @@ class Installation(NamedTuple):
     folder: Path  # gets the skill, in `skills/`. For a gateway's agent it is the workspace
     instructions: Path | None  # gets the pointer to the memory
     mcp: McpSettings | None = None
-    hooks: HookSettings | None = None
+    hooks: HookSettings | Plugin | None = None
     archive: Path | None = None  # where it moves the transcripts that the user archives
     search_tool: str = ""  # its own tool that searches a memory in `folder`
+    after_new_hooks: str = ""  # what the user must do once `init` has added or changed the hooks
+    why_hooks_are_off: Callable[[], str] = str  # what in its own settings stops them now, with the fix; else ""
 
     @property
     def transcript_folders(self) -> list[Path]:
