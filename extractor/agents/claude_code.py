@@ -7,7 +7,6 @@ import shutil
 import zlib
 from collections import deque
 from collections.abc import Iterator, Mapping
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
