@@ -15,6 +15,14 @@ from extractor.core.workspace import APP_NAME
 
 log = logging.getLogger(__name__)
 
+# The commits on which thresholds and figures were measured. Any other repository is taken as it is today.
+REVISIONS = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli": "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7",
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+}
+
 
 def cache_folder() -> Path:
     """For what we derive from downloads. All workspaces share it."""
@@ -28,7 +36,7 @@ def cached(repo: str, names: Sequence[str]) -> list[Path] | None:
     """The files' paths, if all of them are on this machine."""
     from huggingface_hub import try_to_load_from_cache
 
-    found = [try_to_load_from_cache(repo, name) for name in names]
+    found = [try_to_load_from_cache(repo, name, revision=REVISIONS.get(repo)) for name in names]
     paths = [Path(path) for path in found if isinstance(path, str)]
     return paths if len(paths) == len(names) else None
 
@@ -43,9 +51,11 @@ def fetch(repo: str, names: Sequence[str], *, size: str) -> list[Path]:
     if not sys.stderr.isatty():
         disable_progress_bars()
     log.info("Downloading %s from huggingface.co (%s, once).", repo, size)
+    revision = REVISIONS.get(repo)
     try:
-        get_hf_file_metadata(hf_hub_url(repo, names[0]))  # offline, this fails at once; a download retries for 25 s
-        return [Path(hf_hub_download(repo, name)) for name in names]
+        # Offline, this fails at once; a download retries for 25 s.
+        get_hf_file_metadata(hf_hub_url(repo, names[0], revision=revision))
+        return [Path(hf_hub_download(repo, name, revision=revision)) for name in names]
     except Exception as error:  # the client lets its HTTP library's own errors through
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise DownloadError(
@@ -94,10 +104,23 @@ def _one_at_a_time(target: Path) -> Iterator[None]:
         lock.release()
 
 
-def open_session(model: Path) -> Any:
+def require_runtime() -> Any:
+    """ONNX Runtime. Ask before a download, which would be in vain without it."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it makes a device id and reports to its maker
-    import onnxruntime
+    try:
+        import onnxruntime
+    except ImportError as error:
+        fixes = {
+            "darwin": "On an Intel Mac it needs Python 3.13 or older: install Dreaming Extractor with that.",
+            "win32": "Install it with `pip install onnxruntime`. It needs Microsoft's Visual C++ Redistributable.",
+        }
+        fix = fixes.get(sys.platform, "Install it with `pip install onnxruntime`.")
+        raise DownloadError(f"The small models' runtime, onnxruntime, cannot be loaded ({error}). {fix}") from error
+    return onnxruntime
 
+
+def open_session(model: Path) -> Any:
+    onnxruntime = require_runtime()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3  # errors only
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads must not burn a core

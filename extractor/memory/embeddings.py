@@ -76,6 +76,7 @@ def load_embedder(settings: Settings) -> Embedder | None:
 @functools.cache
 def _load() -> Embedder | None:
     try:
+        model_files.require_runtime()
         paths = model_files.fetch(REPO, FILES, size="90 MB")
     except DownloadError as error:
         log.warning("%s Until then, facts are compared by their words alone.", error)

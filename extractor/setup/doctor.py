@@ -23,7 +23,7 @@ from extractor.collect.progress import Progress
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock, database, files, keys, locks, model_files, money
 from extractor.core.database import transaction
-from extractor.core.errors import FAILURES, ExtractorError, UsageError, explain
+from extractor.core.errors import FAILURES, DownloadError, ExtractorError, UsageError, explain
 from extractor.core.records import Record
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
@@ -266,6 +266,12 @@ def _readiness(chosen: Model, workspace: Workspace, db: sqlite3.Connection) -> I
 
 
 def _small_model(name: str, *, is_here: bool) -> Finding:
+    try:
+        model_files.require_runtime()
+    except DownloadError as error:
+        if name == entailment.REPO:
+            return Finding("model files", "problem", f"{error} Or name a model as `judge`.")
+        return Finding("model files", "note", f"{error} Until then, facts are compared by their words alone.")
     if is_here:
         return Finding("model files", "ok", f"{name} is on this machine.")
     return Finding("model files", "note", f"{name} will be downloaded when it is first needed.")

@@ -61,6 +61,7 @@ def load() -> Entailment:
     """Downloads and converts it once. Raises DownloadError."""
     target = converted_path()
     try:
+        model_files.require_runtime()
         model_files.derive(target, _convert)
         (tokenizer,) = model_files.fetch(REPO, [_TOKENIZER], size="9 MB")
     except DownloadError as error:

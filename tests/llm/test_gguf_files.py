@@ -58,10 +58,10 @@ class Hub:
         self.files = {f"{name}.json": json.dumps(document).encode() for name, document in documents.items()}
         self.files["model.safetensors"] = safetensors()
 
-    def cached(self, repo, name):
+    def cached(self, repo, name, revision=None):
         return str(self.folder / name) if (self.folder / name).exists() else None
 
-    def download(self, repo, name):
+    def download(self, repo, name, revision=None):
         if name not in self.files:
             raise OSError("404 Not Found.")
         if not self.cached(repo, name):
