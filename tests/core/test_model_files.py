@@ -72,5 +72,7 @@ def test_a_hosted_model_needs_neither_runtime(downloads, no_runtimes, nights, mo
     with ScriptedServer(judging(port_facts)) as server:
         server.point(monkeypatch)
         done = nights.run("extract", "--date", DAY)
+    found = nights.run("recall", "wiki", "--scope", "all")
     assert (done.code, nights.ports, downloads) == (0, [7001], [])
-    assert done.err.count("onnxruntime, cannot be loaded") == 1
+    assert "7001" in found.out
+    assert (done.err + found.err).count("onnxruntime, cannot be loaded") == 1
