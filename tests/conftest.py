@@ -27,7 +27,7 @@ _KEPT = {
 os.environ.update(_KEPT)
 _PERSONAL = (
     "EXTRACTOR_", "OPENCLAW_", "ANTHROPIC_", "OPENAI_", "OLLAMA_", "CLAUDE", "CODEX_", "PI_", "XDG_",
-    "GEMINI_", "QWEN_", "COPILOT_", "CURSOR_",
+    "GEMINI_", "QWEN_", "COPILOT_", "CURSOR_", "OPENCODE_", "HERMES_", "CLINE_", "GOOSE_",
 )  # fmt: skip
 _RAM_DISK = "/dev/shm"
 _ROOM_NEEDED = 4 << 30

@@ -322,8 +322,8 @@ class OpenClawStore(Store):
     file_names = r"openclaw-agent.*\.sqlite"
     if_damaged = "Check its permissions, and run `openclaw doctor`."
 
-    @staticmethod
-    def recognises(path: Path, header: bytes) -> bool:
+    @classmethod
+    def recognises(cls, path: Path, header: bytes) -> bool:
         return header.startswith(SQLITE_HEADER) or path.suffix == ".sqlite"
 
     def sessions(self) -> Iterator[StoredSession]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from extractor import agents
+from extractor.agents.shared.store import Store
 from extractor.collect.journals import layout
 from extractor.collect.messages import Place
 from extractor.collect.selection import Selection
@@ -126,10 +127,9 @@ class _Search:
         if (salt := self._enter(str(path.parent))) is None:
             return
         stamp = _stamp_of(path.name, path.stat(), salt)
-        # A store's newest rows are in its log, whose ctime any reader may touch.
-        with suppress(FileNotFoundError):
-            if ".jsonl" not in path.name and (log := Path(f"{path.resolve()}-wal").stat()).st_size:
-                stamp = hash((stamp, log.st_size, log.st_mtime_ns))
+        with suppress(FileNotFoundError):  # any reader may touch a log's ctime
+            if ".jsonl" not in path.name and (beside := _store_named(path.name).companion(path).stat()).st_size:
+                stamp = hash((stamp, beside.st_size, beside.st_mtime_ns))
         self._listing.stamps[str(path)] = stamp
 
     def _descend(self, folder: Path) -> None:
@@ -193,6 +193,11 @@ class _Search:
 
     def _cannot_read(self, path: str, error: OSError) -> None:
         self._listing.errors.append(f"Cannot read {path}: {error.strerror}. Check its permissions.")
+
+
+def _store_named(name: str) -> type[Store]:
+    stores = (agent.store for agent in agents.every() if agent.store)
+    return next((store for store in stores if re.fullmatch(store.file_names, name, re.IGNORECASE)), Store)
 
 
 def _any_name(patterns: Iterable[str]) -> Callable[[str], object]:

@@ -9,8 +9,10 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from extractor.agents.shared.agent import usual_server
 from extractor.core.workspace import APP_NAME
 from extractor.setup.editing import FileEditor, JsonFile, LeftAlone
+from extractor.setup.yaml_file import YamlFile
 
 _HOOK_SECONDS = 20
 _HOOK_ENDING = f" || true # {APP_NAME}"  # a broken install must not fail a turn; the comment marks it as ours
@@ -112,10 +114,11 @@ class JsonServer(Addition):
     command: list[str]
     section: list[str]
     json5: bool
+    entry: dict[str, Any] | None = None  # the first release's receipts have only the command
 
     def install(self, editor: FileEditor) -> None:
-        file, keys = JsonFile(self.path, editor, json5=self.json5), [*self.section, APP_NAME]
-        old, new = file.get(keys, dict), _server(self.command)
+        file, keys = self._open(editor), [*self.section, APP_NAME]
+        old, new = file.get(keys, dict), self.entry or usual_server(self.command)
         if old and old | new != old and not editor.owns(self.path, *keys):
             raise LeftAlone(self.path, _NAME_TAKEN)
         if old | new != old:
@@ -123,10 +126,19 @@ class JsonServer(Addition):
             file.save()
 
     def remove(self, editor: FileEditor) -> None:
-        file, keys = JsonFile(self.path, editor, json5=self.json5), [*self.section, APP_NAME]
+        file, keys = self._open(editor), [*self.section, APP_NAME]
         if file.get(keys, dict):
             file.drop(keys)
             file.save()
+
+    def _open(self, editor: FileEditor) -> JsonFile:
+        return JsonFile(self.path, editor, json5=self.json5)
+
+
+@dataclass(frozen=True)
+class YamlServer(JsonServer):
+    def _open(self, editor: FileEditor) -> JsonFile:
+        return YamlFile(self.path, editor)
 
 
 @dataclass(frozen=True)
@@ -137,7 +149,7 @@ class TomlServer(Addition):
     table: str = "mcp_servers"  # the first release's receipts name none
 
     def install(self, editor: FileEditor) -> None:
-        text, new = editor.read(self.path), _server(self.command)
+        text, new = editor.read(self.path), usual_server(self.command)
         document = self._parse(text)
         if (old := document.get(self.table, {}).get(APP_NAME)) is None:
             text += self._table(text)
@@ -160,7 +172,7 @@ class TomlServer(Addition):
         editor.release(self.path, APP_NAME)
 
     def _table(self, beside: str) -> str:
-        table = "\n" + tomlkit.dumps({self.table: {APP_NAME: _server(self.command)}})
+        table = "\n" + tomlkit.dumps({self.table: {APP_NAME: usual_server(self.command)}})
         return table.replace("\n", "\r\n") if "\r\n" in beside else table
 
     def _parse(self, text: str) -> tomlkit.TOMLDocument:
@@ -263,13 +275,27 @@ class PluginFiles(Skill):
         return file.get(self.allow_list, list) if self.allow_list else []
 
 
+@dataclass(frozen=True)
+class ListedPlugin(PluginFiles):
+    """One that is turned on by its name, in a list in YAML settings."""
+
+    def remove(self, editor: FileEditor) -> None:
+        file, (*keys, name) = YamlFile(Path(self.settings), editor), self.keys
+        if name in (listed := file.get(keys, list)):
+            file.drop([*keys, listed.index(name)])
+            file.save()
+        Skill.remove(self, editor)
+
+    def _switched_on(self, editor: FileEditor) -> JsonFile:
+        file, (*keys, name) = YamlFile(Path(self.settings), editor), self.keys
+        if name not in (listed := file.get(keys, list)):
+            file.put([*keys, len(listed)], name)
+        return file
+
+
 def _our_hook(file: JsonFile, event: str) -> list[str | int] | None:
     for group in range(len(file.get(["hooks", event], list))):
         for index, hook in enumerate(file.get(["hooks", event, group, "hooks"], list)):
             if isinstance(hook, dict) and str(hook.get("command")).endswith(_HOOK_ENDING):
                 return ["hooks", event, group, "hooks", index]
     return None
-
-
-def _server(command: list[str]) -> dict[str, Any]:
-    return {"command": command[0], "args": command[1:]}

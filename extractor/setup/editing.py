@@ -126,10 +126,12 @@ def _encoding_and_mark(data: bytes) -> tuple[str, str]:
 
 
 class JsonFile:
+    when_empty = "{}\n"
+
     def __init__(self, path: Path, editor: FileEditor, *, json5: bool = False) -> None:
         self._path, self._editor, self._json5 = path, editor, json5
         text = editor.read(path)
-        self._take(text if text.strip() else "{}\n")
+        self._take(text if text.strip() else self.when_empty)
         self._saved = self._text
 
     def get(self, keys: Sequence[Key], kind: type[_Container]) -> _Container:
@@ -145,7 +147,7 @@ class JsonFile:
             self.put(keys[:-1], [] if isinstance(keys[-1], int) else {})
         if all(isinstance(key, str) for key in keys):  # an index does not last
             self._editor.claim(self._path, *keys)
-        self._take(put_member(self._text, keys, value))
+        self._take(self.with_member(keys, value))
 
     def merge(self, keys: Sequence[Key], value: object) -> None:
         """As `put`, but an object keeps the other members that it has."""
@@ -157,7 +159,7 @@ class JsonFile:
 
     def drop(self, keys: Sequence[Key]) -> None:
         """With the containers that were made for it, if they are now empty."""
-        self._take(drop_member(self._text, keys))
+        self._take(self.without_member(keys))
         self._editor.release(self._path, *keys)
         if keys[:-1] and not self._find(keys[:-1]) and self._editor.owns(self._path, *keys[:-1]):
             self.drop(keys[:-1])
@@ -174,6 +176,25 @@ class JsonFile:
         else:
             self._editor.write_rest(self._path, self._text)
 
+    def parse(self, text: str) -> Any:
+        import json5
+
+        try:
+            try:
+                return json.loads(text)
+            except json.JSONDecodeError:
+                if not self._json5:
+                    raise
+                return json5.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise LeftAlone(self._path, f"it is not valid JSON ({error})") from error
+
+    def with_member(self, keys: Sequence[Key], value: object) -> str:
+        return put_member(self._text, keys, value)
+
+    def without_member(self, keys: Sequence[Key]) -> str:
+        return drop_member(self._text, keys)
+
     def _find(self, keys: Sequence[Key]) -> Any:
         found = self._value
         for depth, key in enumerate(keys):
@@ -184,17 +205,7 @@ class JsonFile:
         return found
 
     def _take(self, text: str) -> None:
-        import json5
-
-        try:
-            try:
-                self._value = json.loads(text)
-            except json.JSONDecodeError:
-                if not self._json5:
-                    raise
-                self._value = json5.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise LeftAlone(self._path, f"it is not valid JSON ({error})") from error
+        self._value = self.parse(text)
         if not isinstance(self._value, dict):
             raise self._wrong_shape([])
         self._text = text

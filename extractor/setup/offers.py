@@ -15,7 +15,17 @@ from extractor.agents.shared.names import SKILL
 from extractor.core.workspace import Workspace
 from extractor.llm.prompts import load_prompt
 from extractor.setup import launcher
-from extractor.setup.additions import Addition, Block, Hooks, JsonServer, PluginFiles, Skill, TomlServer
+from extractor.setup.additions import (
+    Addition,
+    Block,
+    Hooks,
+    JsonServer,
+    ListedPlugin,
+    PluginFiles,
+    Skill,
+    TomlServer,
+    YamlServer,
+)
 
 PARTS = ("schedule", "block", "skill", "mcp", "hooks", "gitignore")  # what --skip takes
 # How the lines of the model's prompt begin that the skill repeats for a host agent.
@@ -58,7 +68,8 @@ def hooks_for(agent: Installation, root: Path, command: list[str], project: Path
     if not isinstance(way, Plugin) or project:
         return None
     texts = {name: text.replace(COMMAND, json.dumps(command, ensure_ascii=False)) for name, text in way.files.items()}
-    plugin = PluginFiles(f"{_title(agent)}'s plugin {way.folder}", str(root), str(way.folder), texts, command)
+    kind = ListedPlugin if way.entry and way.entry.is_listed else PluginFiles
+    plugin = kind(f"{_title(agent)}'s plugin {way.folder}", str(root), str(way.folder), texts, command)
     if not (entry := way.entry):
         return plugin
     return replace(
@@ -76,10 +87,12 @@ def _title(agent: Installation) -> str:
 
 
 def _server(label: str, root: Path, settings: McpSettings) -> Addition:
-    about = label, str(root), str(settings.path), launcher.command("mcp", root)
+    command = launcher.command("mcp", root)
+    about = label, str(root), str(settings.path), command
     if settings.syntax == "toml":
         return TomlServer(*about, table=settings.section[0])
-    return JsonServer(*about, section=list(settings.section), json5=settings.syntax == "json5")
+    kind = YamlServer if settings.syntax == "yaml" else JsonServer
+    return kind(*about, list(settings.section), settings.syntax == "json5", settings.entry(command))
 
 
 def _pointer(workspace: Workspace, agent: Installation) -> str:

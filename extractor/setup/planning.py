@@ -216,7 +216,7 @@ def describe(draft: Draft, forecast: Forecast) -> str:
 
 
 def _is_empty(folder: Path) -> bool:
-    return not any(folder.glob("*"))
+    return not folder.is_file() and not any(folder.glob("*"))  # a database stands in place of a folder
 
 
 def _spelling(document: tomlkit.TOMLDocument, name: str) -> str:

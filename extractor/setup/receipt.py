@@ -9,7 +9,18 @@ from pathlib import Path
 from extractor.core import files, keys
 from extractor.core.errors import ExtractorError, explain
 from extractor.core.workspace import Workspace, chosen_pointer, chosen_root, config_folder
-from extractor.setup.additions import Addition, Block, Folder, Hooks, JsonServer, PluginFiles, Skill, TomlServer
+from extractor.setup.additions import (
+    Addition,
+    Block,
+    Folder,
+    Hooks,
+    JsonServer,
+    ListedPlugin,
+    PluginFiles,
+    Skill,
+    TomlServer,
+    YamlServer,
+)
 from extractor.setup.editing import FileEditor
 from extractor.setup.schedulers import SCHEDULERS, Job, job_name
 
@@ -18,9 +29,11 @@ _ADDITIONS: list[type[Addition]] = [
     Folder,
     Hooks,
     JsonServer,
+    ListedPlugin,
     PluginFiles,
     Skill,
     TomlServer,
+    YamlServer,
     *SCHEDULERS.values(),
 ]
 _KINDS = {kind.__name__: kind for kind in _ADDITIONS}

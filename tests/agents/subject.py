@@ -14,11 +14,13 @@ class Subject:
     def __init__(self, program, home, workspace, db):
         self.program, self.home, self._root, self._db = program, home, workspace.root, db
         self.case = import_module(f"tests.agents.cases.{program.replace('-', '_')}").CASE
+        self._found = []
 
     def folders(self):
         found = [folder for each in agents.named(self.program).find() for folder in each.transcript_folders]
-        assert found, "the agent was not found by its files"
-        return [folder for folder in found if folder.exists()]
+        self._found = found or self._found  # an agent with a database is not found once that is deleted
+        assert self._found, "the agent was not found by its files"
+        return [folder for folder in self._found if folder.exists()]
 
     def turns(self, day=None):
         day = day or date.fromisoformat(DAY)

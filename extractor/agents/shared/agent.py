@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from extractor.agents.shared.hooks import HookSettings, Plugin
 
@@ -12,12 +12,17 @@ if TYPE_CHECKING:
     from extractor.agents.shared.store import Store
 
 
+def usual_server(command: list[str]) -> dict[str, Any]:
+    return {"command": command[0], "args": command[1:]}
+
+
 class McpSettings(NamedTuple):
     """The file that lists an agent's MCP servers."""
 
     path: Path
-    syntax: Literal["json", "json5", "toml"]
+    syntax: Literal["json", "json5", "toml", "yaml"]
     section: tuple[str, ...]  # the keys that lead to the list; in TOML, one
+    entry: Callable[[list[str]], dict[str, Any]] = usual_server  # for a command line; in TOML, always the usual
 
 
 class Installation(NamedTuple):

@@ -29,12 +29,13 @@ class HookSettings(NamedTuple):
 
 
 class PluginEntry(NamedTuple):
-    """What turns a plugin on, in an agent's JSON or JSON5 settings."""
+    """What turns a plugin on, in an agent's settings."""
 
     path: Path
     keys: tuple[str, ...]  # the last is the plugin's name
     value: Mapping[str, object]
     allow_list: tuple[str, ...] = ()  # the keys of a list that, unless it is empty, must have that name
+    is_listed: bool = False  # the settings are YAML, and have only that name, in the list that the other keys lead to
 
 
 class Plugin(NamedTuple):

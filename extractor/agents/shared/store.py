@@ -42,10 +42,15 @@ class Store(ABC):
         self.forgotten: set[str] = set()  # the ids of sessions that the agent was told to forget
         self.warnings: list[str] = []
 
-    @staticmethod
-    def recognises(path: Path, header: bytes) -> bool:
+    @classmethod
+    def recognises(cls, path: Path, header: bytes) -> bool:
         """Whether a file that the user has renamed is such a store."""
         return False
+
+    @staticmethod
+    def companion(path: Path) -> Path:
+        """A file beside it whose change counts as its own. A database's newest rows are in its log."""
+        return Path(f"{path.resolve()}-wal")
 
     @abstractmethod
     def sessions(self) -> Iterator[StoredSession]:
@@ -54,7 +59,7 @@ class Store(ABC):
 
 @contextmanager
 def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
-    """One view of a database, however its agent writes meanwhile. It changes nothing, and locks nobody out."""
+    """Changes nothing, and locks nobody out. In write-ahead mode it is one view, however the agent writes meanwhile."""
     path = path.resolve()
     with path.open("rb") as file:  # closed before SQLite opens it, as closing it later would drop SQLite's locks
         has_log_mode = file.read(_WAL_BYTE + 1)[_WAL_BYTE:] == b"\x02"
@@ -64,7 +69,8 @@ def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)) as db:
         db.row_factory = sqlite3.Row
         db.text_factory = lambda text: text.decode(errors="replace")
-        db.execute("BEGIN")
+        if has_log_mode:  # in any other, a transaction would keep the agent from writing until it ends
+            db.execute("BEGIN")
         yield db
 
 

@@ -306,7 +306,7 @@ class TurnFinder:
     def _key(self, entry_id: str, text: str) -> str:
         """The same in every copy of the transcript."""
         state = self.state
-        if entry_id and self._has_own_time:
+        if entry_id and self._has_own_time and not state.is_stamped_anew:
             identity = f"{entry_id} {state.at // 1000} {'' if len(entry_id) >= _UNIQUE_WITH_TIME else text}"
         elif len(entry_id) >= _UNIQUE_ID:
             identity = entry_id
