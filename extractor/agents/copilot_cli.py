@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from extractor.agents.shared.agent import Agent, Installation, McpSettings, Vocabulary
+from extractor.agents.shared.hooks import Dialect, HookSettings
 from extractor.agents.shared.reader import NOTHING, Question, Reader, Result, Said
 from extractor.core.files import user_path
 from extractor.core.workspace import APP_NAME
@@ -168,6 +169,10 @@ def _results_in(data: msgspec.Raw) -> list[Result]:
     return [(done.tool_call_id, None if has_failed or not done.result else done.result.content)]
 
 
+def _our_event(event: dict[str, Any]) -> dict[str, Any] | None:
+    return None if event.get("agent_id") else event  # a subagent's
+
+
 def _why_skip_folder(folder: Path) -> str | None:
     """A session's own folders hold its checkpoints, and the files that it made."""
     return "" if folder.parent.parent.name == "session-state" else None
@@ -179,7 +184,10 @@ def _find() -> Iterator[Installation]:
     if (folder / "session-state").is_dir() or (folder / "config.json").is_file():
         mcp = McpSettings(folder / "mcp-config.json", "json5", ("mcpServers",))
         instructions = folder / "copilot-instructions.md"
-        yield Installation("copilot-cli", "GitHub Copilot CLI", folder / "session-state", folder, instructions, mcp)
+        hooks = HookSettings(folder / "hooks" / f"{APP_NAME}.json")
+        yield Installation(
+            "copilot-cli", "GitHub Copilot CLI", folder / "session-state", folder, instructions, mcp, hooks
+        )
 
 
 AGENT = Agent(
@@ -190,5 +198,6 @@ AGENT = Agent(
     vocabulary=Vocabulary(shell_tools=("bash", "powershell"), file_tools=("view", "grep", "skill")),
     variables=("COPILOT_HOME",),
     why_skip_folder=_why_skip_folder,
+    dialect=Dialect(_our_event, lambda _, text: {"additionalContext": text}),
     undoes_by_rewriting=True,
 )

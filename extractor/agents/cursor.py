@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from extractor.agents.shared.agent import Agent, Installation, McpSettings, Vocabulary
+from extractor.agents.shared.hooks import Dialect, Hook, HookSettings
 from extractor.agents.shared.reader import Content, Conversation, Reader, Said, blocks_of
 from extractor.core.files import user_path
 
@@ -27,6 +28,14 @@ _NOT_TYPED = (
 )  # fmt: skip
 _HIDDEN_THOUGHT = "[REDACTED]"
 _NO_PROJECT = re.compile(r"empty-window|\d+")
+
+_EVENTS = {
+    "sessionStart": "SessionStart",
+    "beforeSubmitPrompt": "UserPromptSubmit",
+    "preCompact": "PreCompact",
+    "stop": "Stop",
+    "sessionEnd": "SessionEnd",
+}
 
 
 class _Message(msgspec.Struct, gc=False):
@@ -135,6 +144,22 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[A-Za-z0-9]+", name)
 
 
+def _our_event(event: dict[str, Any]) -> dict[str, Any]:
+    """A user's hooks are started in Cursor's own folder, which is no project."""
+    name, roots = str(event["hook_event_name"]), event.get("workspace_roots")
+    root = str(roots[0]) if isinstance(roots, list) and roots else str(Path.home())
+    folder = re.sub(r"^/(?=[A-Za-z]:)", "", root)  # as it writes /c:/Users on Windows
+    return event | {
+        "hook_event_name": _EVENTS.get(name, name),
+        "session_id": event.get("conversation_id"),
+        "cwd": folder,
+    }
+
+
+def _answer(event: str, text: str) -> object:
+    return {"additional_context": text} | ({"continue": True} if event == "UserPromptSubmit" else {})
+
+
 def _why_skip_folder(folder: Path) -> str | None:
     """Beside the transcripts lie the output of terminals and tools."""
     return "" if folder.parts[-4:-2] == (".cursor", "projects") and folder.name != _TRANSCRIPTS else None
@@ -145,7 +170,9 @@ def _find() -> Iterator[Installation]:
     if folder.is_dir() or shutil.which("cursor-agent"):
         sessions = user_path(os.environ.get("CURSOR_DATA_DIR") or str(folder)).absolute() / "projects"
         mcp = McpSettings(folder / "mcp.json", "json5", ("mcpServers",))
-        yield Installation("cursor", "Cursor", sessions, folder, None, mcp)  # its rules for all projects are in no file
+        hooks = HookSettings(folder / "hooks.json", hooks=tuple(map(Hook, _EVENTS)), flat=True)
+        # Its rules for all projects are in no file.
+        yield Installation("cursor", "Cursor", sessions, folder, None, mcp, hooks)
 
 
 AGENT = Agent(
@@ -156,4 +183,5 @@ AGENT = Agent(
     vocabulary=Vocabulary(shell_tools=("shell",), file_tools=("read", "grep")),
     variables=("CURSOR_DATA_DIR",),
     why_skip_folder=_why_skip_folder,
+    dialect=Dialect(_our_event, _answer),
 )

@@ -15,7 +15,8 @@ from typing import Any
 import msgspec
 
 from extractor.agents.shared.agent import Agent, Installation, McpSettings, Vocabulary
-from extractor.agents.shared.reader import NOTHING, Conversation, Question, Reader, Result, Said
+from extractor.agents.shared.hooks import Dialect, Hook, HookSettings, usual_answer
+from extractor.agents.shared.reader import NOTHING, Conversation, Question, Reader, Result, Said, without_spans
 from extractor.agents.shared.store import Store, StoredSession, whole_session
 from extractor.core.files import user_path
 
@@ -30,6 +31,15 @@ _STEERING = re.compile(r"User (?:steering update|hints):\n<user_input>\n(.*?)\n<
 _NOTICES = ("info", "warning", "error")
 _RESTATING_MICROSECONDS = 10**6  # a history is written anew at once, which no person's next prompt is
 _FAILED = re.compile(r"^Exit Code: (?!0$)\d", re.MULTILINE)
+
+# Not PreCompress, which comes before every request, whether or not anything is then compressed.
+_EVENTS = {
+    "SessionStart": "SessionStart",
+    "BeforeAgent": "UserPromptSubmit",
+    "AfterAgent": "Stop",
+    "SessionEnd": "SessionEnd",
+}
+_HOOK_MILLISECONDS = 20_000
 
 
 class FunctionCall(msgspec.Struct, gc=False):
@@ -253,6 +263,17 @@ class GeminiDocument(Store):
         yield whole_session(chat.session_id, [header, *map(bytes, chat.messages)])
 
 
+def _our_event(event: dict[str, Any]) -> dict[str, Any]:
+    name = str(event["hook_event_name"])
+    prompt = without_spans(str(event.get("prompt") or ""), "<hook_context>", "</hook_context>").partition(_FILES)[0]
+    # A resumed chat comes back without what was added at its start, so every start is a new one.
+    return event | {"hook_event_name": _EVENTS.get(name, name), "prompt": prompt.strip(), "source": "startup"}
+
+
+def _answer(event: str, text: str) -> object:
+    return usual_answer("BeforeAgent" if event == "UserPromptSubmit" else event, text)
+
+
 def _why_skip_folder(folder: Path) -> str | None:
     """Beside the chats lie logs, and what tools wrote."""
     return "" if folder.parts[-4:-2] == (".gemini", "tmp") and folder.name != "chats" else None
@@ -263,7 +284,8 @@ def _find() -> Iterator[Installation]:
     # Other programs of Google's keep their files in that folder too.
     if (folder / "tmp").is_dir() or (folder / "settings.json").is_file() or shutil.which("gemini"):
         mcp = McpSettings(folder / "settings.json", "json5", ("mcpServers",))
-        yield Installation("gemini-cli", "Gemini CLI", folder / "tmp", folder, folder / "GEMINI.md", mcp)
+        hooks = HookSettings(mcp.path, hooks=tuple(Hook(name, _HOOK_MILLISECONDS) for name in _EVENTS), json5=True)
+        yield Installation("gemini-cli", "Gemini CLI", folder / "tmp", folder, folder / "GEMINI.md", mcp, hooks)
 
 
 AGENT = Agent(
@@ -277,4 +299,5 @@ AGENT = Agent(
     ),
     variables=("GEMINI_CLI_HOME",),
     why_skip_folder=_why_skip_folder,
+    dialect=Dialect(_our_event, _answer),
 )

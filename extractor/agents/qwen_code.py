@@ -12,6 +12,7 @@ import msgspec
 
 from extractor.agents.gemini_cli import Form, Part, are_all_unknown, results_in, typed_and_added, visible_text
 from extractor.agents.shared.agent import Agent, Installation, McpSettings, Vocabulary
+from extractor.agents.shared.hooks import Dialect, HookSettings
 from extractor.agents.shared.reader import NOTHING, Conversation, Reader, Said, without_spans
 from extractor.core.files import user_path
 
@@ -166,6 +167,11 @@ def _said_in_form(arguments: msgspec.Raw, outcome: msgspec.Raw) -> list[Said]:
     return [said for question, answer in given for said in question.answered(answer, [answer, *answer.split(", ")])]
 
 
+def _our_event(event: dict[str, Any]) -> dict[str, Any]:
+    """Its `prompt` may be a tool's result, another hook's words, or anybody's message in a chat channel."""
+    return event | {"prompt": event.get("submitted_prompt")}
+
+
 def _why_skip_folder(folder: Path) -> str | None:
     is_in_a_project = folder.parts[-4:-2] == (".qwen", "projects")
     return "" if is_in_a_project and folder.name not in ("chats", "subagents") else None
@@ -176,7 +182,8 @@ def _find() -> Iterator[Installation]:
     if folder.is_dir() or shutil.which("qwen"):
         sessions = user_path(os.environ.get("QWEN_RUNTIME_DIR") or str(folder)).absolute() / "projects"
         mcp = McpSettings(folder / "settings.json", "json5", ("mcpServers",))
-        yield Installation("qwen-code", "Qwen Code", sessions, folder, folder / "QWEN.md", mcp)
+        hooks = HookSettings(mcp.path, json5=True)
+        yield Installation("qwen-code", "Qwen Code", sessions, folder, folder / "QWEN.md", mcp, hooks)
 
 
 AGENT = Agent(
@@ -187,6 +194,7 @@ AGENT = Agent(
     vocabulary=Vocabulary(shell_tools=("run_shell_command",), file_tools=("read_file", "grep_search", "skill")),
     variables=("QWEN_HOME", "QWEN_RUNTIME_DIR"),
     why_skip_folder=_why_skip_folder,
+    dialect=Dialect(_our_event),
     other_files=r".*\.ledger\.jsonl",
     mistaken_for=("claude-code",),
 )

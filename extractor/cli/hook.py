@@ -34,6 +34,7 @@ BLANK = Result()
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("event", nargs="?", help=f"{', '.join(hooks.EVENTS)} (default: as standard input says)")
+    parser.add_argument("--agent", metavar="NAME", help="whose hook this is, if its events are not as Claude Code's")
     parser.add_argument(
         "--idle-seconds",
         type=float,
@@ -56,13 +57,14 @@ def run(args: argparse.Namespace) -> Output:
     with ExitStack() as stack:
         try:
             if not (args.after_stop or args.ended) and args.compacting is None:
-                event = hooks.read_event(b"" if sys.stdin.isatty() else sys.stdin.buffer.read(), args.event)
+                event = hooks.read_event(b"" if sys.stdin.isatty() else sys.stdin.buffer.read(), args.event, args.agent)
             workspace = open_existing(args)
             stack.enter_context(unseen_warnings.saving(workspace))
             text = _act(workspace, args, event)
         except Exception as error:  # noqa: BLE001  (exit code 2 would block the agent's turn, and any other mar it)
             log.warning("The hook did nothing: %s", explain(error))
             text = hooks.answer_when_broken(event, explain(error))
+    text = hooks.printed(event, text, args.agent)
     return Output(text, Result(text))
 
 

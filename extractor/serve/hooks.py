@@ -1,4 +1,4 @@
-"""Claude Code's hooks. Whatever takes time is left to a process of its own."""
+"""The agents' hooks. Whatever takes time is left to a process of its own."""
 
 import json
 import logging
@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from extractor import agents
+from extractor.agents.shared.hooks import usual_answer
 from extractor.core import files, locks
 from extractor.core.errors import UsageError
 from extractor.core.setting_values import suggest
@@ -22,8 +24,8 @@ IDLE_SECONDS = 600.0
 _WAITER_LOCK = "idle"
 
 
-def read_event(data: bytes, name: str | None) -> dict[str, Any]:
-    """What the agent wrote on standard input. A name that is given by hand overrules the one in it."""
+def read_event(data: bytes, name: str | None, program: str | None) -> dict[str, Any]:
+    """What the agent wrote on standard input, in our names. A name that is given by hand overrules the one in it."""
     try:
         event = json.loads(data) if data.strip() else {}
     except (ValueError, RecursionError):
@@ -32,7 +34,25 @@ def read_event(data: bytes, name: str | None) -> dict[str, Any]:
         raise UsageError("Standard input must hold a JSON object with `hook_event_name`.")
     if name and name not in EVENTS:
         raise UsageError(f"{name!r} is no event of ours. {suggest(name, EVENTS)}")
-    return event | {"hook_event_name": name} if name else event
+    if name:
+        event["hook_event_name"] = name
+    if not program:
+        return event
+    if not (agent := agents.named(program)):
+        raise UsageError(
+            f"{program!r} is no agent of ours. {suggest(program, [each.program for each in agents.every()])}"
+        )
+    return ((agent.dialect.event(event) or {}) if agent.dialect else event) | {"agent": program}
+
+
+def printed(event: Mapping[str, Any], text: str, program: str | None) -> str:
+    """A text for the model, in the form in which the agent takes it from this event's hook."""
+    if not text:
+        return ""
+    name = str(event.get("hook_event_name"))
+    if program and (agent := agents.named(program)) and agent.dialect:
+        return json.dumps(agent.dialect.answer(name, text))
+    return json.dumps(usual_answer(name, text)) if name == "UserPromptSubmit" else text
 
 
 def answer(workspace: Workspace, event: Mapping[str, Any], idle_seconds: float) -> str:

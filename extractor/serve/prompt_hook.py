@@ -3,7 +3,6 @@
 A person waits for each prompt, so its path imports little, loads no model and never writes to the store.
 """
 
-import json
 import sqlite3
 from collections.abc import Mapping
 from pathlib import Path
@@ -53,7 +52,7 @@ def at_prompt(workspace: Workspace, event: Mapping[str, Any]) -> str:
     if not handout.text:
         return ""
     listener.log.add("prompt", handout.given, handout.withdrawn)
-    return json.dumps({"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": handout.text}})
+    return handout.text
 
 
 def at_start(workspace: Workspace, event: Mapping[str, Any]) -> str:

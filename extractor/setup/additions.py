@@ -194,36 +194,53 @@ class Hooks(Addition):
     events: list[str] = field(default_factory=lambda: ["SessionStart", "PreCompact", "Stop"])
     timeouts: dict[str, int] = field(default_factory=dict)  # by event
     arguments: dict[str, list[str]] = field(default_factory=dict)
+    json5: bool = False
+    flat: bool = False  # an event's hooks are in no groups, and the file has a version
 
     def install(self, editor: FileEditor) -> None:
-        file = JsonFile(self.path, editor)
+        file = JsonFile(self.path, editor, json5=self.json5)
+        if self.flat and "version" not in file.get([], dict):
+            file.put(["version"], 1)
         for event in self.events:
-            if not (keys := _our_hook(file, event)):
+            if not (keys := self._ours(file, event)):
                 hook = {
                     "type": "command",
                     "command": self._line(event),
                     "timeout": self.timeouts.get(event, _HOOK_SECONDS),
                 }
-                file.put(["hooks", event, len(file.get(["hooks", event], list))], {"hooks": [hook]})
+                file.put(
+                    ["hooks", event, len(file.get(["hooks", event], list))], hook if self.flat else {"hooks": [hook]}
+                )
             elif file.get(keys, dict)["command"] != self._line(event):
                 file.put([*keys, "command"], self._line(event))
         file.save()
 
     def remove(self, editor: FileEditor) -> None:
-        file = JsonFile(self.path, editor)
+        file = JsonFile(self.path, editor, json5=self.json5)
         for event in self.events:
-            while keys := _our_hook(file, event):
+            while keys := self._ours(file, event):
                 shares_its_group = len(file.get(keys[:-1], list)) > 1
-                file.drop(keys if shares_its_group else keys[:-2])
+                file.drop(keys if self.flat or shares_its_group else keys[:-2])
+        if list(file.get([], dict)) == ["version"] and editor.owns(self.path, "version"):
+            file.drop(["version"])
         file.save()
 
     def lacks(self) -> list[str]:
         """The events whose hook is missing, or is not as `install` writes it."""
-        file = JsonFile(self.path, FileEditor())
-        found = {event: _our_hook(file, event) for event in self.events}
+        file = JsonFile(self.path, FileEditor(), json5=self.json5)
+        found = {event: self._ours(file, event) for event in self.events}
         return [
             event for event, keys in found.items() if not keys or file.get(keys, dict)["command"] != self._line(event)
         ]
+
+    def _ours(self, file: JsonFile, event: str) -> list[str | int] | None:
+        groups = range(len(file.get(["hooks", event], list)))
+        lists: list[list[str | int]] = [["hooks", event, group, "hooks"] for group in groups]
+        for keys in [["hooks", event]] if self.flat else lists:
+            for index, hook in enumerate(file.get(keys, list)):
+                if isinstance(hook, dict) and str(hook.get("command")).endswith(_HOOK_ENDING):
+                    return [*keys, index]
+        return None
 
     def _line(self, event: str) -> str:
         return shlex.join([*self.command, *self.arguments.get(event, ())]) + _HOOK_ENDING
@@ -291,11 +308,3 @@ class ListedPlugin(PluginFiles):
         if name not in (listed := file.get(keys, list)):
             file.put([*keys, len(listed)], name)
         return file
-
-
-def _our_hook(file: JsonFile, event: str) -> list[str | int] | None:
-    for group in range(len(file.get(["hooks", event], list))):
-        for index, hook in enumerate(file.get(["hooks", event, group, "hooks"], list)):
-            if isinstance(hook, dict) and str(hook.get("command")).endswith(_HOOK_ENDING):
-                return ["hooks", event, group, "hooks", index]
-    return None

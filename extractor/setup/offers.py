@@ -56,6 +56,8 @@ def hooks_for(agent: Installation, root: Path, command: list[str], project: Path
     way = agent.hooks
     if isinstance(way, HookSettings) and (way.in_project or not project):
         path = project / way.in_project if project else way.path
+        described = agents.named(agent.program)
+        whose = ["--agent", agent.program] if described and described.dialect else []
         return Hooks(
             f"{_title(agent)}'s hooks in {path}",
             str(root),
@@ -63,7 +65,9 @@ def hooks_for(agent: Installation, root: Path, command: list[str], project: Path
             command,
             events=[hook.event for hook in way.hooks],
             timeouts={hook.event: hook.timeout for hook in way.hooks},
-            arguments={hook.event: list(hook.arguments) for hook in way.hooks if hook.arguments},
+            arguments={hook.event: [*hook.arguments, *whose] for hook in way.hooks if hook.arguments or whose},
+            json5=way.json5,
+            flat=way.flat,
         )
     if not isinstance(way, Plugin) or project:
         return None

@@ -143,9 +143,8 @@ class Wizard:
     def _additions(self, draft: Draft, skip: Collection[str] = ()) -> list[Addition]:
         found = offers(draft.workspace, draft.agents, self._flags.project)
         wanted = (addition for part, addition in found if part not in (*self._flags.skip, *skip))
-        return list(
-            {addition.place: addition for addition in wanted if addition.path not in self._shared_servers()}.values()
-        )
+        shared = self._shared_servers()
+        return list({(type(each), each.place): each for each in wanted if each.path not in shared}.values())
 
     def _shared_servers(self) -> set[Path]:
         """A gateway has one list of MCP servers for all its agents, so a server would show each the others' memory."""

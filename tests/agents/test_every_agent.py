@@ -11,7 +11,7 @@ from extractor import agents
 from extractor.core import database
 from extractor.core.workspace import Workspace
 from tests.agents.subject import Subject
-from tests.support.nights import told
+from tests.support.nights import DAY, told
 
 PROGRAMS = [agent.program for agent in agents.every() if agent.find]
 MEMORY = "<dreaming-memory>\n- The cache listens on port 6379.\n</dreaming-memory>"
@@ -115,6 +115,22 @@ def test_an_unknown_version_is_named_and_never_read_as_empty(agent):
         done = agent.run_on_the_day("collect")
         assert done.code == 1
         assert any(str(path) in error for error in done.json["errors"]), done.out
+
+
+def test_init_sets_it_up_once_and_takes_all_of_that_out_again(agent):
+    agent.write(told("API", 8443))
+    before, [found] = agent.files(), agents.named(agent.program).find()
+    init = "init", "--yes", "--agents", agent.program, "--skip", "schedule", "--model", "local", "--timezone", "UTC"
+    assert agent.run(*init).code == 0
+    set_up = agent.files()
+    assert "port 8443" in Path(agent.run("collect", "--date", DAY).json["path"]).read_text()
+    for settings, command in (found.mcp, "mcp"), (found.hooks, "hook"):
+        if path := getattr(settings, "path", None):
+            assert re.search(rf"\b{command}\W+--workspace", path.read_text())
+    assert agent.run(*init).code == 0
+    assert agent.files() == set_up
+    assert agent.run("init", "--yes", "--remove").code == 0
+    assert agent.files() == before
 
 
 def test_no_sample_has_a_path_of_the_machine_that_recorded_it():

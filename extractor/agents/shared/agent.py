@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from extractor.agents.shared.hooks import HookSettings, Plugin
+from extractor.agents.shared.hooks import Dialect, HookSettings, Plugin
 
 if TYPE_CHECKING:
     from extractor.agents.shared.reader import Reader
@@ -92,6 +92,7 @@ class Agent(NamedTuple):
     # Why a folder is not searched: "" leaves it out uncounted, and None searches it.
     why_skip_folder: Callable[[Path], str | None] | None = None
     subagent_files: str = ""  # a pattern for their names
+    dialect: Dialect | None = None
     other_files: str = ""  # a pattern for the names of its JSON Lines that are no transcripts
     undoes_by_rewriting: bool = False  # a turn that has gone from a session was taken back, and not just tidied away
     mistaken_for: tuple[str, ...] = ()  # the programs that take its records for their own too

@@ -1,8 +1,8 @@
 """The two ways in which an agent comes to call `extractor hook`: from its settings, or from a plugin of ours."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 COMMAND = "__COMMAND__"  # in a plugin's file, `init` puts the hook's command line here, as a JSON list
 _SOURCES = Path(__file__).parent.with_name("plugins")
@@ -26,6 +26,19 @@ class HookSettings(NamedTuple):
     path: Path
     in_project: str = ""  # where a project has such a file that is not shared with other people
     hooks: tuple[Hook, ...] = USUAL_HOOKS
+    json5: bool = False  # it may have comments
+    flat: bool = False  # they are `hooks.EVENT[]` instead, beside `"version": 1`
+
+
+def usual_answer(event: str, text: str) -> object:
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+class Dialect(NamedTuple):
+    """How an agent's hooks speak, where that is not as Claude Code's do. They say whose they are with `--agent`."""
+
+    event: Callable[[dict[str, Any]], dict[str, Any] | None]  # in Claude Code's names; None if it is to be passed over
+    answer: Callable[[str, str], object] = usual_answer  # JSON for the model's text, from our name for the event
 
 
 class PluginEntry(NamedTuple):
