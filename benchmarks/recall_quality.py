@@ -18,8 +18,9 @@ from extractor.core.workspace import Workspace
 from extractor.memory import store
 from extractor.memory.markdown import lines
 from extractor.memory.memory import Memory
-from extractor.memory.selection import Selection
+from extractor.memory.selection import ANYWHERE, Selection
 from extractor.recall.answers import open_memory
+from extractor.recall.relevance import bearing_on
 from extractor.recall.search import Search
 
 UNANSWERABLE = 5  # LoCoMo's category of questions that have no answer
@@ -87,7 +88,7 @@ def add_evidence(memory: Memory, turns: dict[str, list[dict]]) -> None:
             editor.add_evidence(fact.id, evidence)
 
 
-def measure(questions: Questions, *, small_models: bool) -> str:
+def measure(questions: Questions, *, small_models: bool, as_prompts: bool = False) -> str:
     strays = STRAYS.split(",")
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace.open(folder, small_models=small_models)
@@ -97,15 +98,19 @@ def measure(questions: Questions, *, small_models: bool) -> str:
         with open_memory(workspace) as memory:
             add_evidence(memory, questions.turns)
             search = Search(memory)
-            answers = [
-                ([fact.source for fact in search.recall(question, Selection(), questions.top)], wanted)
-                for question, wanted in questions.asked
-            ]
-            noisy = sum(bool(search.recall(query, Selection(), 1)) for query in strays)
+
+            def ask(query: str) -> list[Fact]:
+                if as_prompts:
+                    return bearing_on(memory.db, query, ANYWHERE, clock.now().date())[: questions.top]
+                return search.recall(query, Selection(), questions.top)
+
+            answers = [([fact.source for fact in ask(question)], wanted) for question, wanted in questions.asked]
+            noisy = sum(bool(ask(query)) for query in strays)
+    way = "as prompts" if as_prompts else "with the model" if small_models else "words alone"
     hits = sum(bool(wanted.intersection(found)) for found, wanted in answers)
     stale = sum(bool(questions.stale.intersection(found)) for found, _ in answers)
     return (
-        f"{questions.name:12} {'with the model' if small_models else 'words alone':15} top {questions.top}: "
+        f"{questions.name:12} {way:15} top {questions.top}: "
         f"{hits}/{len(answers)} = {hits / len(answers):.3f}  stale: {stale}  strays answered: {noisy}/{len(strays)}"
     )
 
@@ -116,3 +121,4 @@ if __name__ == "__main__":
     for each in [*map(locomo, parser.parse_args().locomo), bundled(), replace(bundled(), name="File alone", turns={})]:
         for small_models in (True, False):
             print(measure(each, small_models=small_models))
+        print(measure(each, small_models=False, as_prompts=True))

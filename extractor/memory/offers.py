@@ -114,7 +114,7 @@ def mark_used(db: sqlite3.Connection, session: str, offer: Offer, at: datetime) 
 
 
 def count_at_prompts(db: sqlite3.Connection, before: datetime) -> tuple[int, int]:
-    """How many facts came with a prompt, and how many of those the reply used."""
+    """How often a prompt called for a fact, and how often the reply then used it."""
     query = "SELECT count(*), coalesce(sum(used_at < ?1), 0) FROM offers WHERE NOT in_brief AND at < ?1"
     offered, used = db.execute(query, (clock.stamp(before),)).fetchone()
     return offered, used

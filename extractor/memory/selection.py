@@ -22,10 +22,15 @@ _TRUE_THEN = (
 _EVER_TRUE = "status IN ('active', 'superseded', 'archived')"
 
 _FADING_DAYS = 60  # a fact that has gone this long without evidence or a citation is worth half
+# Only the owner's own words make a rule, but any convention is worth knowing before the work starts.
+_PRESCRIBES = " OR ".join(
+    f"' ' || predicate || ' ' LIKE '% {word} %'" for word in ("must", "should", "never", "always")
+)
 # A fact matters if it comes up in several sessions, if the user wrote it down, and if it took another's place, since an
 # agent may still assume the old value.
 # How things are set up is needed every day, and how one fault was fixed hardly ever again.
 _USEFULNESS = f"""confidence
+    * CASE WHEN {_PRESCRIBES} THEN 2 ELSE 1 END
     * CASE kind WHEN 'config' THEN 1.5 WHEN 'correction' THEN 1.5 WHEN 'solution' THEN 0.8 ELSE 1 END
     * (max(1, (SELECT count(DISTINCT rtrim(source, '0123456789')) FROM evidence WHERE fact_id = id))
         + (origin = 'user' AND source = '')

@@ -1,6 +1,7 @@
 """The memory for a reader that must neither write nor wait, and yet must heed the user's latest edits."""
 
 import json
+import logging
 import sqlite3
 from collections.abc import Iterator, Set
 from contextlib import closing, contextmanager
@@ -46,5 +47,9 @@ def open_snapshot(workspace: Workspace) -> Iterator[Snapshot | None]:
     from extractor.memory.memory import Memory  # it takes as long to import as all the rest
 
     with closing(database.connect_to_copy(workspace, in_memory=True)) as copy:
-        Memory(workspace, copy, dry_run=True).sync()
+        logging.disable(logging.WARNING)  # they would speak of changes that the store has yet to make
+        try:
+            Memory(workspace, copy, dry_run=True).sync()
+        finally:
+            logging.disable(logging.NOTSET)
         yield Snapshot(copy)

@@ -53,6 +53,9 @@ class Handout:
     def text(self) -> str:
         return wrapped("\n".join(self._lines)) if self._lines else ""
 
+    def is_held(self, fact: Fact) -> bool:
+        return self.held.get(fact.id) == offers.version(fact)
+
     def add_corrections(self) -> None:
         for id, version in self.held.items():
             fact = store.get(self.snapshot.db, id)
@@ -83,8 +86,7 @@ class Handout:
         self.withdrawn.append(id)
 
     def _is_news(self, fact: Fact) -> bool:
-        is_held = self.held.get(fact.id) == offers.version(fact) or fact in self.given
-        return not is_held and self.snapshot.stands(fact)
+        return not self.is_held(fact) and fact not in self.given and self.snapshot.stands(fact)
 
     def _fit(self, line: str) -> bool:
         if fits := len(wrapped("\n".join([*self._lines, line]))) <= LONGEST:

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from datetime import date
 from functools import lru_cache
+from typing import NamedTuple
 
 from extractor.core import words
 from extractor.core.language import listed, stem
@@ -33,23 +34,33 @@ _QUOTED_WORDS = 120  # in longer quotes, a shared word weighs less
 _BEST_WORD = 0.5  # the share of the weightiest shared word that is put down to chance
 _LENGTH = 0.75  # the power of the prompt's whole weight by which a score is divided
 _LEAST_WEIGHT = 3  # of a prompt, so that a short one does not fit by a single common word
+_RARE = 0.8  # a weight: of 60 facts, two have such a word
 _FITS = 0.28
 _NEAR_THE_BEST = 0.45
 
 
+class _Match(NamedTuple):
+    score: float
+    fact: Fact
+    rare_words: frozenset[str]  # those of the prompt that the fact states
+
+
 def bearing_on(db: sqlite3.Connection, prompt: str, visible: Visible, today: date) -> list[Fact]:
-    """Best first."""
+    """Best first. Once one fact fits, a weaker one comes too if it is the best on another rare word of the prompt."""
     size = max(selection.count_active(db, visible), _LEAST_FACTS)
-    scores: dict[Fact, float] = {}
-    for request in requests_in(prompt):
-        for fact, score in _scores(db, request, visible, today, size).items():
-            scores[fact] = max(score, scores.get(fact, 0))
-    best = max(scores.values(), default=0)
-    near = [fact for fact in scores if scores[fact] >= _NEAR_THE_BEST * best] if best >= _FITS else []
-    return sorted(near, key=lambda fact: (scores[fact], fact.date), reverse=True)[:_MOST_FACTS]
+    matches = [match for request in requests_in(prompt) for match in _matches(db, request, visible, today, size)]
+    matches.sort(key=lambda match: (match.score, match.fact.date), reverse=True)
+    if not matches or matches[0].score < _FITS:
+        return []
+    chosen, covered = list[Fact](), set[str]()
+    for score, fact, rare_words in matches:
+        if fact not in chosen and (score >= _NEAR_THE_BEST * matches[0].score or rare_words - covered):
+            chosen.append(fact)
+            covered |= rare_words
+    return chosen[:_MOST_FACTS]
 
 
-def _scores(db: sqlite3.Connection, request: str, visible: Visible, today: date, size: int) -> dict[Fact, float]:
+def _matches(db: sqlite3.Connection, request: str, visible: Visible, today: date, size: int) -> list[_Match]:
     terms = {_stem(term): term for term in keywords(words.with_parts(request))[-_MOST_TERMS:]}
     weights: dict[str, float] = {}
     rough: defaultdict[int, float] = defaultdict(float)
@@ -62,10 +73,10 @@ def _scores(db: sqlite3.Connection, request: str, visible: Visible, today: date,
             rough[number] += weights[key]
     shortlist = sorted(rough, key=lambda number: (rough[number], number), reverse=True)[:_SHORTLIST]
     may_ask = len(words.in_order(request)) > len(terms) + 1 or request.endswith(("?", "？"))  # unlike a bare "continue"
-    return {fact: _score(db, fact, weights, may_ask=may_ask) for fact in selection.numbered(db, shortlist)}
+    return [_match(db, fact, weights, may_ask=may_ask) for fact in selection.numbered(db, shortlist)]
 
 
-def _score(db: sqlite3.Connection, fact: Fact, weights: Mapping[str, float], *, may_ask: bool) -> float:
+def _match(db: sqlite3.Connection, fact: Fact, weights: Mapping[str, float], *, may_ask: bool) -> _Match:
     stated = _stems(f"{fact.statement} {fact.because or ''}")
     quoted = _stems(" ".join(each.quote for each in store.evidence(db, fact.id))[:_QUOTED_CHARACTERS])
     if_quoted = _QUOTED * _QUOTED_WORDS / max(len(quoted), _QUOTED_WORDS)
@@ -73,7 +84,8 @@ def _score(db: sqlite3.Connection, fact: Fact, weights: Mapping[str, float], *, 
     # "Where is the plotter?" has only one word to share, and that is no chance.
     is_asked_for = may_ask and weights.keys() <= stated and not _stems(fact.subject).isdisjoint(weights)
     evidence = sum(shared) - (0 if is_asked_for else _BEST_WORD * max(shared))
-    return evidence / math.pow(max(sum(weights.values()), _LEAST_WEIGHT), _LENGTH)
+    score = evidence / math.pow(max(sum(weights.values()), _LEAST_WEIGHT), _LENGTH)
+    return _Match(score, fact, frozenset(key for key in stated & weights.keys() if weights[key] >= _RARE))
 
 
 def _stems(text: str) -> set[str]:

@@ -48,10 +48,12 @@ def at_prompt(workspace: Workspace, event: Mapping[str, Any]) -> str:
         if not snapshot:
             return ""
         handout = _corrections(workspace, snapshot, listener)
-        handout.add(relevance.bearing_on(snapshot.db, listener.words, handout.visible, handout.today))
-    if not handout.text:
-        return ""
-    listener.log.add("prompt", handout.given, handout.withdrawn)
+        bearing = relevance.bearing_on(snapshot.db, listener.words, handout.visible, handout.today)
+        handout.add(bearing)
+    # One that the session has is not sent again. It is logged, since this reply may be the one to use it.
+    offered = [*handout.given, *filter(handout.is_held, bearing)]
+    if offered or handout.withdrawn:
+        listener.log.add("prompt", offered, handout.withdrawn)
     return handout.text
 
 

@@ -199,10 +199,14 @@ def _is_confirmed(fact: Fact, turns: Sequence[Turn]) -> bool:
 
 
 def _is_recalled(fact: Fact, turns: Sequence[Turn], offered: Sequence[Offer]) -> bool:
-    reads = [excerpt.text for turn in turns for excerpt in turn.excerpts if excerpt.kind == "memory"]
+    reads = (excerpt.text for turn in turns for excerpt in turn.excerpts if excerpt.kind == "memory")
+    lines = [stems(line) for text in reads for line in text.splitlines()]
     if turns[-1].role == "assistant":
-        reads += [f"{each.fact.statement} {each.fact.because or ''}" for each in offered if each.at <= turns[-1].at]
-    lines = (stems(line) for text in reads for line in text.splitlines())
+        given = (
+            stems(f"{each.fact.statement} {each.fact.because or ''}") for each in offered if each.at <= turns[-1].at
+        )
+        # Every session is given dozens, so one that has the same words and another value must not hide the news.
+        lines += [line for line in given if stems(fact.object) <= line]
     numbers = {stem for stem in stems(fact.object) if not stem.isalpha() and stem.isascii()}
     return any(numbers <= line and share(fact.statement, line) >= _RECALLED for line in lines)
 

@@ -1,3 +1,4 @@
+import json
 from contextlib import closing
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from extractor.core import database
 from extractor.core.workspace import Workspace
 from extractor.recall import counting
-from tests.support.nights import DAY, told
+from tests.support.nights import DAY, fact, told
 
 
 def test_rules_then_the_projects_facts_and_no_personal_ones(nights, learn, home, monkeypatch):
@@ -101,3 +102,25 @@ def test_a_new_folder_that_is_not_under_git_is_a_project_too(nights, learn, home
     for no_project in (home, nights.root, nights.root / "memory", nights.root.parent):
         monkeypatch.chdir(no_project)
         assert nights.run("brief").out.count("Oslo") == 2, no_project
+
+
+def test_conventions_and_settings_come_before_a_newer_fix_and_reasons_give_way(nights, learn):
+    learn(
+        "[the queue] [must be drained] [before a deploy] | confidence: 0.9 | source: [s1:2] | because: jobs get lost",
+        "[the queue] [runs on] [Redis] | confidence: 0.9 | source: [s1:3] | kind: config",
+        "[a stall] [was fixed by] [a restart] | confidence: 0.9 | source: [s1:4] | kind: solution",
+    )
+    text = nights.run("brief").out
+    assert text.index("jobs get lost") < text.index("Redis") < text.index("restart")
+    short = nights.run("brief", "--limit", len(text) + 50).out
+    assert "restart" in short and "jobs get lost" not in short
+
+
+def test_one_line_says_that_the_last_run_failed_and_what_waits(nights):
+    nights.talk("s1", told("wiki", 7001))
+    offered = nights.root / "facts.json"
+    offered.write_text(json.dumps([fact("wiki", "listens on", "port 7001", "s1:2", unsure=True)]))
+    assert len(nights.json("extract", "--date", DAY, "--facts", offered)["waiting"]) == 1
+    assert nights.run("extract", "--sessions", nights.root / "absent").code == 1
+    text = nights.run("brief").out
+    assert "the last run failed. See `extractor status`. Waiting for review: 1 item." in text and "7001" not in text

@@ -108,6 +108,7 @@ def test_a_line_that_was_just_changed_or_deleted_is_not_given(agent, monkeypatch
     assert "8443" not in text and ("9443" in text) != is_large
     assert agent.asks("in which room is the plotter?") == ""
     assert "Frankfurt" in agent.asks("which bucket are invoices archived in?")
+    assert not (agent.learned.parents[1] / ".extractor" / "unseen-warnings").exists()
 
 
 def test_it_answers_beside_a_writer_and_from_a_new_folder(agent, nights, home):
@@ -184,8 +185,12 @@ def test_a_damaged_log_or_store_fails_no_prompt(agent, nights, monkeypatch):
     assert (result.code, result.out) == (0, "")
 
 
-def test_repeating_an_offered_fact_is_a_use_and_no_new_fact(agent, nights, set_time):
+@pytest.mark.parametrize("in_brief", [False, True])
+def test_repeating_an_offered_fact_is_a_use_and_no_new_fact(agent, nights, set_time, in_brief):
     agent.knows(STAGING, *OTHERS)
+    set_time(f"{DAY}T09:00:00Z")
+    if in_brief:
+        agent.send("SessionStart")
     set_time(f"{DAY}T09:01:00Z")
     agent.asks()
     agent.asks("in which room is the plotter?")
@@ -197,6 +202,17 @@ def test_repeating_an_offered_fact_is_a_use_and_no_new_fact(agent, nights, set_t
     assert [each["gate"] for each in report["rejected"]] == ["echo"]
     metrics = nights.json("metrics")
     assert (metrics["offered"], metrics["offered_used"], metrics["citations"]) == (2, 1, 1)
+
+
+def test_a_new_value_for_an_offered_fact_is_no_echo(agent, nights, set_time):
+    agent.knows("[The nightly invoice export job] [writes its files to] [Frankfurt]")
+    set_time(f"{DAY}T09:00:00Z")
+    agent.send("SessionStart")
+    nights.talk("s1", ["user: Check it.", "assistant: The nightly invoice export job writes its files to Dublin."])
+    set_time(f"{DAY}T23:00:00Z")
+    offered = nights.root / "facts.json"
+    offered.write_text(json.dumps([fact("The nightly invoice export job", "writes its files to", "Dublin", "s1:3")]))
+    assert nights.json("extract", "--date", DAY, "--facts", offered)["rejected"] == []
 
 
 def test_the_prompt_hook_loads_no_model_and_no_markdown_reader(agent, nights):

@@ -3,7 +3,7 @@ CREATE TABLE offers (
     session TEXT NOT NULL,          -- a hash of its name
     at TEXT NOT NULL,
     fact_id TEXT NOT NULL,
-    in_brief INTEGER NOT NULL,      -- 0: it came with a prompt
+    in_brief INTEGER NOT NULL,      -- 0: a prompt called for it
     used_at TEXT,                   -- the time of the first reply that used it
     PRIMARY KEY (session, at, fact_id)
 ) WITHOUT ROWID;
