@@ -22,6 +22,7 @@ _TRUE_THEN = (
 _EVER_TRUE = "status IN ('active', 'superseded', 'archived')"
 
 _FADING_DAYS = 60  # a fact that has gone this long without evidence or a citation is worth half
+_PLAIN_LENGTH = 100  # characters; a longer fact takes the room of more than one
 # Only the owner's own words make a rule, but any convention is worth knowing before the work starts.
 _PRESCRIBES = " OR ".join(
     f"' ' || predicate || ' ' LIKE '% {word} %'" for word in ("must", "should", "never", "always")
@@ -31,6 +32,7 @@ _PRESCRIBES = " OR ".join(
 # How things are set up is needed every day, and how one fault was fixed hardly ever again.
 _USEFULNESS = f"""confidence
     * CASE WHEN {_PRESCRIBES} THEN 2 ELSE 1 END
+    / max({_PLAIN_LENGTH}, length(subject || predicate || object))
     * CASE kind WHEN 'config' THEN 1.5 WHEN 'correction' THEN 1.5 WHEN 'solution' THEN 0.8 ELSE 1 END
     * (max(1, (SELECT count(DISTINCT rtrim(source, '0123456789')) FROM evidence WHERE fact_id = id))
         + (origin = 'user' AND source = '')

@@ -46,18 +46,17 @@ class _Match(NamedTuple):
 
 
 def bearing_on(db: sqlite3.Connection, prompt: str, visible: Visible, today: date) -> list[Fact]:
-    """Best first. Once one fact fits, a weaker one comes too if it is the best on another rare word of the prompt."""
+    """Best first. Once one fact fits, a weaker one comes too if it has another rare word of the prompt."""
     size = max(selection.count_active(db, visible), _LEAST_FACTS)
     matches = [match for request in requests_in(prompt) for match in _matches(db, request, visible, today, size)]
     matches.sort(key=lambda match: (match.score, match.fact.date), reverse=True)
     if not matches or matches[0].score < _FITS:
         return []
-    chosen, covered = list[Fact](), set[str]()
-    for score, fact, rare_words in matches:
-        if fact not in chosen and (score >= _NEAR_THE_BEST * matches[0].score or rare_words - covered):
-            chosen.append(fact)
-            covered |= rare_words
-    return chosen[:_MOST_FACTS]
+    best = matches[0]
+    chosen = (
+        each for each in matches if each.score >= _NEAR_THE_BEST * best.score or each.rare_words - best.rare_words
+    )
+    return list(dict.fromkeys(each.fact for each in chosen))[:_MOST_FACTS]
 
 
 def _matches(db: sqlite3.Connection, request: str, visible: Visible, today: date, size: int) -> list[_Match]:
