@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="how long after the last turn a dream may start (default: %(default).0f)",
     )
     parser.add_argument("--nightly", action="store_true", help="run the nightly job if it is due")
+    parser.add_argument("--added-by", help=argparse.SUPPRESS)  # how `init` knows its hooks on Windows
     parser.add_argument("--after-stop", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--ended", action="append", metavar="SESSION", help=argparse.SUPPRESS)
     parser.add_argument("--compacting", metavar="TRANSCRIPT", help=argparse.SUPPRESS)

@@ -7,7 +7,7 @@ from extractor.cli import process
 
 
 def main() -> None:
-    _exit_with(sys.argv[1:])
+    _exit_with(process.take_variables(sys.argv[1:]))
 
 
 def extract() -> None:

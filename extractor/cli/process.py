@@ -1,5 +1,6 @@
 """What can happen to the process: Ctrl-C at any moment, and streams that are closed, full or no longer read."""
 
+import errno
 import io
 import os
 import signal
@@ -57,9 +58,25 @@ def _on_lost_error(lost: "sys.UnraisableHookArgs") -> None:
         import threading
 
         _pressed_at = None
-        threading.Timer(_RETRY_SECONDS, os.kill, (os.getpid(), signal.SIGINT)).start()
+        threading.Timer(_RETRY_SECONDS, _press).start()
     elif _pressed_at is None:  # after a press, half-built objects fail as they go
         sys.__unraisablehook__(lost)
+
+
+def _press() -> None:
+    if sys.platform == "win32":  # there `os.kill` would end the process on the spot
+        signal.raise_signal(signal.SIGINT)
+    else:
+        os.kill(os.getpid(), signal.SIGINT)
+
+
+def take_variables(argv: list[str]) -> list[str]:
+    """Sets each leading `--env NAME=VALUE`, and returns the rest. It stands in for /usr/bin/env on Windows."""
+    while argv[:1] == ["--env"] and argv[1:] and argv[1].find("=") > 0:
+        name, _, value = argv[1].partition("=")
+        os.environ[name] = value
+        argv = argv[2:]
+    return argv
 
 
 def prepare_streams() -> None:
@@ -68,9 +85,9 @@ def prepare_streams() -> None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, errors="replace"))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal's locale may be ASCII
-    for stream in sys.stdout, sys.stderr:  # agents and files expect UTF-8, whatever the locale
-        if isinstance(stream, io.TextIOWrapper) and stream.encoding != "utf-8" and not stream.isatty():
-            stream.reconfigure(encoding="utf-8", errors=stream.errors)
+    for stream in sys.stdout, sys.stderr:  # agents and files expect UTF-8 and plain newlines, whatever the system
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors=stream.errors, newline="\n")
 
 
 def tell(line: str) -> None:
@@ -87,7 +104,7 @@ def print_result(text: str) -> None:
         print(text, end="\n" if text else "", flush=True)
     except OSError as error:
         _discard(sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
+        if error.errno != errno.EPIPE and not (sys.platform == "win32" and error.errno == errno.EINVAL):
             raise
 
 

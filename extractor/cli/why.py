@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from extractor.cli.command import Output, blank, open_workspace
+from extractor.core import system
 from extractor.core.terminal import printable
 from extractor.recall.answers import open_memory
 from extractor.recall.scopes import visible_from
@@ -30,7 +31,8 @@ def run(args: argparse.Namespace) -> Output:
         explanation = why(
             memory.db, " ".join(args.fact), visible_from(memory.workspace, memory.db, Path.cwd(), args.scope)
         )
-    if args.format == "text" and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+    is_old_console = system.WINDOWS and "WT_SESSION" not in os.environ  # it would show the escape codes
+    if args.format == "text" and sys.stdout.isatty() and not is_old_console and not os.environ.get("NO_COLOR"):
         print(printable(explanation.render(lambda text: _OPEN + text + _CLOSE)).translate(_COLOURS))
         return Output("")
     return Output(explanation.render(), explanation)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from extractor import agents
 from extractor.agents.shared.names import composed
+from extractor.core import system
 from extractor.core.database import transaction
 from extractor.core.records import EVERYWHERE, MAIN_SCOPE
 
@@ -78,13 +79,14 @@ def first_commit_of(repository: Repository) -> str:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     with suppress(OSError, subprocess.SubprocessError):
         if not (repository.git / "shallow").exists():
-            done = subprocess.run(
+            done: subprocess.CompletedProcess[bytes] = subprocess.run(
                 command,
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=_GIT_SECONDS,
                 check=True,
+                **system.no_window(),
             )
             return done.stdout.decode().strip()
     return ""

@@ -62,6 +62,11 @@ def _allows(names: Sequence[str], include: Sequence[str], exclude: Sequence[str]
 
 
 def _matches(names: Sequence[str], patterns: Sequence[str]) -> bool:
-    paths = [str(user_path(pattern)) for pattern in patterns if pattern.startswith(("/", "~/"))]
+    paths = [str(user_path(pattern)) for pattern in patterns if Path(pattern).anchor or pattern[:2] in ("~/", "~\\")]
     expanded = [*patterns, *paths, *map(os.path.realpath, paths)]
-    return any(fnmatchcase(composed(name).lower(), composed(pattern).lower()) for pattern in expanded for name in names)
+    return any(fnmatchcase(_plain(name), _plain(pattern)) for pattern in expanded for name in names)
+
+
+def _plain(name: str) -> str:
+    """Windows takes either slash, and so must a rule that keeps a folder out."""
+    return composed(name).lower().replace("\\", "/")

@@ -61,7 +61,9 @@ def connect_to_read(workspace: Workspace) -> sqlite3.Connection | None:
 
     Looking up a folder's project may name a new one, so those two small tables are private copies.
     """
-    db = sqlite3.connect(f"{workspace.store.as_uri()}?mode=ro", uri=True, timeout=_READER_SECONDS, isolation_level=None)
+    db = sqlite3.connect(
+        f"{files.sqlite_address(workspace.store)}?mode=ro", uri=True, timeout=_READER_SECONDS, isolation_level=None
+    )
     try:
         db.row_factory = sqlite3.Row
         db.execute("PRAGMA temp_store = MEMORY")
@@ -125,7 +127,7 @@ def _copy(store: Path, target: sqlite3.Connection) -> None:
         # SQLite cannot make its log, or the log's index. With no log there, the file alone is the whole store.
         log = Path(f"{store}-wal")
         has_log = log.exists() and log.stat().st_size
-        with closing(sqlite3.connect(f"{store.as_uri()}?immutable={int(not has_log)}", uri=True)) as real:
+        with closing(sqlite3.connect(f"{files.sqlite_address(store)}?immutable={int(not has_log)}", uri=True)) as real:
             real.execute("PRAGMA locking_mode = EXCLUSIVE")  # keeps that index in memory
             real.backup(target)
 

@@ -5,16 +5,19 @@ import os
 import re
 import stat
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
+from extractor.core import system
 from extractor.core.errors import UsageError
 
 _DRAFT_ENDING = re.compile(r"\.(?P<pid>[0-9]{1,9})\.extractor\.tmp$")
 
 _TRADE_PLACES = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
 _NO_FOLDER = -1  # an absolute path needs no folder to start from
+_PAUSES = (0.01, 0.05, 0.2, 0.5, 1, 2)  # seconds
 
 
 def user_path(written: str | Path) -> Path:
@@ -25,6 +28,11 @@ def user_path(written: str | Path) -> Path:
 def followed(path: Path) -> Path:
     """Where its links lead. A loop of them is left to fail on opening, where `Path.resolve` raises RuntimeError."""
     return Path(os.path.realpath(path))
+
+
+def sqlite_address(path: PurePath) -> str:
+    """SQLite refuses a host in an address, so that of a network share, such as WSL's, goes into its path."""
+    return re.sub("^file://(?!/)", "file:////", path.as_uri())
 
 
 def decode(data: bytes, name: str) -> str:
@@ -57,7 +65,7 @@ def read_if_present(path: Path) -> bytes | None:
 def replace_file(path: Path, data: bytes | Iterable[bytes], *, mode: int = 0o666) -> None:
     """Replace a file atomically, following links and keeping its mode. `mode` is for a new file."""
     with drafted(path, data, mode=mode) as (draft, target):
-        draft.replace(target)
+        _move(draft, target)
 
 
 @contextmanager
@@ -91,7 +99,7 @@ def building(target: Path) -> Iterator[Path]:
     try:
         draft.unlink(missing_ok=True)
         yield draft
-        draft.replace(target)
+        _move(draft, target)
         _sync_folder(target.parent)
     finally:
         draft.unlink(missing_ok=True)
@@ -104,7 +112,7 @@ def exchange(draft: Path, target: Path) -> None:
     """
     if not draft.exists():
         if target.exists():
-            target.replace(draft)
+            _move(target, draft)
     elif not _create(draft, target) and not _exchange_in_one_step(draft, target):
         _exchange_by_renames(draft, target)
 
@@ -118,7 +126,7 @@ def _create(draft: Path, target: Path) -> bool:
     except FileExistsError:
         return False
     except OSError:  # this file system has no hard links
-        draft.replace(target)
+        _move(draft, target)
     draft.unlink(missing_ok=True)
     return True
 
@@ -146,10 +154,20 @@ def _exchange_by_renames(draft: Path, target: Path) -> None:
             spare.hardlink_to(target)
         except OSError:
             shutil.copy(target, spare)
-        draft.replace(target)
-        spare.replace(draft)
+        _move(draft, target)
+        _move(spare, draft)
     finally:
         spare.unlink(missing_ok=True)
+
+
+def _move(source: Path, target: Path) -> None:
+    """Windows refuses while either file is open, as it is for a moment in an agent, a virus scanner or a sync."""
+    for seconds in _PAUSES if system.WINDOWS else ():
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(seconds)
+    source.replace(target)
 
 
 def draft_name(target: Path) -> Path:
@@ -171,19 +189,9 @@ def make_private_folder(folder: Path) -> Path:
 def clear_abandoned_drafts(folder: Path) -> None:
     """Delete the drafts of processes that were killed. They may hold text that has been forgotten since."""
     for path in folder.glob(".*.tmp"):
-        if (draft := _DRAFT_ENDING.search(path.name)) and not _is_running(int(draft["pid"])):
+        if (draft := _DRAFT_ENDING.search(path.name)) and not system.is_running(int(draft["pid"])):
             with suppress(OSError):  # not ours to delete, or another run was quicker
                 path.unlink()
-
-
-def _is_running(pid: int) -> bool:
-    if os.name == "nt":
-        return False  # there `kill` would end the process, and a draft that is open cannot be deleted anyway
-    try:
-        os.kill(pid, 0)
-    except OSError as error:
-        return not isinstance(error, ProcessLookupError)
-    return True
 
 
 def _sync_folder(folder: Path) -> None:

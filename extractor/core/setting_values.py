@@ -13,7 +13,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from extractor.core import money
+from extractor.core import money, system
 
 Reader = Callable[[Any], Any]  # takes a value as it was written; raises ValueError with what is expected
 
@@ -174,9 +174,7 @@ def command_line(usual: str) -> Callable[[object], tuple[str, ...]]:
             return tuple(map(_without_controls, value))
         if not isinstance(value, str):
             raise ValueError(f'it must be true, false or a command line, like "{usual}" or ["{usual}"]')
-        import shlex
-
-        return tuple(shlex.split(_without_controls(value)))
+        return tuple(system.words_of(_without_controls(value)))
 
     return read
 

@@ -4,7 +4,6 @@ It acts on replaced facts, rates every fact's freshness, moves its standing towa
 what needs a person into the gap map.
 """
 
-import shlex
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
-from extractor.core import files
+from extractor.core import files, system
 from extractor.core.database import transaction
 from extractor.core.records import Evidence, Fact
 from extractor.core.settings import ARCHIVE, TEMPORAL_UPDATE, DreamSettings, Settings
@@ -187,7 +186,7 @@ def _gaps(workspace: Workspace, today: date, findings: Sequence[Finding]) -> Ite
         yield "No findings."
         return
     yield "Each Action clears its finding. Where a fact no longer holds, write `archive` in place of `confirm`."
-    where = shlex.quote(str(workspace.root))
+    where = system.command_line([str(workspace.root)])
     for severity, group in groupby(findings, key=lambda finding: finding.severity):
         yield f"\n## {severity}\n"
         for _, kind, fact, problem, answer in group:

@@ -37,7 +37,8 @@ def connect(command: Sequence[str], seconds: float) -> Iterator[Call]:
     # The whole environment, as in a shell: MemPalace's own settings and its model's download depend on it.
     server = StdioServerParameters(command=_program(command[0]), args=list(command[1:]), env=dict(os.environ))
     with tempfile.TemporaryFile("w+", errors="replace") as chatter, start_blocking_portal() as portal:
-        opened = Client(stdio_client(server, chatter), read_timeout_seconds=seconds, mode="legacy")
+        errors: Any = chatter  # on Windows a wrapper, of which only the descriptor is used
+        opened = Client(stdio_client(server, errors), read_timeout_seconds=seconds, mode="legacy")
         with ExitStack() as stack:
             try:
                 client = stack.enter_context(portal.wrap_async_context_manager(opened))

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import tempfile
 from abc import abstractmethod
@@ -12,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from extractor.core import system
 from extractor.core.errors import UsageError
 from extractor.core.settings import Settings
 from extractor.llm import failures
@@ -134,7 +134,7 @@ class AgentBackend:
                     stderr=subprocess.PIPE,
                     cwd=empty,
                     env={**_environment(), **more, "PWD": empty},
-                    start_new_session=True,  # so that a launcher's children can be ended with it
+                    **system.detached(),  # so that a launcher's children can be ended with it
                 )
             except OSError as error:
                 raise CallFailed("fatal", f"Cannot start {self._path}: {error.strerror}. Install it again.") from error
@@ -177,10 +177,7 @@ def _is_notice(text: str) -> bool:
 def _kill(process: subprocess.Popen[bytes]) -> None:
     if process.returncode is None:
         with suppress(ProcessLookupError, PermissionError):
-            if os.name == "nt":
-                process.kill()
-            else:
-                os.killpg(process.pid, signal.SIGKILL)
+            system.kill_with_children(process.pid)
 
 
 def token_counts(event: dict[str, Any], names: tuple[str, ...]) -> list[int] | None:

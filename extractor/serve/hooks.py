@@ -12,7 +12,7 @@ from typing import Any
 
 from extractor import agents
 from extractor.agents.shared.hooks import usual_answer
-from extractor.core import files, locks
+from extractor.core import files, locks, system
 from extractor.core.errors import UsageError
 from extractor.core.setting_values import suggest
 from extractor.core.workspace import Workspace
@@ -130,7 +130,7 @@ def detach(workspace: Workspace, *words: str) -> subprocess.Popen[bytes]:
     quiet = subprocess.DEVNULL  # the agent waits for whoever holds the hook's streams
     # -P: not some `extractor` in this folder
     command = [sys.executable, "-P", "-m", "extractor", *words, f"--workspace={workspace.root}"]
-    return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+    return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, **system.detached())
 
 
 def _last_turn(workspace: Workspace) -> Path:

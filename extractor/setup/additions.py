@@ -1,6 +1,5 @@
 """The things that `init` puts into other programs. Each can be installed twice, and removed."""
 
-import shlex
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,12 +9,14 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from extractor.agents.shared.agent import usual_server
+from extractor.core import system
 from extractor.core.workspace import APP_NAME
 from extractor.setup.editing import FileEditor, JsonFile, LeftAlone
 from extractor.setup.yaml_file import YamlFile
 
 _HOOK_SECONDS = 20
 _HOOK_ENDING = f" || true # {APP_NAME}"  # a broken install must not fail a turn; the comment marks it as ours
+_HOOK_ENDING_ON_WINDOWS = f" --added-by {APP_NAME}"  # its three shells share neither `||` nor a comment
 _SET_ASIDE = ".before-init"
 _NAME_TAKEN = f"it has another MCP server called {APP_NAME}"
 
@@ -238,12 +239,15 @@ class Hooks(Addition):
         lists: list[list[str | int]] = [["hooks", event, group, "hooks"] for group in groups]
         for keys in [["hooks", event]] if self.flat else lists:
             for index, hook in enumerate(file.get(keys, list)):
-                if isinstance(hook, dict) and str(hook.get("command")).endswith(_HOOK_ENDING):
+                if isinstance(hook, dict) and str(hook.get("command")).endswith(
+                    (_HOOK_ENDING, _HOOK_ENDING_ON_WINDOWS)
+                ):
                     return [*keys, index]
         return None
 
     def _line(self, event: str) -> str:
-        return shlex.join([*self.command, *self.arguments.get(event, ())]) + _HOOK_ENDING
+        ending = _HOOK_ENDING_ON_WINDOWS if system.WINDOWS else _HOOK_ENDING
+        return system.command_line([*self.command, *self.arguments.get(event, ())]) + ending
 
 
 @dataclass(frozen=True)

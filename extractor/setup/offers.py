@@ -1,7 +1,6 @@
 """What `init` offers to put into the agents that a memory serves."""
 
 import json
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib.resources import files
@@ -12,6 +11,7 @@ from extractor import agents
 from extractor.agents.shared.agent import Installation, McpSettings
 from extractor.agents.shared.hooks import COMMAND, HookSettings, Plugin
 from extractor.agents.shared.names import SKILL
+from extractor.core import system
 from extractor.core.workspace import Workspace
 from extractor.llm.prompts import load_prompt
 from extractor.setup import launcher
@@ -107,7 +107,7 @@ def _pointer(workspace: Workspace, agent: Installation) -> str:
         learned=str(workspace.learned),
         instincts=str(workspace.instincts),
         tool=tool,
-        recall=shlex.join(launcher.command("recall", workspace.root)),
+        recall=system.command_line(launcher.command("recall", workspace.root)),
     ).strip()
 
 
@@ -118,8 +118,8 @@ def _skill_files(root: Path) -> dict[str, str]:
         "skill.md",
         name=SKILL,
         rules="\n".join(f"- {rule}" for rule in rules),
-        extractor=shlex.join(launcher.program()),
-        workspace=shlex.join(["--workspace", str(root)]),
+        extractor=system.command_line(launcher.program()),
+        workspace=system.command_line(["--workspace", str(root)]),
     )
     scripts = {
         f"scripts/{name}.py": _fill("script.txt", name=name, command=json.dumps(words, ensure_ascii=False))

@@ -1,6 +1,7 @@
 """The nightly job in each scheduler's form, and the choice among them."""
 
 import hashlib
+import html
 import json
 import os
 import plistlib
@@ -9,15 +10,18 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from abc import abstractmethod
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from importlib import resources
 from pathlib import Path
+from string import Template
 from typing import Any, ClassVar
 
 from extractor import agents
-from extractor.core import clock, setting_values
+from extractor.core import clock, setting_values, system
 from extractor.core.errors import ExtractorError
 from extractor.core.workspace import APP_NAME, Workspace, config_folder
 from extractor.serve.nightly_clock import START
@@ -59,7 +63,8 @@ class Job(Addition):
 class OpenClawJob(Job):
     @staticmethod
     def is_available() -> bool:
-        return shutil.which("openclaw") is not None
+        # On Windows it is a batch file, and cmd would take the job's quotes and paths for its own syntax.
+        return not system.WINDOWS and shutil.which("openclaw") is not None
 
     def install(self, editor: FileEditor) -> None:
         add = ["openclaw", "cron", "add", "--name", self.place, "--no-deliver", "--timeout-seconds", str(_JOB_SECONDS)]
@@ -144,7 +149,7 @@ class LaunchdJob(Job):
         self._unload()
         editor.write(self._plist(), plistlib.dumps(agent).decode(), mode=0o644)
         try:
-            _run("launchctl", "bootstrap", f"gui/{os.getuid()}", str(self._plist()))
+            _run("launchctl", "bootstrap", self._domain(), str(self._plist()))
         except ProgramFailed:
             editor.delete(self._plist())
             raise
@@ -154,14 +159,61 @@ class LaunchdJob(Job):
         editor.delete(self._plist())
 
     def is_active(self) -> bool:
-        return _succeeds("launchctl", "print", f"gui/{os.getuid()}/{self.place}")
+        return _succeeds("launchctl", "print", f"{self._domain()}/{self.place}")
 
     def _unload(self) -> None:
         if self.is_active():
-            _run("launchctl", "bootout", f"gui/{os.getuid()}/{self.place}")
+            _run("launchctl", "bootout", f"{self._domain()}/{self.place}")
+
+    def _domain(self) -> str:
+        if sys.platform == "win32":
+            raise ProgramFailed("Windows has no launchd. Use --scheduler schtasks.")
+        return f"gui/{os.getuid()}"
 
     def _plist(self) -> Path:
         return Path.home() / "Library" / "LaunchAgents" / f"{self.place}.plist"
+
+
+class SchtasksJob(Job):
+    """Windows' Task Scheduler. It runs while the user is signed in, which takes neither a password nor an admin."""
+
+    hourly = True
+
+    @staticmethod
+    def is_available() -> bool:
+        return system.WINDOWS
+
+    def install(self, editor: FileEditor) -> None:
+        for word in self.command:
+            if variable := re.search(r"%\w+%", word):
+                raise ProgramFailed(f"Task Scheduler would take {variable[0]} in {word} for a variable.")
+        # Only a task's XML can ask for a missed start to be made up, and for a start on battery.
+        with tempfile.TemporaryDirectory(prefix="extractor-") as folder:
+            path = Path(folder, "task.xml")
+            path.write_text(self._definition(), encoding="utf-16")
+            _run("schtasks", "/create", "/tn", self.place, "/xml", str(path), "/f")
+
+    def remove(self, editor: FileEditor) -> None:
+        if self._exists():
+            _run("schtasks", "/delete", "/tn", self.place, "/f")
+
+    def is_active(self) -> bool:
+        # Its other formats give the state in the system's language.
+        return self._exists() and "<Enabled>false<" not in _run("schtasks", "/query", "/tn", self.place, "/xml")
+
+    def _exists(self) -> bool:
+        """From the whole list, because a query by name fails alike for a missing task and a stopped service."""
+        return f'"\\{self.place}"' in _run("schtasks", "/query", "/fo", "csv", "/nh")
+
+    def _definition(self) -> str:
+        zone = setting_values.zone(self.zone)
+        values = {
+            "start": datetime.combine(clock.today(zone) - timedelta(days=1), START, zone).isoformat(),
+            "program": subprocess.list2cmdline(self.command[:1]),
+            "arguments": subprocess.list2cmdline(self.command[1:]),
+        }
+        template = (resources.files(__package__) / "templates" / "task.xml").read_text(encoding="utf-8")
+        return Template(template).substitute({name: html.escape(text, quote=False) for name, text in values.items()})
 
 
 class CrontabJob(Job):
@@ -206,6 +258,7 @@ SCHEDULERS: dict[str, type[Job]] = {
     "openclaw": OpenClawJob,
     "systemd": SystemdJob,
     "launchd": LaunchdJob,
+    "schtasks": SchtasksJob,
     "crontab": CrontabJob,
 }
 
@@ -215,6 +268,8 @@ def _systemd_word(word: str) -> str:
 
 
 def _run(*words: str, given: str = "") -> str:
+    # Windows' own programs write in the console's code page.
+    encoding = "oem" if sys.platform == "win32" else sys.getfilesystemencoding()
     shown = f"`{' '.join(words[:3])}`"
     try:
         done = subprocess.run(
@@ -229,9 +284,9 @@ def _run(*words: str, given: str = "") -> str:
     except OSError as error:
         raise ProgramFailed(f"{shown} could not be started: {error.strerror}.") from error
     if done.returncode:
-        said = " ".join((done.stderr or done.stdout).decode(errors="replace").split())
+        said = " ".join((done.stderr or done.stdout).decode(encoding, "replace").split())
         raise ProgramFailed(f"{shown} failed: {said[:300].rstrip('.') or f'exit code {done.returncode}'}.")
-    return os.fsdecode(done.stdout)
+    return done.stdout.decode(encoding, "replace" if system.WINDOWS else "surrogateescape")
 
 
 def _succeeds(*words: str) -> bool:
@@ -250,9 +305,9 @@ def possible_jobs(workspace: Workspace, programs: Collection[str], *, only: str 
     root, zone = workspace.root, str(workspace.settings.timezone)
     for name, kind in SCHEDULERS.items():
         if name == only if only else (name in programs or not agents.named(name)) and kind.is_available():
-            words = [*launcher.command("hook", root), "--nightly"] if kind.hourly else launcher.command("extract", root)
+            words = launcher.command("hook" if kind.hourly else "extract", root, for_job=True)
             label = f"a job at {START:%H:%M} {zone} ({name})"
-            yield kind(label, str(root), job_name(root), launcher.with_search_path(words), zone)
+            yield kind(label, str(root), job_name(root), [*words, "--nightly"] if kind.hourly else words, zone)
 
 
 def job_name(root: Path) -> str:

@@ -1,12 +1,12 @@
 """`init`, top to bottom: find, show, ask, write, install, backfill."""
 
-import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator
+from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 
-from extractor.core import files, keys, money
+from extractor.core import files, keys, money, system
 from extractor.core.errors import ExtractorError
 from extractor.core.settings_file import SETTINGS_NAME
 from extractor.core.workspace import Workspace, chosen_pointer
@@ -93,7 +93,13 @@ class Wizard:
             self.outcome.done.append(line)
 
     def _fetch_models(self, workspace: Workspace, model: Model) -> bool:
-        """False if the user refuses a download that any run would make."""
+        """False if the model cannot run here, or the user refuses a download that any run would make."""
+        if model.is_embedded and find_spec("xllamacpp") is None:
+            self.outcome.errors.append(
+                "No job or hook was added: the embedded model's runtime, xllamacpp, is not installed, and has no wheel "
+                "for some platforms. Run this again with a key, or with a model such as --model ollama/NAME."
+            )
+            return False
         missing = models.is_missing(model)
         if self._flags.download or (
             missing and self._dialogue.confirm(f"Download {_EMBEDDED_DOWNLOAD}?", default=False)
@@ -131,7 +137,7 @@ class Wizard:
                 if type(old) is not type(job):
                     self._receipt.remove(old)
             return
-        advice = f"Have `{shlex.join(launcher.command('extract', workspace.root))}` run each night."
+        advice = f"Have `{system.command_line(launcher.command('extract', workspace.root))}` run each night."
         if failures:
             raise ExtractorError(f"{' '.join(failures)} Run this again when that scheduler is up, or else: {advice}")
         self.outcome.notes.append(f"No scheduler was found. {advice}")
@@ -183,7 +189,9 @@ class Wizard:
         plan = planning.backfill_plan(workspace)
         offer = f"the last {BACKFILL_DAYS} days for about {money.show(forecast.unread, 4)}"
         if not self._flags.backfill and not self._dialogue.confirm(f"Read {offer} now?", default=False):
-            command = shlex.join(["extract", f"--since={plan.since}", "--until=today", f"--workspace={workspace.root}"])
+            command = system.command_line(
+                ["extract", f"--since={plan.since}", "--until=today", f"--workspace={workspace.root}"]
+            )
             self.outcome.notes.append(f"`{command}` reads {offer}.")
             return
         report = run_extraction(workspace, plan)

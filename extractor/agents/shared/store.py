@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple
 
 from extractor.agents.shared.lines import LINE_LIMIT, Line
 from extractor.agents.shared.reader import Session
+from extractor.core.files import sqlite_address
 
 SQLITE_HEADER = b"SQLite format 3\x00"
 _BUSY_SECONDS = 5
@@ -65,7 +66,7 @@ def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
         has_log_mode = file.read(_WAL_BYTE + 1)[_WAL_BYTE:] == b"\x02"
     # With no log, nobody has the store open and the file is all of it. An ordinary reader would create a log.
     at_rest = has_log_mode and not Path(f"{path}-wal").exists()
-    uri = f"{path.as_uri()}?mode=ro{'&immutable=1' if at_rest else ''}"
+    uri = f"{sqlite_address(path)}?mode=ro{'&immutable=1' if at_rest else ''}"
     with closing(sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)) as db:
         db.row_factory = sqlite3.Row
         db.text_factory = lambda text: text.decode(errors="replace")
