@@ -1,6 +1,6 @@
 """A loopback model for the real agents, over Anthropic's Messages and OpenAI's Responses, both streamed.
 
-Asked the QUESTION, it calls the search tool, and can answer only with what that returned.
+Asked the QUESTION, it can answer only with what it was given: by the search tool if it is told of one, else by a hook.
 """
 
 import json
@@ -28,6 +28,8 @@ class ModelServer(ThreadingHTTPServer):
         items = body.get("messages") or body["input"]
         if QUESTION not in json.dumps(items) or not body.get("tools"):
             return "Noted."
+        if not self.search:
+            return _answer("".join(re.findall("<dreaming-memory>.*?</dreaming-memory>", self.prompts[-1])))
         blocks = [block for item in items for block in [item, *item.get("content", ())] if isinstance(block, dict)]
         results = [
             json.dumps(block) for block in blocks if block.get("type") in ("tool_result", "function_call_output")
@@ -35,8 +37,12 @@ class ModelServer(ThreadingHTTPServer):
         if not results:
             return self.search
         self.results.append(results[-1])
-        port = re.search(r"port \d+", results[-1])
-        return f"The staging API listens on {port[0]}." if port else "I found nothing."
+        return _answer(results[-1])
+
+
+def _answer(known):
+    port = re.search(r"port \d+", known)
+    return f"The staging API listens on {port[0]}." if port else "I found nothing."
 
 
 def _messages(reply):

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the real agents from npm, then runs the loop with an empty environment and no network.
-# Usage: tests/real_agents/run.sh [FILE] [PYTEST ARGUMENTS]     AGENTS=DIR reuses the agents that are installed there.
+# Usage: tests/real_agents/run.sh [FILE] [PYTEST ARGUMENTS]     AGENTS=DIR reuses the agents that are installed there,
+# and PATIENCE is the seconds that any step may take.
 set -eu
 cd "$(dirname "$0")/../.."
 agents=${AGENTS:-$PWD/.test_cache/agents}
@@ -17,6 +18,7 @@ install node "node-linux-$cpu@24" "node-linux-$cpu/bin/node" # OpenClaw needs a 
 install openclaw openclaw@latest openclaw/openclaw.mjs
 install claude @anthropic-ai/claude-code@latest "@anthropic-ai/claude-code-linux-$cpu/claude"
 install codex @openai/codex@latest @openai/codex/bin/codex.js
+install pi @earendil-works/pi-coding-agent@latest @earendil-works/pi-coding-agent/dist/bundle/cli.js
 install gemini @google/gemini-cli@latest @google/gemini-cli/bundle/gemini.js
 install qwen @qwen-code/qwen-code@latest @qwen-code/qwen-code/cli-entry.js
 install copilot @github/copilot@latest "@github/copilot-linux-$cpu/copilot"
@@ -25,4 +27,4 @@ case ${1:-} in tests/*) ;; *) set -- tests/real_agents/loop.py tests/real_agents
 # The namespace of processes takes with it whatever an agent or a hook leaves running.
 exec unshare --map-root-user --net --pid --mount-proc --kill-child \
     sh -c 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && env -i "$@"; exit' sh \
-    HOME="$agents" AGENTS_BIN="$agents/bin" .venv/bin/pytest -v -s "$@"
+    HOME="$agents" AGENTS_BIN="$agents/bin" PATIENCE="${PATIENCE:-400}" .venv/bin/pytest -v -s "$@"

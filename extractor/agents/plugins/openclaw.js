@@ -1,6 +1,6 @@
 const PLUGIN = __PLUGIN__;
 // OpenClaw gives added text to the model for one turn only, so it is sent again. Past these limits it starts afresh.
-const MOST_CHARACTERS = 8000;
+const MOST_CHARACTERS = 10000;
 const FRESH_MS = 60 * 60 * 1000;
 
 const given = new Map(); // by session: who was speaking, since when, and the texts
