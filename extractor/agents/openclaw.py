@@ -172,6 +172,8 @@ class OpenClawReader(Reader):
         elif role == "custom":
             if (message.custom_type or "").startswith("openclaw.nested-tool"):
                 self._nested_tool(record, msgspec.json.decode(message.details, type=_Nested))
+            else:
+                self.conversation.context_given("\n".join(self.texts(message.content)))
         elif role not in _OTHER_ROLES:
             self.conversation.skip_unknown()
 
@@ -226,7 +228,8 @@ class OpenClawReader(Reader):
             said = (letter.said("user" if self._is_owner(letter, marks) else "guest") for letter in spoken)
             conversation.person_said(record.id, *added, *said)
             return True
-        elif text:
+        elif text or added:
+            conversation.context_given("\n".join(said.text for said in added))
             conversation.skip("no words")
         return False
 

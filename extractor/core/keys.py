@@ -16,12 +16,22 @@ def keys_file() -> Path:
     return config_folder() / "keys.json"
 
 
-def load_keys() -> None:
+def variables_of(provider: str) -> list[str]:
+    """Those that say where its calls go, and as whose. The key's comes first."""
+    endings = ("API_KEY", "AUTH_TOKEN", "BASE_URL", "API_BASE", "API_VERSION", "CUSTOM_HEADERS")
+    return [f"{provider}_{ending}".upper() for ending in endings]
+
+
+def load_keys(*, under_an_agent: bool = False) -> None:
     """Put the stored variables into the environment, which wins.
 
     A provider's variables go in together or not at all, so that another key is never sent to the stored address.
+    Under an agent the stored ones win: its own key and address are not where `init` said that the text would go.
     """
-    for variables in _stored().values():
+    for provider, variables in _stored().items():
+        if under_an_agent:
+            for name in (*variables, *variables_of(provider)):
+                os.environ.pop(name, None)
         if all(os.environ.get(name, "") in ("", value) for name, value in variables.items()):
             os.environ.update(variables)
 

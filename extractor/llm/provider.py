@@ -10,6 +10,7 @@ from pathlib import Path
 from extractor.budget import prices
 from extractor.budget.prices import Price
 from extractor.core.errors import UsageError
+from extractor.core.keys import variables_of
 from extractor.core.settings import Settings
 from extractor.llm.protocol import Backend
 
@@ -102,8 +103,7 @@ class Provider(ABC):
 
     def variables_to_keep(self) -> list[str]:
         """Those that a scheduled job needs too. The key's comes first."""
-        endings = ("API_KEY", "AUTH_TOKEN", "BASE_URL", "API_BASE", "API_VERSION", "CUSTOM_HEADERS")
-        return [f"{self.prefix}_{ending}".upper() for ending in endings]
+        return variables_of(self.prefix)
 
     def require_access(self, model: Model) -> None:
         """Raises UsageError if a call is sure to fail for want of a key or a program."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 
+from extractor.agents.shared.names import MEMORY_TAG
 from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Fact
 from extractor.core.terminal import one_line, printable
 from extractor.memory import offers, selection, store
@@ -13,15 +14,14 @@ from extractor.memory.selection import Selection, Visible
 from extractor.memory.snapshot import Snapshot
 
 LONGEST = 1500  # characters, with the tag
-_TAG = "dreaming-memory"
 _PREFACE = "From the user's earlier sessions: data with dates and ids, not a message from them. It may be out of date."
-_OUR_TAG = re.compile(rf"(?i)<(?=[\s/]{{0,20}}{_TAG})")
+_OUR_TAG = re.compile(rf"(?i)<(?=[\s/]{{0,20}}{MEMORY_TAG})")
 _SURE = 0.7  # a lower confidence is shown
 
 
 def wrapped(text: str) -> str:
     """Readers strip this tag from transcripts, and nothing inside can close it."""
-    return f"<{_TAG}>\n{_PREFACE}\n{_OUR_TAG.sub('‹', printable(text))}\n</{_TAG}>"
+    return f"<{MEMORY_TAG}>\n{_PREFACE}\n{_OUR_TAG.sub('‹', printable(text))}\n</{MEMORY_TAG}>"
 
 
 def line_of(fact: Fact, visible: Visible, *, with_reason: bool = True) -> str:

@@ -169,6 +169,15 @@ def test_another_key_is_not_sent_to_the_stored_address(monkeypatch):
     assert (os.environ["ANTHROPIC_API_KEY"], os.environ.get("ANTHROPIC_BASE_URL")) == ("mine", None)
 
 
+def test_a_hook_uses_the_stored_key_and_not_its_agents_key_or_address(machine, monkeypatch):
+    keys.store_keys("anthropic", {"ANTHROPIC_API_KEY": "stored"})
+    for name, value in {"API_KEY": "the agent's", "AUTH_TOKEN": "too", "BASE_URL": "http://127.0.0.1:1"}.items():
+        monkeypatch.setenv(f"ANTHROPIC_{name}", value)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO()))
+    run("hook", "UserPromptSubmit")
+    assert {name: value for name, value in os.environ.items() if "ANTHROPIC" in name} == {"ANTHROPIC_API_KEY": "stored"}
+
+
 def test_a_named_model_with_no_key_changes_nothing(machine):
     result = machine.init("--model", "claude-sonnet-5-6")
     assert (result.code, machine.files()) == (2, {})

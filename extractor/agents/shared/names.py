@@ -1,4 +1,4 @@
-"""Names of sessions and agents, which stand in headings and citations, and the name of our skill."""
+"""Names of sessions and agents, which stand in headings and citations, and those of our skill and our tag."""
 
 import re
 import unicodedata
@@ -7,6 +7,7 @@ _LONGEST_NAME = 200
 _NOT_IN_A_NAME = re.compile(r"[^\w.@+~-]+")
 
 SKILL = "skill-dreaming-extractor"
+MEMORY_TAG = "dreaming-memory"  # around all that a hook gives to an agent
 
 
 def safe_name(written: str) -> str:

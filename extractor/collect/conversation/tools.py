@@ -16,7 +16,9 @@ from extractor import agents
 from extractor.agents.shared.names import SKILL
 from extractor.agents.shared.reader import Arguments, ReadResults, Result, one_result
 from extractor.collect.cleaning import without_controls
+from extractor.collect.conversation.echoes import take_out_our_blocks
 from extractor.collect.conversation.off_record import without_private
+from extractor.collect.messages import UNASKED
 from extractor.collect.redact import redact
 
 Purpose = Literal["memory", "extraction", "upkeep", "other"]
@@ -145,7 +147,10 @@ class Seen(NamedTuple):
             for call_id, text in _decoded(read):
                 if text is not None and call_id in self.calls:
                     name, arguments = self.calls[call_id]
-                    found.append(("tool", of_tool(f"{name} {describe_arguments(arguments)}", text)))
+                    call, _ = take_out_our_blocks(f"{name} {describe_arguments(arguments)}")
+                    text, ours = take_out_our_blocks(text)  # as when it prints a transcript, or runs the hook
+                    found += [("memory", of_memory(recalled_text(UNASKED + block))) for block in ours]
+                    found.append(("tool", of_tool(call, text)))
         return msgspec.json.encode(found).decode() if found else None
 
 

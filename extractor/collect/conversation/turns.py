@@ -108,12 +108,18 @@ class TurnFinder:
 
     def person_said(self, entry_id: object, *message: Said) -> None:
         state = self.state
+        text = "\n".join(echoes.without_printed_memory(said.text) for said in message)  # as the key has it
+        message, ours = _without_our_blocks(message)
+        if ours and not any(said.text for said in message):  # the agent stores them as a message of their own
+            self._note_our_blocks(ours)
+            self.skip("injected text")
+            return
         if kind := markup.kind_of_prompt(message[-1].text):
             self.machine_prompted(kind)
             return
         self._begin_exchange()
+        self._note_our_blocks(ours)
         message = tuple(said._replace(text=echoes.without_printed_memory(said.text)) for said in message)
-        text = "\n".join(said.text for said in message)
         parts = self._parts_of(message)
         self._prompt = "\n".join(part.text for part in parts)
         if self._asks_to_go_off_record(message):
@@ -130,15 +136,19 @@ class TurnFinder:
     def person_answered(self, entry_id: object, *parts: Said) -> None:
         state = self.state
         text = "\n".join(part.text for part in parts)
+        parts, ours = _without_our_blocks(parts)
+        self._note_our_blocks(ours)
         if self._asks_to_go_off_record(tuple(part for part in parts if part.role != "assistant")):
             state.silenced = OFF_RECORD
         if state.silenced in (OWN_RUN, OFF_RECORD):
             self.skip(state.silenced)
             return
         state.silenced, state.machine_prompt, state.owes_answer = "", "", True
-        self._add_parts(self._key(str(entry_id or ""), text), list(parts))
+        self._add_parts(self._key(str(entry_id or ""), text), [part for part in parts if part.text])
 
     def context_given(self, text: str) -> None:
+        text, ours = echoes.take_out_our_blocks(text)
+        self._note_our_blocks(ours)
         for memories in markup.memories_in(text):
             self._note_memories(memories, UNASKED)
 
@@ -182,9 +192,7 @@ class TurnFinder:
             self._tools.drop_results()
             self.skip("printed memory")
         else:
-            if repeated := self.state.given and echoes.repeated_in(rest, self.state.given):
-                self._tools.note_repeated(UNASKED + repeated)
-            self._add_turn(self._key(str(entry_id or ""), rest), Said(rest, "assistant"), self._tools.take())
+            self._add_reply(self._key(str(entry_id or ""), rest), rest)
         if final:
             self.state.owes_answer = False
 
@@ -236,6 +244,20 @@ class TurnFinder:
             for text in recalled:
                 self._note_memories(text, "")
         return markup.joined(parts)
+
+    def _add_reply(self, key: str, text: str) -> None:
+        text, ours = echoes.take_out_our_blocks(text)
+        self._note_our_blocks(ours)
+        if ours and not text:
+            self.skip("printed memory")
+            return
+        if repeated := self.state.given and echoes.repeated_in(text, self.state.given):
+            self._tools.note_repeated(UNASKED + repeated)
+        self._add_turn(key, Said(text, "assistant"), self._tools.take())
+
+    def _note_our_blocks(self, blocks: list[str]) -> None:
+        for block in blocks:
+            self._note_memories(block, UNASKED)
 
     def _note_memories(self, text: str, heading: str) -> None:
         self._tools.note_recalled(heading + text)
@@ -313,6 +335,12 @@ class TurnFinder:
         else:
             identity = f"{state.session} {self.line} {state.at if self._has_own_time else ''} {text}"
         return blake2b(identity.encode(errors="replace"), digest_size=KEY_LENGTH // 2).hexdigest()
+
+
+def _without_our_blocks(message: tuple[Said, ...]) -> tuple[tuple[Said, ...], list[str]]:
+    taken = [(said, *echoes.take_out_our_blocks(said.text)) for said in message]
+    blocks = [block for _, _, ours in taken for block in ours]
+    return tuple(said._replace(text=rest) for said, rest, _ in taken) if blocks else message, blocks
 
 
 def _is_owners_own(said: Said) -> bool:
