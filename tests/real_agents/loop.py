@@ -8,14 +8,13 @@ from pathlib import Path
 import pytest
 
 from tests.real_agents.model_server import QUESTION, ModelServer
-from tests.real_agents.programs import EXTRACTOR, ClaudeCode, Codex, Machine, OpenClaw, Pi, wait_until
+from tests.real_agents.programs import EXTRACTOR, FACT, ClaudeCode, Codex, Machine, OpenClaw, Pi, wait_until
 from tests.support.judge import judging
 from tests.support.nights import port_facts
 from tests.support.scripted_server import KEY, ScriptedServer
 
 STATEMENT = "The staging API listens on port 8443."
 CORRECTION = "The staging API listens on port 9443. What I said before was wrong."
-FACT = "[staging API] [listens on] [port 8443]"
 # A priced model would leave a day's second small session to the night.
 FREE = '[prices."claude-sonnet-5-6"]\ninput = 0\noutput = 0\n'
 REPOSITORY = Path(__file__).parents[2]
@@ -59,7 +58,7 @@ def crowd_the_brief(machine, scope):
 
 @in_each(ClaudeCode, Codex, Pi, OpenClaw)
 def test_the_next_session_is_given_a_fact_and_then_its_correction(machine, agent):
-    machine.init(agent, "--skip", "schedule,mcp", settings=FREE)
+    agent.init("--skip", "schedule,mcp", settings=FREE)
     with agent.running():
         checks = json.loads(machine.run(EXTRACTOR, "doctor", "--format", "json", check=False))["checks"]
         assert [each["state"] for each in checks if each["check"] == "hooks"] == ["ok"]
@@ -98,13 +97,13 @@ def test_the_marketplaces_plugin_works_alone_and_steps_aside_for_init(machine, a
     assert given(machine) == ([], [])
 
     (machine.home / "bin/extractor").symlink_to(EXTRACTOR)
-    machine.init(agent, "--skip", "schedule,hooks,mcp", settings=FREE)
+    agent.init("--skip", "schedule,hooks,mcp", settings=FREE)
     agent.say(STATEMENT)
     wait_for(machine, FACT)
     crowd_the_brief(machine, agent.scope)
     for has_inits_hooks in (False, True):
         if has_inits_hooks:
-            machine.init(agent, "--skip", "schedule,mcp", settings=FREE)
+            agent.init("--skip", "schedule,mcp", settings=FREE)
         with agent.running():
             assert "port 8443" in agent.say(QUESTION)
         assert list(map(len, given(machine))) == [1, 1]
@@ -125,10 +124,8 @@ def assert_found_and_counted(machine, agent):
 @in_each(ClaudeCode, Codex)
 def test_a_fact_of_the_night_is_found_with_the_tool(machine, agent):
     agent.say(STATEMENT)
-    machine.init(agent, "--skip", "hooks")
-    (line,) = (machine.home / "crontab").read_text().splitlines()
-    machine.run("sh", "-c", line.split(maxsplit=5)[-1], **machine.tomorrow())
-    assert FACT in machine.learned.read_text()
+    agent.init("--skip", "hooks")
+    machine.run_crontab()
     # Codex would begin the turn before the server is up, and no person takes a while to type here.
     waiting = ("required=true", "startup_timeout_sec=120")
     agent.options = [f"--config=mcp_servers.dreaming-extractor.{each}" for each in waiting]
@@ -147,7 +144,7 @@ def test_a_fact_of_the_gateways_night_is_found_with_its_own_search(machine, agen
     with agent.running(**machine.tomorrow()):  # its jobs inherit this
         agent.say(STATEMENT)
         agent.end()
-        assert "(openclaw)" in machine.init(agent, "--skip", "hooks")
+        assert "(openclaw)" in agent.init("--skip", "hooks")
         (job,) = our_jobs()
         assert KEY not in json.dumps(job)
         machine.run("openclaw", "cron", "run", job["id"])

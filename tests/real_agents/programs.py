@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tests.support.scripted_server import KEY
 
+FACT = "[staging API] [listens on] [port 8443]"
 EXTRACTOR = str(Path(sys.executable).with_name("extractor"))
 PATIENCE = int(os.environ.get("PATIENCE", "400"))
 TOOLS = ("sh", "bash", "env", "git", "ps", "uname", "cat", "grep")
@@ -48,15 +49,14 @@ class Machine:
         assert done.returncode == 0 or not check, f"{words}\n{done.stdout}\n{done.stderr}"
         return done.stdout
 
-    def init(self, agent, *flags, settings=""):
+    def init(self, agent, workspace, *flags, settings=""):
         """Only this call is given the key. The job and the hooks have to find it."""
-        self.workspace = workspace = self.home / agent.workspace
         self.learned = workspace / "memory" / "learned.md"
         workspace.mkdir(parents=True, exist_ok=True)
         if not (path := workspace / "extractor.toml").exists():
             path.write_text(f"small_models = false\n{settings}")
         key = {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": self.sonnet.url}
-        report = self.run(EXTRACTOR, "init", "--yes", "--agents", agent.name, "--timezone", "UTC", *flags, **key)
+        report = self.run(EXTRACTOR, "init", "--yes", "--agents", agent, "--timezone", "UTC", *flags, **key)
         print(report)
         return report
 
@@ -64,6 +64,11 @@ class Machine:
         """Variables that move our own clock on by a day, since the job reads yesterday."""
         (self.home / "sitecustomize.py").write_text(TOMORROW)
         return {"PYTHONPATH": str(self.home)}
+
+    def run_crontab(self):
+        (line,) = (self.home / "crontab").read_text().splitlines()
+        self.run("sh", "-c", line.split(maxsplit=5)[-1], **self.tomorrow())
+        assert FACT in self.learned.read_text()
 
 
 def wait_until(condition, what):
@@ -81,6 +86,9 @@ class Program:
 
     def __init__(self, machine):
         self.machine, self.run = machine, machine.run
+
+    def init(self, *flags, settings=""):
+        return self.machine.init(self.name, self.machine.home / self.workspace, *flags, settings=settings)
 
     @contextmanager
     def running(self, **env):

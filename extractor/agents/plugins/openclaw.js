@@ -3,7 +3,8 @@ const PLUGIN = __PLUGIN__;
 const MOST_CHARACTERS = 10000;
 const FRESH_MS = 60 * 60 * 1000;
 
-const given = new Map(); // by session: who was speaking, since when, and the texts
+// By session: who was speaking, since when, and the texts. One gateway loads this module more than once.
+const given = (globalThis[Symbol.for(`${PLUGIN.id}.given`)] ??= new Map());
 
 /** Null for an agent that has another memory. */
 function sessionOf(event, ctx, config) {
