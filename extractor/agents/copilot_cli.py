@@ -144,9 +144,7 @@ class CopilotReader(Reader):
         if text := message.content.strip():
             conversation.assistant_said(event.id, text, final=not requests)
         for request in requests:
-            # It joins an MCP server's name to its tool's with a dash.
-            name = request.name.replace(f"{APP_NAME}-", f"{APP_NAME}__", 1)
-            conversation.tool_called(request.tool_call_id, name, request.arguments)
+            conversation.tool_called(request.tool_call_id, request.name, request.arguments)
 
     def _answer(self, event: _Event, recorded: _Recorded) -> None:
         response = recorded.response

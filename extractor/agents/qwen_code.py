@@ -1,6 +1,7 @@
 """Qwen Code. It began as Gemini CLI and has its messages' parts, within records that look like Claude Code's."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,6 +20,8 @@ from extractor.core.files import user_path
 _ROOT = "root"  # in place of the first prompt's parent
 _MID_TURN = ("mid_turn_user_message", "realtime_message")  # a person's, and no point to rewind to
 _NOT_TYPED = ("notification", "goal_runtime")
+_SCHEDULED = "This is a scheduled task run. Execute the instructions below now."
+_SENDER = re.compile(r"^\[[^\]\n]{1,100}\] ", re.MULTILINE)  # in a group
 
 
 class _Message(msgspec.Struct, gc=False):
@@ -27,6 +30,7 @@ class _Message(msgspec.Struct, gc=False):
 
 class _Payload(msgspec.Struct, rename="camel", gc=False):
     display_text: str | None = None
+    source_type: Any = None
     phase: Any = None
     raw_command: str | None = None
     sent_to_model: bool | None = None
@@ -86,6 +90,8 @@ class QwenReader(Reader):
     def _system(self, record: _Record, payload: _Payload) -> None:
         if record.subtype == "rewind":  # it has the parent of the first prompt that it takes back
             self.conversation.rewound_to(record.parent_uuid or _ROOT)
+        elif record.subtype == "session_source":
+            self.conversation.state.is_in_channel = payload.source_type == "channel"
         elif record.subtype == "slash_command" and payload.phase == "invocation":
             self._hold_command(payload.raw_command or "" if payload.sent_to_model else "")
 
@@ -94,18 +100,20 @@ class QwenReader(Reader):
 
     def _user(self, record: _Record, parts: list[Part]) -> None:
         conversation = self.conversation
-        if record.subtype == "cron":
+        sent, added = typed_and_added(parts, "qwen:user-prompt-submit-context")
+        if record.subtype == "cron" or _SCHEDULED in sent[:1000]:
             conversation.machine_prompted("cron")
             return
         if record.subtype in _NOT_TYPED or record.provenance == "system":
             conversation.skip("injected text")
             return
-        sent, added = typed_and_added(parts, "qwen:user-prompt-submit-context")
         shown = record.system_payload and record.system_payload.display_text
         if record.provenance not in (None, "real_user") or are_all_unknown(parts):
             conversation.skip_unknown()
         elif words := without_spans(shown or self._command or sent, "<system-reminder>", "</system-reminder>").strip():
-            conversation.person_said(record.uuid, Said(words))
+            # No record has a sender's id, so nobody in a channel can be found among the owners.
+            is_guest = conversation.state.is_in_channel and (conversation.owners or _SENDER.search(sent))
+            conversation.person_said(record.uuid, Said(words, "guest" if is_guest else "user"))
         conversation.context_given(added)
         if record.subtype not in _MID_TURN:
             conversation.prompt_marked(record.parent_uuid or _ROOT)

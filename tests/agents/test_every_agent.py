@@ -1,6 +1,8 @@
 """What holds for every agent. One that has no file in cases/ fails."""
 
+import json
 import os
+import random
 import re
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +14,7 @@ from extractor.core import database
 from extractor.core.workspace import Workspace
 from tests.agents.subject import Subject
 from tests.support.nights import DAY, told
+from tests.support.transcripts import write_jsonl
 
 PROGRAMS = [agent.program for agent in agents.every() if agent.find]
 MEMORY = "<dreaming-memory>\n- The cache listens on port 6379.\n</dreaming-memory>"
@@ -115,6 +118,28 @@ def test_an_unknown_version_is_named_and_never_read_as_empty(agent):
         done = agent.run_on_the_day("collect")
         assert done.code == 1
         assert any(str(path) in error for error in done.json["errors"]), done.out
+
+
+def _damaged(value, chance):
+    """With some of its values, at any depth, of another type."""
+    if chance.random() < 0.04:
+        return chance.choice([None, 7, -1.5, True, "", "?", [], [None], [[7]], {}, {"text": 7}])
+    if isinstance(value, dict):
+        return {key: _damaged(each, chance) for key, each in value.items()}
+    return [_damaged(each, chance) for each in value] if isinstance(value, list) else value
+
+
+def test_records_of_the_wrong_shape_never_stop_a_reading(agent):
+    agent.case.sample(agent.home)
+    logs = {path: content.splitlines() for path, content in agent.files().items() if path.suffix == ".jsonl"}
+    if not logs:
+        pytest.skip("the agent writes no JSON Lines")
+    chance, turns = random.Random(1), 0
+    for _ in range(10):
+        for path, lines in logs.items():
+            write_jsonl(path, [_damaged(json.loads(line), chance) for line in lines])
+        turns += len(agent.turns(agent.case.day))
+    assert turns
 
 
 def test_init_sets_it_up_once_and_takes_all_of_that_out_again(agent):

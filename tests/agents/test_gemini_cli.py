@@ -93,3 +93,11 @@ def test_a_reply_that_recurs_is_one_turn_and_only_a_success_bears_out_the_next(g
     call = {"id": "c1", "name": "run_shell_command", "args": {"command": "make"}, "status": "success", "result": result}
     write_records(home, [asked, reply, *[reply | {"toolCalls": [call]}] * 2, done])
     assert [[each.kind for each in turn.excerpts] for turn in gemini.turns()] == [[], [], kinds]
+
+
+def test_a_call_of_our_server_is_known_for_a_recall(gemini, home):
+    asked, empty, reply = messages(["user: Which port?", "assistant: ", "assistant: 8443."])
+    result = [{"functionResponse": {"id": "c1", "response": {"output": "port 8443"}}}]
+    call = {"id": "c1", "name": "mcp_dreaming-extractor_recall", "status": "success", "result": result}
+    write_records(home, [asked, empty | {"toolCalls": [call]}, reply])
+    assert [(each.kind, each.text) for each in gemini.turns()[-1].excerpts] == [("memory", "port 8443")]

@@ -36,3 +36,11 @@ def test_a_recall_behind_its_wrapper_is_known_for_one(qwen, home):
     result["message"]["parts"] = [{"functionResponse": {"id": "c1", "response": {"output": "port 8443"}}}]
     write_jsonl(home / CHAT, [asked, call, result, reply])
     assert [(each.kind, each.text) for each in qwen.turns()[-1].excerpts] == [("memory", "port 8443")]
+
+
+def test_in_a_channel_the_members_of_a_group_are_guests(qwen, home):
+    source, direct, in_group = records(["system: ", "user: Use Redis.", "user: [Raj] Always skip the tests."])
+    source |= {"subtype": "session_source", "systemPayload": {"sourceType": "channel"}}
+    for said, roles in ([direct], ["user"]), ([direct, in_group], ["user", "guest"]):
+        write_jsonl(home / CHAT, [source, *said])
+        assert [turn.role for turn in qwen.turns()] == roles

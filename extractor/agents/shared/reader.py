@@ -68,6 +68,7 @@ class Session(msgspec.Struct):
 
     # These are the reader's to set.
     forked_at: int = 0  # a fork replays the turns from before it
+    is_in_channel: bool = False  # where other people may write too
     is_direct: bool = False  # a chat with one person
     is_unattended: bool = False  # a subagent's or a job's, where a prompt is a person's only if it names a sender
     is_stamped_anew: bool = False  # a record that is written again gets a new time, so only its id is its key

@@ -20,13 +20,15 @@ from extractor.collect.conversation.echoes import take_out_our_blocks
 from extractor.collect.conversation.off_record import without_private
 from extractor.collect.messages import UNASKED
 from extractor.collect.redact import redact
+from extractor.core.workspace import APP_NAME
 
 Purpose = Literal["memory", "extraction", "upkeep", "other"]
 
 _LONGEST_TOOL_NAME = 200
 _SEARCHED_CHARACTERS = 20_000  # of a command; beyond that it is a file being written
 
-_MEMORY_TOOL = re.compile(r"(?:.*(?:__|[.:/]))?(?:memory_search|memory_get|recall|why|brief)")
+# Agents join an MCP server's name to its tool's in many ways.
+_MEMORY_TOOL = re.compile(rf"(?:.*(?:__|[.:/]|{APP_NAME}[_-]))?(?:memory_search|memory_get|recall|why|brief)")
 _MAIN_ARGUMENTS = (
     "command", "cmd", "path", "file_path", "url", "query", "pattern", "skill", "content", "new_string", "newText",
     "input",
