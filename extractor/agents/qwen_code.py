@@ -20,7 +20,6 @@ from extractor.core.files import user_path
 _ROOT = "root"  # in place of the first prompt's parent
 _MID_TURN = ("mid_turn_user_message", "realtime_message")  # a person's, and no point to rewind to
 _NOT_TYPED = ("notification", "goal_runtime")
-_SCHEDULED = "This is a scheduled task run. Execute the instructions below now."
 _SENDER = re.compile(r"^\[[^\]\n]{1,100}\] ", re.MULTILINE)  # in a group
 
 
@@ -101,7 +100,7 @@ class QwenReader(Reader):
     def _user(self, record: _Record, parts: list[Part]) -> None:
         conversation = self.conversation
         sent, added = typed_and_added(parts, "qwen:user-prompt-submit-context")
-        if record.subtype == "cron" or _SCHEDULED in sent[:1000]:
+        if record.subtype == "cron":
             conversation.machine_prompted("cron")
             return
         if record.subtype in _NOT_TYPED or record.provenance == "system":
@@ -199,7 +198,11 @@ AGENT = Agent(
     "Qwen Code",
     QwenReader,
     _find,
-    vocabulary=Vocabulary(shell_tools=("run_shell_command",), file_tools=("read_file", "grep_search", "skill")),
+    vocabulary=Vocabulary(
+        shell_tools=("run_shell_command",),
+        file_tools=("read_file", "grep_search", "skill"),
+        scheduled=(r"Scheduled task: [^\n]{0,200}\nTask ID: ",),
+    ),
     variables=("QWEN_HOME", "QWEN_RUNTIME_DIR"),
     why_skip_folder=_why_skip_folder,
     dialect=Dialect(_our_event),

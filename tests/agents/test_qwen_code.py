@@ -44,3 +44,8 @@ def test_in_a_channel_the_members_of_a_group_are_guests(qwen, home):
     for said, roles in ([direct], ["user"]), ([direct, in_group], ["user", "guest"]):
         write_jsonl(home / CHAT, [source, *said])
         assert [turn.role for turn in qwen.turns()] == roles
+
+
+def test_a_task_that_gets_a_new_chat_for_each_run_is_nobodys(qwen, home):
+    write_jsonl(home / CHAT, records(["user: Scheduled task: tidy\nTask ID: 7\n\nTidy up.", "assistant: Tidied."]))
+    assert (qwen.said(), qwen.scan.skipped["cron"]) == ([], 1)
