@@ -19,6 +19,7 @@ _TRUE_THEN = (
     f"(status IN ('active', 'superseded') OR {_ENDED}) "
     "AND coalesce(superseded_on > :day, TRUE) AND coalesce(until >= :day, TRUE)"
 )
+_REPLACED = "status IN ('superseded', 'archived') AND superseded_by NOT NULL"  # by a new value, or in a merge
 _EVER_TRUE = "status IN ('active', 'superseded', 'archived')"
 
 _FADING_DAYS = 60  # a fact that has gone this long without evidence or a citation is worth half
@@ -73,10 +74,12 @@ class Selection:
     visible: Visible = ANYWHERE
     as_of: date | None = None
     everything: bool = False  # superseded, expired and archived facts too
+    with_replaced: bool = False  # those too that another fact has replaced, as a way to that one
 
     def condition(self, today: date) -> tuple[str, dict[str, object]]:
         """A WHERE clause on `facts`, and its values."""
         clauses = [_EVER_TRUE if self.everything else _TRUE_THEN if self.as_of else _CURRENT]
+        clauses = [f"({clauses[0]} OR {_REPLACED})"] if self.with_replaced else clauses
         clauses += [_BEGUN] if self.as_of else []
         within, values = self.visible.condition()
         return " AND ".join([*clauses, within]), values | {"day": str(self.as_of or today), "today": str(today)}
@@ -121,6 +124,15 @@ def with_id_starting(db: sqlite3.Connection, start: str) -> list[Fact]:
         return []
     rows = db.execute("SELECT * FROM facts WHERE id BETWEEN ?1 AND ?1 || '~'", (start,))
     return [store.fact_from_row(row) for row in rows]
+
+
+def current_for(db: sqlite3.Connection, fact: Fact, visible: Visible, today: date) -> Fact | None:
+    """The fact itself, or the last of those that replaced it in turn, if that one may be shown now."""
+    id, passed = fact.id, set[str]()
+    while id not in passed:
+        passed.add(id)
+        (id,) = db.execute(f"SELECT superseded_by FROM facts WHERE id = ? AND {_REPLACED}", (id,)).fetchone() or (id,)
+    return next(iter(with_id(db, id, Selection(visible), today)), None)
 
 
 def replaced_by(db: sqlite3.Connection, id: str) -> list[Fact]:

@@ -56,18 +56,18 @@ def matching(
 
 def newest_holding(
     db: sqlite3.Connection, forms: Iterable[str], selection: Selection, today: date, limit: int
-) -> list[int]:
-    """The numbers of the newest selected facts with any of these forms of a word."""
+) -> dict[int, Status]:
+    """The newest selected facts with any of these forms of a word: the status of each, by its number."""
     where, values = selection.condition(today)
     expression, visible = f"text: ({' OR '.join(map(_quoted, forms))})", selection.visible
     if visible.scopes is not None:  # so that other projects' facts are skipped in the index
         expression += f" AND {_in_scopes([*visible.scopes, *([MAIN_SCOPE] if visible.numbers else [])])}"
     rows = db.execute(
-        "SELECT hit FROM (SELECT rowid AS hit FROM fact_words WHERE fact_words MATCH :words) "
+        "SELECT hit, status FROM (SELECT rowid AS hit FROM fact_words WHERE fact_words MATCH :words) "
         f"CROSS JOIN facts ON number = hit WHERE {where} ORDER BY hit DESC LIMIT :most",
         values | {"words": expression, "most": limit},
     )
-    return [number for (number,) in rows]
+    return dict(rows.fetchall())
 
 
 def joined_numbers(db: sqlite3.Connection, forms: Iterable[str] = (), start: str | None = None) -> str:

@@ -1,7 +1,6 @@
 """What a session is given without asking: facts for a prompt, and word of those that have changed since it got them."""
 
 import re
-import sqlite3
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -10,7 +9,7 @@ from extractor.agents.shared.names import MEMORY_TAG
 from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Fact
 from extractor.core.terminal import one_line, printable
 from extractor.memory import offers, selection, store
-from extractor.memory.selection import Selection, Visible
+from extractor.memory.selection import Visible
 from extractor.memory.snapshot import Snapshot
 
 LONGEST = 1500  # characters, with the tag
@@ -59,10 +58,9 @@ class Handout:
     def add_corrections(self) -> None:
         for id, version in self.held.items():
             fact = store.get(self.snapshot.db, id)
-            if fact and fact.status == "active" and offers.version(fact) != version:
-                self._correct(id, fact)
-            elif not fact or fact.superseded_on or fact.status in ("superseded", "retired", "pending"):
-                self._correct(id, fact and _successor(self.snapshot.db, fact))
+            is_over = not fact or fact.superseded_on or fact.status in ("superseded", "retired", "pending")
+            if is_over or (fact and offers.version(fact) != version):
+                self._correct(id, fact and selection.current_for(self.snapshot.db, fact, self.visible, self.today))
 
     def add(self, facts: Iterable[Fact]) -> None:
         for fact in facts:
@@ -73,10 +71,8 @@ class Handout:
 
     def _correct(self, id: str, successor: Fact | None) -> None:
         notice = f"Correction: the fact with id {id}, which you were given, no longer holds."
-        is_shown = successor and selection.with_id(self.snapshot.db, successor.id, Selection(self.visible), self.today)
         if (
             successor
-            and is_shown
             and self._is_news(successor)
             and self._fit(f"{notice} In its place:\n{line_of(successor, self.visible)}")
         ):
@@ -92,12 +88,3 @@ class Handout:
         if fits := len(wrapped("\n".join([*self._lines, line]))) <= LONGEST:
             self._lines.append(line)
         return fits
-
-
-def _successor(db: sqlite3.Connection, fact: Fact) -> Fact:
-    """The last of those that replaced it in turn, or else itself."""
-    passed = {fact.id}
-    while fact.superseded_by and fact.superseded_by not in passed and (later := store.get(db, fact.superseded_by)):
-        passed.add(later.id)
-        fact = later
-    return fact

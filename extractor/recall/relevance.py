@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from datetime import date
 from functools import lru_cache
+from operator import countOf
 from typing import NamedTuple
 
 from extractor.core import words
@@ -64,15 +65,22 @@ def _matches(db: sqlite3.Connection, request: str, visible: Visible, today: date
     weights: dict[str, float] = {}
     rough: defaultdict[int, float] = defaultdict(float)
     for key, term in terms.items():
-        numbers = word_index.newest_holding(db, forms_of(term), Selection(visible), today, _POSTINGS)
+        numbers = word_index.newest_holding(
+            db, forms_of(term), Selection(visible, with_replaced=True), today, _POSTINGS
+        )
         # A word that no fact has weighs most: it shows that the prompt is about something else.
-        rarity = 1 - math.log(max(len(numbers), 1)) / math.log(size)
+        rarity = 1 - math.log(max(countOf(numbers.values(), "active"), 1)) / math.log(size)
         weights[key] = rarity * (_FRAMING if key in listed("framing") or len(numbers) == _POSTINGS else 1)
         for number in numbers:
             rough[number] += weights[key]
     shortlist = sorted(rough, key=lambda number: (rough[number], number), reverse=True)[:_SHORTLIST]
     may_ask = len(words.in_order(request)) > len(terms) + 1 or request.endswith(("?", "？"))  # unlike a bare "continue"
-    return [_match(db, fact, weights, may_ask=may_ask) for fact in selection.numbered(db, shortlist)]
+    # People ask in the words of what they last knew, so a replaced fact that fits leads to the current one.
+    return [
+        _match(db, fact, weights, may_ask=may_ask)._replace(fact=current)
+        for fact in selection.numbered(db, shortlist)
+        if (current := selection.current_for(db, fact, visible, today))
+    ]
 
 
 def _match(db: sqlite3.Connection, fact: Fact, weights: Mapping[str, float], *, may_ask: bool) -> _Match:

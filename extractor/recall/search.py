@@ -1,6 +1,8 @@
 """Recall: the facts that best answer a query."""
 
 import logging
+from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date
 from itertools import chain, zip_longest
 
@@ -11,7 +13,7 @@ from extractor.core.terminal import count
 from extractor.memory import changes, store, vectors
 from extractor.memory.embeddings import load_embedder
 from extractor.memory.memory import Memory
-from extractor.memory.selection import Selection, joined_numbers, last_number, with_id
+from extractor.memory.selection import Selection, current_for, joined_numbers, last_number, with_id
 from extractor.recall import meaning, ranking
 from extractor.recall.answers import note_answer, unless_busy
 from extractor.recall.keywords import LONGEST_QUERY, requests_in
@@ -81,10 +83,22 @@ class Search:
     def _answers(self, query: str, selection: Selection, today: date, limit: int) -> list[Fact]:
         """The parts of a long query take turns, so that a pasted log does not drown the question beside it."""
         parts = dict.fromkeys([*requests_in(query), query[-LONGEST_QUERY:]])
-        rankings = [self._ranked(part, selection, today, limit) for part in parts]
+        rankings = [self._best(part, selection, today, limit) for part in parts]
         return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*rankings)))))[:limit]
 
-    def _ranked(self, query: str, selection: Selection, today: date, limit: int) -> list[Fact]:
+    def _best(self, query: str, selection: Selection, today: date, limit: int) -> list[Fact]:
+        """People ask in the words of what they last knew, so a replaced fact that fits leads to the current one."""
+        if selection.as_of or selection.everything:
+            return list(self._ranked(query, selection, today, limit))[:limit]
+        found: dict[str, Fact] = {}
+        for fact in self._ranked(query, replace(selection, with_replaced=True), today, limit):
+            if current := current_for(self._db, fact, selection.visible, today):
+                found.setdefault(current.id, current)
+            if len(found) == limit:
+                break
+        return list(found.values())
+
+    def _ranked(self, query: str, selection: Selection, today: date, limit: int) -> Iterable[Fact]:
         eligible = self._eligible_numbers(selection, today)
         if not len(eligible):
             return []
@@ -95,7 +109,7 @@ class Search:
         rough = self._signs.cosines(query_meaning, self._end) * trusted if query_meaning else None
         numbers = ranking.shortlist(matches.coverage, rough, eligible, max(_CANDIDATES, 2 * limit))
         rows = vectors.facts_with_vectors(self._db, numbers, selection, today)
-        return [store.fact_from_row(row) for row in ranking.rank(rows, matches, query_meaning, trusted)[:limit]]
+        return map(store.fact_from_row, ranking.rank(rows, matches, query_meaning, trusted))
 
     def _eligible_numbers(self, selection: Selection, today: date) -> Numbers:
         key = selection, today

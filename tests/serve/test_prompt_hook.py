@@ -135,6 +135,14 @@ def test_a_session_is_told_once_that_its_fact_was_replaced(agent, nights):
     assert agent.asks() == ""
 
 
+def test_the_words_of_a_replaced_fact_lead_to_the_current_one(agent, nights):
+    old = agent.knows("[Nightly backups] [are copied to] [the basement tape drive]", *OTHERS)["the basement tape drive"]
+    assert nights.run("remember", "Snapshots go to Glacier", "--replaces", old).code == 0
+    question = "where are the nightly backups copied to?"
+    for text in agent.asks(question), nights.run("recall", question).out:
+        assert "Glacier" in text and "basement" not in text
+
+
 def test_a_resumed_session_gets_only_what_is_new_or_reworded(agent):
     agent.knows(STAGING, OTHERS[0])
     agent.send("SessionStart", source="startup")
