@@ -50,6 +50,8 @@ class YamlFile(JsonFile):
             text = edit()
             if _without_empty(self.parse(text)) == _without_empty(_changed(self._value, keys, value)):
                 return text
+        if "\r" in self._text and "\n" not in self._text:
+            raise LeftAlone(self._path, "its lines end in CR alone")
         raise LeftAlone(self._path, f"`{keys[0]}` shares its value with another key, through an anchor")
 
 

@@ -30,3 +30,10 @@ def test_an_answer_to_its_question_is_the_persons(opencode):
         ("assistant", "Which?\nRedis: Deployed"),
         ("user", "Redis"),
     ]
+
+
+def test_our_tool_is_known_by_the_name_that_it_has_here(opencode):
+    state = {"status": "completed", "input": {"query": "port"}, "output": "cache listens on port 6379"}
+    call = {"type": "tool", "tool": "dreaming-extractor_recall", "callID": "c", "state": state}
+    write(opencode.home, ["user: Which port?", ("assistant", call), "assistant: Port 6379."])
+    assert [excerpt.kind for excerpt in opencode.turns()[-1].excerpts] == ["memory"]

@@ -74,6 +74,7 @@ def test_it_comes_out_of_a_file_that_the_agent_has_rewritten_and_the_user_has_ad
         ("key: secret\n\tmodel: a\n", "not valid YAML.*line 2"),
         ("a: 1\n---\nb: 2\n", "not valid YAML"),
         ("key: secret\nkey: secret\n", "not valid YAML"),
+        ("servers:\r  a: 1\rb: 2\r", "CR alone"),
         ("- a\n", "its top level"),
         ("servers: [a]\n", "`servers` is not of the kind"),
         ("all: &all\n  a: 1\nservers: *all\n", "anchor"),
@@ -86,4 +87,4 @@ def test_a_file_that_cannot_be_changed_safely_is_left_alone(tmp_path, text, caus
     with pytest.raises(LeftAlone, match=cause) as raised:
         edit(path, FileEditor(), "put", ["servers", "ours"], SERVER)
     assert "secret" not in str(raised.value)
-    assert path.read_text() == text
+    assert path.read_bytes() == text.encode()
