@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.real_agents.chat_server import Call, ChatServer
-from tests.real_agents.loop import EXTRACTOR, PATIENCE, QUESTION, STATEMENT, Machine, wait_until
+from tests.real_agents.loop import QUESTION, STATEMENT
+from tests.real_agents.programs import EXTRACTOR, PATIENCE, Machine, wait_until
 from tests.real_agents.record import cline, goose, hermes, opencode
 from tests.real_agents.telegram_server import GROUP, TelegramServer
 from tests.support.judge import judging
