@@ -3,15 +3,16 @@
 A person waits for each prompt, so its path imports little, loads no model and never writes to the store.
 """
 
+import re
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from extractor import agents
+from extractor.agents.shared.agent import OBSERVERS_PROMPT
 from extractor.agents.shared.chat import is_listed
 from extractor.agents.shared.names import safe_name
-from extractor.collect.conversation.markup import kind_of_prompt
 from extractor.collect.scopes import gateway_scope
 from extractor.core import clock
 from extractor.core.terminal import count
@@ -25,7 +26,7 @@ from extractor.recall.handout import Handout, wrapped
 from extractor.recall.scopes import visible_from, visible_to_agent
 from extractor.serve import unseen_warnings
 
-_UNNAMED_AGENT = "claude-code"  # whose hooks cannot add a name; Codex's send the same
+_UNNAMED_AGENTS = ("claude-code", "codex")  # their events look alike, and need not say whose they are
 
 
 class _Listener(NamedTuple):
@@ -97,12 +98,13 @@ def _corrections(workspace: Workspace, snapshot: Snapshot, listener: _Listener) 
 
 def _listener(workspace: Workspace, event: Mapping[str, Any]) -> _Listener | None:
     """None in a group, for anyone but the owner, for a schedule or a subagent, and for another workspace's agent."""
-    agent = agents.named(str(event.get("agent") or _UNNAMED_AGENT))
+    programs = (str(event["agent"]),) if event.get("agent") else _UNNAMED_AGENTS
+    agent = agents.named(programs[0])
     if event.get("is_group") or event.get("trigger") not in (None, "", "user"):
         return None
     owners = frozenset(owner.strip().lower() for owner in workspace.settings.owners) - {"*", ""}
     words = (agent.owners_words if agent and agent.owners_words else _plain_words)(event, owners)
-    if words is None or kind_of_prompt(words):
+    if words is None or _is_a_machines(words, programs):
         return None
     scope = None
     if agent and agent.gateway:
@@ -112,6 +114,16 @@ def _listener(workspace: Workspace, event: Mapping[str, Any]) -> _Listener | Non
             return None
         scope = gateway_scope(name)
     return _Listener(words, Path(str(event.get("cwd") or Path.cwd())), scope, _log(workspace, event))
+
+
+def _is_a_machines(prompt: str, programs: Iterable[str]) -> bool:
+    """By these agents' set phrases alone, as importing every agent would slow each prompt."""
+    vocabularies = [agent.vocabulary for agent in map(agents.named, programs) if agent]
+    openings = [
+        OBSERVERS_PROMPT,
+        *(opening for each in vocabularies for opening in (*each.heartbeats, *each.scheduled)),
+    ]
+    return any(re.match(opening, prompt.lstrip()) for opening in openings)
 
 
 def _plain_words(event: Mapping[str, Any], owners: frozenset[str]) -> str | None:

@@ -166,6 +166,7 @@ def test_a_resumed_session_gets_only_what_is_new_or_reworded(agent):
         ({"agent": "pi"}, True),
         ({"agent": "unheard-of", "sender_id": "43"}, False),
         ({"agent_id": "a1"}, False),
+        ({"prompt": f"Automation: check\nAutomation ID: 1\n{QUESTION}"}, False),
         ({"prompt": f"<task-notification>{QUESTION}</task-notification>"}, False),
         ({"prompt": f"<scheduled-task>{QUESTION}</scheduled-task>"}, False),
         ({"prompt": f'<channel source="telegram" chat_id="42" user_id="42">{QUESTION}</channel>'}, True),
@@ -229,4 +230,8 @@ def test_the_prompt_hook_loads_no_model_and_no_markdown_reader(agent, nights):
     command = [sys.executable, "-X", "importtime", "-m", "extractor", "hook", "--workspace", nights.root]
     done = subprocess.run(command, input=event, text=True, capture_output=True, check=True)
     assert "8443" in done.stdout
-    assert not [name for name in ("numpy", "pydantic", "filelock", "memory.markdown") if name in done.stderr]
+    assert not [
+        name
+        for name in ("numpy", "pydantic", "filelock", "memory.markdown", "conversation.markup")
+        if name in done.stderr
+    ]

@@ -16,6 +16,10 @@ def usual_server(command: list[str]) -> dict[str, Any]:
     return {"command": command[0], "args": command[1:]}
 
 
+# How another memory tool begins a prompt, when it has an agent take notes on other sessions.
+OBSERVERS_PROMPT = r"<observed_from_primary_session>|You are a Claude-Mem,|Hello memory agent, you are"
+
+
 class McpSettings(NamedTuple):
     """The file that lists an agent's MCP servers."""
 

@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Literal
 
 from extractor import agents
+from extractor.agents.shared.agent import OBSERVERS_PROMPT
 from extractor.agents.shared.chat import is_memory_tag
 from extractor.agents.shared.reader import Said
 from extractor.core.records import Arrival
@@ -30,7 +31,8 @@ _OPENING = re.compile(
     r"|(?P<forward>(?:[^\n:]{1,80}: )?\[(?:Merged and )?Forwarded(?: from| [Mm]essage)[^\n]{0,300}\]"
     r"|-{2,20} ?(?:Forwarded|Original) [Mm]essage ?-{2,20}|Begin forwarded message:)"
     r"|(?P<picture>Description:$)"
-    r"|(?P<brief># Memory\n(?=Warning: |\s{0,3}## (?:How the user wants you to work|Facts)$|No facts yet)))"
+    r"|(?P<brief># Memory\n"
+    r"(?=Warning: |Waiting for review: |\s{0,3}## (?:How the user wants you to work|Facts)$|No facts yet)))"
     r"|<(?P<tag>[A-Za-z][\w-]{0,60})(?P<attributes> [^<>\n]{0,600})?>",
     re.MULTILINE,
 )
@@ -42,7 +44,9 @@ _ENDS = {
     "thread": re.compile(r"\n\n(?!\[)"),
     "blockquote": re.compile(r"\n(?!>)"),
     "picture": re.compile(r"\n(?=\[Audio|<file name=)"),
-    "brief": re.compile(r"\n(?!\n|- |## (?:How the user|Facts)|Warning: |Not shown: |No facts yet)"),
+    "brief": re.compile(
+        r"\n(?!\n|- |## (?:How the user|Facts)|Warning: |Waiting for review: |Not shown: |No facts yet)"
+    ),
 }
 _KINDS: dict[str, _Kind] = {
     "fence": "typed",  # markup within it is only being shown
@@ -62,7 +66,7 @@ OBSERVER = "another tool's session"
 _MACHINE_PROMPTS = {
     "heartbeat": re.compile("|".join(agents.vocabulary().heartbeats)),
     "cron": re.compile("|".join(agents.vocabulary().scheduled)),
-    OBSERVER: re.compile(r"<observed_from_primary_session>|You are a Claude-Mem,|Hello memory agent, you are"),
+    OBSERVER: re.compile(OBSERVERS_PROMPT),
 }
 _TOOLS_FOLDER = re.compile(r"/\.([^/]{1,100})((?:/[^/]{1,100})?)")
 _MEMORY_WORD = re.compile(r"(?i)(?<![a-z])(?:mem\d?|observers?|remember)(?![a-z])|memor[yi]")
