@@ -3,12 +3,13 @@ BIN := .venv/bin
 PEERS := .venv-peers
 LOCK := $(BIN)/uv pip compile --universal --python-version 3.11 --generate-hashes --no-header --no-annotate --quiet
 PYTEST := $(BIN)/pytest -q -n auto
+TYPES := types-linux types-darwin types-win32
 SAMPLE := examples/sessions
 SESSIONS ?= $(SAMPLE)
 # The sample has one day. Other transcripts default to yesterday.
 DATE ?= $(if $(filter $(SAMPLE),$(SESSIONS)),2026-04-14)
 
-.PHONY: run test test-slow test-models test-all test-crash test-agents bench install lint lock
+.PHONY: run test test-slow test-models test-all test-crash test-agents bench install lint $(TYPES) wheels lock
 
 run: install
 	@$(BIN)/extract --workspace . --sessions "$(SESSIONS)" $(if $(DATE),--date "$(DATE)")
@@ -42,8 +43,14 @@ install: .venv/installed
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@$(MAKE) --no-print-directory -j 3 $(TYPES)
+
+$(TYPES): types-%: install
+	$(BIN)/mypy --platform $* --cache-dir .mypy_cache/$*
+
+wheels: install
+	.ci/wheels
 
 lock: install
 	$(LOCK) pyproject.toml --extra dev -o requirements.lock

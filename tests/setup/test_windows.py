@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -125,3 +126,21 @@ def test_no_job_is_added_for_an_embedded_model_that_cannot_run(machine, task, mo
     assert "xllamacpp, is not installed" in done.err
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key")
     assert (machine.init("--model", "claude-sonnet-5-6").code, task.exists()) == (0, True)
+
+
+def test_the_skills_script_waits_for_the_command_and_passes_its_exit_code_on(machine, task):
+    machine.write(".codex/sessions/.keep", "")
+    machine.init()
+    (script,) = machine.home.glob(".codex/skills/*/scripts/budget.py")
+    as_on_windows = "import os, subprocess, sys; os.name = 'nt'; del os.execv; exec(open(sys.argv.pop(1)).read())"
+    done = subprocess.run([sys.executable, "-c", as_on_windows, script, "--no such"], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "--no such" in done.stderr
+
+
+def test_an_agents_program_is_ended_with_its_children(machine, task, monkeypatch):
+    machine.program("taskkill")
+    monkeypatch.setattr(system, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(system, "no_window", dict)  # only Windows takes that option
+    system.kill_with_children(42)
+    assert machine.calls("taskkill") == [["/f", "/t", "/pid", "42"]]
