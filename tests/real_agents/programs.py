@@ -108,6 +108,8 @@ class ClaudeCode(Program):
         super().__init__(machine)
         self.env = {"ANTHROPIC_BASE_URL": machine.model.url, "ANTHROPIC_API_KEY": "dummy", "MCP_TIMEOUT": "120000"}
         self.env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
+        # It would begin the turn before the server is up, and no person takes a while to type here.
+        self.env |= {"MCP_CONNECTION_NONBLOCKING": "0", "MCP_CONNECT_TIMEOUT_MS": "120000"}
 
     def say(self, text, *, again=False):
         options = ["--permission-mode", "default", "--allowedTools", self.search["name"], *["--continue"] * again]
