@@ -58,7 +58,7 @@ class Part(msgspec.Struct, rename="camel", gc=False):
     thought: bool | str | None = None
     function_call: FunctionCall | None = None
     function_response: FunctionResponse | None = None
-    inline_data: msgspec.Raw = NOTHING
+    inline_data: msgspec.Raw = NOTHING  # these two have no words, and are known kinds all the same
     file_data: msgspec.Raw = NOTHING
 
 
