@@ -29,6 +29,7 @@ _NOT_TYPED = (
 _HIDDEN_THOUGHT = "[REDACTED]"
 _NO_PROJECT = re.compile(r"empty-window|\d+")
 
+_HOOK_SECONDS = 10
 _EVENTS = {
     "sessionStart": "SessionStart",
     "beforeSubmitPrompt": "UserPromptSubmit",
@@ -170,7 +171,9 @@ def _find() -> Iterator[Installation]:
     if folder.is_dir() or shutil.which("cursor-agent"):
         sessions = user_path(os.environ.get("CURSOR_DATA_DIR") or str(folder)).absolute() / "projects"
         mcp = McpSettings(folder / "mcp.json", "json5", ("mcpServers",))
-        hooks = HookSettings(folder / "hooks.json", hooks=tuple(map(Hook, _EVENTS)), flat=True)
+        hooks = HookSettings(
+            folder / "hooks.json", hooks=tuple(Hook(name, _HOOK_SECONDS) for name in _EVENTS), flat=True
+        )
         # Its rules for all projects are in no file.
         yield Installation("cursor", "Cursor", sessions, folder, None, mcp, hooks)
 

@@ -39,7 +39,7 @@ _EVENTS = {
     "AfterAgent": "Stop",
     "SessionEnd": "SessionEnd",
 }
-_HOOK_MILLISECONDS = 20_000
+_HOOK_MILLISECONDS = 10_000
 
 
 class FunctionCall(msgspec.Struct, gc=False):
