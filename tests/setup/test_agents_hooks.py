@@ -92,7 +92,7 @@ def test_doctor_notices_what_is_missing_or_stale_and_init_mends_it(four_agents, 
 
 def test_doctor_notices_a_program_that_is_gone(machine, monkeypatch):
     machine.write(".claude/settings.json", "{}")
-    monkeypatch.setattr("extractor.setup.launcher.program", lambda: ["/old/venv/bin/extractor"])
+    monkeypatch.setattr("extractor.setup.launcher.program", lambda **options: ["/old/venv/bin/extractor"])
     machine.init()
     assert "start /old/venv/bin/extractor, which is gone" in findings("problem")[0]
 
