@@ -13,6 +13,7 @@ from extractor.jobs.extract import run_extraction
 from extractor.jobs.plan import Plan
 from extractor.jobs.report import Report
 from extractor.llm.loose_json import MAX_ITEMS, TOO_MANY
+from extractor.sync.job import around_extraction
 
 
 def extract(
@@ -58,7 +59,8 @@ def extract(
         retry=retry,
         dry_run=dry_run,
     )
-    report = run_extraction(opened, plan)
+    with around_extraction(opened, plan):
+        report = run_extraction(opened, plan)
     if not dry_run:
         report.degraded = follow_up(opened)
     return report

@@ -37,6 +37,7 @@ class Result(Record):
     unsettled_usd: float | None = None
     monthly_projection_usd: float | None = None
     recent: Sequence[Mapping[str, object]] = ()
+    machines: Sequence[Record] = ()
 
 
 BLANK = Result()
@@ -65,7 +66,7 @@ def run(args: argparse.Namespace) -> Output:
         if args.check:
             text = "BUDGET EXCEEDED" if exceeded else _remaining_line(workspace, ledger)
             return Output(text, _state(workspace, ledger), code=OVER_BUDGET if exceeded else None)
-        return _log(workspace, db, args.facts_count, args.usd, day) if args.log else _show(workspace, ledger)
+        return _log(workspace, db, args.facts_count, args.usd, day) if args.log else _show(workspace, db, ledger)
 
 
 def _check_log_arguments(args: argparse.Namespace) -> None:
@@ -95,8 +96,9 @@ def _log(workspace: Workspace, db: Connection, facts: int, usd: str | None, day:
     return Output(f"{line}.\n{_remaining_line(workspace, ledger)}", data)
 
 
-def _show(workspace: Workspace, ledger: Ledger) -> Output:
+def _show(workspace: Workspace, db: Connection, ledger: Ledger) -> Output:
     from extractor.budget.ledger import MONTH_DAYS, summarize
+    from extractor.sync.machines import machines
 
     summary, today, cap = summarize(ledger), ledger.today(), workspace.settings.cap
     lines = [
@@ -113,8 +115,14 @@ def _show(workspace: Workspace, ledger: Ledger) -> Output:
         f"Last {MONTH_DAYS} days: {money.show(summary.month)}",
         f"Monthly projection: {money.show(summary.projection)} (the cap allows {money.show(cap * MONTH_DAYS)})",
     ]
+    if sharing := machines(workspace, db):
+        lines += ["", f"The cap is for each machine. Today, and in the last {MONTH_DAYS} days:"]
+        lines += [f"  {money.show(each.spent_today, 4)}  {money.show(each.spent_30_days)}  {each}" for each in sharing]
+        today_in_all, in_all = sum(each.spent_today for each in sharing), sum(each.spent_30_days for each in sharing)
+        lines.append(f"  {money.show(today_in_all, 4)}  {money.show(in_all)}  in all")
     data = replace(
         _state(workspace, ledger),
+        machines=sharing,
         unsettled_usd=money.to_dollars(summary.unsettled),
         recent=[{"date": day, "spent_usd": money.to_dollars(spent)} for day, spent in summary.recent.items()],
         monthly_projection_usd=money.to_dollars(summary.projection),

@@ -44,6 +44,7 @@ COMMANDS = {
     "remember": "add or correct a fact at once",
     "forget": "erase a fact or a session everywhere, for good",
     "dream": "upkeep: decay, consolidate, synthesize and prune",
+    "sync": "share the memory with your other machines",
     "metrics": "is the memory used? four measures and a verdict",
     "export": "every fact, as JSON or CSV",
     "init": "set up the schedule and your agents, or take it all out again",
@@ -53,13 +54,8 @@ COMMANDS = {
     "doctor": "check the set-up, and repair the store or learned.md",
     "completion": "print a shell's completion script",
 }
-_FOLLOWED_UP = (
-    "dream",
-    "undo",
-    "review",
-    "forget",
-    "remember",
-)  # they change the memory; for `extract` the API does it
+# They change the memory; for `extract` the API does it.
+_FOLLOWED_UP = ("dream", "undo", "review", "forget", "remember", "sync")
 _STARTING_A_MEMORY = ("extract", "collect", "budget")  # a first night may begin with any of them
 _SHOWING_UNSEEN_WARNINGS = ("status", "review", "undo", "forget")  # `forget` must leave none, as they quote facts
 

@@ -29,6 +29,7 @@ _SWITCHES = {
     "dry_run": "show the plan and change nothing",
     "download": "fetch the models that run on this machine now",
     "backfill": "read the last 14 days now, under the cap",
+    "sync": "share the memory with your other machines, by git or a synced folder",
     "remove": "take out all that init added (with --workspace, for that one alone)",
 }
 
@@ -98,7 +99,7 @@ def _flags(args: argparse.Namespace) -> Flags:
         budget = None if args.budget is None else str(money.read_dollars(args.budget))
     except ValueError as error:
         raise UsageError(f"--budget {args.budget!r} is wrong: {error}.") from error
-    plain = ("workspace", "model", "timezone", "agents", "scheduler", "download", "backfill")
+    plain = ("workspace", "model", "timezone", "agents", "scheduler", "download", "backfill", "sync")
     return Flags(**{name: getattr(args, name) for name in plain}, budget=budget, skip=args.skip or [], project=project)
 
 

@@ -86,12 +86,16 @@ def report_skips(scan: Scan, db: sqlite3.Connection, copies: Copies, first: date
     (scan.warnings if scan.days else scan.errors).extend(_describe(by_file, UNKNOWN_RECORD))
 
 
-def report_sources(scan: Scan, db: sqlite3.Connection, listing: Listing, *, named: bool) -> None:
-    """A missing or unknown source is a warning while others can be read, and an error when none can."""
+def report_sources(scan: Scan, db: sqlite3.Connection, listing: Listing, *, named: bool, shared: bool) -> None:
+    """A missing or unknown source is a warning while others can be read, and an error when none can.
+
+    `shared` settings name the folders of other machines too.
+    """
     rows = db.execute("SELECT path, unknown FROM sources WHERE unknown IS NOT NULL ORDER BY path")
     unknown = {path: what for stored, what in rows if (path := os.fsdecode(stored)) in listing.stamps}
     problems = _a_few([f"{path} is in an unknown format: {what}. {_formats()}" for path, what in unknown.items()])
-    problems += [f"{root} does not exist. {_WHERE}" for root in listing.missing]
+    if not shared or listing.missing == listing.roots:
+        problems += [f"{root} does not exist. {_WHERE}" for root in listing.missing]
     if unknown:
         scan.skipped["file of unknown format"] = len(unknown)
         failed = len(unknown) == len(listing.stamps)

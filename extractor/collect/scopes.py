@@ -19,6 +19,7 @@ from extractor.core.records import EVERYWHERE, MAIN_SCOPE
 _HOME = r"(?:/home/[^/]+|/Users/[^/]+|/root|[A-Za-z]:/Users/[^/]+|[A-Za-z]:/?|/)"
 _REMOTE = r'\[remote "([^"\n]*)"\][^\[]*?^[ \t]*url[ \t]*=[ \t]*([^\n]*)'
 _LOCAL_ADDRESS = r"[/.~\\]|file:|[A-Za-z]:[/\\]"
+_ELSEWHERE = "another machine"  # stands for the folder of a project that has none here
 _GIT_SECONDS = 3  # a longer history goes by its remote alone
 
 # In each, the group is the repository: its path, or only its name.
@@ -166,6 +167,19 @@ class Scopes:
         if cwd and cwd not in self._checked:
             self.learn([(cwd, remote)])
         return self._known.get(cwd)
+
+    def learn_from_elsewhere(self, scope: str, remote: str, first_commit: str) -> None:
+        """Another machine's name for a repository. A clone here takes it, or else also answers to it."""
+        self._catch_up()
+        query = "SELECT 1 FROM projects WHERE scope = ?1 UNION SELECT 1 FROM former_scopes WHERE name = ?1"
+        if scope in (MAIN_SCOPE, EVERYWHERE) or self._db.execute(query, (scope,)).fetchone():
+            return
+        theirs = Project(f"{_ELSEWHERE}/{scope}", scope, remote, True, first_commit)
+        ours = (each for each in self._known.values() if each.scope != MAIN_SCOPE and each.is_same_repository(theirs))
+        if same := next(ours, None):
+            self._db.execute("INSERT INTO former_scopes VALUES (?, ?)", (scope, same.scope))
+        else:
+            self._db.execute(_SAVE, (theirs.root, *theirs))
 
     def moved_to(self, folder: str, own: Project | None) -> Project | None:
         """The project of a session that has gone from its own to this folder. A look elsewhere changes nothing."""

@@ -46,7 +46,7 @@ class Transcripts:
         retention.erase_unwanted(db, excluded, self._excluded_moves(just_read))
         scan.days = [day for day in self._days_stored(*span) if next(self.stream(day, excerpts=False), None)]
         report_skips(scan, db, self._copies, first, last)
-        report_sources(scan, db, listing, named=bool(settings.sessions))
+        report_sources(scan, db, listing, named=bool(settings.sessions), shared=settings.sync)
         if not scan.days:
             report_nearest_day(scan, db, self._copies, first, last)
         return scan

@@ -33,10 +33,11 @@ _FACT = "fact"
 
 def save(workspace: Workspace, db: sqlite3.Connection, fact_ids: Iterable[str]) -> None:
     """Add these facts, and all that the store keeps out. Call it with the write lock held."""
-    if not (entries := {*_listed(workspace), *_stored(db), *((_FACT, id) for id in fact_ids)}):
+    if not (entries := {*_listed(workspace), *stored(db), *((_FACT, id) for id in fact_ids)}):
         return
     content = "".join(sorted(f"{json.dumps(entry)}\n" for entry in entries)).encode()
-    for path in _copies(workspace):
+    # Machines that share their logs tell each other there, so that no file has two writers.
+    for path in _copies(workspace)[workspace.settings.sync :]:
         try:
             files.replace_file(path, content, mode=0o600)
         except OSError as error:
@@ -51,19 +52,23 @@ def save(workspace: Workspace, db: sqlite3.Connection, fact_ids: Iterable[str]) 
 def restore(workspace: Workspace, db: sqlite3.Connection) -> None:
     """Give the store the entries that it lacks. Call it before any transcript is read."""
     listed = {entry for entry in _listed(workspace) if entry[0] in _TABLES}
-    if missing := listed and listed.difference(_stored(db)):
-        with transaction(db):
-            for kind, *values in missing:
-                with suppress(sqlite3.OperationalError, OverflowError):  # a line that someone has edited
-                    marks = ", ".join("?" * len(values))
-                    db.execute(f"INSERT OR IGNORE INTO {_TABLES[str(kind)]} VALUES ({marks})", values)
+    if missing := listed and listed.difference(stored(db)):
+        keep_out(db, missing)
+
+
+def keep_out(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
+    with transaction(db):
+        for kind, *values in filter(None, entries):
+            with suppress(sqlite3.OperationalError, OverflowError, KeyError):  # a line that someone has edited
+                marks = ", ".join("?" * len(values))
+                db.execute(f"INSERT OR IGNORE INTO {_TABLES[str(kind)]} VALUES ({marks})", values)
 
 
 def fact_ids(workspace: Workspace) -> set[str]:
     return {str(entry[-1]) for entry in _listed(workspace) if entry[0] == _FACT}
 
 
-def _stored(db: sqlite3.Connection) -> Iterator[Entry]:
+def stored(db: sqlite3.Connection) -> Iterator[Entry]:
     return ((kind, *row) for kind, table in _TABLES.items() for row in db.execute(f"SELECT * FROM {table}"))
 
 

@@ -19,6 +19,7 @@ Gate = Literal["schema", "confidence", "concrete", "citation", "grounding", "sca
 KINDS: tuple[Kind, ...] = get_args(Kind)
 MAIN_SCOPE = "main"  # OpenClaw's main agent, and transcripts that name no project; learned.md leaves it unsaid
 EVERYWHERE = "everywhere"  # the scope of the rules that the owner gave for all their projects
+GUESS_BELOW = 0.7  # the lowest confidence band
 REDACTED = "[REDACTED]"
 
 MIN_SESSION_PREFIX = 4  # characters of an id in a citation; a shorter one is unique only by luck

@@ -109,6 +109,7 @@ class Settings:
     local_minutes: float = setting(60.0, values.positive_number)
     small_models: bool = setting(True, values.switch)
 
+    sync: bool = setting(False, values.switch)
     mempalace: tuple[str, ...] = setting((), values.command_line("mempalace-mcp"))
     dream: DreamSettings = field(default_factory=DreamSettings, metadata={"read": read_dream_table})
 
@@ -124,16 +125,23 @@ _READERS = readers_of(Settings)
 _DREAM_KEYS = readers_of(DreamSettings).keys()
 
 
-def load_settings(folder: Path, flags: Mapping[str, object]) -> Settings:
-    """Read the folder's file, if there is one, then the environment, then the flags that are not None."""
-    chosen: dict[str, Any] = {}
-    if path := settings_file.find(folder):
-        file = SettingsFile(path)
-        chosen |= _read(file.values, lambda keys: f"{file.place_of(keys)}: `{keys[-1]}`", folder)
+def load_settings(folder: Path, flags: Mapping[str, object], machines_own: Path | None = None) -> Settings:
+    """Read the folder's file, if there is one, then the environment, then the flags that are not None.
+
+    If the file shares the memory, it may be shared itself, and `machines_own` overrules it.
+    """
+    chosen = _read_file(path, folder) if (path := settings_file.find(folder)) else {}
+    if chosen.get("sync") and machines_own and machines_own.exists():
+        chosen |= _read_file(machines_own, folder)
     chosen |= _read(from_environment(), lambda keys: variable_for(keys[0]), Path())
     given = {name: value for name, value in flags.items() if value is not None}
     chosen |= _read(given, lambda keys: f"--{keys[0].replace('_', '-')}", Path())
     return Settings(**chosen)
+
+
+def _read_file(path: Path, base: Path) -> dict[str, Any]:
+    file = SettingsFile(path)
+    return _read(file.values, lambda keys: f"{file.place_of(keys)}: `{keys[-1]}`", base)
 
 
 def _read(given: Mapping[str, object], place: Callable[[list[str]], str], base: Path) -> dict[str, Any]:

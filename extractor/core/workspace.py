@@ -1,6 +1,8 @@
 """The folder that holds one memory, with its settings, store and cap."""
 
+import functools
 import os
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -8,8 +10,10 @@ from typing import Self
 from extractor.core import files, openclaw, settings_file
 from extractor.core.errors import UsageError
 from extractor.core.settings import Settings, load_settings
+from extractor.core.settings_file import SETTINGS_NAME
 
 APP_NAME = "dreaming-extractor"
+_STORE = "state.db"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +29,7 @@ class Workspace:
         folder = files.user_path(root or os.environ.get("EXTRACTOR_WORKSPACE") or _default_root()).absolute()
         if folder.exists() and not folder.is_dir():
             raise UsageError(f"The workspace {folder} is a file. Give --workspace the folder that holds `memory/`.")
-        return cls(folder, load_settings(folder, flags))
+        return cls(folder, load_settings(folder, flags, config_folder() / "this-machine" / SETTINGS_NAME))
 
     def absence(self) -> str | None:
         """What to tell the user if the folder is not there, as after a slip in its name."""
@@ -40,16 +44,38 @@ class Workspace:
         return self.root / "memory" / "instincts.md"
 
     @property
+    def logs(self) -> Path:
+        """What machines that share the memory tell each other."""
+        return self.root / "memory" / "sync"
+
+    @property
     def clean_text_folder(self) -> Path:
-        return self.root / "memory" / ".dreams" / "extraction-input"
+        is_inside = self.private == self.private_inside
+        return (self.root / "memory" / ".dreams" if is_inside else self.private) / "extraction-input"
 
     @property
     def private(self) -> Path:
+        """A shared memory's lies outside the workspace, once an earlier store has been moved, and then for good."""
+        inside, outside = self.private_inside, self.private_outside
+        return outside if outside.is_dir() or (self.settings.sync and not (inside / _STORE).exists()) else inside
+
+    @property
+    def private_inside(self) -> Path:
         return self.root / ".extractor"
 
     @property
+    def private_outside(self) -> Path:
+        return state_folder() / "workspaces" / _short_name(self.root)
+
+    @property
     def store(self) -> Path:
-        return self.private / "state.db"
+        return self.private / _STORE
+
+
+@functools.cache
+def _short_name(root: Path) -> str:
+    path = files.followed(root)
+    return f"{path.name[:40]}-{zlib.crc32(bytes(path)):08x}"
 
 
 def data_folder() -> Path:

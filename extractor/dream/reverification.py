@@ -88,7 +88,7 @@ def _compare(
         texts = {turn.key: turn.text for turn in transcripts.turns(quote.turn_key for quote in cited)}
         present = {session for (session,) in scratch.execute("SELECT session FROM copies JOIN turns ON copy = id")}
     found: dict[tuple[str, str], str | None] = {}
-    for quote in cited:
+    for quote in (quote for quote in cited if quote.is_verbatim):
         if (text := texts.get(quote.turn_key)) is not None:
             found[quote.fact_id, quote.turn_key] = None if _still_says(text, quote.text) else store.short_hash(text)
         elif quote.session in present and quote.session in whole:

@@ -8,15 +8,19 @@ from extractor.core.errors import FAILURES, explain
 from extractor.core.workspace import Workspace
 from extractor.jobs.forget.job import finish_interrupted
 from extractor.memory.memory import Memory
+from extractor.sync import job as sync
 
 log = logging.getLogger(__name__)
 
 
 def follow_up(workspace: Workspace) -> list[str]:
-    """Finish a `forget` that ran beside the job, and tell MemPalace. Returns the exports that are left behind."""
+    """Finish a `forget` that ran beside the job or elsewhere, and tell MemPalace. Returns the exports left behind."""
     try:
         with closing(database.connect(workspace)) as db:
-            finish_interrupted(Memory(workspace, db))
+            memory = Memory(workspace, db)
+            finish_interrupted(memory)
+            if workspace.settings.sync:
+                sync.take_in(memory)
     except FAILURES as error:
         log.warning("%s", explain(error))
     if not workspace.settings.mempalace:

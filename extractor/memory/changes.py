@@ -18,6 +18,7 @@ Target = Literal["facts", "evidence", "review"]
 
 # The commands of the runs that take in what the user did to learned.md.
 BY_HAND = ADOPT, EDIT, RETIRE = "adopt", "edit", "retire"
+SYNC = "sync"  # the command of the runs that take in what other machines did
 UNDO = "undo"  # both a command and the action that it logs
 RESTYLE = "restyle"  # the action of an edit that changed only how a line looks
 
@@ -126,6 +127,12 @@ def changed_facts(db: sqlite3.Connection, cursor: int, *, but_by: str) -> list[s
         (cursor, but_by, RESTYLE),
     )
     return [id for (id,) in rows]
+
+
+def count_changed_by(db: sqlite3.Connection, command: str, cursor: int) -> int:
+    """The facts that runs of this command have changed since, or given evidence."""
+    query = "SELECT count(DISTINCT changes.id) FROM changes JOIN runs ON runs.id = run WHERE number > ? AND command = ?"
+    return int(db.execute(query, (cursor, command)).fetchone()[0])
 
 
 def drop_idle_runs(db: sqlite3.Connection, *, idle_days: int, error_days: int) -> None:

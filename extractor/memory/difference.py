@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from extractor.collect.conversation.off_record import without_private
 from extractor.collect.redact import redact_parts
-from extractor.core.records import Fact
+from extractor.core.records import Citation, Fact
 from extractor.memory import changes, store
 from extractor.memory.markdown import layout, lines
 from extractor.memory.markdown.document import Document
@@ -51,6 +51,16 @@ class Entry:
     fact: Fact
     line: str
     after: int | None  # the checksum of the line above
+
+
+def was_extracted(entry: Entry) -> bool:
+    """Whether its line is just as we write one, with a citation: the work of another machine, and not of the user."""
+    fact = entry.fact
+    try:
+        Citation.parse(fact.source)
+    except ValueError:
+        return False
+    return fact.origin != "synthesis" and entry.line == lines.render(fact)
 
 
 class Problem(NamedTuple):
@@ -119,6 +129,7 @@ class Difference:
     gone: list[Entry]
     forgotten: list[Entry]  # lines that an old copy has brought back
     problems: list[Problem]
+    arrived: set[Entry]  # of the added lines, those that another machine wrote
 
 
 def without_secrets(fact: Fact) -> Fact:
@@ -134,12 +145,16 @@ def compare(
     forgotten_ids: Callable[[], Collection[str]],
     *,
     reread: bool,
+    settled: Collection[str] = (),
 ) -> Difference:
-    """With `reread`, the user's lines that have not changed are read again too."""
+    """With `reread`, the user's lines that have not changed are read again too.
+
+    A new line with other words is no edit of a fact in `settled`.
+    """
     cursor = changes.latest(db)
     old, new = Version(before, cursor), Version(after, cursor)
     awaited = _settle_written(db, new)
-    shown = _shown(db)
+    shown = shown_lines(db)
     fresh, problems = _read_fresh(old, new, set(shown.values()), today)
     unwanted = forgotten_ids() if fresh else ()
     # A line with no source may have been typed again on purpose.
@@ -148,18 +163,30 @@ def compare(
     gone = _entries(db, {id: line for id, line in shown.items() if line not in new.where}, old)
     # A line that we wrote just before a crash, or that was lost, may also turn up edited.
     pairs = _pair(gone + _entries(db, awaited, old), fresh) if fresh else {}
+    pairs = {now: was for now, was in pairs.items() if _may_be_edit(was, now, settled)}
     paired = set(pairs.values())
+    added = [entry for entry in fresh if entry not in pairs]
     return Difference(
         old,
         new,
         shown,
         edited=[(was, entry) for entry, was in pairs.items()] + list(_read_anew(db, old, new, shown, reread)),
-        added=[entry for entry in fresh if entry not in pairs],
+        added=added,
         moved=list(_moves(old, new, shown)),
         gone=[entry for entry in gone if entry not in paired],
         forgotten=list(forgotten),
         problems=problems,
+        arrived=_arrived(db, added),
     )
+
+
+def _arrived(db: sqlite3.Connection, added: Sequence[Entry]) -> set[Entry]:
+    """A line that the user makes from a copy of another keeps a source that the store knows."""
+    if not (cited := [entry for entry in added if was_extracted(entry)]):
+        return set()
+    query = f"SELECT source FROM facts WHERE source {store.AMONG} AND NOT EXISTS (SELECT 1 FROM this_machine)"
+    known = {source for (source,) in db.execute(query, (json.dumps([entry.fact.source for entry in cited]),))}
+    return {entry for entry in cited if entry.fact.source not in known}
 
 
 def _settle_written(db: sqlite3.Connection, new: Version) -> dict[str, str]:
@@ -182,7 +209,7 @@ def _settle_written(db: sqlite3.Connection, new: Version) -> dict[str, str]:
     return awaited
 
 
-def _shown(db: sqlite3.Connection) -> dict[str, str]:
+def shown_lines(db: sqlite3.Connection) -> dict[str, str]:
     rows = db.execute(
         """SELECT id, line FROM facts WHERE status IN (?, ?) AND id NOT IN (SELECT fact_id FROM unwritten)
            UNION ALL SELECT fact_id, line FROM unwritten WHERE line IS NOT NULL""",
@@ -243,6 +270,11 @@ def _moves(old: Version, new: Version, shown: dict[str, str]) -> Iterator[tuple[
 
 
 # Which new lines are edits of which vanished ones.
+
+
+def _may_be_edit(was: Entry, now: Entry, settled: Collection[str]) -> bool:
+    is_anothers = now.fact.source != was.fact.source and was_extracted(now)
+    return now.fact.statement == was.fact.statement or not (is_anothers or was.fact.id in settled)
 
 
 def _pair(gone: Sequence[Entry], new: Sequence[Entry]) -> dict[Entry, Entry]:

@@ -26,6 +26,7 @@ from extractor.core.workspace import Workspace
 from extractor.memory import changes, erasure, lost_lines, store
 from extractor.memory.markdown.document import Document
 from extractor.memory.markdown.layout import Layout, LineEdit, load_places, save_places
+from extractor.memory.shared import stamp
 
 log = logging.getLogger(__name__)
 
@@ -84,12 +85,24 @@ def remember(db: sqlite3.Connection, data: bytes | None) -> None:
 
 
 def is_behind(db: sqlite3.Connection) -> bool:
-    return db.execute("SELECT 1 FROM unwritten WHERE NOT held").fetchone() is not None
+    return must_stamp(db) or db.execute("SELECT 1 FROM unwritten WHERE NOT held").fetchone() is not None
 
 
-def write(db: sqlite3.Connection, workspace: Workspace, seen: bytes | None) -> bool:
-    """Returns False, with nothing written, if the file no longer holds `seen`."""
-    document = None if seen is None else Document(seen)
+def must_stamp(db: sqlite3.Connection) -> bool:
+    return db.execute("SELECT 1 FROM this_machine WHERE must_stamp").fetchone() is not None
+
+
+def ask_for_stamp(db: sqlite3.Connection, *, needed: bool = True) -> None:
+    db.execute("UPDATE this_machine SET must_stamp = ?", (needed,))
+
+
+def write(db: sqlite3.Connection, workspace: Workspace, seen: bytes | None, last_line: str | None = None) -> bool:
+    """Returns False, with nothing written, if the file no longer holds `seen`. `last_line` is a shared file's stamp."""
+    base = last_seen(db) if last_line else seen  # a copy from elsewhere was mended before it was read
+    document = None if base is None else Document(base)
+    if document and last_line:
+        stamp.take_out(document)
+        base = document.to_bytes()
     if document:
         _respell(db, document)
     edits, prose, erases = _edits(db), lost_lines.prose_to_restore(db), _erases_a_line(db)
@@ -97,7 +110,9 @@ def write(db: sqlite3.Connection, workspace: Workspace, seen: bytes | None) -> b
     layout = Layout(document, frame, changes.latest(db))
     # An undo takes away the file that its run made. To archive or forget the last fact does not.
     keep_file = seen is not None and (erases or _archives_a_line(db))
-    content = layout.rewrite(edits, prose, keep_file=keep_file) if edits else seen
+    content = layout.rewrite(edits, prose, keep_file=keep_file) if edits or (prose and last_line) else base
+    if content is not None and last_line:
+        content = stamp.put_on(content, last_line)
     with transaction(db):
         db.executemany("INSERT INTO frame VALUES (?)", [(part,) for part in layout.frame - frame])
         lost_lines.note_write(db)
@@ -111,6 +126,7 @@ def write(db: sqlite3.Connection, workspace: Workspace, seen: bytes | None) -> b
         db.executemany("DELETE FROM frame WHERE part = ?", [(part,) for part in frame - layout.frame])
         db.executemany("DELETE FROM places WHERE fact_id = ?", [(each.id,) for each in edits if not each.day])
         db.execute("DELETE FROM unwritten WHERE NOT held")
+        ask_for_stamp(db, needed=False)
         lost_lines.close_if_settled(db)
         remember(db, content)
     return True

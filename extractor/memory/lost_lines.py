@@ -31,6 +31,8 @@ def diagnose(db: sqlite3.Connection, found: Difference) -> Accident | None:
         return Accident("has lost most of its facts", gone)
     if found.new.outline.conflicts:
         return Accident("has lost lines in a merge that is not finished", gone)
+    if found.arrived and not db.execute("SELECT 1 FROM this_machine").fetchone():  # else its stamp has told
+        return Accident("seems to be another machine's copy, which lacks some of our lines", gone)
     latest = _latest(db, found)
     if len(latest) == 1 and _was_seen(db, next(iter(latest)), found):
         latest = set()

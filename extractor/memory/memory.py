@@ -3,18 +3,23 @@
 import logging
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from extractor.core import files, locks, runs
 from extractor.core.database import needs_redacting, transaction
 from extractor.core.errors import ExtractorError
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.memory import instincts, learned_file, lost_lines, proposals, upgrade
+from extractor.memory import instincts, known_projects, learned_file, lost_lines, proposals, upgrade
 from extractor.memory.editor import Editor
 from extractor.memory.user_edits import UserEdits
+
+if TYPE_CHECKING:
+    from extractor.memory.shared.sharing import Sharing
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +43,11 @@ class Memory:
         self._dry_run = dry_run
         self._unchanged_stamp: tuple[int, ...] | None = None
         self._warned: set[str] = set()
+        self._sharing: Sharing | None = None
+        if workspace.settings.sync and workspace.private != workspace.private_inside:
+            from extractor.memory.shared import sharing
+
+            self._sharing = sharing.Sharing(workspace, db, dry_run=dry_run)
 
     def sync(self) -> None:
         """Take in the user's edits and finish what a crash left. A file that cannot be written is only a warning."""
@@ -62,6 +72,15 @@ class Memory:
             self._write()
         self._warn_of_losses()
 
+    def share(self, spent: Mapping[date, int]) -> None:
+        """Like `sync`, but it waits for the lock, and tells the other machines what this one has spent."""
+        with self._lock():
+            self._catch_up()
+            if self._sharing:
+                self._sharing.exchange(spent)
+                self._write()
+        self._warn_of_losses()
+
     def restore(self) -> int:
         """Put back the lines that were lost by accident. Returns how many facts those are."""
         with self._lock():
@@ -76,6 +95,8 @@ class Memory:
     def _is_in_step(self) -> bool:
         is_due = needs_redacting(self.db) or _has_withdrawn_turns(self.db)
         if is_due or learned_file.is_behind(self.db) or learned_file.has_late_writes(self.workspace):
+            return False
+        if self._sharing and not self._sharing.is_current():
             return False
         stamp = self._stamp()
         if stamp is not None and stamp == self._unchanged_stamp:
@@ -119,28 +140,49 @@ class Memory:
     def _take_in(self, *, reread: bool = False) -> bytes | None:
         """Returns the file's content, which the store then agrees with."""
         content, seen = learned_file.read(self.workspace.learned), learned_file.last_seen(self.db)
-        if content != seen or (reread and seen):
+        if self._sharing and content != seen and self._sharing.is_foreign(content, seen):
+            self._tell(self._sharing.take_copy(content, seen))
+        elif content != seen or (reread and seen):
             edits = UserEdits(self.workspace, self.db)
             with transaction(self.db):
+                known_projects.link(self.db, known_projects.read_list(self.workspace))
                 edits.take(seen, content, reread=reread)
-            for note in edits.notes:
-                log.info("%s", note)
-            for warning in edits.warnings:
-                log.warning("%s", warning)
+            self._tell(edits)
+        if self._sharing and not self._sharing.is_current():
+            self._tell(self._sharing.exchange())
         return content
+
+    def _tell(self, edits: UserEdits) -> None:
+        for note in edits.notes:
+            log.info("%s", note)
+        for warning in edits.warnings:
+            if self._sharing:  # a copy is read again just before it is replaced
+                self._warn_once(warning)
+            else:
+                log.warning("%s", warning)
 
     def _write(self) -> None:
         if self._dry_run:
             return
+        if self._sharing and not self._sharing.is_current():
+            self._take_in()
         with _writing(self.workspace.learned):
             self._write_learned()
+            if not self.workspace.settings.sync:
+                known_projects.write_list(self.workspace, self.db)
+        if self._sharing:
+            with _writing(self.workspace.logs):
+                self._sharing.finish()
         with _writing(path := self.workspace.instincts):
             if not instincts.write(self.db, self.workspace):
                 self._warn_once(f"{path} is not ours, so the rules were not written to it. Rename it to get them.")
 
     def _write_learned(self) -> None:
         for _ in range(_WRITE_ATTEMPTS):
-            if not learned_file.is_behind(self.db) or learned_file.write(self.db, self.workspace, self._take_in()):
+            if not learned_file.is_behind(self.db):
+                return
+            content = self._take_in()
+            if learned_file.write(self.db, self.workspace, content, self._sharing.stamp() if self._sharing else None):
                 return
         raise NotWritten(
             f"Another program keeps changing {self.workspace.learned}. "

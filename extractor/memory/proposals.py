@@ -103,6 +103,23 @@ def count_pending(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT count(*) FROM review WHERE state = 'pending'").fetchone()[0])
 
 
+def rejected(db: sqlite3.Connection) -> list[tuple[str, str]]:
+    """The id and kind of each change to known facts that the user has turned down."""
+    rows = db.execute(
+        "SELECT id, kind FROM review WHERE state = 'rejected' AND kind NOT IN (?, ?)", (WAITING_FACT, HELD)
+    )
+    return [(id, kind) for id, kind in rows]
+
+
+def note_rejected(db: sqlite3.Connection, item: str, kind: str) -> None:
+    """The user has turned it down on another machine, so it is not asked here."""
+    db.execute(
+        "INSERT INTO review VALUES (?, ?, '', 'rejected') "
+        "ON CONFLICT DO UPDATE SET state = 'rejected' WHERE state = 'pending'",
+        (item, kind),
+    )
+
+
 def fingerprint(fact: Fact) -> str:
     return store.short_hash(fact.scope, fact.subject, fact.predicate, fact.object, fact.status)
 

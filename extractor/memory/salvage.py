@@ -26,7 +26,7 @@ PARTS = {
     FACTS: (
         *("facts", "evidence", "review", "review_steps", "changes", "undone", "runs", "last_seen", "unwritten"),
         *("places", "lost_prose", "frame", "standings", "confirmations", "dream_steps", "replays", "changed_turns"),
-        "verdicts",
+        *("verdicts", "log_entries", "this_machine", "forgotten_elsewhere"),
     ),
     # An answer that was applied without its turns would finish them with no facts.
     "kept turns and stored answers": (
@@ -51,6 +51,8 @@ def is_lost(workspace: Workspace) -> bool:
     """A learned.md that we never worked on has no store to lose."""
     if has_store(workspace) or (content := learned_file.read(workspace.learned)) is None:
         return False
+    if workspace.settings.sync:  # it may have come from another machine
+        return database.had_store(workspace)
     return workspace.private.exists() or has_our_header(learned_file.parse(workspace.learned, content))
 
 

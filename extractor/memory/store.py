@@ -18,6 +18,7 @@ FIELDS = tuple(field.name for field in fields(Fact))
 AMONG = "IN (SELECT value FROM json_each(?))"  # of a JSON list, which may be longer than SQLite allows variables
 _SESSION = "rtrim(rtrim(source, '0123456789'), ':')"  # of SESSION:LINE
 _DATES = ("date", "day", "until", "superseded_on")
+SAID_ON = "[said on "  # begins what stands for a quote whose words are on another machine
 SHORTEST_ID = 6  # the start of an id will do, but not one so short that it could be a word or a port
 _ID_LENGTH = 12  # 48 bits: among 100,000 facts, two share an id in about one memory of 56,000
 
@@ -30,6 +31,10 @@ class Quote(NamedTuple):
     source: str
     at: str
     text: str
+
+    @property
+    def is_verbatim(self) -> bool:
+        return not self.text.startswith(SAID_ON)
 
     @property
     def session(self) -> str:

@@ -117,6 +117,8 @@ def _last_run(db: sqlite3.Connection) -> list[str]:
     for change in changes.in_effect(db):
         if change.run not in passed:
             command = changes.command_of(db, change.run)
+            if command == changes.SYNC:  # only by name
+                continue
             if command not in BY_HAND or (command == RETIRE and not passed):
                 return [change.run]
             passed.add(change.run)

@@ -37,11 +37,13 @@ class UserEdits:
         self._forgotten_ids = partial(forgotten.fact_ids, workspace)
         self._today = clock.today(workspace.settings.timezone)
 
-    def take(self, seen: bytes | None, content: bytes | None, *, reread: bool = False) -> None:
-        """With `reread`, the user's lines that have not changed are read again too."""
+    def take(
+        self, seen: bytes | None, content: bytes | None, *, reread: bool = False, settled: Collection[str] = ()
+    ) -> None:
+        """The options are those of `difference.compare`."""
         db, path = self._db, self._path
         old, new = (learned_file.parse(path, each) for each in (seen, content))
-        found = difference.compare(db, old, new, self._today, self._forgotten_ids, reread=reread)
+        found = difference.compare(db, old, new, self._today, self._forgotten_ids, reread=reread, settled=settled)
         self._warn_of(found.problems, found.new.document)
         if accident := lost_lines.diagnose(db, found):
             found = self._hold_losses(found, accident.lost)
@@ -105,7 +107,10 @@ class UserEdits:
         with self._run(EDIT) as editor:
             told = [self._edit(editor, was, now, found) for was, now in found.edited]
             told += [self._move(editor, id, day, found) for id, day in found.moved]
-            told += [_tell("added", self._add(editor, entry.fact, entry.line)) for entry in found.added]
+            for entry in found.added:
+                is_anothers = entry in found.arrived and not store.get(self._db, entry.fact.id)
+                fact = replace(entry.fact, origin="extracted") if is_anothers else entry.fact
+                told.append(_tell("added", self._add(editor, fact, entry.line)))
         told.sort(key=lambda entry: _UNCHANGED in entry)  # a formatter's many lines must not hide a real edit
         self.notes.append(_listing(f"Took in your changes to {self._path} (run {editor.run}):", told))
 

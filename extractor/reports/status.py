@@ -26,6 +26,7 @@ from extractor.jobs.report import (
 )
 from extractor.llm import batch
 from extractor.memory import review, totals, unjudged
+from extractor.sync.machines import Machine, machines, problems
 
 _DAY = timedelta(days=1)
 _UNFINISHED = "unfinished"
@@ -88,6 +89,8 @@ class Status(Record):
             "streak",
             "turns_covered",
             "nights_on_time",
+            "machines",
+            "sync_problems",
         ),
     )
 
@@ -107,6 +110,8 @@ class Status(Record):
     spent_today: int
     cap: int
     nights: list[bool]  # whether each due night was finished on the day after it, oldest first
+    machines: list[Machine]
+    sync_problems: list[str]
 
     @property
     def streak(self) -> int:
@@ -145,6 +150,7 @@ class Status(Record):
                 f"Turns covered: {_share(self.totals.turns['done'], sum(self.totals.turns.values()))}",
                 f"Nights on time: {_share(sum(self.nights), len(self.nights))}, with a streak of {self.streak}",
                 f"Spent today: {money.show(self.spent_today)} / {money.show(self.cap)}",
+                *([f"Machines: {', '.join(map(str, self.machines))}"] if self.machines else []),
                 f"Workspace: {self.workspace}",
             ]
         )
@@ -165,7 +171,7 @@ class Status(Record):
             lines.append(f"Set aside: {describe_backlog(self.set_aside_backlog)}. Run `extract --retry`.")
         if self.waiting_count:
             lines.append(f"Waiting for you: {count(self.waiting_count, 'item')}. Run `extractor review`.")
-        return lines
+        return lines + [f"Sync: {problem}" for problem in self.sync_problems]
 
 
 def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
@@ -188,6 +194,8 @@ def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
         spent_today=Ledger(db, settings).spent_today(),
         cap=settings.cap,
         nights=_nights(workspace, db),
+        machines=machines(workspace, db),
+        sync_problems=problems(workspace, db),
     )
 
 

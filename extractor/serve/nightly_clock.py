@@ -24,8 +24,10 @@ def run_if_due(workspace: Workspace) -> "Report | None":
         from extractor.exports.follow_up import follow_up
         from extractor.jobs.extract import run_extraction
         from extractor.jobs.plan import Plan
+        from extractor.sync.job import around_extraction
 
-        report = run_extraction(workspace, Plan())
+        with around_extraction(workspace, Plan()):
+            report = run_extraction(workspace, Plan())
         report.degraded = follow_up(workspace)
         if not report.errors or _only_bad_answers_are_left(workspace):
             mark_done(workspace, night)

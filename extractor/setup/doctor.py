@@ -47,6 +47,7 @@ from extractor.setup.models import key_variables, with_judge
 from extractor.setup.offers import hooks_for
 from extractor.setup.receipt import Receipt, installed, installed_jobs
 from extractor.setup.schedulers import Job
+from extractor.sync import machines
 from extractor.verify import entailment
 
 ASIDE = "damaged-"
@@ -92,8 +93,11 @@ def _check_store(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Findi
 def _check_learned(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
     path, edits = workspace.learned, UserEdits(workspace, db)
     content = learned_file.read(path)
-    with transaction(db):
-        edits.take(learned_file.last_seen(db), content)
+    if workspace.settings.sync:  # the file may be another machine's
+        Memory(workspace, db, dry_run=True).sync()
+    else:
+        with transaction(db):
+            edits.take(learned_file.last_seen(db), content)
     if lost := lost_lines.count(db):
         message = (
             f"{path} has lost {count(lost, 'fact')}. "
@@ -254,6 +258,13 @@ def _check_past_runs(workspace: Workspace, db: sqlite3.Connection) -> Iterator[F
     yield from (Finding("runs", "note", text) for text in unseen_warnings.waiting(workspace).values())
 
 
+def _check_sync(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
+    if problems := machines.problems(workspace, db):
+        yield from (Finding("sync", "problem", problem) for problem in problems)
+    elif sharing := machines.machines(workspace, db):
+        yield Finding("sync", "ok", f"The memory is on {', '.join(map(str, sharing))}.")
+
+
 def _readiness(chosen: Model, workspace: Workspace, db: sqlite3.Connection) -> Iterator[Finding]:
     yield Finding("model", "ok", f"{chosen.name} ({chosen.why})")
     yield _key(chosen)
@@ -332,6 +343,7 @@ _OTHERS: dict[str, Check] = {
     "schedule": _check_job,
     "hooks": _check_hooks,
     "runs": _check_past_runs,
+    "sync": _check_sync,
 }
 
 

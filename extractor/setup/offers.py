@@ -30,7 +30,7 @@ from extractor.setup.additions import (
 PARTS = ("schedule", "block", "skill", "mcp", "hooks", "gitignore")  # what --skip takes
 # How the lines of the model's prompt begin that the skill repeats for a host agent.
 _SHARED_RULES = ("Include:", "Leave out:", "Each fact must", "because:", "kind:", "confidence:", "until:")
-_IGNORED = "/memory/learned.md\n/memory/instincts.md"  # the other folders ignore themselves
+_IGNORED = "/memory/learned.md\n/memory/instincts.md\n/memory/.projects"  # the other folders ignore themselves
 
 
 def offers(workspace: Workspace, installed: list[Installation], project: Path | None) -> Iterator[tuple[str, Addition]]:

@@ -237,6 +237,7 @@ class Flags:
     project: Path | None
     download: bool
     backfill: bool
+    sync: bool
 
 
 def draft_memories(flags: Flags, dialogue: Dialogue, notes: list[str]) -> list[Draft]:

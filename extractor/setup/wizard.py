@@ -21,6 +21,7 @@ from extractor.setup.offers import hooks_for, offers
 from extractor.setup.planning import BACKFILL_DAYS, Draft, Flags, Forecast, Summary, draft_memories
 from extractor.setup.receipt import Outcome, Receipt, installed_jobs
 from extractor.setup.schedulers import Job, ProgramFailed
+from extractor.sync import job as sync
 
 _EMBEDDED_DOWNLOAD = "the embedded model (3.4 GB, from huggingface.co)"
 _SMALL_DOWNLOADS = (
@@ -55,6 +56,7 @@ class Wizard:
             for model in models.with_judge(forecast.model, draft.workspace.settings):
                 models.ensure_key(model, self._dialogue)
         self._ask_about_small_models()
+        self._ask_about_sharing()
         self._withdraw_shared_servers()
         for draft, forecast in self.memories:
             self._write_settings(draft, forecast.model)
@@ -83,8 +85,24 @@ class Wizard:
         for draft in undecided:
             draft.offer(small_models=allowed)
 
+    def _ask_about_sharing(self) -> None:
+        for draft, _ in self.memories:
+            if draft.in_file("sync") is not None and not self._flags.sync:
+                continue
+            workspace = draft.workspace
+            carrier = sync.carrier(workspace)
+            question = f"Share the facts in {workspace.root} with your other machines, through {carrier}?"
+            if self._flags.sync or (self._dialogue.live and self._dialogue.confirm(question, default=False)):
+                draft.changes["sync"] = True
+                self.outcome.notes.append(
+                    f"The facts are shared through {carrier}, each night and by `extractor sync`."
+                )
+            elif workspace.logs.is_dir():
+                self.outcome.notes.append(f"Another machine shares {workspace.root}. To join it, add --sync.")
+
     def _write_settings(self, draft: Draft, model: Model) -> None:
         draft.write()
+        sync.move_private_files(draft.workspace)
         self.outcome.done.append(f"the settings in {draft.root / SETTINGS_NAME}")
         if draft is self.memories[0][0]:
             files.replace_file(chosen_pointer(), f"{draft.root}\n".encode())

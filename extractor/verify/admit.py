@@ -6,15 +6,13 @@ from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from typing import NamedTuple, Self
 
-from extractor.core.records import EVERYWHERE, Citation, Evidence, Fact, Folded, Relation
+from extractor.core.records import EVERYWHERE, GUESS_BELOW, Citation, Evidence, Fact, Folded, Relation
 from extractor.core.settings import MERGE, TEMPORAL_UPDATE
 from extractor.memory import store, verdicts
 from extractor.memory.editor import Editor
 from extractor.verify.decide import Accepted
 from extractor.verify.judge import homes_of
 from extractor.verify.values import has_other_values
-
-_GUESS_BELOW = 0.7  # the lowest confidence band
 
 
 class Moment(NamedTuple):
@@ -48,9 +46,9 @@ class Dated:
 
     def may_end(self, other: Self) -> bool:
         """Whether it is the later and carries the weight. A guess never replaces the owner's word."""
-        is_guess = self.fact.origin != "user" and self.fact.confidence < _GUESS_BELOW
+        is_guess = self.fact.origin != "user" and self.fact.confidence < GUESS_BELOW
         owners = other.fact.origin == "user" or any(each.role == "user" for each in other.evidence)
-        outweighed = is_guess and owners and (other.fact.origin == "user" or other.fact.confidence >= _GUESS_BELOW)
+        outweighed = is_guess and owners and (other.fact.origin == "user" or other.fact.confidence >= GUESS_BELOW)
         return other.last_held.is_before(self.last_held) and not outweighed
 
     def holds_as_long_as(self, new: Self) -> bool:

@@ -45,7 +45,7 @@ _BEFORE_A_PROGRAM = (
 _OUR_RECALL = rf"{_BEFORE_A_PROGRAM}extractor['\"]? (?:recall|why|brief)\b"
 _OUR_EXTRACTION = (
     rf"{_BEFORE_A_PROGRAM}(?:extractor (?:extract|collect|dream)\b|extract(?: --| ?$)|budget --log)"
-    r"|\.dreams/extraction-input"
+    r"|(?:\.dreams|-[0-9a-f]{8})/extraction-input"
 )
 _OUR_UPKEEP = rf"{_BEFORE_A_PROGRAM}(?:extractor [a-z]|budget(?: --| ?$))|{SKILL}"
 

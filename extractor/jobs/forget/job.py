@@ -19,6 +19,7 @@ from extractor.jobs.forget.reach import Reach, named_fact, named_session, reach_
 from extractor.jobs.forget.traces import Traces
 from extractor.memory import erasure, store
 from extractor.memory.memory import Memory
+from extractor.memory.shared import exchange
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +77,7 @@ def forget_fact(workspace: Workspace, id_or_words: str, confirm: Confirm) -> For
             if finished:  # most likely this is the same call again
                 log.info("Finished the last `forget` (run %s). What it named is gone.", finished)
             raise
-        return _forget(memory, lambda _: partial(reach_of_fact, fact=fact), confirm)
+        return _forget(memory, _finding(partial(reach_of_fact, fact=fact)), confirm)
 
 
 def forget_session(workspace: Workspace, id_or_start: str, confirm: Confirm) -> Forgotten | None:
@@ -98,6 +99,22 @@ def finish_interrupted(memory: Memory) -> str | None:
     for run in unfinished:
         _finish(memory, run, Traces([]))
     return unfinished[-1] if unfinished else None
+
+
+def forget_arrived(memory: Memory) -> None:
+    """Erase here, turns and all, what another machine has forgotten."""
+    db = memory.db
+    for kind, key in exchange.forgotten_elsewhere(db):
+        former = (fact for fact in erasure.former_wordings(db) if fact.id == key)
+        if kind == "session":
+            _forget(memory, _finding(partial(reach_of_session, memory.workspace, session=key)), lambda _: True)
+        elif fact := store.get(db, key) or next(former, None):  # else it went with an earlier one
+            _forget(memory, _finding(partial(reach_of_fact, fact=fact)), lambda _: True)
+        exchange.note_erased(db, kind, key)
+
+
+def _finding(find_reach: FindReach) -> Callable[[sqlite3.Connection], FindReach]:
+    return lambda _: find_reach
 
 
 def _forget(memory: Memory, prepare: Callable[[sqlite3.Connection], FindReach], confirm: Confirm) -> Forgotten | None:

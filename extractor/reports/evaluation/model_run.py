@@ -125,6 +125,7 @@ def _scratch_settings(settings: Settings, transcripts: Path) -> Settings:
         include_projects=(),
         exclude_projects=(),
         only_this_workspace=False,
+        sync=False,
     )
 
 

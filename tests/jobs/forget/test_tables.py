@@ -2,7 +2,7 @@
 
 ERASED_BY_NAME = {
     *("facts", "changes", "review", "rejections", "last_seen", "lost_prose"),
-    *("turns", "answers", "progress", "runs", "fact_vectors", "unjudged"),
+    *("turns", "answers", "progress", "runs", "fact_vectors", "unjudged", "log_entries"),
     *("fact_words", "fact_words_data", "fact_words_idx", "fact_words_content", "fact_words_docsize"),
 }
 # Their text columns hold ids, keys, paths, dates and hashes: nothing that anybody said.
@@ -11,7 +11,7 @@ WITHOUT_WORDS = {
     *("forgotten", "forgotten_lines", "forgotten_excerpts", "sessions_with_gaps", "progress_parts", "undone", "frame"),
     *("recalls_counted", "decay_days", "compared_sources", "dream_steps", "dreamed_journals"),
     *("journals", "doubted_claims", "palace_filings", "palace_cursor", "former_scopes"),
-    *("fact_words_config", "sqlite_sequence", "withdrawn_turns"),
+    *("fact_words_config", "sqlite_sequence", "withdrawn_turns", "this_machine", "forgotten_elsewhere"),
 }
 
 
