@@ -41,6 +41,8 @@ def run(args: argparse.Namespace) -> Output:
     lines = [f"Forgot {_summary(reach)}.", *_listing("Facts", reach.facts), *_listing("Turns", reach.sources)]
     lines += _listing("Kept, though they have some of the same words", forgotten.similar)
     lines += _listing(f"Lines of {workspace.learned} that still have them", map(str, forgotten.lines_left))
+    if workspace.settings.sync:
+        lines.append("Your other machines forget it once this reaches them. With git, run `extractor sync` now.")
     return Output("\n".join([*lines, job.UNTOUCHED]), forgotten)
 
 

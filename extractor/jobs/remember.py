@@ -93,7 +93,8 @@ def remember(
     twin = next((each for each in store.with_claim(db, fact) if each.status == "active"), None)
     if twin and twin.rule >= fact.rule and old in (None, twin):
         return Remembered(twin, was_known=True)
-    evidence = (Evidence(f"{COMMAND} {fact.id}", _SOURCE, "user", clock.now(), fact.statement),)
+    key = f"{COMMAND} {fact.id} {clock.stamp(clock.now())}"  # what was forgotten may be told again
+    evidence = (Evidence(key, _SOURCE, "user", clock.now(), fact.statement),)
     with _run(memory) as done:
         verdict = None if old or twin else relations_of(memory, done.run or "", Candidate(fact, ()), evidence)
         with memory.change(done.run or "") as editor:

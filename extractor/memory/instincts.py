@@ -39,6 +39,13 @@ def write(db: sqlite3.Connection, workspace: Workspace) -> bool:
     return True
 
 
+def discard_copies(workspace: Workspace) -> None:
+    """Those that a sync tool has made in a conflict. They may hold a rule that is forgotten since."""
+    for path in workspace.instincts.parent.glob("instincts?*conflict*.md"):
+        if not _is_foreign(files.read_if_present(path)):
+            path.unlink(missing_ok=True)
+
+
 def _widest_mode(workspace: Workspace) -> int:
     """Nobody else may do more with the rules than with learned.md."""
     return _mode(workspace.learned, 0o666) | stat.S_IRWXU
@@ -56,7 +63,8 @@ def _is_foreign(content: bytes | None) -> bool:
 
 
 def _render(db: sqlite3.Connection, workspace: Workspace) -> bytes | None:
-    rows = db.execute("SELECT * FROM facts WHERE rule AND status = 'active' ORDER BY date DESC, number DESC").fetchall()
+    order = "id" if workspace.settings.sync else "number DESC"  # every machine has to write the same bytes
+    rows = db.execute(f"SELECT * FROM facts WHERE rule AND status = 'active' ORDER BY date DESC, {order}").fetchall()
     hidden = excluded(workspace, db).facts if rows else ()
     if not (rows := [row for row in rows if row["id"] not in hidden]):
         return None

@@ -14,7 +14,7 @@ from extractor.core.settings_file import SETTINGS_NAME
 from extractor.core.workspace import Workspace
 from extractor.jobs.forget.job import forget_arrived
 from extractor.jobs.plan import Plan
-from extractor.memory import changes
+from extractor.memory import changes, vectors
 from extractor.memory.memory import Memory
 from extractor.sync import machines
 from extractor.sync.git import GitFailed, Repository
@@ -52,6 +52,11 @@ def run_sync(workspace: Workspace) -> Synced:
         synced.changed = changes.count_changed_by(db, changes.SYNC, cursor)
         synced.machines, synced.waiting = machines.machines(workspace, db), machines.waiting(workspace, db)
         _record(db, synced)
+        needs_indexing = workspace.settings.small_models and vectors.missing(db)
+    if needs_indexing:
+        from extractor.recall.meaning import index_all  # numpy
+
+        index_all(workspace)
     return synced
 
 

@@ -184,7 +184,9 @@ def test_a_named_model_with_no_key_changes_nothing(machine):
 
 
 def test_it_asks_for_a_key_and_before_each_change(machine, talked, terminal):
-    terminal("y", "y", "y", "n", "n", "n", "n", key="sk-typed")  # read, write, block, skill, MCP, hooks, backfill
+    terminal(
+        "y", "y", "n", "y", "n", "n", "n", "n", key="sk-typed"
+    )  # read, write, sync, block, skill, MCP, hooks, backfill
     result = run("init")
     assert result.code == 0
     assert settings(machine.workspace)["model"] == "claude-sonnet-5-6"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from extractor.core.database import transaction
 from extractor.core.workspace import Workspace
-from extractor.memory import learned_file, lost_lines
+from extractor.memory import instincts, learned_file, lost_lines
 from extractor.memory.markdown.outline import Outline
 from extractor.memory.shared import exchange, stamp
 from extractor.memory.shared.copies import Copies
@@ -67,6 +67,7 @@ class Sharing:
             if learned_file.read(path) == content:
                 path.unlink(missing_ok=True)
         self._absorbed.clear()
+        instincts.discard_copies(self._workspace)
         if self._had_forgotten_lines:
             learned_file.discard_old_files(self._workspace)
             self._had_forgotten_lines = False
