@@ -72,6 +72,7 @@ def test_spend_past_the_cap_is_recorded(budget, workspace):
         "unsettled_usd": None,
         "monthly_projection_usd": None,
         "recent": [],
+        "machines": [],
         "errors": [],
     }
 

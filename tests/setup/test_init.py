@@ -198,7 +198,7 @@ def test_it_asks_for_a_key_and_before_each_change(machine, talked, terminal):
 
 def test_a_refused_download_schedules_no_job_that_would_make_it(machine, terminal):
     table = machine.crontab()
-    terminal("y", "n")
+    terminal("y", "n", "n")  # write, sync, download
     assert "No job or hook was added" in run("init").out
     assert not table.exists()
 
