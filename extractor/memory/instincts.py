@@ -18,13 +18,13 @@ _MOST_CHARACTERS = 4000
 
 def is_current(db: sqlite3.Connection, workspace: Workspace) -> bool:
     found = files.read_if_present(workspace.instincts)
-    is_too_open = _mode(workspace.instincts, 0) & ~_widest_mode(workspace)
+    is_too_open = _mode(workspace.instincts, 0) & ~widest_mode(workspace)
     return _is_foreign(found) or (found == _render(db, workspace) and not is_too_open)
 
 
 def write(db: sqlite3.Connection, workspace: Workspace) -> bool:
     """Returns False if there are rules, but the path holds a file of someone else's, which is left alone."""
-    path, widest = workspace.instincts, _widest_mode(workspace)
+    path, widest = workspace.instincts, widest_mode(workspace)
     found, wanted = files.read_if_present(path), _render(db, workspace)
     if _is_foreign(found):
         return wanted is None
@@ -46,8 +46,8 @@ def discard_copies(workspace: Workspace) -> None:
             path.unlink(missing_ok=True)
 
 
-def _widest_mode(workspace: Workspace) -> int:
-    """Nobody else may do more with the rules than with learned.md."""
+def widest_mode(workspace: Workspace) -> int:
+    """Nobody else may do more with the rules, or the logs, than with learned.md."""
     return _mode(workspace.learned, 0o666) | stat.S_IRWXU
 
 

@@ -21,7 +21,7 @@ class Accident(NamedTuple):
     lost: set[Entry]  # any other line that is gone was deleted
 
 
-def diagnose(db: sqlite3.Connection, found: Difference) -> Accident | None:
+def diagnose(db: sqlite3.Connection, found: Difference, *, is_shared: bool) -> Accident | None:
     """What seems to have happened, if some of the lines that are gone look lost and not deleted."""
     if not (gone := set(found.gone)):
         return None
@@ -31,7 +31,9 @@ def diagnose(db: sqlite3.Connection, found: Difference) -> Accident | None:
         return Accident("has lost most of its facts", gone)
     if found.new.outline.conflicts:
         return Accident("has lost lines in a merge that is not finished", gone)
-    if found.arrived and not db.execute("SELECT 1 FROM this_machine").fetchone():  # else its stamp has told
+    if is_shared:  # its stamp has shown that it is no old copy
+        return None
+    if found.arrived:
         return Accident("seems to be another machine's copy, which lacks some of our lines", gone)
     latest = _latest(db, found)
     if len(latest) == 1 and _was_seen(db, next(iter(latest)), found):

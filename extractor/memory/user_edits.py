@@ -34,6 +34,7 @@ class UserEdits:
         self.warnings: list[str] = []
         self._db = db
         self._path = workspace.learned
+        self._is_shared = workspace.settings.sync and db.execute("SELECT 1 FROM this_machine").fetchone() is not None
         self._forgotten_ids = partial(forgotten.fact_ids, workspace)
         self._today = clock.today(workspace.settings.timezone)
 
@@ -45,7 +46,7 @@ class UserEdits:
         old, new = (learned_file.parse(path, each) for each in (seen, content))
         found = difference.compare(db, old, new, self._today, self._forgotten_ids, reread=reread, settled=settled)
         self._warn_of(found.problems, found.new.document)
-        if accident := lost_lines.diagnose(db, found):
+        if accident := lost_lines.diagnose(db, found, is_shared=self._is_shared):
             found = self._hold_losses(found, accident.lost)
             self.warnings.append(f"{path} {accident.cause}.")
         if found.forgotten:

@@ -74,11 +74,10 @@ def around_extraction(workspace: Workspace, plan: Plan) -> Iterator[None]:
         return
     move_private_files(workspace)
     warnings = _try_sync(workspace) if plan.nightly else []
-    try:
-        yield
-    finally:
-        for warning in dict.fromkeys([*warnings, *_try_sync(workspace)] if plan.nightly else ()):
-            log.warning("%s", warning)
+    yield
+    warnings += _try_sync(workspace) if plan.nightly else []
+    for warning in dict.fromkeys(warnings):
+        log.warning("%s", warning)
 
 
 def carrier(workspace: Workspace) -> str:

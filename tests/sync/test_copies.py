@@ -175,3 +175,45 @@ def test_a_clone_in_another_folder_is_the_same_project(tmp_path, home, monkeypat
     shutil.copytree(one.root / "memory", other.root / "memory", dirs_exist_ok=True)
     assert "Redis 7" in brief(other, "Developer/shop")
     assert "Redis 7" not in brief(other, "forks/shop")
+
+
+def test_deleting_the_stamp_with_the_last_lines_is_explained(desk, known):
+    desk.save(desk.text.partition("[wiki]")[0])
+    assert "leave that line" in desk.sync().err
+    assert len(desk.facts()) == 5
+
+
+def test_files_that_git_gave_windows_line_ends_are_the_same_files(desk, laptop, apart):
+    send_logs(desk, laptop)
+    for path in laptop.logs.iterdir():
+        path.write_bytes(path.read_bytes() + b"\r\n")
+    laptop.learned.write_bytes(desk.learned.read_bytes().replace(b"\n", b"\r\n"))
+    assert laptop.sync().err == ""
+    assert (laptop.statements(), origins(laptop)) == (apart, {"extracted"})
+
+
+def test_a_line_that_is_shared_without_its_secret_or_its_list_stays_one_fact(desk, laptop, known):
+    desk.save(desk.text + "- the deploy password is hunter2hunter2\n- Never:\n  - deploy on Fridays\n")
+    expected = desk.statements()
+    for source, target in (desk, laptop), (laptop, desk), (desk, laptop):
+        source.sync()
+        send_logs(source, target)
+        assert target.statements() == expected
+        target.save(source.text)
+        assert target.statements() == expected
+
+
+def test_deleting_the_newest_lines_counts_at_once(desk, known):
+    desk.learn(fact("tea/is/green", on=10, line=8), fact("tea/costs/little", on=10, line=9))
+    desk.delete("[tea]")
+    assert len(desk.facts("retired")) == 2
+
+
+def test_losing_most_lines_by_accident_deletes_them_nowhere(desk, laptop, known):
+    for word in "Quillon", "plotter", "Linux":
+        desk.delete(word)
+    desk.sync()
+    send_logs(desk, laptop)
+    laptop.save(desk.text)
+    assert len(laptop.facts()) == 5
+    assert "Quillon" in laptop.text

@@ -288,3 +288,18 @@ def test_sync_says_how_to_turn_it_on(desk):
     desk.configure("")
     result = desk.run("sync")
     assert (result.code, "`sync = true`" in result.err) == (2, True)
+
+
+def test_the_logs_are_as_private_as_learned_md(desk, known):
+    desk.learned.chmod(0o600)
+    desk.learn(fact("tea/is/green"))
+    assert [path.stat().st_mode & 0o077 for path in desk.files_with("green")] == [0, 0]
+
+
+def test_doctor_rebuilds_a_damaged_store_from_the_logs(desk, laptop, known):
+    desk.delete("Quillon")
+    before = desk.state()
+    desk.workspace.store.write_bytes(b"not a database" * 100)
+    desk.run("doctor", "--fix")
+    assert desk.state() == before
+    meet(desk, laptop)

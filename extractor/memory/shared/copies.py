@@ -41,11 +41,17 @@ class Copies:
         """Take in what stands in learned.md's place now."""
         db, document, old = self._db, self._parse(content), self._parse(seen)
         vector, earlier = self._trusted_vector(document), stamp.vector_in(stamp.found_in(old)) or {}
+        has_lost_its_stamp = bool(earlier and document.lines) and not stamp.found_in(document)
         was_mended = self._mend(document, may_be_cut=bool(earlier) or learned_file.must_stamp(db))
         # The file's prose is in no log. Only a copy that is as new as ours can have dropped some on purpose.
         is_newer = vector is not None and all(vector.get(machine, 0) >= earlier[machine] for machine in earlier)
         learned_file.ask_for_stamp(db)
         was_edited = self._take_lines(document, vector)
+        if has_lost_its_stamp and db.execute("SELECT 1 FROM unwritten WHERE line IS NULL").fetchone():
+            self.edits.warnings.append(
+                f"{self._workspace.learned} lacks its last line, `<!-- sync: ... -->`, as when it is cut off, so the "
+                "facts that it lacks are put back. If you meant to delete them, do so again and leave that line."
+            )
         has_lost_prose = not is_newer and self._keep_prose(old, document)
         has_news = db.execute("SELECT 1 FROM unwritten UNION ALL SELECT 1 FROM lost_prose").fetchone()
         if vector is not None and not (was_mended or was_edited or has_lost_prose or has_news):
@@ -57,7 +63,7 @@ class Copies:
     def take_conflict_copy(self, content: bytes) -> None:
         """What it has and learned.md lacks is added, prose too. Nothing is deleted."""
         current, copy = learned_file.last_seen(self._db), self._parse(content)
-        self._mend(copy, may_be_cut=False)
+        self._mend(copy, may_be_cut=True)
         learned_file.ask_for_stamp(self._db)
         self._take_lines(copy, None)
         self._point_at(self._parse(current), self._known_lines(None))
@@ -94,7 +100,7 @@ class Copies:
         if is_cut and document.lines and document.lines[-1] not in known:
             leaving.add(len(document.lines) - 1)
             self.edits.warnings.append(
-                f"{self._workspace.learned} seems to have arrived only in part, and is made whole from the logs. "
+                f"A copy of {self._workspace.learned} seems to have arrived only in part. "
                 f"Its last line is left out: {one_line(redact(storable(document.lines[-1])), _SHOWN)}"
             )
         document.open_ended &= not is_cut

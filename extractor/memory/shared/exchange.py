@@ -15,7 +15,7 @@ from extractor.collect.redact import redact
 from extractor.core import clock, files, forgotten, runs
 from extractor.core.records import Evidence, Fact
 from extractor.core.workspace import Workspace
-from extractor.memory import changes, erasure, known_projects, learned_file, proposals, store
+from extractor.memory import changes, erasure, instincts, known_projects, learned_file, proposals, store
 from extractor.memory.editor import Editor
 from extractor.memory.exclusion import Excluded, excluded
 from extractor.memory.markdown import lines
@@ -104,7 +104,8 @@ class Exchange:
     def write_files(self) -> None:
         folder = self._workspace.logs
         files.clear_abandoned_drafts(folder)
-        listing = log.tidy(folder, self._held, self._arrivals, Erasures(self.entries))
+        mode = instincts.widest_mode(self._workspace) & 0o666
+        listing = log.tidy(folder, self._held, self._arrivals, Erasures(self.entries), mode)
         self._db.execute("UPDATE this_machine SET listing = ?", (listing,))
 
     def _entry(self, parts: Mapping[str, Any]) -> Entry:

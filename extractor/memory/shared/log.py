@@ -194,7 +194,7 @@ def read_arrivals(folder: Path, held: Mapping[str, bytes]) -> Arrivals:
     return found
 
 
-def tidy(folder: Path, held: Mapping[str, bytes], arrivals: Arrivals, erasures: Erasures) -> str:
+def tidy(folder: Path, held: Mapping[str, bytes], arrivals: Arrivals, erasures: Erasures, mode: int) -> str:
     """Leave one whole file for each entry, and none with forgotten words. Returns the listing that this leads to."""
     others = [(entry.key, encode(erasures.cut(entry))) for entry in arrivals.whole.values()]
     # Another form of an entry was cut by a `forget` that has yet to arrive, so ours must not come back.
@@ -202,7 +202,7 @@ def tidy(folder: Path, held: Mapping[str, bytes], arrivals: Arrivals, erasures: 
     wanted = {file_name(key, content): content for key, content in contents}
     sizes, keys = dict(arrivals.sizes), {key for key, _ in contents}
     for name in wanted.keys() - (sizes.keys() - {path.name for path in arrivals.partial}):
-        files.replace_file(folder / name, wanted[name])
+        files.replace_file(folder / name, wanted[name], mode=mode)
         sizes[name] = len(wanted[name])
     for name in sizes.keys() - wanted.keys():
         if key_in(folder / name) in keys:
