@@ -49,6 +49,7 @@ class UserEdits:
         if accident := lost_lines.diagnose(db, found, is_shared=self._is_shared):
             found = self._hold_losses(found, accident.lost)
             self.warnings.append(f"{path} {accident.cause}.")
+            learned_file.ask_for_stamp(db, needed=self._is_shared)  # one that tells other machines not to follow
         if found.forgotten:
             self._forget_again(found.forgotten)
         if found.added and not learned_file.was_ever_seen(db):
