@@ -36,6 +36,8 @@ class Wizard:
         self.outcome = Outcome()
         self._changed: set[str] = set()  # the places of additions
         self.memories = [(draft, draft.forecast()) for draft in draft_memories(flags, dialogue, self.outcome.notes)]
+        if not (dialogue.live or flags.sync) and self.memories[0][0].in_file("sync") is None:
+            self.outcome.notes.append("To share the memory with your other machines, add --sync.")
 
     def plan(self) -> str:
         return "\n".join(planning.describe(draft, forecast) for draft, forecast in self.memories)
@@ -97,8 +99,6 @@ class Wizard:
                 self.outcome.notes.append(
                     f"The facts are shared through {carrier}, each night and by `extractor sync`."
                 )
-            elif workspace.logs.is_dir():
-                self.outcome.notes.append(f"Another machine shares {workspace.root}. To join it, add --sync.")
 
     def _write_settings(self, draft: Draft, model: Model) -> None:
         draft.write()

@@ -69,7 +69,7 @@ class Repository:
         """What keeps us from committing, with the fix."""
         folder = self._top / self._git("rev-parse", "--git-dir")
         if any((folder / name).exists() for name in _UNFINISHED) or self._git("ls-files", "--unmerged"):
-            return f"A merge or rebase is under way in {self._top}. Finish or abort it."
+            return f"A merge or rebase is under way in {self._top}. Finish or abort it. learned.md is mended already."
         return None if self._branch else f"{self._top} is on no branch. Check one out."
 
     def fetch(self) -> str | None:

@@ -144,3 +144,20 @@ def test_init_turns_it_on_and_names_the_remote(clone):
     assert desk.workspace.settings.sync
     desk.learn(fact("tea/is/green"))
     assert desk.json("sync")["pushed"]
+
+
+def test_a_conflict_from_the_users_own_pull_is_mended_for_them_to_commit(pair):
+    desk, laptop = pair
+    desk.git("add", "memory/learned.md")
+    round_trip(desk, laptop)
+    desk.learn(fact("tea/is/green"))
+    desk.sync()
+    laptop.learn(fact("milk/is/white", line=2))
+    laptop.git("add", "memory")
+    laptop.git("commit", "-m", "By hand")
+    laptop.git("pull", "--no-rebase", check=False)
+    assert "<<<<<<<" in laptop.text
+    assert "learned.md is mended" in laptop.run("sync").err
+    laptop.git("commit", "-am", "Merge")
+    round_trip(laptop, desk)
+    assert [each.origin for each in desk.facts()] == ["extracted"] * 4
