@@ -70,6 +70,15 @@ class Ledger:
         """What counts against the cap now."""
         return sum(entry.amount for entry in self._counted(self.today()))
 
+    def spent_by_stage(self, first: date, last: date) -> dict[str, int]:
+        """By the purpose of the calls, the dearest first."""
+        rows = self._db.execute(
+            "SELECT purpose, sum(amount) AS spent FROM ledger WHERE charged_at >= ? AND charged_at < ? "
+            "GROUP BY purpose HAVING spent > 0 ORDER BY spent DESC",
+            (self._bounds(first)[0], self._bounds(last)[1]),
+        )
+        return dict(rows)
+
     def spent_by_run(self, run: str) -> int:
         query = "SELECT coalesce(sum(amount), 0) FROM ledger WHERE run = ?"
         total: int = self._db.execute(query, (run,)).fetchone()[0]
@@ -255,8 +264,13 @@ class Ledger:
 class Summary(NamedTuple):
     recent: dict[date, int]  # oldest first, ending today
     month: int  # spent in the last 30 days
+    stages: dict[str, int]  # the same, by what it was spent on
     projection: int  # for the next 30
     unsettled: int  # the part of today's spend that is reservations, not bills
+
+
+def describe_stages(stages: Mapping[str, int]) -> str:
+    return ", ".join(f"{stage} {money.show(spent, 4)}" for stage, spent in stages.items())
 
 
 def summarize(ledger: Ledger) -> Summary:
@@ -268,6 +282,7 @@ def summarize(ledger: Ledger) -> Summary:
     return Summary(
         recent=dict(list(month.items())[-RECENT_DAYS:]),
         month=total,
+        stages=ledger.spent_by_stage(min(month), today),
         projection=total * MONTH_DAYS // ((today - first).days + 1),
         unsettled=ledger.unsettled(),
     )

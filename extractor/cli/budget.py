@@ -4,11 +4,11 @@ import argparse
 import datetime as dt
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from sqlite3 import Connection
 
-from extractor.budget.ledger import Ledger
+from extractor.budget.ledger import Ledger, describe_stages
 from extractor.cli.command import OVER_BUDGET, Output, open_workspace
 from extractor.core import clock, database, money
 from extractor.core.errors import UsageError
@@ -36,6 +36,8 @@ class Result(Record):
     logged_usd: float | None = None
     unsettled_usd: float | None = None
     monthly_projection_usd: float | None = None
+    stages_usd: Mapping[str, float] = field(default_factory=dict)
+    cost_per_used_fact_usd: float | None = None
     recent: Sequence[Mapping[str, object]] = ()
     machines: Sequence[Record] = ()
 
@@ -99,8 +101,11 @@ def _log(workspace: Workspace, db: Connection, facts: int, usd: str | None, day:
 def _show(workspace: Workspace, db: Connection, ledger: Ledger) -> Output:
     from extractor.budget.ledger import MONTH_DAYS, summarize
     from extractor.sync.machines import machines
+    from extractor.memory import usage
 
     summary, today, cap = summarize(ledger), ledger.today(), workspace.settings.cap
+    used = usage.count_used(db, clock.now() - dt.timedelta(days=MONTH_DAYS))
+    per_used_fact = summary.month // used if used else None
     lines = [
         f"Budget of {workspace.root} for {today} ({workspace.settings.timezone}):",
         f"Spent today: {money.show(ledger.spent_today(), 4)}",
@@ -113,6 +118,8 @@ def _show(workspace: Workspace, db: Connection, ledger: Ledger) -> Output:
     lines += ["", "Recent days:", *(f"  {day}  {money.show(spent, 4)}" for day, spent in summary.recent.items())]
     lines += [
         f"Last {MONTH_DAYS} days: {money.show(summary.month)}",
+        *([f"  by stage: {describe_stages(summary.stages)}"] if summary.stages else []),
+        *([f"  for each fact that was used: {money.show(per_used_fact, 4)}"] if per_used_fact else []),
         f"Monthly projection: {money.show(summary.projection)} (the cap allows {money.show(cap * MONTH_DAYS)})",
     ]
     if sharing := machines(workspace, db):
@@ -123,6 +130,8 @@ def _show(workspace: Workspace, db: Connection, ledger: Ledger) -> Output:
     data = replace(
         _state(workspace, ledger),
         machines=sharing,
+        stages_usd={stage: money.to_dollars(spent) for stage, spent in summary.stages.items()},
+        cost_per_used_fact_usd=per_used_fact and money.to_dollars(per_used_fact),
         unsettled_usd=money.to_dollars(summary.unsettled),
         recent=[{"date": day, "spent_usd": money.to_dollars(spent)} for day, spent in summary.recent.items()],
         monthly_projection_usd=money.to_dollars(summary.projection),

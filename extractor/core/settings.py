@@ -46,7 +46,7 @@ def _kinds(value: object) -> tuple[str, ...]:
 class DreamSettings:
     every_night: bool = setting(False, values.switch)
     hours_between: float = setting(12.0, values.positive_number)
-    changed_facts: int = setting(3, _count)
+    changed_facts: int = setting(20, _count)
     quiet_days: int = setting(3, _count)
     hibernate_days: int = setting(7, _count)
     timeout_seconds: float = setting(300.0, values.positive_number)
@@ -102,6 +102,7 @@ class Settings:
     only_this_workspace: bool = setting(False, values.switch)
     deleted_sessions: bool = setting(False, values.switch)
 
+    batch: bool = setting(False, values.switch)
     same_day: bool = setting(True, values.switch)
     concurrency: int = setting(4, values.whole_number(1, 256))
     timeout_seconds: float = setting(300.0, values.positive_number)

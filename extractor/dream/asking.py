@@ -76,6 +76,7 @@ class Question:
     max_tokens: int
     entries: tuple[Entry, ...] | None = None  # the most important first; None if it is about no facts
     retries: int = 0
+    prompt: str | None = None  # its name, if that is not the step's
 
     @property
     def is_narrowest(self) -> bool:
@@ -99,7 +100,9 @@ class _DreamRequests:
             return Request(COMMAND, _prompt(step), question.heading, max_tokens, schema, note={"step": step})
         note = {"step": step, "shown": {fact.id: proposals.fingerprint(fact) for fact, _ in question.entries}}
         text = "\n".join([question.heading, *(line for _, line in question.entries)]).strip()
-        return Request(COMMAND, f"{_prompt(step)}\n{_prompt('facts')}", text, max_tokens, schema, note=note)
+        return Request(
+            COMMAND, f"{_prompt(question.prompt or step)}\n{_prompt('facts')}", text, max_tokens, schema, note=note
+        )
 
     def read(self, question: Question, answer: Answer | RequestFailed, /) -> Reading[Question, Answer | RequestFailed]:
         """Only a request that was too large gets another try tonight."""
@@ -137,14 +140,22 @@ class Asker:
         return next((each for each in answers.unapplied(self._night.db, COMMAND) if each.note["step"] == step), None)
 
     def ask_about(
-        self, step: str, entries: Iterable[Entry], schema: Mapping[str, Any], max_tokens: int, heading: str = ""
+        self,
+        step: str,
+        entries: Iterable[Entry],
+        schema: Mapping[str, Any],
+        max_tokens: int,
+        heading: str = "",
+        prompt: str | None = None,
     ) -> Answer | None:
         """Show as many of the entries as fit, from the first on. None in a dry run."""
         context = self._client.model.context_tokens
         max_tokens = min(max_tokens, context // 4)
         room = min(self._night.settings.input_characters, (context - 2 * max_tokens) * _CHARACTERS_PER_TOKEN)
         entries = (each for each in entries if each[0].id not in self._night.excluded)
-        question = Question(step, heading, schema, max_tokens, tuple(_leading(entries, room - len(heading))))
+        question = Question(
+            step, heading, schema, max_tokens, tuple(_leading(entries, room - len(heading))), prompt=prompt
+        )
         while not question.is_narrowest and self._is_too_dear(question):
             question = question.cut_to(max(int(len(question.entries or ()) * _SHRINK), _FEWEST_ENTRIES))
         if self._is_too_dear(question):

@@ -1,10 +1,10 @@
 """Merges near-duplicates, amends outdated facts and ties related ones together."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from extractor.core.records import Fact
-from extractor.core.settings import MERGE, TEMPORAL_UPDATE
+from extractor.core.settings import MERGE, SYNTHESIS, TEMPORAL_UPDATE
 from extractor.core.terminal import count
 from extractor.core.words import likeness, terms
 from extractor.dream.asking import TRIPLE, Asker, Item, entry
@@ -17,8 +17,11 @@ from extractor.verify.values import brings_new_values
 
 STEP = "consolidate"
 _KEY = "operations"
-_KINDS = one_of([MERGE, TEMPORAL_UPDATE, CROSS_REFERENCE])
-_SCHEMA = list_of(_KEY, closed({"kind": _KINDS, "ids": TEXTS, **TRIPLE, "reason": TEXT}))
+_KINDS = MERGE, TEMPORAL_UPDATE, CROSS_REFERENCE
+_FIELDS = {"ids": TEXTS, **TRIPLE, "reason": TEXT}
+_SCHEMA = list_of(_KEY, closed({"kind": one_of(_KINDS), **_FIELDS}))
+_JOINED_SCHEMA = list_of(_KEY, closed({"kind": one_of([*_KINDS, SYNTHESIS]), **_FIELDS}))
+_RELATED = 0.25  # the cosine of two facts' words. The judge has seen each new fact's nearest already
 _ANSWER_TOKENS = 6000
 _NEIGHBOURS = 5
 _MOST_LOOKED_UP = 200  # changed facts whose neighbours go ahead of the rest
@@ -28,6 +31,9 @@ _PAIR_NEIGHBOURS = 4
 _MOST_PAIRED = 500
 _MOST_PAIRS = 20  # about a minute on one core
 _ONLY_MERGES = "with the embedded model, only merges are looked for"
+
+
+Drafting = Callable[[Sequence[Fact], tuple[str, str, str] | None, str], None]
 
 
 def consolidate(night: Night, asker: Asker) -> str | None:
@@ -48,28 +54,33 @@ def consolidate(night: Night, asker: Asker) -> str | None:
 
 
 def _ask(night: Night, asker: Asker, suggested: Sequence[Sequence[Fact]]) -> Answer | None:
-    near = (
-        other
-        for fact in islice(_changed(night), _MOST_LOOKED_UP)
-        for other in word_index.nearest(night.db, fact.statement, [fact.scope], _NEIGHBOURS)
-    )
+    near = (other for fact in islice(_changed(night), _MOST_LOOKED_UP) for other in _near(night, fact))
+    the_rest = _newest_first(night) if night.plan.force else ()
     changed = set(night.signals.changed)
     entries = (
         entry(fact, fact.id in changed and "new", fact.origin == "user" and "the user's own")
-        for fact in chain(*suggested, _changed(night), near, _newest_first(night))
+        for fact in chain(*suggested, _changed(night), near, the_rest)
         if _is_current(fact)
     )
     heading = "".join(f"Suggested for a merge: {' '.join(fact.id for fact in group)}\n" for group in suggested)
+    if night.is_joined:
+        return asker.ask_about(STEP, entries, _JOINED_SCHEMA, _ANSWER_TOKENS, heading, prompt="joined")
     return asker.ask_about(STEP, entries, _SCHEMA, _ANSWER_TOKENS, heading)
+
+
+def _near(night: Night, fact: Fact) -> list[Fact]:
+    own, found = set(terms(fact.statement)), word_index.nearest(night.db, fact.statement, [fact.scope], _NEIGHBOURS)
+    return [other for other in found if likeness(own, set(terms(other.statement))) >= _RELATED]
 
 
 def _apply(asker: Asker, answer: Answer) -> None:
     shown, drafts = asker.shown(answer), asker.drafts()
     items = [Item(each, shown) for each in asker.read(answer, _KEY)]
     kinds = [(item.word("kind") or item.word("type"), item) for item in items]
+    drafting: dict[str, Drafting] = {MERGE: drafts.merge, TEMPORAL_UPDATE: drafts.update, SYNTHESIS: drafts.synthesize}
     for kind, item in kinds:
-        if kind in (MERGE, TEMPORAL_UPDATE):
-            (drafts.merge if kind == MERGE else drafts.update)(item.facts("ids"), item.triple, item.reason)
+        if kind in drafting:
+            drafting[kind](item.facts("ids"), item.triple, item.reason)
     with asker.applying(answer, drafts=drafts) as operations:
         for suggestion in proposals.suggested_merges(operations.editor.db):
             if any(step.fact.id in shown for step in suggestion.steps):

@@ -95,11 +95,12 @@ def _time_gate(night: Night) -> str | None:
 
 def _activity_gate(night: Night) -> str | None:
     settings, changed = night.settings, len(night.signals.changed)
-    if settings.every_night or changed >= settings.changed_facts or night.signals.quiet_days >= settings.quiet_days:
+    has_paused = changed and night.signals.quiet_days >= settings.quiet_days
+    if settings.every_night or changed >= settings.changed_facts or has_paused:
         return None
     return (
         f"activity gate: {count(changed, 'new or changed fact')}; it takes {settings.changed_facts}, "
-        f"or a memory unchanged for {count(settings.quiet_days, 'day')}"
+        f"or one and then a pause of {count(settings.quiet_days, 'day')}"
     )
 
 

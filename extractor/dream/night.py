@@ -80,6 +80,11 @@ class Night:
     def settings(self) -> DreamSettings:
         return self.workspace.settings.dream
 
+    @property
+    def is_joined(self) -> bool:
+        """An unattended dream looks for patterns among the changed facts, in the request that consolidates them."""
+        return self.plan.after_extraction and bool(self.signals.changed) and self.report.mode != EARLY_REM
+
     @cached_property
     def excluded(self) -> frozenset[str]:
         """The ids of the facts that no model may see. The judge gets quotes, so one excluded quote is enough."""

@@ -32,6 +32,8 @@ def synthesize(night: Night, asker: Asker) -> str | None:
     if not (answer := asker.stored(STEP)):
         if asker.is_embedded:
             return _NOT_EMBEDDED
+        if night.is_joined:
+            return "patterns were looked for in the same request as merges"
         if not (own := _facts_of_the_mode(night)):
             return "no fact is about the topic" if night.plan.topic else "there is no current fact"
         if store.count_subjects(night.db) < 2:

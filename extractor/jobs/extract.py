@@ -1,5 +1,7 @@
 """The main job: collect, propose, check, judge, write, report, and then dream."""
 
+from dataclasses import replace
+
 from extractor.core.errors import BudgetExceeded, UsageError
 from extractor.core.workspace import Workspace
 from extractor.dream.job import dream_after_extraction
@@ -20,6 +22,8 @@ def run_extraction(workspace: Workspace, plan: Plan, *, payer: Workspace | None 
     with open_run(workspace, plan, payer) as run:
         model = _choose_model(run) if plan.facts is None else None
         judge = choose_judge(run.payer.settings, model, need_key=not plan.dry_run)
+        if model and model.takes_batches and plan.nightly and workspace.settings.batch:
+            run = replace(run, plan=replace(plan, batch=True))
         run.memory.sync()
         offers.take_in(workspace, run.db)
         run.workload.find_unread()
@@ -35,7 +39,7 @@ def run_extraction(workspace: Workspace, plan: Plan, *, payer: Workspace | None 
                 judging.judge_waiting()
             elif plan.dry_run:
                 proposing.preview(run, model, judge)
-            elif plan.batch:
+            elif run.plan.batch:
                 _in_batches(run, model, judging)
             else:
                 _day_by_day(run, model, judging)

@@ -65,6 +65,7 @@ class Report(Record):
     not_understood: list[date] = field(default_factory=list)  # days with records of an unknown type
     submitted: int = 0  # requests sent in a batch
     turns_in_batches: int = 0
+    has_open_batch: bool = False
     sessions: set[str] = field(default_factory=set)
     spent: int = 0
     remaining: int = 0

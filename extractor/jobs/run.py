@@ -89,6 +89,7 @@ def _finish(run: Run) -> None:
     report.unjudged = unjudged.by_day(run.db)
     run.workload.close()
     report.turns_in_batches = len(batch.in_flight(run.db))
+    report.has_open_batch = batch.is_any_open(run.db)
     report.spent, report.remaining = run.ledger.spent_by_run(run.id), run.ledger.remaining()
     # Counts only: a fact's words stay out of the record, so that it has nothing to forget.
     details = {

@@ -62,6 +62,10 @@ def in_flight(db: sqlite3.Connection, purpose: str | None = None) -> set[str]:
     return {row[0] for row in db.execute(query, (purpose,))}
 
 
+def is_any_open(db: sqlite3.Connection) -> bool:
+    return db.execute("SELECT 1 FROM batches").fetchone() is not None
+
+
 def notes(db: sqlite3.Connection, purpose: str) -> list[Any]:
     """Those of the requests in open batches."""
     return [json.loads(note) for (note,) in db.execute("SELECT note FROM batch_items WHERE purpose = ?", (purpose,))]
@@ -127,7 +131,7 @@ def collect(workspace: Workspace, db: sqlite3.Connection, *, wait: bool) -> list
     """Turn ended batches into stored answers; with `wait`, until none is open. Returns the problems."""
     problems: list[str] = []
     failed_polls, pause = 0, FIRST_POLL_SECONDS
-    while db.execute("SELECT 1 FROM batches").fetchone():
+    while is_any_open(db):
         with locks.named_lock(workspace, "batch"):  # a batch that is being submitted would look lost
             obstacles = _poll(workspace.settings, db, problems)
         failed_polls = failed_polls + 1 if obstacles else 0

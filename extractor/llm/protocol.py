@@ -22,6 +22,7 @@ class Request:
     options: Mapping[str, Any] = field(default_factory=dict)  # for the embedded model only
     covers: tuple[str, ...] = ()  # the keys of the turns that it reads; stored with the answer
     note: Mapping[str, Any] = field(default_factory=dict)  # JSON that is stored with the answer, to apply it later
+    is_one_of_many: bool = False  # enough others follow with these instructions that caching them pays
 
     def __post_init__(self) -> None:
         from extractor.collect.redact import redact  # its patterns are slow to compile

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _RETRIES = 2  # of a chunk that cannot be narrowed down further
 _FAILURES_IN_A_ROW = 12  # past this the fault is the model's, and smaller chunks would only cost more
+# Those that are open at once each write the cache, at 1.25 times the price. A few readers more win that back.
+_REQUESTS_PER_THREAD_TO_CACHE = 1.5
 _QUEUED_PER_THREAD = 3  # answers are used in order; the slack keeps threads busy behind a slow one
 
 
@@ -104,9 +106,11 @@ class Asking(Generic[P, R]):
         self._client, self._task, self._settings = client, task, client.workspace.settings
         self._again: deque[P] = deque()
         self._failures_in_a_row = 0
+        self._are_many = False
 
     def about(self, chunks: Iterable[P]) -> Iterator[tuple[R, P | None]]:
-        fresh = iter(chunks)
+        fresh = iter(chunks := list(chunks))
+        self._are_many = len(chunks) > _REQUESTS_PER_THREAD_TO_CACHE * self._settings.concurrency
         try:
             yield from self._concurrently(fresh)
         except BudgetExceeded as first:
@@ -118,7 +122,7 @@ class Asking(Generic[P, R]):
 
     def _ask(self, request: Request) -> Answer | RequestFailed:
         try:
-            return self._client.ask(request)
+            return self._client.ask(replace(request, is_one_of_many=self._are_many))
         except RequestFailed as error:
             return error
 

@@ -32,6 +32,13 @@ def counts(db: sqlite3.Connection, id: str | None = None) -> dict[str, tuple[int
     return {id: (surfaced, cited) for id, surfaced, cited in rows}
 
 
+def count_used(db: sqlite3.Connection, since: datetime) -> int:
+    """How many facts a reply has used since then."""
+    query = "SELECT count(DISTINCT fact_id) FROM recalls WHERE kind = 'cited' AND at >= ?"
+    number: int = db.execute(query, (clock.stamp(since),)).fetchone()[0]
+    return number
+
+
 def times(db: sqlite3.Connection, use: Use, before: datetime) -> list[tuple[str, datetime]]:
     """The fact's id and the time of each such use."""
     rows = db.execute(f"SELECT fact_id, at {_OF_KNOWN_FACTS} AND kind = ? AND at < ?", (use, clock.stamp(before)))

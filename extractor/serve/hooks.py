@@ -122,7 +122,7 @@ def after_stop(workspace: Workspace, idle_seconds: float) -> None:
                 read_same_day(Workspace.open(workspace.root), idle_seconds)
     workspace = Workspace.open(workspace.root)  # the settings may have changed meanwhile
     read_same_day(workspace, idle_seconds)
-    run_dream(workspace, Plan())
+    run_dream(workspace, Plan(after_extraction=True))
 
 
 def detach(workspace: Workspace, *words: str) -> subprocess.Popen[bytes]:

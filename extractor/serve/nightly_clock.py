@@ -16,7 +16,7 @@ LOCK = "night"
 
 
 def run_if_due(workspace: Workspace) -> "Report | None":
-    """The night counts as done only once its run has ended well, so the next call takes up a failed or killed one."""
+    """The night counts as done only once its run has ended well, so the next call goes on with any other."""
     with locks.if_free(workspace, LOCK) as alone:
         night = tonight(workspace)
         if not alone or is_done(workspace, night):
@@ -29,7 +29,7 @@ def run_if_due(workspace: Workspace) -> "Report | None":
         with around_extraction(workspace, Plan()):
             report = run_extraction(workspace, Plan())
         report.degraded = follow_up(workspace)
-        if not report.errors or _only_bad_answers_are_left(workspace):
+        if (not report.errors or _only_bad_answers_are_left(workspace)) and not report.has_open_batch:
             mark_done(workspace, night)
         return report
 

@@ -306,6 +306,7 @@ def possible_jobs(workspace: Workspace, programs: Collection[str], *, only: str 
     for name, kind in SCHEDULERS.items():
         if name == only if only else (name in programs or not agents.named(name)) and kind.is_available():
             words = launcher.command("hook" if kind.hourly else "extract", root, for_job=True)
+            words += ["--wait"] if workspace.settings.batch and not kind.hourly else []  # no later call collects it
             label = f"a job at {START:%H:%M} {zone} ({name})"
             yield kind(label, str(root), job_name(root), [*words, "--nightly"] if kind.hourly else words, zone)
 

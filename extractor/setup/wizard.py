@@ -59,6 +59,7 @@ class Wizard:
                 models.ensure_key(model, self._dialogue)
         self._ask_about_small_models()
         self._ask_about_sharing()
+        self._ask_about_batches()
         self._withdraw_shared_servers()
         for draft, forecast in self.memories:
             self._write_settings(draft, forecast.model)
@@ -99,6 +100,16 @@ class Wizard:
                 self.outcome.notes.append(
                     f"The facts are shared through {carrier}, each night and by `extractor sync`."
                 )
+    def _ask_about_batches(self) -> None:
+        able = [draft for draft, forecast in self.memories if forecast.model.takes_batches and not forecast.model.free]
+        if not (undecided := [draft for draft in able if draft.in_file("batch") is None]):
+            return
+        if not self._dialogue.live:
+            self.outcome.notes.append("`batch = true` halves the nightly job's price, and makes it take some hours.")
+            return
+        wanted = self._dialogue.confirm("Send the nightly job as batches? It costs half, and takes some hours.")
+        for draft in undecided:
+            draft.offer(batch=wanted)
 
     def _write_settings(self, draft: Draft, model: Model) -> None:
         draft.write()

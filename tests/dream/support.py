@@ -27,6 +27,12 @@ def day(number):
 
 
 class Dreamer(Nights):
+    def configure(self, *lines):
+        """Three changed facts open the activity gate, unless a test says otherwise."""
+        table = [] if any("[dream]" in line for line in lines) else ["[dream]"]
+        gate = [] if any("changed_facts" in line for line in lines) else ["changed_facts = 3"]
+        super().configure(*lines, *table, *gate)
+
     def tell(self, *statements, on=0, session=None, **more):
         """The user says each "subject/predicate/object", and it is extracted through the checks."""
         session = session or f"day{on}"

@@ -5,7 +5,7 @@ import pytest
 from extractor.core import locks
 from extractor.core.workspace import Workspace
 from extractor.dream.job import dream_after_extraction
-from tests.dream.support import OTHERS, STAGING, day
+from tests.dream.support import OTHERS, STAGING, day, operation
 from tests.support.cli import spawn
 from tests.support.scripted_server import HANG, Fault, Say
 
@@ -16,14 +16,15 @@ def files(root):
     return {path: path.read_bytes() for path in root.rglob("*") if path.is_file() and "state.db-" not in path.name}
 
 
-def test_an_unchanged_memory_reaches_late_rem_on_day_3_and_hibernates_on_day_7(dreamer, model):
+def test_an_unchanged_memory_costs_nothing_and_hibernates_on_day_7(dreamer, model):
     dreamer.tell(*THREE)
     nights = [dreamer.dream(on=on) for on in range(1, 7)]
     assert [(night["mode"], night["outcome"]) for night in nights] == [
         ("nrem", "complete"),
         ("nrem", "idle"),
-        *[("late-rem", "complete")] * 4,
+        *[("late-rem", "idle")] * 4,
     ]
+    assert model.steps == ["consolidate", "queries", "synthesize"]
     calls, rating, before = len(model.asked), dreamer.rating(STAGING), files(dreamer.root)
     asleep = dreamer.dream(on=7)
     assert (asleep["outcome"], asleep["not_activity_reason"]) == (
@@ -33,7 +34,7 @@ def test_an_unchanged_memory_reaches_late_rem_on_day_3_and_hibernates_on_day_7(d
     assert (len(model.asked), dreamer.rating(STAGING)) == (calls, rating)
     assert [path.name for path, content in files(dreamer.root).items() if before[path] != content] == ["state.db"]
     dreamer.talk("unread", ["user: I am back from my holiday."], day(8))
-    assert dreamer.dream(on=8)["outcome"] == "complete"
+    assert dreamer.dream(on=8)["decay"]["moved"] == 3
 
 
 def test_a_workspace_with_only_the_file_dreams_for_a_week_after_each_edit(dreamer, set_time):
@@ -46,6 +47,27 @@ def test_a_workspace_with_only_the_file_dreams_for_a_week_after_each_edit(dreame
     assert dreamer.rating("wiki")[0] == "STALE"
     dreamer.write(dreamer.learned + "- [chat] [runs on] [Zulip]\n")
     assert outcome(8) == "complete"
+
+
+def test_a_few_changes_wait_for_more_or_for_a_pause(dreamer, model):
+    dreamer.tell(*OTHERS)
+    assert [dreamer.dream(on=on)["outcome"] for on in (1, 2, 3)] == ["idle", "idle", "complete"]
+
+
+def test_the_nights_dream_is_one_request_about_what_has_changed(dreamer, model, set_time):
+    dreamer.tell(STAGING, "wiki/runs on/BookStack", "audit log/stores its data in/PostgreSQL")
+    dreamer.dream()
+    dreamer.tell(*OTHERS, "chat/is hosted at/Zulip", on=2)
+    pattern = "billing service and search service/store their data in/PostgreSQL"
+    model.answers["consolidate"] = {"operations": [operation("SYNTHESIS", [*map(dreamer.id, OTHERS)], pattern)]}
+    dreamer.sql("UPDATE progress SET state = 'done'")
+    model.asked.clear()
+    set_time(f"{day(3)}T03:03:00Z")
+
+    made = dream_after_extraction(Workspace.open(dreamer.root)).operations
+
+    assert (model.steps, [each.kind for each in made]) == (["consolidate", "judge"], ["SYNTHESIS"])
+    assert [word in model.text("consolidate") for word in ("Zulip", "audit", "BookStack")] == [True, True, False]
 
 
 def test_an_empty_workspace_says_so(dreamer):

@@ -1,9 +1,10 @@
-from datetime import date
+from datetime import date, datetime
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extractor.propose.packing import CHUNK_CHARS, pack
+from extractor.core.records import Turn
+from extractor.propose.packing import CHUNK_CHARS, condensed, pack
 from tests.support.turns import conversation
 
 DAY = date(2026, 4, 14)
@@ -48,3 +49,26 @@ def test_a_question_stays_with_its_answer():
 def test_finished_parts_of_a_long_turn_are_not_sent_again():
     (chunk,) = packed(conversation("user: " + "word " * 3000), finished={0, 2})
     assert [(each.part, each.parts) for each in chunk.passages] == [(1, 3)]
+
+
+def test_narration_repeats_and_layout_are_not_sent():
+    long = "Please keep the release notes in the past tense, and put the breaking changes first."
+    said = [
+        ("user", long),
+        ("assistant", "Let me look at the notes."),
+        ("assistant", "The 3 notes are in the present tense, so I will rewrite them:"),
+        ("assistant", "The limit is 512."),
+        ("assistant", "**Done**.\n\n| a   | b |\n|-------|---|\n    f(**kwargs, **more) in src/**/x/**"),
+        ("user", long),
+        ("assistant", "Fine."),
+    ]
+    at = datetime.fromisoformat("2026-04-14T09:00:00Z")
+    turns = [Turn(str(line), "s", line, role, text, at, at.date()) for line, (role, text) in enumerate(said, 1)]
+
+    assert [(turn.line, turn.text) for turn in condensed(turns)] == [
+        (1, long),
+        (4, "The limit is 512."),
+        (5, "Done.\n| a | b |\n|---|---|\n    f(**kwargs, **more) in src/**/x/**"),
+        (6, "(the same as line 1)"),
+        (7, "Fine."),
+    ]

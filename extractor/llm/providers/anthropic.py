@@ -130,7 +130,8 @@ class AnthropicBackend:
         config: dict[str, Any] = {"effort": "low"} if self._takes_effort else {}
         if request.schema:
             config["format"] = {"type": "json_schema", "schema": request.schema}
-        optional = {"system": request.system, "output_config": config}
+        cached = [{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}]
+        optional = {"system": cached if request.is_one_of_many else request.system, "output_config": config}
         required = {"model": self._model.name, "max_tokens": request.max_tokens, "messages": request.messages}
         return required | {name: value for name, value in optional.items() if value}
 

@@ -106,6 +106,11 @@ class Metrics:
         return round(self.spent / len(self.tally.written)) if self.tally.written else None
 
     @property
+    def cost_per_used_fact(self) -> int | None:
+        used = {id for id, _ in self.tally.cited}
+        return round(self.spent / len(used)) if used else None
+
+    @property
     def cost_per_citation(self) -> int | None:
         return round(self.spent / len(self.tally.cited)) if self.tally.cited else None
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from extractor.budget.ledger import describe_stages
 from extractor.core import money
 from extractor.core.records import Fact, Record
 from extractor.core.terminal import one_line
@@ -62,6 +63,8 @@ class Figures(Record):
     spent_usd: float
     cost_per_fact_usd: float | None
     cost_per_citation_usd: float | None
+    cost_per_used_fact_usd: float | None
+    stages_usd: dict[str, float]
     flagged: list[str]
     most_cited: list[CitedFact]
     never_cited: list[Fact]
@@ -97,6 +100,8 @@ def figures(metrics: Metrics, html: Path | None = None) -> Figures:
         days_without_citation=metrics.days_without_citation,
         spent_usd=money.to_dollars(metrics.spent),
         cost_per_fact_usd=_dollars(metrics.cost_per_fact),
+        cost_per_used_fact_usd=_dollars(metrics.cost_per_used_fact),
+        stages_usd={stage: money.to_dollars(spent) for stage, spent in metrics.tally.stages.items()},
         cost_per_citation_usd=_dollars(metrics.cost_per_citation),
         most_cited=[
             CitedFact(fact.id, **store.fields_of(fact), citations=metrics.citations[fact.id])
@@ -117,6 +122,8 @@ def render(metrics: Metrics) -> str:
             lines.append(f"  {SPREAD_NOTE}")
     per_fact, per_citation = cost(metrics.cost_per_fact), cost(metrics.cost_per_citation)
     lines += ["", f"Spent: {money.show(metrics.spent)}. Per fact: {per_fact}. Per citation: {per_citation}."]
+    if stages := metrics.tally.stages:
+        lines.append(f"By stage: {describe_stages(stages)}. Per used fact: {cost(metrics.cost_per_used_fact)}.")
     if metrics.most_cited:
         lines.append("Most cited:")
         lines += [f"{_line(fact)} ({metrics.citations[fact.id]:,})" for fact in metrics.most_cited[:_MOST_SHOWN]]

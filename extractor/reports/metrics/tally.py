@@ -43,6 +43,7 @@ class Tally:
     offered: int  # facts that came with a prompt
     offered_used: int
     spend: Counter[date]  # micro-dollars, by budget day
+    stages: dict[str, int]  # the same, by what it was spent on
 
 
 def take_tally(db: sqlite3.Connection, settings: Settings, as_of: date) -> Tally:
@@ -52,6 +53,7 @@ def take_tally(db: sqlite3.Connection, settings: Settings, as_of: date) -> Tally
     thrown_out = {fact.id for fact in written if fact.status == "retired" and not fact.superseded_on}
     rechecked = _sample([fact for fact in written if fact.id not in thrown_out], settings)
     offered, offered_used = offers.count_at_prompts(db, _end_of(as_of, settings.timezone))
+    spend, stages = _spend(db, as_of, settings.timezone)
     return Tally(
         as_of=as_of,
         began=began.astimezone(settings.timezone).date() if (began := runs.first_start(db, "extract")) else None,
@@ -67,7 +69,8 @@ def take_tally(db: sqlite3.Connection, settings: Settings, as_of: date) -> Tally
         cited=_recalls(db, "cited", as_of, settings.timezone),
         offered=offered,
         offered_used=offered_used,
-        spend=_spend(db, as_of, settings.timezone),
+        spend=spend,
+        stages=stages,
     )
 
 
@@ -90,17 +93,18 @@ def _recalls(db: sqlite3.Connection, use: usage.Use, as_of: date, zone: tzinfo) 
     return [Recall(id, at.astimezone(zone).date()) for id, at in usage.times(db, use, _end_of(as_of, zone))]
 
 
-def _spend(db: sqlite3.Connection, as_of: date, zone: tzinfo) -> Counter[date]:
-    """A backfill's cost belongs with its facts, although it was paid later."""
+def _spend(db: sqlite3.Connection, as_of: date, zone: tzinfo) -> tuple[Counter[date], dict[str, int]]:
+    """By day and by stage. A backfill's cost belongs with its facts, although it was paid later."""
     rows = db.execute(
-        f"""SELECT charged_at, amount FROM ledger WHERE amount != 0 AND purpose IS NOT 'eval'
+        f"""SELECT charged_at, purpose, amount FROM ledger WHERE amount != 0 AND purpose IS NOT 'eval'
             AND (charged_at < :end OR run IN (SELECT runs.id FROM {_RUNS_AND_DAYS}))""",
         {"day": as_of.isoformat(), "end": clock.stamp(_end_of(as_of, zone))},
     )
-    spend = Counter[date]()
-    for at, amount in rows:
+    spend, stages = Counter[date](), Counter[str]()
+    for at, purpose, amount in rows:
+        stages[purpose] += amount
         spend[datetime.fromisoformat(at).astimezone(zone).date()] += amount
-    return +spend  # without the days that come to nothing
+    return +spend, dict((+stages).most_common())  # without what comes to nothing
 
 
 def _end_of(day: date, zone: tzinfo) -> datetime:
