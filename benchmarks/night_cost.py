@@ -31,7 +31,7 @@ from extractor.jobs.extract import run_extraction
 from extractor.jobs.plan import Plan
 from extractor.llm.provider import price_of
 from tests.support.judge import is_for_the_judge, verdicts
-from tests.support.scripted_server import ScriptedServer
+from tests.support.scripted_server import ScriptedServer, Seen
 
 _KNOWN_FACTS = re.compile(r"(?m)^(?:Known facts:|[0-9a-f]{12} (?!\|).*)\n")
 _REASON = "the owner states it, and the reply confirms it"  # as long as a large model's
@@ -52,15 +52,18 @@ class Relay:
         return self.answers[text]
 
     def _by_file(self, text: str) -> str:
+        answer = self._file(text, "answer")
+        return answer.read_text(encoding="utf-8") if answer.exists() else "[]"
+
+    def save_if_unanswered(self, seen: Seen) -> None:
+        if not is_for_the_judge(seen.text) and not self._file(seen.text, "answer").exists():
+            shown = f"{seen.body['system']}\n\n{seen.text}\n\nAnswer in this shape:\n{seen.body['output_config']}"
+            self._file(seen.text, "request").write_text(shown, encoding="utf-8")
+            self.unanswered += 1
+
+    def _file(self, text: str, kind: str) -> Path:
         """Known facts are left out of the name, so that all days can be answered at once."""
-        name = hashlib.sha256(_KNOWN_FACTS.sub("", text).encode()).hexdigest()[:12]
-        if (answer := self.folder / f"{name}.answer.txt").exists():
-            return answer.read_text(encoding="utf-8")
-        body = next(seen.body for seen in self.server.requests if seen.text == text)
-        shown = f"{body['system']}\n\n{text}\n\nAnswer in this shape:\n{json.dumps(body['output_config'])}"
-        (self.folder / f"{name}.request.txt").write_text(shown, encoding="utf-8")
-        self.unanswered += 1
-        return "[]"
+        return self.folder / f"{hashlib.sha256(_KNOWN_FACTS.sub('', text).encode()).hexdigest()[:12]}.{kind}.txt"
 
 
 def clean_characters(workspace: Workspace) -> dict[date, int]:
@@ -85,9 +88,13 @@ def main() -> None:
         for day in clock.days_between(min(days), max(days)):
             patch.setattr(clock, "now", lambda day=day: datetime.combine(day + timedelta(days=1), time(3, 3), UTC))
             server.requests.clear()
-            facts += len(run_extraction(workspace, Plan()).facts)
+            report = run_extraction(workspace, Plan())
+            if report.errors:
+                sys.exit(report.errors[0])
+            facts += len(report.facts)
             stage = "extraction"
             for seen in server.requests:
+                relay.save_if_unanswered(seen)
                 if seen.text.startswith("Transcript date"):
                     stage = "extraction"
                 elif stage != "dream":
