@@ -86,7 +86,8 @@ def prepare_streams() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal's locale may be ASCII
     for stream in sys.stdout, sys.stderr:  # agents and files expect UTF-8 and plain newlines, whatever the system
-        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+        is_plain = (stream.encoding, os.linesep) == ("utf-8", "\n")
+        if isinstance(stream, io.TextIOWrapper) and not (is_plain or stream.isatty()):
             stream.reconfigure(encoding="utf-8", errors=stream.errors, newline="\n")
 
 

@@ -1,10 +1,13 @@
 """Runs every fenced block of the README and the manual, or parses it where running needs a key or an agent."""
 
 import doctest
+import json
 import re
 import shlex
 import subprocess
+import sys
 from itertools import takewhile
+from pathlib import Path
 
 import pytest
 
@@ -15,7 +18,7 @@ from extractor.reports.evaluation import labelled
 from tests.docs.manual import PAGES, ROOT, command_words
 from tests.support.cli import run
 
-TESTED_LANGUAGES = ("console", "sh", "toml", "json", "pycon", "markdown")
+TESTED_LANGUAGES = ("console", "sh", "toml", "json", "pycon", "python", "markdown")
 
 
 def examples(language):
@@ -61,6 +64,17 @@ def check_exchange(command, shown):
     assert done.returncode == 0
 
 
+@pytest.mark.parametrize("text", examples("python"))
+def test_the_contributors_agent_is_found_and_read(text, nights, tmp_path):
+    (tmp_path / "toy.py").write_text(text)
+    record = {"toy": "asked", "id": "1", "at": "2026-04-14T09:00:00Z", "words": "The wiki is on port 7001."}
+    (nights.root / "sessions/chat.jsonl").write_text(json.dumps(record) + "\n")
+    program = f"from extractor import agents; agents.__path__.append({str(tmp_path)!r}); import extractor.__main__"
+    words = ["collect", "--date", "2026-04-14", "--workspace", nights.root]
+    path = subprocess.check_output([sys.executable, "-c", program, *words], text=True).strip()
+    assert "[1] user: The wiki is on port 7001." in Path(path).read_text()
+
+
 def check_parses(words):
     command, *arguments = takewhile(lambda word: word not in ("<", ">", "|"), words)
     parser_for(command).parse_intermixed_args(arguments)
@@ -72,6 +86,9 @@ def test_commands_that_cannot_be_run_here_parse(text):
         words = shlex.split(line, comments=True)
         if words[0] == "make":
             assert f"\n{words[1]}:" in (ROOT / "Makefile").read_text(encoding="utf-8")
+        elif words[0] in ("claude", "codex"):
+            market = json.loads((ROOT / ".claude-plugin/marketplace.json").read_bytes())
+            assert words[-1] == f"{market['plugins'][0]['name']}@{market['name']}"
         elif words[:2] == ["pip", "install"]:
             extra = re.fullmatch(r"\.(?:\[(\w+)\])?", words[2])[1]
             assert not extra or f"\n{extra} = [" in (ROOT / "pyproject.toml").read_text(encoding="utf-8")

@@ -19,7 +19,7 @@ from tests.support.nights import fact, told
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 # Their keys are data, such as the names of gates, or details that the manual does not promise.
 _OPEN_OBJECTS = (
-    *(".freshness", ".skipped", ".confidence_bands", ".rejected_by_gate", ".details"),
+    *(".stages_usd", ".freshness", ".skipped", ".confidence_bands", ".rejected_by_gate", ".details"),
     *("eval.gates", "eval.reconcile"),
 )
 
