@@ -69,7 +69,8 @@ def test_the_contributors_agent_is_found_and_read(text, nights, tmp_path):
     (tmp_path / "toy.py").write_text(text)
     record = {"toy": "asked", "id": "1", "at": "2026-04-14T09:00:00Z", "words": "The wiki is on port 7001."}
     (nights.root / "sessions/chat.jsonl").write_text(json.dumps(record) + "\n")
-    program = f"from extractor import agents; agents.__path__.append({str(tmp_path)!r}); import extractor.__main__"
+    program = f"from extractor import agents; agents.__path__.append({str(tmp_path)!r})\n"
+    program += "from extractor.cli.main import main; main()"
     words = ["collect", "--date", "2026-04-14", "--workspace", nights.root]
     path = subprocess.check_output([sys.executable, "-c", program, *words], text=True).strip()
     assert "[1] user: The wiki is on port 7001." in Path(path).read_text()
