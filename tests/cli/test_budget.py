@@ -71,6 +71,8 @@ def test_spend_past_the_cap_is_recorded(budget, workspace):
         "logged_usd": None,
         "unsettled_usd": None,
         "monthly_projection_usd": None,
+        "stages_usd": {},
+        "cost_per_used_fact_usd": None,
         "recent": [],
         "machines": [],
         "errors": [],
@@ -94,6 +96,7 @@ def test_recent_spend_and_the_projection(budget, workspace, db, set_time):
         "  2026-04-14  $0.0000",
         "  2026-04-15  $0.1000",
         "Last 30 days: $0.30",
+        "  by stage: host agent $0.2000, extract $0.1000",
         "Monthly projection: $3.00 (the cap allows $60.00)",
     ]
 

@@ -89,6 +89,7 @@ def test_a_batch_is_collected_by_a_later_run_at_half_price(nights, port_model):
 
 
 def test_only_the_plain_form_goes_on_to_a_dream(nights, port_model, set_time):
+    nights.configure("[dream]", "changed_facts = 3")
     nights.talk("s1", [line for n, name in enumerate(NAMES) for line in told(name, 7000 + n)])
     set_time("2026-04-15T03:03:00Z")
     assert nights.json("extract", "--date", "2026-04-14")["dream"] is None
@@ -164,6 +165,7 @@ def test_an_open_batch_is_named_and_does_not_fail_a_host_agent(nights, port_mode
 
 
 def test_a_hooks_decay_does_not_hide_the_nights_dream_from_status(nights, port_model, set_time):
+    nights.configure("[dream]", "changed_facts = 3")
     nights.talk("s1", [line for n, name in enumerate(NAMES) for line in told(name, 7000 + n)])
     set_time("2026-04-15T03:03:00Z")
     dream = nights.json("extract")["dream"]

@@ -165,7 +165,7 @@ def test_a_host_agents_facts_pass_the_same_gates_and_finish_what_was_collected(n
     offered = [fact("wiki", "listens on", f"port {port}", "s1:2", date=DAY) for port in (7001, 7002)]
     (tmp_path / "facts.json").write_text(json.dumps({"facts": [*offered, 5]}))
     report = nights.json("extract", "--date", DAY, "--facts", tmp_path / "facts.json")
-    assert [each["gate"] for each in report["rejected"]] == ["schema", "grounding"]
+    assert [each["gate"] for each in report["rejected"]] == ["grounding", "schema"]
     assert (nights.ports, report["errors"], port_model.requests) == ([7001], [], [])
     nights.run("extract", "--date", DAY)
     assert "new from line 4" in port_model.texts[0]
