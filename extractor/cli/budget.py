@@ -100,8 +100,8 @@ def _log(workspace: Workspace, db: Connection, facts: int, usd: str | None, day:
 
 def _show(workspace: Workspace, db: Connection, ledger: Ledger) -> Output:
     from extractor.budget.ledger import MONTH_DAYS, summarize
-    from extractor.sync.machines import machines
     from extractor.memory import usage
+    from extractor.sync.machines import machines
 
     summary, today, cap = summarize(ledger), ledger.today(), workspace.settings.cap
     used = usage.count_used(db, clock.now() - dt.timedelta(days=MONTH_DAYS))

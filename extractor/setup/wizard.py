@@ -100,6 +100,7 @@ class Wizard:
                 self.outcome.notes.append(
                     f"The facts are shared through {carrier}, each night and by `extractor sync`."
                 )
+
     def _ask_about_batches(self) -> None:
         able = [draft for draft, forecast in self.memories if forecast.model.takes_batches and not forecast.model.free]
         if not (undecided := [draft for draft in able if draft.in_file("batch") is None]):
