@@ -1,5 +1,6 @@
 """A dream: decay on every call, and the model steps when the gates allow."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
@@ -15,6 +16,7 @@ from extractor.dream.report import ALREADY_RUNNING, COMMAND, Report, write_log
 from extractor.memory import changes, proposals
 from extractor.memory.memory import Memory
 
+_SHARE_BEFORE_A_PAUSE = 0.25  # of `changed_facts`; fewer would be mostly instructions
 _DREAM_LOCK = "dream"  # held beside the run lock, to tell a dream from an extraction
 
 
@@ -95,12 +97,13 @@ def _time_gate(night: Night) -> str | None:
 
 def _activity_gate(night: Night) -> str | None:
     settings, changed = night.settings, len(night.signals.changed)
-    has_paused = changed and night.signals.quiet_days >= settings.quiet_days
+    before_a_pause = math.ceil(settings.changed_facts * _SHARE_BEFORE_A_PAUSE)
+    has_paused = changed >= before_a_pause and night.signals.quiet_days >= settings.quiet_days
     if settings.every_night or changed >= settings.changed_facts or has_paused:
         return None
     return (
         f"activity gate: {count(changed, 'new or changed fact')}; it takes {settings.changed_facts}, "
-        f"or one and then a pause of {count(settings.quiet_days, 'day')}"
+        f"or {before_a_pause} and then a pause of {count(settings.quiet_days, 'day')}"
     )
 
 
