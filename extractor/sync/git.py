@@ -1,21 +1,22 @@
 """Committing the memory's own files, pulling and pushing.
 
 A merge is made aside, in an index of its own, and the branch is then only moved forward. So nothing is ever half done,
-and the user's other work, staged or not, stays as it is.
+and the user's other work, staged or not, stays as it is. No commit of theirs is ever pushed.
 """
 
 import os
 import subprocess
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import Self
 
 from extractor.collect.redact import redact
 from extractor.collect.scopes import is_home
-from extractor.core import files
+from extractor.core import files, locks
 from extractor.core.errors import ExtractorError
 from extractor.core.terminal import one_line
 from extractor.core.workspace import Workspace
@@ -33,6 +34,7 @@ _NO_PROMPTS = {
 }
 _IDENTITY = {"user.name": "Dreaming Extractor", "user.email": "extractor@localhost"}  # where git has none
 _REBUILT = ("learned.md", "instincts.md", ".forgotten", ".projects")  # committed only if the user tracks them
+_SHARE, _MERGE = "Share the memory's changes", "Merge the memory's changes"  # our commits' messages
 _THEIRS = "3"  # a stage of git's index
 
 
@@ -92,7 +94,7 @@ class Repository:
         changed = self._paths("diff", "--cached", "--name-only", "--no-renames", "-z", "--", self._logs, *tracked)
         if changed:
             only = "--only", "--pathspec-from-file=-", "--pathspec-file-nul"
-            options = "--quiet", "--no-verify", "--no-gpg-sign", "--message=Share the memory's changes"
+            options = "--quiet", "--no-verify", "--no-gpg-sign", f"--message={_SHARE}"
             self._git(*self._identity(), "commit", *options, *only, input="\0".join(changed))
         return bool(changed)
 
@@ -113,15 +115,47 @@ class Repository:
 
     def push(self, theirs: str | None) -> bool:
         """Returns False if there was nothing to push."""
-        if self._ask("rev-parse", "--verify", "HEAD") in ("", theirs):
+        head = self._ask("rev-parse", "--verify", "HEAD")
+        if head in ("", theirs):
             return False
-        self._git("push", "--quiet", str(self.remote), f"HEAD:{self._upstream}")
-        return True
+        if self._holds_users_work(f"{theirs}..{head}" if theirs else head):
+            if not theirs:
+                raise GitFailed(
+                    f"{self.remote} has no branch {self._branch}, and pushing it would publish your own commits. "
+                    "Push it once yourself, or check out the branch that your machines share."
+                )
+            head = self._memory_alone(head, theirs)
+        if head != theirs:
+            options = "--quiet", "--no-follow-tags", "--recurse-submodules=no"
+            self._git("push", *options, str(self.remote), f"{head}:{self._upstream}")
+            with locks.named_lock(self._workspace, locks.WRITE):
+                self.merge(head)  # so that the user's own push is a plain step forward
+        return head != theirs
+
+    def _holds_users_work(self, commits: str) -> bool:
+        """A message proves nothing, as the user may have amended a commit of ours."""
+        if self._git("rev-list", "-1", "--invert-grep", "-F", f"--grep={_SHARE}", f"--grep={_MERGE}", commits, "--"):
+            return True
+        options = "--stdin", "--root", "-r", "-c", "--no-commit-id", "--name-only", "-z"
+        changed = self._paths("diff-tree", *options, input=self._git("rev-list", commits, "--") + "\n")
+        return not all(map(self._is_ours, changed))
+
+    def _memory_alone(self, head: str, theirs: str) -> str:
+        """A commit on top of theirs with only our changes to the memory's files, or theirs if there are none."""
+        shared = self._paths("ls-tree", "-z", "--name-only", theirs, "--", *self._rebuilt)
+        rows = self._paths("diff-tree", "-r", "-z", theirs, head, "--", self._logs, *shared)
+        if not rows:
+            return theirs
+        changes = ((about.split(), path) for about, path in zip(rows[::2], rows[1::2], strict=True))
+        listed = "".join(f"{mode} {blob}\t{path}\0" for (_, mode, _, blob, _), path in changes)  # mode 0 removes
+        with self._index_aside() as index:
+            self._git("read-tree", theirs, **index)
+            self._git("update-index", "-z", "--index-info", input=listed, **index)
+            return self._commit_of(self._git("write-tree", **index), _SHARE, theirs)
 
     def _joined(self, base: str, ours: str, theirs: str) -> str:
         """A commit that merges the two."""
-        with tempfile.TemporaryDirectory(dir=self._workspace.private) as folder:
-            index = {"GIT_INDEX_FILE": str(Path(folder) / "index")}
+        with self._index_aside() as index:
             self._git("read-tree", "-i", "-m", "--aggressive", base or self._git("mktree"), ours, theirs, **index)
             sides = defaultdict[str, dict[str, str]](dict)
             for row in self._paths("ls-files", "-z", "--unmerged", **index):
@@ -136,7 +170,15 @@ class Repository:
         if _THEIRS in sides.get(self._rebuilt[0], ()) and (content := learned_file.read(self._workspace.learned)):
             # Theirs takes its place, and is brought up to the store. This keeps the prose that only ours has.
             files.replace_file(self._workspace.learned.with_name("learned.sync-conflict-git.md"), content)
-        options = "--no-gpg-sign", "-m", "Merge the memory's changes", "-p", ours, "-p", theirs
+        return self._commit_of(tree, _MERGE, ours, theirs)
+
+    @contextmanager
+    def _index_aside(self) -> Iterator[dict[str, str]]:
+        with tempfile.TemporaryDirectory(dir=self._workspace.private) as folder:
+            yield {"GIT_INDEX_FILE": str(Path(folder) / "index")}
+
+    def _commit_of(self, tree: str, message: str, *parents: str) -> str:
+        options = "--no-gpg-sign", "-m", message, *(word for parent in parents for word in ("-p", parent))
         return self._git(*self._identity(), "commit-tree", *options, tree)
 
     def _is_ours(self, path: str) -> bool:

@@ -29,6 +29,7 @@ def pair(clone):
     (desk.root / "notes.txt").write_text("one\n")
     desk.git("add", "notes.txt")
     desk.git("commit", "-m", "Begin")
+    desk.git("push", "origin", "HEAD")
     desk.learn(fact("key/is with/Mrs Quillon", on=10), fact("plotter/is in/room 214", on=10, line=2))
     desk.sync()
     laptop = clone("laptop")
@@ -68,6 +69,41 @@ def test_the_users_other_work_is_neither_committed_nor_touched(pair):
     assert not (desk.root / "staged.txt").exists()
 
 
+@pytest.mark.parametrize("how", [("-m", "Draft"), ("--amend", "--no-edit")])
+def test_the_users_own_commits_stay_here_while_the_memory_travels(pair, remote, how):
+    desk, laptop = pair
+    away = shutil.move(remote, remote.with_name("away"))
+    desk.learn(fact("tea/is/green"))
+    assert desk.run("sync").code == 1
+    shutil.move(away, remote)
+    (desk.root / "draft.txt").write_text("Unannounced")
+    desk.git("add", "draft.txt", "memory/learned.md")
+    desk.git("commit", *how)
+    laptop.learn(fact("milk/is/white", line=2))
+    laptop.sync()
+    desk.run("forget", "Quillon", "--yes")
+
+    assert desk.json("sync")["pushed"]
+    assert not desk.json("sync")["pushed"]
+    laptop.sync()
+    assert desk.state() == laptop.state()
+    assert len(laptop.facts()) == 3
+    assert git(remote, "grep", "Quillon", "main", check=False) == ""
+    assert all(words not in git(remote, "log", "-p", "--all") for words in ("Unannounced", "Draft", "learned.md"))
+
+    desk.git("push")
+    round_trip(laptop, desk)
+    assert (laptop.root / "draft.txt").exists()
+
+
+def test_a_branch_that_the_user_has_not_published_is_not_pushed(pair, remote):
+    desk, _ = pair
+    desk.git("switch", "-c", "idea")
+    desk.learn(fact("tea/is/green"))
+    assert "origin has no branch idea" in desk.run("sync").err
+    assert "idea" not in git(remote, "branch")
+
+
 def test_a_tracked_learned_md_is_merged_with_the_prose_of_both(pair):
     desk, laptop = pair
     desk.git("add", "memory/learned.md")
@@ -97,7 +133,7 @@ def test_a_conflict_in_the_users_own_file_leaves_no_merge_half_done(pair):
         (machine.root / "notes.txt").write_text(f"version {number}")
         machine.git("commit", "-m", "Edit", "notes.txt")
     desk, laptop = pair
-    desk.sync()
+    desk.git("push")
     result = laptop.run("sync")
     assert (result.code, "notes.txt has changed both here and on origin" in result.err) == (1, True)
     assert not (laptop.root / ".git" / "MERGE_HEAD").exists()
@@ -105,6 +141,7 @@ def test_a_conflict_in_the_users_own_file_leaves_no_merge_half_done(pair):
     laptop.git("pull", "--no-rebase", check=False)
     assert "merge or rebase is under way" in laptop.run("sync").err
     laptop.git("commit", "-am", "Merge")
+    laptop.git("push")
     round_trip(laptop, desk)
 
 
@@ -159,5 +196,6 @@ def test_a_conflict_from_the_users_own_pull_is_mended_for_them_to_commit(pair):
     assert "<<<<<<<" in laptop.text
     assert "learned.md is mended" in laptop.run("sync").err
     laptop.git("commit", "-am", "Merge")
+    laptop.git("push")
     round_trip(laptop, desk)
     assert [each.origin for each in desk.facts()] == ["extracted"] * 4
