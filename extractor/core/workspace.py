@@ -14,6 +14,7 @@ from extractor.core.settings_file import SETTINGS_NAME
 
 APP_NAME = "dreaming-extractor"
 _STORE = "state.db"
+_OWNER = "owner"  # in a private folder outside: the machine's name in the logs, a space, and the workspace's path
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,26 @@ class Workspace:
     def private(self) -> Path:
         """A shared memory's lies outside the workspace, once an earlier store has been moved, and then for good."""
         inside, outside = self.private_inside, self.private_outside
-        return outside if outside.is_dir() or (self.settings.sync and not (inside / _STORE).exists()) else inside
+        if outside.is_dir():
+            return outside
+        if (inside / _STORE).exists():
+            return inside
+        return self._private_before_move() or (outside if self.settings.sync else inside)
+
+    def _private_before_move(self) -> Path | None:
+        """That of a workspace which wrote some of these logs, and is no longer anywhere else."""
+        for note in sorted(self.private_outside.parent.glob(f"*/{_OWNER}")) if self.logs.is_dir() else ():
+            machine, _, path = os.fsdecode(files.read_if_present(note) or b"").partition(" ")
+            is_elsewhere = os.path.exists(path) and not self.root.samefile(path)
+            if not is_elsewhere and any(self.logs.glob(f"{machine}-*")):
+                return note.parent
+        return None
+
+    def note_owner(self, machine: str) -> None:
+        """So that the store is found again if the workspace is moved."""
+        note, content = self.private_outside / _OWNER, os.fsencode(f"{machine} {files.followed(self.root)}")
+        if note.parent.is_dir() and files.read_if_present(note) != content:
+            files.replace_file(note, content)
 
     @property
     def private_inside(self) -> Path:

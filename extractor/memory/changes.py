@@ -19,6 +19,7 @@ Target = Literal["facts", "evidence", "review"]
 # The commands of the runs that take in what the user did to learned.md.
 BY_HAND = ADOPT, EDIT, RETIRE = "adopt", "edit", "retire"
 SYNC = "sync"  # the command of the runs that take in what other machines did
+WITHDRAW = "withdraw"  # and of those that retire what was taken off the record
 UNDO = "undo"  # both a command and the action that it logs
 RESTYLE = "restyle"  # the action of an edit that changed only how a line looks
 
@@ -127,6 +128,12 @@ def changed_facts(db: sqlite3.Connection, cursor: int, *, but_by: str) -> list[s
         (cursor, but_by, RESTYLE),
     )
     return [id for (id,) in rows]
+
+
+def changed_by(db: sqlite3.Connection, command: str) -> set[str]:
+    """The ids of the facts that any run of this command has changed."""
+    query = "SELECT id FROM changes WHERE run IN (SELECT id FROM runs WHERE command = ?)"
+    return {id for (id,) in db.execute(query, (command,))}
 
 
 def count_changed_by(db: sqlite3.Connection, command: str, cursor: int) -> int:

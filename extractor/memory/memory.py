@@ -14,7 +14,7 @@ from extractor.core.database import needs_redacting, transaction
 from extractor.core.errors import ExtractorError
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.memory import instincts, known_projects, learned_file, lost_lines, proposals, upgrade
+from extractor.memory import changes, instincts, known_projects, learned_file, lost_lines, proposals, upgrade
 from extractor.memory.editor import Editor
 from extractor.memory.user_edits import UserEdits
 
@@ -26,8 +26,6 @@ log = logging.getLogger(__name__)
 _READER_PATIENCE_SECONDS = 1  # after that a reader goes on: whoever holds the lock takes in the edits
 _WRITE_ATTEMPTS = 20
 _TIMESTAMP_GRAIN_SECONDS = 2  # the coarsest among file systems; within it an edit may leave the times as they were
-
-_WITHDRAW = "withdraw"
 
 
 class NotWritten(ExtractorError):
@@ -228,7 +226,7 @@ def _retire_withdrawn(db: sqlite3.Connection) -> str | None:
     db.execute("DELETE FROM withdrawn_turns")
     if not ids:
         return None
-    editor = Editor(db, runs.start(db, _WITHDRAW))
+    editor = Editor(db, runs.start(db, changes.WITHDRAW))
     for id in ids:
         editor.revise("retire", id, {"status": "retired"})
     runs.finish(db, editor.run, "complete")

@@ -129,6 +129,10 @@ def move_private_files(workspace: Workspace) -> None:
     inside, outside = workspace.private, workspace.private_outside
     if inside == outside or not workspace.settings.sync:
         return
+    if inside != workspace.private_inside:  # the workspace was moved, and its old path may come into use again
+        with suppress(OSError):  # Windows refuses while a file in it is open; it is found where it is
+            inside.rename(outside)
+        return
     with locks.run_lock(workspace), locks.named_lock(workspace, locks.WRITE):
         if outside.exists():
             return  # another process has done it

@@ -231,6 +231,58 @@ def test_a_copied_workspace_is_a_new_machine(desk, known, tmp_path):
     assert len({machine.json("sync")["machines"][0]["id"] for machine in (desk, copy)}) == 2
 
 
+@pytest.mark.parametrize("settings", ["sync = true", ""])
+def test_a_moved_workspace_keeps_its_ledger_progress_and_quotes(desk, port_model, tmp_path, settings):
+    write_openclaw(desk.root / "sessions" / "a.jsonl", "chat", told("zebrafish", 7311), f"{DAY}T09:00:00Z")
+    desk.run("extract", "--date", DAY)
+    spent, evidence = desk.json("budget")["spent_usd"], desk.json("why", "zebrafish")["evidence"]
+    moved = Machine(shutil.move(desk.root, tmp_path / "moved"), settings)
+    assert moved.json("budget")["spent_usd"] == spent > 0
+    moved.run("extract", "--date", DAY)
+    assert moved.json("budget")["spent_usd"] == spent
+    assert moved.json("why", "zebrafish")["evidence"] == evidence
+
+
+def test_a_moved_store_is_neither_a_strangers_nor_left_to_its_old_path(desk, laptop, tmp_path):
+    desk.learn(fact("tea/is/green"))
+    moved = Machine(shutil.move(desk.root, tmp_path / "moved"))
+    laptop.logs.mkdir(parents=True)
+    assert laptop.facts() == []
+    moved.sync()
+    assert Machine(desk.root).facts() == []
+    assert len(moved.json("sync")["machines"]) == 1
+
+
+@pytest.mark.parametrize("keeps_the_logs", [True, False])
+def test_forget_reaches_the_old_logs_after_sync_was_turned_off(desk, laptop, known, keeps_the_logs):
+    desk.configure("")
+    if not keeps_the_logs:
+        shutil.rmtree(desk.logs)
+    desk.learn(fact("tea/is/green"))
+    desk.delete("room 214")
+    assert desk.run("forget", "Quillon", "--yes").code == 0
+    assert desk.files_with("Quillon", private=True) == []
+    assert desk.files_with("green") == [desk.learned]
+    assert desk.logs.exists() == keeps_the_logs
+    assert len(desk.facts()) == 4
+
+    desk.configure("sync = true")
+    meet(desk, laptop)
+    assert len(laptop.facts()) == 4
+    assert laptop.files_with("Quillon", private=True) == []
+
+
+def test_what_was_taken_off_the_record_before_sharing_stays_here(desk):
+    desk.configure("")
+    desk.learn(said := fact("merger/closes in/May"), fact("tea/is/green", line=2))
+    with desk.memory() as memory:
+        memory.db.execute("INSERT INTO withdrawn_turns VALUES (?)", (evidence(said)[0].turn_key,))
+    assert desk.statements("retired") == ["merger closes in May"]
+    desk.configure("sync = true")
+    desk.sync()
+    assert desk.files_with("merger") == []
+
+
 def test_a_lost_store_is_made_again_from_the_logs(desk, laptop, known):
     desk.delete("Quillon")
     desk.edit("room 214", "room 301")

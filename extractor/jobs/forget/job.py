@@ -144,6 +144,8 @@ def _finish(memory: Memory, run: str, traces: Traces) -> None:
     ids = erasure.erased_by(db, run)
     with memory.change(run):  # raises while learned.md cannot be written
         erasing.sweep(memory.workspace, db, ids, traces)
+    with locks.named_lock(memory.workspace, locks.WRITE):
+        exchange.erase_from_old_logs(memory.workspace, db)
     erasing.compact(db)
     if alone:
         runs.finish(db, run, "complete")

@@ -13,6 +13,7 @@ from typing import Any
 from extractor.collect.conversation.off_record import without_private
 from extractor.collect.redact import redact
 from extractor.core import clock, files, forgotten, runs
+from extractor.core.database import transaction
 from extractor.core.records import Evidence, Fact
 from extractor.core.workspace import Workspace
 from extractor.memory import changes, erasure, instincts, known_projects, learned_file, proposals, store
@@ -54,6 +55,16 @@ def forgotten_elsewhere(db: sqlite3.Connection) -> list[tuple[str, str]]:
 
 def note_erased(db: sqlite3.Connection, kind: str, key: str) -> None:
     db.execute("DELETE FROM forgotten_elsewhere WHERE (kind, key) = (?, ?)", (kind, key))
+
+
+def erase_from_old_logs(workspace: Workspace, db: sqlite3.Connection) -> None:
+    """After a `forget` with `sync` turned off. Call it with the write lock held."""
+    if machine_id(db) and not workspace.settings.sync:
+        with transaction(db):
+            current = Exchange(workspace, db)
+            current.publish_forgetting()
+        if workspace.logs.is_dir():
+            current.write_files()
 
 
 class Exchange:
@@ -101,6 +112,11 @@ class Exchange:
             self._take([self._entry(parts)])
         db.execute("UPDATE this_machine SET cursor = ?, listing = ''", (changes.latest(db),))
 
+    def publish_forgetting(self) -> None:
+        """For a memory that is no longer shared: the old logs lose the words, and are told nothing else."""
+        if (forgetting := self._new_forgetting()) != Forgetting():
+            self._take([self._entry({"forgetting": forgetting})])
+
     def write_files(self) -> None:
         folder = self._workspace.logs
         files.clear_abandoned_drafts(folder)
@@ -119,13 +135,14 @@ class Exchange:
     # From the store to the log.
 
     def _changed_facts(self, hidden: Excluded, *, copied: bool) -> Iterator[Version]:
-        """A fact that waits for review, or is excluded, stays here unless the others have it already."""
-        missing = set(self.merged.versions)
+        """One that waits for review, is excluded or off the record stays here, unless the others have it already."""
+        missing, withdrawn = set(self.merged.versions), changes.changed_by(self._db, changes.WITHDRAW)
         for row in self._db.execute("SELECT * FROM facts ORDER BY number").fetchall():
             fact, line = store.fact_from_row(row), json.loads(row["line"])
             missing.discard(fact.id)
             old = self.merged.versions.get(fact.id, Version(fact.id))
-            if not old.fact and (fact.status == "pending" or fact.id in hidden.facts):
+            is_off_record = fact.status == "retired" and fact.id in withdrawn
+            if not old.fact and (fact.status == "pending" or fact.id in hidden.facts or is_off_record):
                 continue
             if fact != old.fact or (line != old.line and shareable(fact, line) != old.line):
                 edited = fact.origin == "user" and (not old.fact or _stated(fact) != _stated(old.fact))

@@ -67,6 +67,7 @@ class Sharing:
             if learned_file.read(path) == content:
                 path.unlink(missing_ok=True)
         self._absorbed.clear()
+        self._workspace.note_owner(exchange.machine_id(self._db) or "")
         instincts.discard_copies(self._workspace)
         if self._had_forgotten_lines:
             learned_file.discard_old_files(self._workspace)
