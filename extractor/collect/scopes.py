@@ -129,6 +129,10 @@ class Project(NamedTuple):
             return self.remote == other.remote and not _differ(self.first_commit, other.first_commit)
         return bool(self.first_commit) and self.first_commit == other.first_commit
 
+    def is_surely_not(self, other: "Project") -> bool:
+        """Another remote alone may be a new address, and another first commit alone a rewritten history."""
+        return _differ(self.first_commit, other.first_commit) and not (self.remote and self.remote == other.remote)
+
     def was_replaced_by(self, other: "Project") -> bool:
         """Whether another repository is in its folder now. A new address alone is no sign of that."""
         if self.remote and self.remote == other.remote:
@@ -180,6 +184,22 @@ class Scopes:
             self._db.execute("INSERT INTO former_scopes VALUES (?, ?)", (scope, same.scope))
         else:
             self._db.execute(_SAVE, (theirs.root, *theirs))
+
+    def name_instead_of(self, theirs: Project) -> str | None:
+        """If their scope stands for another repository here, what that is to be called, the same on every machine."""
+        self._catch_up()
+        current = names_of(self._db, theirs.scope)[0]
+        ours = [each for each in self._known.values() if each.scope == current and each.first_commit]
+        if not ours or not all(map(theirs.is_surely_not, ours)):
+            return None
+        return current if current != theirs.scope else f"{current}-{ours[0].first_commit:.7}"
+
+    def give_up(self, scope: str, instead: str) -> None:
+        self._db.execute("DELETE FROM projects WHERE cwd = ?", (f"{_ELSEWHERE}/{scope}",))
+        self._db.execute("DELETE FROM former_scopes WHERE name IN (?, ?)", (scope, instead))
+        self._db.execute("UPDATE former_scopes SET scope = ? WHERE scope = ?", (instead, scope))
+        self._db.execute("UPDATE projects SET scope = ? WHERE scope = ?", (instead, scope))
+        self._load()
 
     def moved_to(self, folder: str, own: Project | None) -> Project | None:
         """The project of a session that has gone from its own to this folder. A look elsewhere changes nothing."""

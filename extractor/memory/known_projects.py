@@ -5,13 +5,15 @@ Machines that share logs tell each other there. For those that only copy `memory
 
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from extractor.collect.scopes import Scopes
+from extractor.collect.scopes import KnownAs, Project, Scopes
+from extractor.collect.selection import Selection
 from extractor.core import files
 from extractor.core.records import MAIN_SCOPE
 from extractor.core.workspace import Workspace
@@ -33,6 +35,31 @@ def link(db: sqlite3.Connection, projects: Iterable[Known]) -> None:
     scopes = Scopes(db)
     for scope, remote, first_commit in sorted(set(projects)):
         scopes.learn_from_elsewhere(scope, remote, first_commit)
+
+
+def rightful(named: Iterable[Known]) -> list[Project]:
+    """Of two repositories that machines gave one name, that with the lower first commit keeps it."""
+    by_scope = defaultdict[str, list[Project]](list)
+    for scope, remote, first_commit in sorted(set(named), key=lambda each: each[::-1]):
+        project = Project("", scope, remote, True, first_commit)
+        if not any(map(project.is_surely_not, by_scope[scope])):
+            by_scope[scope].append(project)
+    return [project for scope in sorted(by_scope) for project in by_scope[scope]]
+
+
+def make_room(workspace: Workspace, db: sqlite3.Connection, projects: Iterable[Project]) -> dict[str, str]:
+    """Rename our projects that have the name of one of these, unless a setting goes by it. Returns the new names."""
+    scopes, selection, renamed = Scopes(db), Selection(workspace), {}
+
+    def treatment(scope: str) -> tuple[bool, bool]:
+        known_as = KnownAs(set(), {scope})
+        return selection.allows_project(known_as), selection.excludes(known_as)
+
+    for theirs in projects:
+        if (instead := scopes.name_instead_of(theirs)) and treatment(instead) == treatment(theirs.scope):
+            scopes.give_up(theirs.scope, instead)
+            renamed[theirs.scope] = instead
+    return renamed
 
 
 def read_list(workspace: Workspace) -> set[Known]:

@@ -177,6 +177,44 @@ def test_a_clone_in_another_folder_is_the_same_project(tmp_path, home, monkeypat
     assert "Redis 7" not in brief(other, "forks/shop")
 
 
+@pytest.fixture
+def one_name(desk, laptop, tmp_path, monkeypatch):
+    """Each machine has its own repository in `code/api`. Gives each one's fact, by its folder."""
+    told = {}
+    for machine, needed in (desk, "Redis 7"), (laptop, "Postgres 16"):
+        folder = tmp_path / f"{machine.root.name}-home" / "code" / "api"
+        git(tmp_path, "init", folder)
+        git(folder, "commit", "--allow-empty", "-m", needed)
+        monkeypatch.chdir(folder)
+        machine.configure("")
+        machine.run("remember", f"The tests need {needed}")
+        machine.configure("sync = true")
+        told[folder] = needed
+    return told
+
+
+@pytest.mark.parametrize("heard_first", [0, 1])
+def test_two_projects_with_one_name_are_told_apart(desk, laptop, one_name, tmp_path, monkeypatch, heard_first):
+    third, first = Machine(tmp_path / "third"), (desk, laptop)[heard_first]
+    first.sync()
+    send_logs(first, third)
+    third.sync()
+    meet(desk, laptop, third)
+    for machine in desk, laptop, third:
+        for folder, needed in one_name.items():
+            monkeypatch.chdir(folder)
+            shown = machine.run("brief").out
+            assert [each for each in one_name.values() if each in shown] == [needed]
+
+
+def test_a_project_that_is_excluded_by_its_name_keeps_that_name(desk, laptop, one_name):
+    laptop.configure('sync = true\nexclude_projects = ["code/api"]')
+    desk.sync()
+    send_logs(desk, laptop)
+    laptop.sync()
+    assert laptop.files_with("Postgres") == [laptop.learned]
+
+
 def test_deleting_the_stamp_with_the_last_lines_is_explained(desk, known):
     desk.save(desk.text.partition("[wiki]")[0])
     assert "leave that line" in desk.sync().err

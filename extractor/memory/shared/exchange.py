@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from datetime import date, datetime
 from itertools import zip_longest
-from typing import Any
+from typing import Any, get_args
 
 from extractor.collect.conversation.off_record import without_private
 from extractor.collect.redact import redact
 from extractor.core import clock, files, forgotten, runs
 from extractor.core.database import transaction
-from extractor.core.records import Evidence, Fact
+from extractor.core.records import Evidence, Fact, Status
 from extractor.core.workspace import Workspace
 from extractor.memory import changes, erasure, instincts, known_projects, learned_file, proposals, store
 from extractor.memory.editor import Editor
@@ -200,9 +200,21 @@ class Exchange:
         _Follower(db, before, self.merged).follow(new, self.machine)
 
     def _note_answers_and_projects(self, arrived: Sequence[Entry]) -> None:
-        known_projects.link(self._db, (each for entry in arrived for each in entry.projects))
+        projects = known_projects.rightful(each for entry in self.entries for each in entry.projects)
+        for scope, instead in known_projects.make_room(self._workspace, self._db, projects).items():
+            self._move_own_facts(scope, instead)
+        known_projects.link(self._db, ((each.scope, each.remote, each.first_commit or "") for each in projects))
         for item, kind in (each for entry in arrived for each in entry.rejected):
             proposals.note_rejected(self._db, item, kind)
+
+    def _move_own_facts(self, scope: str, instead: str) -> None:
+        """Only the machine that learned a fact knows which of two projects with one name it is about."""
+        editor = Editor(self._db, runs.start(self._db, changes.SYNC))
+        for fact in store.facts(self._db, scope=scope, statuses=get_args(Status)):
+            history = self.merged.history.get(fact.id)
+            if not history or history[0].entry.machine == self.machine:
+                editor.update(fact.id, scope=instead)
+        runs.finish(self._db, editor.run, "complete")
 
 
 class _Follower:

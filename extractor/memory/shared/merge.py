@@ -15,9 +15,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from extractor.collect.scopes import Project
 from extractor.core.records import GUESS_BELOW, Fact
-from extractor.memory import store
+from extractor.memory import known_projects, store
 from extractor.memory.markdown import lines
 from extractor.memory.shared.log import Cite, Entry, Version
 
@@ -208,8 +207,7 @@ def _evidence(entries: Sequence[Entry]) -> dict[str, dict[str, Cite]]:
 
 def _common_names(entries: Sequence[Entry]) -> dict[str, str]:
     """One name for each project that the machines call differently."""
-    named = sorted({each for entry in entries for each in entry.projects})
-    projects = [Project("", scope, remote, True, first_commit) for scope, remote, first_commit in named]
+    projects = known_projects.rightful(each for entry in entries for each in entry.projects)
     return {
         one.scope: next((other.scope for other in projects if other.is_same_repository(one)), one.scope)
         for one in projects
