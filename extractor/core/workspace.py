@@ -68,7 +68,7 @@ class Workspace:
         """That of a workspace which wrote some of these logs, and is no longer anywhere else."""
         for note in sorted(self.private_outside.parent.glob(f"*/{_OWNER}")) if self.logs.is_dir() else ():
             machine, _, path = os.fsdecode(files.read_if_present(note) or b"").partition(" ")
-            is_elsewhere = os.path.exists(path) and not self.root.samefile(path)
+            is_elsewhere = Path(path).exists() and not self.root.samefile(path)
             if not is_elsewhere and any(self.logs.glob(f"{machine}-*")):
                 return note.parent
         return None

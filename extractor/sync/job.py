@@ -14,7 +14,7 @@ from extractor.core.settings_file import SETTINGS_NAME
 from extractor.core.workspace import Workspace
 from extractor.jobs.forget.job import forget_arrived
 from extractor.jobs.plan import Plan
-from extractor.memory import changes, vectors
+from extractor.memory import changes, erasure, vectors
 from extractor.memory.memory import Memory
 from extractor.sync import machines
 from extractor.sync.git import GitFailed, Repository
@@ -28,7 +28,7 @@ _PUSHES = 3  # another machine may push between our pull and our push
 
 @dataclass(slots=True)
 class Synced(Record):
-    changed: int = 0  # facts that other machines added or changed
+    changed: int = 0  # facts that other machines added, changed or forgot
     remote: str | None = None
     pushed: bool = False
     machines: list[Machine] = field(default_factory=list)
@@ -42,6 +42,7 @@ def run_sync(workspace: Workspace) -> Synced:
     move_private_files(workspace)
     with closing(database.connect(workspace)) as db, locks.named_lock(workspace, _LOCK):
         memory, synced, cursor = Memory(workspace, db), Synced(), changes.latest(db)
+        forgotten = set(erasure.forgotten_ids(db))
         take_in(memory)
         try:
             if repository := Repository.around(workspace):
@@ -50,6 +51,7 @@ def run_sync(workspace: Workspace) -> Synced:
         except GitFailed as error:
             synced.errors.append(f"{error} Nothing is lost: the next `extractor sync` passes the changes on.")
         synced.changed = changes.count_changed_by(db, changes.SYNC, cursor)
+        synced.changed += len(set(erasure.forgotten_ids(db)) - forgotten)  # their changes are erased with them
         synced.machines, synced.waiting = machines.machines(workspace, db), machines.waiting(workspace, db)
         _record(db, synced)
         needs_indexing = workspace.settings.small_models and vectors.missing(db)

@@ -151,6 +151,12 @@ def test_forget_reaches_the_turns_on_the_machine_that_heard_them(desk, laptop, p
     assert desk.files_with("zebrafish", private=True) == []
 
 
+def test_sync_counts_a_forget_that_has_arrived(desk, laptop, known):
+    laptop.run("forget", "Quillon", "--yes")
+    send_logs(laptop, desk)
+    assert [desk.json("sync")["changed"] for _ in range(2)] == [1, 0]
+
+
 def test_a_session_can_be_forgotten_from_another_machine(desk, laptop, port_model):
     lines = [*told("zebrafish", 7311), "user: My cat is called Pumpernickel."]
     write_openclaw(desk.root / "sessions" / "a.jsonl", "chat-1234", lines, f"{DAY}T09:00:00Z")
