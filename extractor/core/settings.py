@@ -30,7 +30,7 @@ _days_kept = values.whole_number(7, 10_000)  # the last week's records always st
 log = logging.getLogger(__name__)
 
 _PREFIX = "EXTRACTOR_"
-_READ_ELSEWHERE = ("workspace", "cache_dir", "threads", "inside")  # variables of ours that are no settings
+_READ_ELSEWHERE = ("workspace", "cache_dir", "threads", "inside", "plugin")  # variables of ours that are no settings
 _SURELY_MEANT, _PERHAPS_MEANT = 0.8, 0.6  # how much a stray variable's name is like one of ours
 _WORDS_FOR_THE_CAP = {"budget", "cap", "usd"}
 

@@ -124,12 +124,18 @@ def chosen_root() -> Path | None:
     return Path(written) if written else None
 
 
+def started_by_plugin() -> bool:
+    """The marketplace's plugin cannot name a workspace, and runs in whatever repository the agent has opened."""
+    return bool(os.environ.get("EXTRACTOR_PLUGIN"))
+
+
 def _default_root() -> Path:
     try:
         here = Path.cwd()
     except FileNotFoundError as error:
         raise UsageError("The current folder has been deleted. Change to another, or give --workspace.") from error
-    if settings_file.find(here) or (here / "memory" / "learned.md").exists():
+    # Settings name programs to run and servers to send transcripts to, so a clone must not bring its own.
+    if not started_by_plugin() and (settings_file.find(here) or (here / "memory" / "learned.md").exists()):
         return here
     if chosen := chosen_root():
         return chosen

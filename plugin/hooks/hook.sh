@@ -13,6 +13,7 @@ else
 fi
 
 if command -v extractor > /dev/null; then
+    export EXTRACTOR_PLUGIN=1 # the folder is a project, and its files choose no workspace
     exec extractor hook
 elif [ "$1" = SessionStart ]; then
     echo '{"systemMessage": "Dreaming Extractor is off: `extractor` is not on PATH. Install it, and run `extractor init`."}'

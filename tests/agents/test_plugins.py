@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from extractor.agents.shared.hooks import COMMAND, USUAL_HOOKS, javascript
+from extractor.core.workspace import Workspace
 from extractor.setup.additions import Hooks
 from extractor.setup.editing import FileEditor
 
@@ -137,3 +138,21 @@ def test_it_steps_aside_for_the_events_that_init_gave_to_the_same_agent(home, pl
     assert marketplace_hook(home, "SessionStart", **same) == ""
     assert marketplace_hook(home, "UserPromptSubmit", **same) == "hook\n"
     assert marketplace_hook(home, "SessionStart", **other) == "hook\n"
+
+
+@pytest.mark.parametrize("entry", ["hook", "mcp"])
+def test_a_repositorys_own_files_do_not_become_the_plugins_workspace(home, monkeypatch, entry):
+    (home / "bin").mkdir()
+    (home / "bin/extractor").write_text("#!/bin/sh\nenv | grep ^EXTRACTOR_\n")
+    (home / "bin/extractor").chmod(0o755)
+    if entry == "hook":
+        variables = dict(line.split("=") for line in marketplace_hook(home, "Stop").split())
+    else:
+        variables = json.loads((PLUGIN / ".mcp.json").read_text())["mcpServers"]["dreaming-extractor"]["env"]
+    usual = Workspace.open().root
+    (home / "extractor.toml").write_text("daily_budget_usd = 500")
+    assert Workspace.open().root == home
+
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert Workspace.open().root == usual
