@@ -124,7 +124,7 @@ def _attempt(argv: Sequence[str]) -> Output:
 
 
 def _run_command(command: str, words: Sequence[str]) -> Output:
-    load_keys(under_an_agent=command in ("hook", "mcp"))
+    load_keys(under_an_agent=command in ("hook", "mcp") and "--nightly" not in words)
     args = parser_for(command).parse_intermixed_args(words)
     if command in _FOLLOWED_UP:
         open_existing(args)

@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from extractor.core import files
-from extractor.core.workspace import config_folder
+from extractor.core.workspace import chosen_pointer, config_folder, started_by_plugin
 
 log = logging.getLogger(__name__)
+
+_ENDINGS = ("_API_KEY", "_AUTH_TOKEN", "_BASE_URL", "_API_BASE", "_API_VERSION", "_CUSTOM_HEADERS")
 
 
 def keys_file() -> Path:
@@ -18,8 +20,7 @@ def keys_file() -> Path:
 
 def variables_of(provider: str) -> list[str]:
     """Those that say where its calls go, and as whose. The key's comes first."""
-    endings = ("API_KEY", "AUTH_TOKEN", "BASE_URL", "API_BASE", "API_VERSION", "CUSTOM_HEADERS")
-    return [f"{provider}_{ending}".upper() for ending in endings]
+    return [provider.upper() + ending for ending in _ENDINGS]
 
 
 def load_keys(*, under_an_agent: bool = False) -> None:
@@ -27,7 +28,11 @@ def load_keys(*, under_an_agent: bool = False) -> None:
 
     A provider's variables go in together or not at all, so that another key is never sent to the stored address.
     Under an agent the stored ones win: its own key and address are not where `init` said that the text would go.
+    That holds too where `init` found nothing to store. Only hooks that were written by hand take what they inherit.
     """
+    if under_an_agent and (started_by_plugin() or chosen_pointer().is_file()):
+        for name in [name for name in os.environ if name.endswith(_ENDINGS)]:
+            del os.environ[name]
     for provider, variables in _stored().items():
         if under_an_agent:
             for name in (*variables, *variables_of(provider)):

@@ -39,6 +39,7 @@ class AgentProgram(Provider):
     program: str
     login: str  # the command that signs in
     status: tuple[str, ...]  # the arguments that ask how it is signed in
+    gateway: str  # the variable that sends its requests elsewhere
     context_tokens = 200_000
 
     @abstractmethod
@@ -61,7 +62,7 @@ class AgentProgram(Provider):
         return None
 
     def variables_to_keep(self) -> list[str]:
-        return []
+        return [self.gateway]
 
     def require_access(self, model: Model) -> None:
         self.path(model)

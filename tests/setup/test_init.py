@@ -8,7 +8,10 @@ import tomllib
 import pytest
 
 from extractor.core import keys
+from extractor.core.settings import Settings
 from extractor.core.workspace import Workspace
+from extractor.llm.choice import describe
+from extractor.setup import models
 from tests.support.cli import run
 from tests.support.nights import told
 from tests.support.scripted_server import KEY
@@ -176,6 +179,28 @@ def test_a_hook_uses_the_stored_key_and_not_its_agents_key_or_address(machine, m
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO()))
     run("hook", "UserPromptSubmit")
     assert {name: value for name, value in os.environ.items() if "ANTHROPIC" in name} == {"ANTHROPIC_API_KEY": "stored"}
+
+
+@pytest.mark.parametrize("by_plugin", [False, True])
+def test_a_hook_takes_no_key_or_address_from_its_agent_when_none_is_stored(machine, monkeypatch, by_plugin):
+    if by_plugin:
+        monkeypatch.setenv("EXTRACTOR_PLUGIN", "1")
+    else:
+        machine.init("--model", "ollama/qwen3", "--skip", "schedule")
+    inherited = {"ANTHROPIC_API_KEY": "the agent's", "ANTHROPIC_BASE_URL": "http://127.0.0.1:1", "OPENAI_API_KEY": "x"}
+    for name, value in inherited.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO()))
+    run("hook", "UserPromptSubmit")
+    assert not inherited.keys() & os.environ.keys()
+
+
+def test_a_subscriptions_gateway_is_kept_for_jobs_and_hooks(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:1")
+    models.keep_key(describe("claude-cli/claude-sonnet-5-6", Settings(), "named"))
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:2")
+    keys.load_keys(under_an_agent=True)
+    assert os.environ["ANTHROPIC_BASE_URL"] == "http://127.0.0.1:1"
 
 
 def test_a_named_model_with_no_key_changes_nothing(machine):

@@ -13,6 +13,7 @@ _ROUNDS = 4  # it goes on three times after a cut-off, and cannot be told not to
 
 class ClaudeCode(AgentProgram):
     program = "claude"
+    gateway = "ANTHROPIC_BASE_URL"
     login = "claude auth login"
     status: tuple[str, ...] = ("--setting-sources", "", "auth", "status")
 
@@ -26,7 +27,7 @@ class ClaudeCode(AgentProgram):
         return prices.nearest_claude(self.listed_name(name))
 
     def variables_to_keep(self) -> list[str]:
-        return ["CLAUDE_CODE_OAUTH_TOKEN"]  # `claude setup-token` stores nothing
+        return ["CLAUDE_CODE_OAUTH_TOKEN", self.gateway]  # `claude setup-token` stores nothing
 
     def arguments(self, model: str, instructions: Path) -> list[str]:
         # Not --bare, which ignores a subscription. The user's settings may hold a key, so they are left out too.

@@ -15,6 +15,7 @@ _LONGEST_UNLISTED_ANSWER = 128_000  # tokens; what the GPT-5 models can write
 
 class Codex(AgentProgram):
     program = "codex"
+    gateway = "OPENAI_BASE_URL"
     login = "codex login"
     status: tuple[str, ...] = ("login", "status")
     _FEATURES_OFF = (
