@@ -14,6 +14,8 @@ from extractor.verify.decide import Accepted
 from extractor.verify.judge import homes_of
 from extractor.verify.values import has_other_values
 
+_RULE = "RULE"  # the kind of the review item that would make a fact a rule
+
 
 class Moment(NamedTuple):
     day: dt.date
@@ -78,7 +80,7 @@ class Admitted:
     waiting: list[Fact] = field(default_factory=list)
     folded: list[tuple[Accepted, Folded]] = field(default_factory=list)
     superseded: list[Fact] = field(default_factory=list)  # lines that were current and are now marked
-    questions: int = 0  # likely repeats and replacements, put to review
+    questions: int = 0  # likely repeats, replacements and rules, put to review
     blocked: int = 0  # the user deleted, reworded or rejected them before
 
 
@@ -172,12 +174,24 @@ class _Admission:
         self._note_fold(accepted, existing.fact.id)
         # The assistant may only be repeating its memory, and a copy of turns that the fact has confirms nothing.
         confirms = not accepted.waits and accepted.verdict.basis in ("owner", "result")
-        if not confirms or not self._editor.add_evidence(existing.fact.id, new.evidence):
-            return
-        if new.fact.rule and not existing.fact.rule:
-            self._editor.update(existing.fact.id, rule=True)
-        if existing.fact.status == "active":
+        is_confirmed = confirms and self._editor.add_evidence(existing.fact.id, new.evidence)
+        # The same turns may be proposed twice, once as a rule. They do not overrule what the user has edited since.
+        if (
+            new.fact.rule
+            and not existing.fact.rule
+            and not (existing.fact.origin == "user" and existing.shares_a_turn(new))
+        ):
+            self._make_a_rule(existing.fact, new.fact, is_sure=confirms)
+        if is_confirmed and existing.fact.status == "active":
             self._end([each for each in rivals if new.may_end(each)], existing.fact, new)
+
+    def _make_a_rule(self, known: Fact, rule: Fact, *, is_sure: bool) -> None:
+        """Doubt goes to review, and so does one project's rule that would then hold in all."""
+        if is_sure and (known.scope != EVERYWHERE or rule.scope == EVERYWHERE):
+            self._editor.update(known.id, rule=True)
+        elif known.status == "active":
+            asked = self._editor.propose(_RULE, "you may have said this again as a rule", {known.id: {"rule": True}})
+            self.admitted.questions += bool(asked)
 
     def _note_fold(self, accepted: Accepted, into: str) -> None:
         verdicts.record(self._db, accepted.candidate, into, accepted.verdict, folded=True)

@@ -422,3 +422,31 @@ def test_the_same_words_with_another_value_are_no_repeat(desk, old, new, folded)
     [known] = desk.learn(said("04-14", f"shop | uses | {old}")).written
 
     assert bool(desk.learn(said("04-16", f"shop | uses | {new}", repeats=known.id)).folded) == folded
+
+
+def as_a_rule(case, triple="shop | indents with | tabs", **hints):
+    case = reworded(case, triple)
+    return replace(case, candidate=replace(case.candidate, hints=Hints(rule="project", **hints)), settled=False)
+
+
+def test_a_repeat_from_the_same_turn_makes_a_rule_unless_the_user_took_that_back(desk):
+    plain = said("04-14", "shop | indents with | tabs")
+    [fact] = desk.learn(plain).written
+    desk.learn(as_a_rule(plain))
+    assert store.get(desk.db, fact.id).rule
+
+    desk.edit(" | rule: yes", "")
+    desk.learn(as_a_rule(plain))
+    assert not store.get(desk.db, fact.id).rule and not review.pending(desk.db)
+
+
+@pytest.mark.parametrize(("scope", "unsure"), [("shop", True), ("everywhere", False)])
+def test_a_repeat_that_may_be_a_rule_goes_to_review(desk, scope, unsure):
+    [fact] = desk.learn(said("04-14", "shop | indents with | tabs", scope=scope)).written
+    again = said("04-16", "shop | indents with | tabs", scope="shop")
+    assert desk.learn(as_a_rule(again, repeats=(fact.id,), unsure=unsure)).folded
+    assert not store.get(desk.db, fact.id).rule
+
+    [item] = review.pending(desk.db)
+    desk.approve(item.id)
+    assert "rule: yes" in desk.workspace.learned.read_text()
