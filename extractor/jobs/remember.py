@@ -22,9 +22,11 @@ from extractor.core.records import (
     Turn,
     Verdict,
 )
+from extractor.core.settings import TEMPORAL_UPDATE
 from extractor.core.words import squash
 from extractor.jobs.reviewing import relations_of
 from extractor.memory import store, verdicts
+from extractor.memory.editor import Editor
 from extractor.memory.exclusion import excluded
 from extractor.memory.markdown import lines
 from extractor.memory.markdown.escaping import escape
@@ -66,12 +68,12 @@ class Remembered(Record):
         if self.waits:
             approve = f"The user can take it in: extractor review approve {self.fact.id}"
             return f"Not in the memory yet, as {self.waits}: {named}\n{approve}"
+        question = ["It may replace an older fact. See `extractor review`."] if self.questions else []
         if self.was_known and not self.superseded:
-            return f"Already known: {named}"
+            return "\n".join([f"Already known: {named}", *question])
         text = [f"Remembered: {named}"]
         text += [f"Superseded: {old.id}  {describe(old)}" for old in self.superseded]
-        text += ["It may replace an older fact. See `extractor review`."] if self.questions else []
-        return "\n".join([*text, f"To take that back: extractor undo {self.run}"])
+        return "\n".join([*text, *question, f"To take that back: extractor undo {self.run}"])
 
 
 def remember(
@@ -130,10 +132,12 @@ def remember_for_agent(memory: Memory, text: str, quote: str, folder: Path, repl
             else "the user's typed words do not have the quote"
         )
         if isinstance(outcome, str):
-            outcome = _unjudged(_fact(memory, triple, scope), quote, old, outcome)
+            outcome = _unjudged(_fact(memory, triple, old.scope if old else scope), quote, old, outcome)
         with memory.change(done.run or "") as editor:
             admitted = admit(editor, [outcome], memory.workspace.settings.timezone)
-        if not (fact := verdicts.fact_of(db, outcome.candidate)) or admitted.blocked:
+            if (fact := verdicts.fact_of(db, outcome.candidate)) and old:
+                admitted.questions += _ask_if_it_stands(editor, old.id, fact)
+        if not fact or admitted.blocked:
             raise UsageError("The user has removed this fact before. They can put it back with `extractor remember`.")
         done.fact, done.superseded, done.questions = fact, admitted.superseded, admitted.questions
         done.was_known = bool(admitted.folded)
@@ -168,6 +172,15 @@ def _judged(memory: Memory, run: str, triple: Triple, turns: list[Turn], old: Fa
         verdict = replace(verdict, relations={**verdict.relations, old.id: "maybe replaces"})
     decided = decide(case, verdict)
     return f"the judge found against it ({decided.reason})" if isinstance(decided, Rejection) else decided
+
+
+def _ask_if_it_stands(editor: Editor, corrected: str, by: Fact) -> bool:
+    """Words in one project do not end a fact that holds elsewhere, so a person decides. Returns whether it asked."""
+    old = store.get(editor.db, corrected)
+    if not old or old.id == by.id or (old.status, by.status) != ("active", "active"):
+        return False
+    mark = {"status": "superseded", "superseded_on": by.day, "superseded_by": by.id}
+    return bool(editor.propose(TEMPORAL_UPDATE, "an agent asked for this correction", {old.id: mark, by.id: {}}))
 
 
 def _unjudged(fact: Fact, quote: str, old: Fact | None, why: str) -> Accepted:

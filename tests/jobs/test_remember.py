@@ -177,3 +177,15 @@ def test_what_the_user_rejected_cannot_be_asked_for_again(nights, ask):
 
     with pytest.raises(ToolError, match="removed this fact before"):
         ask(["user: Hello."], text=FACT, quote=SAID)
+
+
+@pytest.mark.parametrize("quote", [SAID, "words that nobody typed"])
+def test_an_agents_correction_of_a_fact_for_everywhere_is_put_to_the_user(nights, ask, set_time, quote):
+    set_time(f"{DAY}T10:00:00Z")
+    old = nights.json("remember", "[wiki] [listens on] [port 7001]", "--everywhere")["fact"]
+    set_time(f"{DAY}T12:00:00Z")
+    ask([f"user: {SAID}"], text=FACT, quote=quote, replaces=old["id"])
+    assert statuses(nights)["wiki port 7001"] == "active"
+
+    nights.run("review", "approve", "all")
+    assert statuses(nights) == {"wiki port 7001": "superseded", "wiki port 7002": "active"}
