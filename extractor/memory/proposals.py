@@ -99,10 +99,6 @@ def pending(db: sqlite3.Connection) -> list[Item]:
     return [item for row in rows if (item := get(db, row[0]))]
 
 
-def count_pending(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT count(*) FROM review WHERE state = 'pending'").fetchone()[0])
-
-
 def rejected(db: sqlite3.Connection) -> list[tuple[str, str]]:
     """The id and kind of each change to known facts that the user has turned down."""
     rows = db.execute(

@@ -50,7 +50,7 @@ def compose(workspace: Workspace, db: sqlite3.Connection, visible: Visible, limi
         return Brief("# Memory\nNo facts yet: no extraction has run.", [])
     lines = ["# Memory"]
     room = limit - _size([*lines, _the_rest(total)])
-    for needs in (" ".join(filter(None, (_failure(db), _waiting(db)))), _failure(db)):
+    for needs in (" ".join(filter(None, (_failure(db), _waiting(db, visible)))), _failure(db)):
         if 0 < len(needs) < room:
             lines.append(needs)
             room -= _size([needs])
@@ -80,8 +80,10 @@ def _failure(db: sqlite3.Connection) -> str:
     return "Warning: the last run failed. See `extractor status`." if has_failed else ""
 
 
-def _waiting(db: sqlite3.Connection) -> str:
-    if not (items := proposals.count_pending(db)):
+def _waiting(db: sqlite3.Connection, visible: Visible) -> str:
+    """Only what `review` lists: an item that has lapsed or is withheld could never be answered."""
+    withheld = visible.hidden.quoting
+    if not (items := sum(withheld.isdisjoint(step.fact.id for step in item.steps) for item in proposals.pending(db))):
         return ""
     return (
         f"Waiting for review: {count(items, 'item')}. At a good moment, put `extractor review pending` to the user, "

@@ -3,8 +3,9 @@ from contextlib import closing
 
 import pytest
 
-from extractor.core import database
+from extractor.core import database, runs
 from extractor.core.workspace import Workspace
+from extractor.memory.memory import Memory
 from extractor.recall import counting
 from tests.support.nights import DAY, fact, told
 
@@ -124,3 +125,15 @@ def test_one_line_says_that_the_last_run_failed_and_what_waits(nights):
     assert nights.run("extract", "--sessions", nights.root / "absent").code == 1
     text = nights.run("brief").out
     assert "the last run failed. See `extractor status`. Waiting for review: 1 item." in text and "7001" not in text
+
+
+def test_an_item_that_has_lapsed_is_not_said_to_wait(nights):
+    old, new = (nights.json("remember", text)["fact"]["id"] for text in ("Use npm", "Deploy on Fridays"))
+    workspace = Workspace.open(nights.root)
+    with closing(database.connect(workspace)) as db, Memory(workspace, db).change(runs.start(db, "dream")) as editor:
+        editor.propose("MERGE", "alike", {old: {"status": "archived"}, new: {}})
+    assert "Waiting for review: 1 item" in nights.run("brief").out
+
+    nights.run("remember", "Use pnpm", "--replaces", old)
+    assert nights.json("review", "pending")["pending"] == []
+    assert "Waiting for review" not in nights.run("brief").out
