@@ -2,8 +2,10 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
@@ -72,6 +74,18 @@ def test_openclaw_is_given_again_what_it_drops_but_only_for_the_same_sender():
     ]
     assert play("openclaw.js", steps, {}) == ["BRIEF\n\nFACT", "BRIEF\n\nFACT", None, None, None]
     assert {event["agent_id"] for event in events()} == {"main"}
+
+
+@needs_node
+def test_openclaw_is_not_given_again_a_fact_that_was_forgotten(nights):
+    wiki, _ = (nights.json("remember", text)["fact"]["id"] for text in ("The wiki is on port 7001", "Use pnpm"))
+    program = shlex.join([sys.executable, "-m", "extractor"])
+    forget = f"{program} forget {wiki} --yes --workspace {nights.root} >&2"
+    answer = f'echo "$event" | {program} hook --workspace {nights.root}'
+    hook = f"event=$(cat); case $event in *Thanks*) {forget};; esac; {answer}"
+
+    first, second = play("openclaw.js", [({"prompt": "Hi."}, {}), ({"prompt": "Thanks."}, {})], {}, ["sh", "-c", hook])
+    assert "7001" in first and "7001" not in second and "pnpm" in second
 
 
 @needs_node

@@ -45,8 +45,15 @@ async function textsFor(session, prompt) {
     if (opening) given.set(session.session_id, held);
   }
   const facts = await factsFor(session, prompt);
-  if (facts) held.texts.push(facts);
+  if (facts) held.texts = [...held.texts.map((text) => withoutCorrected(text, facts)), facts];
   return held.texts;
+}
+
+/** A fact that has been replaced or forgotten is not sent again. */
+function withoutCorrected(text, news) {
+  const ids = [...news.matchAll(/^Correction: the fact with id (\w+),/gm)].map((match) => match[1]);
+  const isCorrected = (line) => line.startsWith("- ") && ids.some((id) => line.includes(`, id ${id}`));
+  return text.split("\n").filter((line) => !isCorrected(line)).join("\n");
 }
 
 export default {
