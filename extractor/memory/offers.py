@@ -50,7 +50,7 @@ class SessionLog:
 
     def __init__(self, workspace: Workspace, session: str) -> None:
         self._private = workspace.private
-        self._path = _folder(workspace) / f"{store.short_hash(session)}.jsonl" if session else None
+        self._path = folder(workspace) / f"{store.short_hash(session)}.jsonl" if session else None
 
     def exists(self) -> bool:
         return self._path is not None and self._path.exists()
@@ -75,7 +75,7 @@ class SessionLog:
 
 
 def prune(workspace: Workspace) -> None:
-    for path in _folder(workspace).glob("*.jsonl"):
+    for path in folder(workspace).glob("*.jsonl"):
         with suppress(OSError):
             if time.time() - path.stat().st_mtime > _KEPT.total_seconds():
                 path.unlink()
@@ -88,7 +88,7 @@ def take_in(workspace: Workspace, db: sqlite3.Connection) -> None:
     since = (datetime.fromisoformat(newest) - _SLACK).timestamp() if newest else 0
     rows = [
         (path.stem, entry.at, id, entry.occasion == "brief")
-        for path in _folder(workspace).glob("*.jsonl")
+        for path in folder(workspace).glob("*.jsonl")
         for entry in _entries(path, since)
         for id in entry.given
     ]
@@ -120,7 +120,7 @@ def count_at_prompts(db: sqlite3.Connection, before: datetime) -> tuple[int, int
     return offered, used
 
 
-def _folder(workspace: Workspace) -> Path:
+def folder(workspace: Workspace) -> Path:
     return workspace.private / "offers"
 
 

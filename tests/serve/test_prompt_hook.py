@@ -135,6 +135,14 @@ def test_a_session_is_told_once_that_its_fact_was_replaced(agent, nights):
     assert agent.asks() == ""
 
 
+def test_a_session_is_told_that_its_fact_was_forgotten_and_keeps_the_others(agent, nights):
+    gone = agent.knows(STAGING, *OTHERS)["port 8443"]
+    agent.send("SessionStart")
+    assert nights.run("forget", gone, "--yes").code == 0
+    text = agent.asks("in which room is the plotter?")
+    assert f"{gone}, which you were given, no longer holds" in text and "8443" not in text and "room 214" not in text
+
+
 def test_the_words_of_a_replaced_fact_lead_to_the_current_one(agent, nights):
     old = agent.knows("[Nightly backups] [are copied to] [the basement tape drive]", *OTHERS)["the basement tape drive"]
     assert nights.run("remember", "Snapshots go to Glacier", "--replaces", old).code == 0

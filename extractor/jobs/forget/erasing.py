@@ -18,7 +18,7 @@ from extractor.jobs.forget.reach import Reach, cites
 from extractor.jobs.forget.traces import Traces, content_words
 from extractor.llm import answers
 from extractor.llm.protocol import Answer
-from extractor.memory import erasure, learned_file, store, word_index
+from extractor.memory import erasure, learned_file, offers, store, word_index
 from extractor.memory.editor import Editor
 from extractor.memory.markdown.lines import visible_text
 from extractor.propose import requests
@@ -200,6 +200,8 @@ def sweep(workspace: Workspace, db: sqlite3.Connection, ids: Collection[str], tr
             draft.unlink(missing_ok=True)
     store = {workspace.store.name + ending for ending in ("", "-wal", "-shm")}
     for path in workspace.private.rglob("*"):
+        if path.parent == offers.folder(workspace):  # ids alone, by which a session learns that its fact has gone
+            continue
         # Closing any handle on the store or on a lock would release this process's hold on it.
         if path.is_file() and not path.is_symlink() and path.name not in store and path.suffix != ".lock":
             _sweep_report(path, ids, traces)
