@@ -3,6 +3,7 @@
 import functools
 import os
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -67,10 +68,10 @@ class Workspace:
     def _private_before_move(self) -> Path | None:
         """That of a workspace which wrote some of these logs, and is no longer anywhere else."""
         for note in sorted(self.private_outside.parent.glob(f"*/{_OWNER}")) if self.logs.is_dir() else ():
-            machine, _, path = os.fsdecode(files.read_if_present(note) or b"").partition(" ")
-            is_elsewhere = Path(path).exists() and not self.root.samefile(path)
-            if not is_elsewhere and any(self.logs.glob(f"{machine}-*")):
-                return note.parent
+            with suppress(OSError):  # another workspace's trouble must not stop this one
+                machine, _, path = os.fsdecode(note.read_bytes()).partition(" ")
+                if any(self.logs.glob(f"{machine}-*")) and (not Path(path).exists() or self.root.samefile(path)):
+                    return note.parent
         return None
 
     def note_owner(self, machine: str) -> None:

@@ -253,6 +253,7 @@ def test_a_moved_store_is_neither_a_strangers_nor_left_to_its_old_path(desk, lap
     desk.learn(fact("tea/is/green"))
     moved = Machine(shutil.move(desk.root, tmp_path / "moved"))
     laptop.logs.mkdir(parents=True)
+    (moved.workspace.private.with_name("unreadable") / "owner").mkdir(parents=True)
     assert laptop.facts() == []
     moved.sync()
     assert Machine(desk.root).facts() == []
