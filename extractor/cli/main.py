@@ -1,5 +1,6 @@
 """The entry points. They import next to nothing until Ctrl-C is taken care of."""
 
+import gc
 import os
 import sys
 
@@ -20,10 +21,12 @@ def budget() -> None:
 
 def _exit_with(argv: list[str]) -> None:
     process.take_over_ctrl_c()
+    process.collect_garbage_rarely()
     from extractor.cli import dispatch
 
     process.prepare_streams()
     code = dispatch.run(argv)
     if code == process.INTERRUPTED:
         os._exit(code)  # a plain exit would wait for the calls that are still open
+    gc.freeze()  # or Python would go through every object several times as it exits
     sys.exit(code)

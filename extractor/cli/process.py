@@ -1,6 +1,7 @@
 """What can happen to the process: Ctrl-C at any moment, and streams that are closed, full or no longer read."""
 
 import errno
+import gc
 import io
 import os
 import signal
@@ -12,6 +13,7 @@ from contextlib import contextmanager
 INTERRUPTED = 130
 _GRACE_SECONDS = 1  # a press within this time is the same one: wrappers pass on what the terminal has sent us too
 _RETRY_SECONDS = 0.01
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 _pressed_at: float | None = None
 _may_interrupt = False
@@ -68,6 +70,11 @@ def _press() -> None:
         signal.raise_signal(signal.SIGINT)
     else:
         os.kill(os.getpid(), signal.SIGINT)
+
+
+def collect_garbage_rarely() -> None:
+    """What imports make is never garbage, and looking through it again and again is a tenth of a short command."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def take_variables(argv: list[str]) -> list[str]:

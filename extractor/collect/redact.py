@@ -22,6 +22,8 @@ _CUES += [(cue, None) for cue in by_label.CUES]
 _CUE_FINDER = AhoCorasick([cue for cue, _ in _CUES], implementation=Implementation.DFA)
 _WINDOW = 2**16  # searched at once, which bounds the list of hits
 _LONGEST_CUE = max(len(cue) for cue, _ in _CUES)
+_ASCII = bytes(range(128))
+_MAY_BE_IN_A_CUE = "[^\u2000-\u206f\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]"  # all but punctuation, symbols and emoji
 _SECOND_LOOK = 500  # characters that a rule may go over again, from a cue within what it has matched
 
 _CLOSING_WORDS = 400  # characters at the end of a turn, where its question stands
@@ -49,7 +51,8 @@ def redact_parts(parts: Sequence[str]) -> list[str]:
 
 
 def marked(text: str, spans: Iterable[Span]) -> str:
-    pieces, position = list[str](), 0
+    pieces: list[str] = []
+    position = 0
     for start, end in sorted(spans):
         if start >= position:
             pieces += text[position:start], REDACTED
@@ -65,7 +68,8 @@ def secret_spans(text: str) -> Iterator[Span]:
     """They may overlap, and come in any order."""
     yield from card_numbers(text)
     if cues := list(_cues(text)):
-        yield from _by_rule(text, ((rule, start) for _, rule, start in cues if rule))
+        if by_rule := [(rule, start) for _, rule, start in cues if rule]:
+            yield from _by_rule(text, by_rule)
         yield from _by_label(text, _labels(text, cues))
 
 
@@ -108,11 +112,19 @@ def _labels(text: str, cues: Iterable[_Cue]) -> Iterator[Label]:
 
 def _cues(text: str) -> Iterator[_Cue]:
     for offset in range(0, len(text), _WINDOW):
-        window = text[offset : offset + _WINDOW + _LONGEST_CUE]
-        if not window.isascii():  # one capital grows when lowered, and half a surrogate pair cannot be searched
-            window = window.replace("İ", "I").encode(errors="replace").decode()
-        for cue, start, _ in _CUE_FINDER.find_matches_as_indexes(window.lower(), overlapping=True):
+        window = _searchable(text[offset : offset + _WINDOW + _LONGEST_CUE])
+        for cue, start, _ in _CUE_FINDER.find_matches_as_indexes(window, overlapping=True):
             yield *_CUES[cue], offset + start
+
+
+def _searchable(text: str) -> str:
+    """In lower case, with each character in its place."""
+    if text.isascii():
+        return text.lower()
+    if not compiled(_MAY_BE_IN_A_CUE).search(text.encode(errors="replace").translate(None, _ASCII).decode()):
+        return text.encode("ascii", "replace").decode().lower()  # several times as quick to lower and to search
+    # One capital grows when lowered, and half a surrogate pair cannot be searched.
+    return text.replace("İ", "I").encode(errors="replace").decode().lower()
 
 
 def named_last(turn: str) -> list[Label]:
@@ -130,11 +142,14 @@ class SessionSecrets:
     def redact(self, text: str, after: str = "") -> str:
         """`after` is the turn that a person's words answer."""
         spans = list(secret_spans(text))
-        for label in {(each.kind, each.is_exact): each for each in named_last(after)}.values():
+        for label in {(each.kind, each.is_exact): each for each in named_last(after)}.values() if after else ():
             asks_what = compiled(_ASKS_WHAT).search(after[-_CLOSING_WORDS:], 0, label.start)
             spans += answered_values(text, label, may_be_a_word=asks_what is not None)
         self._note(text, spans)
         return marked(text, spans)
+
+    def __bool__(self) -> bool:
+        return bool(self._values)
 
     def without_echoes(self, text: str) -> str:
         """The text may be JSON."""

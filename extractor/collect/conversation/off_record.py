@@ -91,11 +91,13 @@ _UNSPACED = (
     r"(?:不要|别|請勿|请勿|不用)(?:记住|記住|记录|記錄|保存)(?:这个|這個|这段对话|这件事|这些|这条)?(?:[，。：！:,.!]|$)"
     r"|(?:覚えないで|記憶しないで|記録しないで)(?!す)|オフレコ(?:で|です|だけど)|(?:기억|저장)하지 ?(?:마|말아)"
 )
-_REQUEST = (
+_NOT_WITHIN_A_WORD = r"(?!(?<=[a-z])[a-z ])"  # no request begins there, and one test is quicker than all that follow
+_ANY_REQUEST = (
     rf"{_OPENS}(?:(?:{_ORDER}|{_ASIDE}|{_OTHER_LANGUAGES}){_FOR_HOW_LONG}{_ENDS}"
     rf"|off\sthe\srecord(?![a-z])(?! (?:mode|feature|chat|messag|button))|[/\[]{_HASHTAG})|#{_HASHTAG}|{_UNSPACED}"
     rf"|\b(?:this|i|we)\b(?:'\w+)?,?(?: (?!spoke|said|told|talked|asked)[\w',]++){{0,7}}? off the record{_ENDS}"
 )
+_REQUEST = rf"{_NOT_WITHIN_A_WORD}(?:{_ANY_REQUEST})"
 _IS_ONWARD = (
     rf"\b(?:go|going|stay|talk|speak|we're|we are|until)\b|from (?:now|here)|for (?:now|a |the (?!record))|{_LATER}"
 )
@@ -135,7 +137,7 @@ def reach(prompt: str) -> Reach | None:
     words = _as_typed(words)
     requests = [each for each in islice(compiled(_REQUEST).finditer(words), _MOST_WEIGHED) if not _is_about_code(each)]
     if not requests:
-        return "back" if compiled(_BACK).search(words) else None
+        return "back" if ("record" in words or "again" in words) and compiled(_BACK).search(words) else None
     request = min(requests, key=lambda each: _is_in_doubt(each[0]))
     said = request[0]
     stands_alone = compiled(_FILLER).fullmatch(words.replace(said, "", 1)) is not None
@@ -177,6 +179,8 @@ def goes_on(asked_on: int, last_at: int, day: int, at: int) -> bool:
 
 
 def without_private(text: str, *, closed_only: bool = False) -> str:
+    if not ("<" in text or "[" in text or "&" in text or "＜" in text):
+        return text
     seen = without_controls(text) if "<" in text and not text.isascii() else text  # an unseen character may split a tag
     kept, position = [], 0
     for start, end in private_spans(seen, closed_only=closed_only):
@@ -190,7 +194,7 @@ def private_spans(text: str, *, closed_only: bool = False) -> Iterator[Span]:
 
     A lone tag in square brackets, or quoted as code, is only talked about.
     """
-    if "private" not in text.lower():
+    if b"private" not in text.encode(errors="replace").lower():  # bytes are lowered several times as fast
         return
     tags = list(compiled(_PRIVATE_TAG).finditer(text))
     last_closer = max((tag.start() for tag in tags if tag["closes"]), default=-1)
@@ -213,4 +217,4 @@ def _as_typed(words: str) -> str:
     """Without Markdown's emphasis, and with the plain apostrophes, hyphens and spaces that a phone may have changed."""
     for written, plain in ("*", ""), ("’", "'"), ("‑", "-"), ("–", "-"):
         words = words.replace(written, plain)
-    return re.sub(r"[^\S\n]+", " ", words).strip()
+    return re.sub(r"[^\S\n](?:[^\S\n]+|(?<! ))", " ", words).strip()

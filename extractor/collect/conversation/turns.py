@@ -387,8 +387,9 @@ class KeptTurns:
         """The rows and the withdrawn keys since the last call."""
         rows, withdrawn = self.rows, self._withdrawn
         self.rows, self._withdrawn = [], []
-        quiet = self._secrets.without_echoes
-        rows = [row._replace(text=quiet(row.text), excerpts=row.excerpts and quiet(row.excerpts)) for row in rows]
+        if self._secrets:
+            quiet = self._secrets.without_echoes
+            rows = [row._replace(text=quiet(row.text), excerpts=row.excerpts and quiet(row.excerpts)) for row in rows]
         return rows, withdrawn
 
     def _keep(self, turn: TurnRow, seen: Seen | None) -> None:

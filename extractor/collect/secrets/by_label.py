@@ -108,10 +108,10 @@ def label_at(text: str, start: int, cue: str) -> Label | None:
     if written[-1] == "~":
         end = _end_of(r"[^\W\d_]{0,8}", text, end)
     rest = text[end : _end_of(_REST_OF_A_NAME, text, end)] if cue.isascii() else ""
-    is_exact = compiled(_SAME_THING).fullmatch(rest) is not None
+    is_exact = not rest or compiled(_SAME_THING).fullmatch(rest) is not None
     runs_on = rest[:1].isalpha() and rest[0].isupper() == text[end - 1].isupper()
     is_plural = rest == "s" and before.endswith(("_", "-"))
-    if (runs_on and not is_plural and (written[0] == "^" or not is_exact)) or compiled(_ABOUT_IT).search(rest):
+    if (runs_on and not is_plural and (written[0] == "^" or not is_exact)) or (rest and compiled(_ABOUT_IT).search(rest)):
         return None
     end += len(rest)
     if cue.isascii() and compiled(r"[A-Za-z\d]").match(text, end):  # in the middle of an id
@@ -223,23 +223,29 @@ def _is_a_plain_password(text: str, span: Span) -> bool:
 def _nearby(text: str, label: Label, stop: int, *, is_answer: bool = False) -> Iterator[Span]:
     """In the rest of its sentence, and in the next one if something ties the value. No value begins past `stop`."""
     sentences, passed = 0, label.end
-    for word in islice(_words(text, label.end, stop), _WORDS_IN_REACH * (3 if is_answer else 1)):
-        if not is_answer and (word[0] == "\n" or sentences > 1):
+    pattern, groups = compiled(_WORD), compiled(_GROUPS)
+    for word in islice(pattern.finditer(text, label.end, stop + 1), _WORDS_IN_REACH * (3 if is_answer else 1)):
+        if word.end() > stop:  # the rest of the last one
+            word = pattern.match(text, word.start(), stop + _LONGEST_VALUE) or word
+        written = word[0]
+        if written.isalpha() and written.islower() and not (len(written) == 4 and groups.match(text, word.start())):
+            continue
+        if not is_answer and (written == "\n" or sentences > 1):
             return
-        is_plain = word[0].isalpha() and word[0].islower() and len(word[0]) not in (4, 5)
-        if word["secret"] and not is_plain and word.start() >= passed:
+        if word["secret"] and word.start() >= passed:
             span = _own_value(text, *word.span())
-            if found := _near_value(text, span, label, is_later=sentences > 0 and not is_answer, is_answer=is_answer):
+            if _is_worth_weighing(text, span) and (
+                found := _near_value(text, span, label, is_later=sentences > 0 and not is_answer, is_answer=is_answer)
+            ):
                 passed = found[1]
                 yield found
-        sentences += word[0][-1] in ".?。"
+        sentences += written[-1] in ".?。"
 
 
-def _words(text: str, start: int, stop: int) -> Iterator[re.Match[str]]:
-    """Those that begin by `stop`, each whole."""
-    pattern = compiled(_WORD)
-    for word in pattern.finditer(text, start, stop + 1):
-        yield word if word.end() <= stop else pattern.match(text, word.start(), stop + _LONGEST_VALUE) or word
+def _is_worth_weighing(text: str, span: Span) -> bool:
+    """Whether it could be a secret of any kind, however closely it is tied."""
+    value = text[span[0] : span[1]]
+    return value.isdecimal() or look_of(value) > Look.ORDINARY or compiled(_GROUPS).match(text, span[0]) is not None
 
 
 def _near_value(text: str, span: Span, label: Label, *, is_later: bool, is_answer: bool) -> Span | None:

@@ -60,7 +60,13 @@ class Look(IntEnum):
 
 def look_of(value: str) -> Look:
     value = value[:200]
-    if len(value) < 6 or is_stand_in(value) or is_measure(value) or compiled(_ADDRESS).fullmatch(value):
+    if len(value) < 6 or (value.isalpha() and value[1:].islower()):  # as most words are
+        return Look.ORDINARY
+    return _look_by_pattern(value)
+
+
+def _look_by_pattern(value: str) -> Look:
+    if is_stand_in(value) or is_measure(value) or compiled(_ADDRESS).fullmatch(value):
         return Look.ORDINARY
     letters, digits = sum(map(str.isalpha, value)), sum(map(str.isdigit, value))
     if compiled(_NAME).fullmatch(value):
