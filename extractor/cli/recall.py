@@ -13,9 +13,9 @@ from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.memory.selection import Selection
 from extractor.recall import meaning
-from extractor.recall.answers import listing, open_memory
+from extractor.recall.answers import DEFAULT_LIMIT, listing, open_memory
 from extractor.recall.scopes import visible_from
-from extractor.recall.search import DEFAULT_LIMIT, Search
+from extractor.recall.search import Search
 
 EXAMPLES = """\
   extractor recall "which port does staging use?"

@@ -1,6 +1,6 @@
 """Takes secrets out of text, in time that grows linearly with it.
 
-One pass finds every vendor's prefix and every word for a secret, so most text meets no pattern but that for cards.
+One pass finds every vendor's prefix and every word for a secret, so most text meets no pattern.
 """
 
 import json
@@ -11,8 +11,9 @@ from ahocorasick_rs import AhoCorasick, Implementation
 from extractor.collect.secrets import by_label
 from extractor.collect.secrets.by_label import Label, answered_values, labelled_values
 from extractor.collect.secrets.by_shape import RULES, Rule, card_numbers
-from extractor.collect.secrets.values import Look, Span, compiled, is_stand_in, look_of, unwrapped
+from extractor.collect.secrets.values import Look, Span, is_stand_in, look_of, unwrapped
 from extractor.core.records import REDACTED
+from extractor.core.words import compiled
 
 _Cue = tuple[str, Rule | None, int]  # its text, its rule unless it is a word for a secret, and its place
 
@@ -148,7 +149,8 @@ class SessionSecrets:
         self._note(text, spans)
         return marked(text, spans)
 
-    def __bool__(self) -> bool:
+    @property
+    def has_any(self) -> bool:
         return bool(self._values)
 
     def without_echoes(self, text: str) -> str:

@@ -4,6 +4,7 @@ Workers are fresh interpreters that run this module. `multiprocessing` would eit
 a caller's script again, and neither is safe in a library.
 """
 
+import gc
 import os
 import sys
 import threading
@@ -116,6 +117,7 @@ def _work() -> None:
 
     from extractor.collect.reading import read_source
 
+    gc.freeze()  # what was imported is never garbage
     bundle: list[Message] = []
     size = 0
     for task in pickle.load(sys.stdin.buffer):

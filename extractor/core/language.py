@@ -13,20 +13,18 @@ from typing import Any, NamedTuple
 
 import Stemmer
 
-from extractor.core.words import fold, normalize
+from extractor.core.words import compiled, fold, normalize
 
 # Scripts whose words are not set apart by spaces, or run into their endings: Thai, Lao, Khmer, kana, Han, Hangul.
 UNSPACED = r"\u0e00-\u0eff\u1780-\u17ff\u3040-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0900-\u0963\u0971-\u0dff])"  # Indic vowel signs are not \w
-_TOKEN = re.compile(
-    rf"""\d{{1,3}}(?:[ ']\d{{3}}){{1,4}}(?![\d:])(?:[.,]\d+)?   # 10 000
+_TOKEN = rf"""(?x)
+        \d{{1,3}}(?:[ ']\d{{3}}){{1,4}}(?![\d:])(?:[.,]\d+)?   # 10 000
       | \d+(?:[.,]\d+)*
       | (?i:w/o\b)
       | {_LETTER}(?:{_LETTER}|\d|(?<=\d)\.\d)*(?:'(?i:s|t|d|m|ll|re|ve)(?!{_LETTER}))?
-      | [{UNSPACED}%$€£¥₹°👍✅👌👎❌]""",
-    re.VERBOSE,
-)
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+      | [{UNSPACED}%$€£¥₹°👍✅👌👎❌]"""
+_IS_UNSPACED = f"[{UNSPACED}]"
 
 ENGLISH = "en"
 _START, _END = "^", "$"  # in a phrase: the edges of a clause
@@ -44,11 +42,11 @@ class Token(NamedTuple):
 
 def tokenize(text: str) -> list[Token]:
     """The tokens of normalized text. In a script without spaces, each character is one."""
-    return [Token(match[0], fold(match[0]), *match.span()) for match in _TOKEN.finditer(text)]
+    return [Token(match[0], fold(match[0]), *match.span()) for match in compiled(_TOKEN).finditer(text)]
 
 
 def is_unspaced(word: str) -> bool:
-    return _IS_UNSPACED.match(word) is not None
+    return compiled(_IS_UNSPACED).match(word) is not None
 
 
 class Found(NamedTuple):

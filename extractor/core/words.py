@@ -4,11 +4,14 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Set
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby, pairwise
 from typing import Literal
 
-_UNSPACED = re.compile(
+# For a pattern that is kept as text until it is needed. One with whole scripts in it takes milliseconds to compile.
+compiled = cache(re.compile)
+
+_UNSPACED = (
     "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
     "\U00020000-\U000323af]+)"
 )
@@ -29,8 +32,8 @@ def terms(text: str) -> list[str]:
     """The distinct words of any text. Where there are no spaces, each two neighbouring characters are a word."""
     found: list[str] = []
     for inside, letters in groupby(text.lower(), key=lambda letter: unicodedata.category(letter)[0] in "LNM"):
-        for piece in _UNSPACED.split("".join(letters)) if inside else ():
-            pairs = map(" ".join, pairwise(piece)) if _UNSPACED.match(piece) else ()
+        for piece in compiled(_UNSPACED).split("".join(letters)) if inside else ():
+            pairs = map(" ".join, pairwise(piece)) if compiled(_UNSPACED).match(piece) else ()
             found += list(pairs) or [piece]
     return [term for term in dict.fromkeys(found) if 0 < len(term) <= _LONGEST_TERM]
 
@@ -44,8 +47,8 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
     """Where each word begins and ends. Where there are no spaces, each character is one."""
     for run in _RUN.finditer(text):
         start = run.start()
-        for piece in _UNSPACED.split(run[0]):
-            for word in piece if _UNSPACED.match(piece) else filter(None, [piece]):
+        for piece in compiled(_UNSPACED).split(run[0]):
+            for word in piece if compiled(_UNSPACED).match(piece) else filter(None, [piece]):
                 yield start, start + len(word)
                 start += len(word)
 
@@ -55,7 +58,7 @@ def other_width(term: str) -> str:
     parts = (
         unicodedata.normalize("NFD", term) if re.search("[\u30a0-\u30ff]", term) else term
     )  # a voicing mark is apart
-    return " ".join(_UNSPACED.sub(lambda run: " ".join(run[0]), parts.translate(_OTHER_WIDTH)).split())
+    return " ".join(compiled(_UNSPACED).sub(lambda run: " ".join(run[0]), parts.translate(_OTHER_WIDTH)).split())
 
 
 def with_parts(text: str) -> str:

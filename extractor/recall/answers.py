@@ -16,6 +16,7 @@ from extractor.memory.memory import Memory
 
 log = logging.getLogger(__name__)
 
+DEFAULT_LIMIT = 10  # facts
 _PATIENCE_MILLISECONDS = 500
 _LEAST_ROOM_BYTES = 128 * 1024  # for the store's log and its index; a full disk still takes an empty file
 

@@ -21,7 +21,6 @@ from extractor.recall.ranking import Numbers
 
 log = logging.getLogger(__name__)
 
-DEFAULT_LIMIT = 10
 _CANDIDATES = 48
 _EMBEDDED_AT_ONCE = 2000  # some seconds' work. With more to do, a query does not wait
 _MOST_SELECTIONS_KEPT = 16

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -25,9 +25,12 @@ from extractor.core.terminal import printable
 from extractor.core.workspace import APP_NAME, Workspace
 from extractor.memory.memory import Memory
 from extractor.memory.selection import Selection
-from extractor.recall import answers, brief, search, why
+from extractor.recall import answers, brief, why
 from extractor.recall.answers import listing
 from extractor.recall.scopes import visible_from
+
+if TYPE_CHECKING:
+    from extractor.recall.search import Search
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +41,7 @@ _INSTRUCTIONS = (
 )
 _READ_ONLY = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
 _ADDING = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+_GREETING_SECONDS = 1  # in which a client asks what the server is, and for its tools
 _IDLE_SECONDS = 5  # without a call, before the time goes to indexing
 _INDEXED_AT_ONCE = 32  # about a tenth of a second, which is the longest that a call waits
 
@@ -46,7 +50,7 @@ Scope = Annotated[str | None, Field(description="A project's or an agent's name,
 
 class _Opened(NamedTuple):
     memory: Memory
-    search: search.Search
+    search: "Search"
 
 
 class Tools:
@@ -60,8 +64,10 @@ class Tools:
 
     def open(self) -> _Opened:
         if self._opened is None:
+            from extractor.recall.search import Search  # with numpy, which the client's greeting must not wait for
+
             memory = self._closing.enter_context(answers.open_memory(self._workspace))
-            self._opened = _Opened(memory, search.Search(memory))
+            self._opened = _Opened(memory, Search(memory))
         return self._opened
 
     def close(self) -> None:
@@ -72,7 +78,7 @@ class Tools:
         self,
         query: Annotated[str, Field(description="A question or a few words, in any language")],
         scope: Scope = None,
-        limit: Annotated[int, Field(description="The most facts to return")] = search.DEFAULT_LIMIT,
+        limit: Annotated[int, Field(description="The most facts to return")] = answers.DEFAULT_LIMIT,
         as_of: Annotated[str | None, Field(description="YYYY-MM-DD: answer with what was true on that day")] = None,
         all: Annotated[bool, Field(description="Superseded, expired and archived facts too")] = False,
     ) -> CallToolResult:
@@ -123,6 +129,12 @@ class Tools:
             return _result(done.render(), done.to_json() | {"waits": done.waits})
 
     async def index_when_idle(self) -> None:
+        """Taking in edits can be slow, and agents drop a server that is late, so the memory is not opened at once."""
+        await asyncio.sleep(_GREETING_SECONDS)
+        try:
+            self.open()
+        except FAILURES as error:  # an agent never sees why a server has ended, but it does see a tool's error
+            log.warning("%s", explain(error))
         try:
             while True:
                 is_idle = time.monotonic() - self._last_call > _IDLE_SECONDS
@@ -150,10 +162,6 @@ def serve(workspace: Workspace) -> None:
     with suppress(OSError):  # a copy of no store would not follow the runs to come
         workspace.root.mkdir(parents=True, exist_ok=True)
     with closing(Tools(workspace)) as tools:
-        try:
-            tools.open()
-        except FAILURES as error:  # an agent never sees why a server has ended, but it does see a tool's error
-            log.warning("%s", explain(error))
         asyncio.run(_serve(tools))
 
 

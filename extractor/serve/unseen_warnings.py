@@ -1,6 +1,5 @@
 """Warnings that were given with nobody watching. Each is a file of its own until a command has shown it."""
 
-import hashlib
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +19,8 @@ class _Saver(logging.Handler):
         self._workspace = workspace
 
     def emit(self, record: logging.LogRecord) -> None:
+        import hashlib
+
         from extractor.collect.redact import redact
 
         if record.name.startswith((_ABOUT_ONE_ANSWER, __name__)) or not self._workspace.private.is_dir():

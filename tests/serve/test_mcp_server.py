@@ -77,6 +77,7 @@ def test_it_sees_new_facts_and_edits_while_it_runs(nights, port_model, monkeypat
 def test_it_indexes_while_it_is_idle(workspace, monkeypatch):
     monkeypatch.setenv("EXTRACTOR_SMALL_MODELS", "true")
     monkeypatch.setattr(mcp_server, "_IDLE_SECONDS", 0)
+    monkeypatch.setattr(mcp_server, "_GREETING_SECONDS", 0)
     workspace.learned.parent.mkdir(parents=True)
     workspace.learned.write_text("".join(f"[worker {number}] [runs on] [host {number}]\n" for number in range(40)))
 
@@ -102,6 +103,10 @@ def test_stdout_holds_only_the_protocol_and_it_ends_with_stdin(nights):
         json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}), file=server.stdin, flush=True
     )
     assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "dreaming-extractor"
+    call = {"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "brief", "arguments": {}}}
+    for message in {"jsonrpc": "2.0", "method": "notifications/initialized"}, call:
+        print(json.dumps(message), file=server.stdin, flush=True)
+    assert json.loads(server.stdout.readline())["result"]["isError"] is False
     out, err = server.communicate(timeout=60)
     assert (server.returncode, out) == (0, "")
     assert "confidence: lots" in err

@@ -11,8 +11,9 @@ from itertools import islice
 from typing import Literal
 
 from extractor.collect.cleaning import without_controls
-from extractor.collect.secrets.values import Span, compiled
+from extractor.collect.secrets.values import Span
 from extractor.collect.skips import UNDATED
+from extractor.core.words import compiled
 
 # Beside the prompt's own exchange: nothing, the one before, all that follow, or both those and the whole talk so far.
 Reach = Literal["this", "last", "onward", "talk", "back"]
@@ -116,6 +117,7 @@ _NEXT_CLAUSE = r"(?:[,;.]| ?[-—]) ?(?:(?:just|but|and|please|we|let's) )*+"
 _ALTERNATIVE = rf"{_NEXT_CLAUSE}(?:(?:use|prefer|switch to) (?!it\b|th(?:is|at)\b)|[^.:\n]{{0,80}}\binstead\b)"
 _ANOTHER_ORDER = rf"{_NEXT_CLAUSE}(?!(?:forget|ignore|keep|as|because|since|\w+'\w+) )\w+ (?:it|them|the|to|from)\b"
 _FILLER = r"(?:\W|\b(?:oh|ok|okay|please|pls|actually|wait|sorry|thanks|and|but|btw|can|could|you)\b)*+"
+_BACK_CUES = "record", "again"
 _BACK = (
     r"\bback on (?:the )?record\b|\bon the record again\b|^\W{0,9}on the record\b"
     r"|\byou (?:can|may) (?:start )?(?:remember|record|sav)\w*(?: things)? again\b"
@@ -137,7 +139,7 @@ def reach(prompt: str) -> Reach | None:
     words = _as_typed(words)
     requests = [each for each in islice(compiled(_REQUEST).finditer(words), _MOST_WEIGHED) if not _is_about_code(each)]
     if not requests:
-        return "back" if ("record" in words or "again" in words) and compiled(_BACK).search(words) else None
+        return "back" if any(cue in words for cue in _BACK_CUES) and compiled(_BACK).search(words) else None
     request = min(requests, key=lambda each: _is_in_doubt(each[0]))
     said = request[0]
     stands_alone = compiled(_FILLER).fullmatch(words.replace(said, "", 1)) is not None
@@ -179,7 +181,7 @@ def goes_on(asked_on: int, last_at: int, day: int, at: int) -> bool:
 
 
 def without_private(text: str, *, closed_only: bool = False) -> str:
-    if not ("<" in text or "[" in text or "&" in text or "＜" in text):
+    if not ("<" in text or "[" in text or "&" in text or "＜" in text):  # no tag opens
         return text
     seen = without_controls(text) if "<" in text and not text.isascii() else text  # an unseen character may split a tag
     kept, position = [], 0

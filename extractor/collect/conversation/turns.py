@@ -387,7 +387,7 @@ class KeptTurns:
         """The rows and the withdrawn keys since the last call."""
         rows, withdrawn = self.rows, self._withdrawn
         self.rows, self._withdrawn = [], []
-        if self._secrets:
+        if self._secrets.has_any:
             quiet = self._secrets.without_echoes
             rows = [row._replace(text=quiet(row.text), excerpts=row.excerpts and quiet(row.excerpts)) for row in rows]
         return rows, withdrawn

@@ -11,7 +11,8 @@ from itertools import islice, takewhile
 from typing import Literal, NamedTuple
 
 from extractor.collect.secrets import values
-from extractor.collect.secrets.values import BARE, OPENERS, QUOTED, VALUE, Look, Span, compiled, look_of, unwrapped
+from extractor.collect.secrets.values import BARE, OPENERS, QUOTED, VALUE, Look, Span, look_of, unwrapped
+from extractor.core.words import compiled
 
 # A person chooses a password, so it may look like anything. A phrase is several words, and a code is digits. A token is
 # issued by a machine. A hint is a word beside which secrets often stand, and much else too.
@@ -111,7 +112,9 @@ def label_at(text: str, start: int, cue: str) -> Label | None:
     is_exact = not rest or compiled(_SAME_THING).fullmatch(rest) is not None
     runs_on = rest[:1].isalpha() and rest[0].isupper() == text[end - 1].isupper()
     is_plural = rest == "s" and before.endswith(("_", "-"))
-    if (runs_on and not is_plural and (written[0] == "^" or not is_exact)) or (rest and compiled(_ABOUT_IT).search(rest)):
+    if (runs_on and not is_plural and (written[0] == "^" or not is_exact)) or (
+        rest and compiled(_ABOUT_IT).search(rest)
+    ):
         return None
     end += len(rest)
     if cue.isascii() and compiled(r"[A-Za-z\d]").match(text, end):  # in the middle of an id
@@ -223,13 +226,13 @@ def _is_a_plain_password(text: str, span: Span) -> bool:
 def _nearby(text: str, label: Label, stop: int, *, is_answer: bool = False) -> Iterator[Span]:
     """In the rest of its sentence, and in the next one if something ties the value. No value begins past `stop`."""
     sentences, passed = 0, label.end
-    pattern, groups = compiled(_WORD), compiled(_GROUPS)
+    pattern = compiled(_WORD)
     for word in islice(pattern.finditer(text, label.end, stop + 1), _WORDS_IN_REACH * (3 if is_answer else 1)):
         if word.end() > stop:  # the rest of the last one
             word = pattern.match(text, word.start(), stop + _LONGEST_VALUE) or word
-        written = word[0]
-        if written.isalpha() and written.islower() and not (len(written) == 4 and groups.match(text, word.start())):
+        if _is_plain(word):
             continue
+        written = word[0]
         if not is_answer and (written == "\n" or sentences > 1):
             return
         if word["secret"] and word.start() >= passed:
@@ -240,6 +243,14 @@ def _nearby(text: str, label: Label, stop: int, *, is_answer: bool = False) -> I
                 passed = found[1]
                 yield found
         sentences += written[-1] in ".?。"
+
+
+def _is_plain(word: re.Match[str]) -> bool:
+    """Only small letters, and not the first of several groups of four."""
+    written = word[0]
+    if not (written.isalpha() and written.islower()):
+        return False
+    return len(written) != 4 or not compiled(_GROUPS).match(word.string, word.start())
 
 
 def _is_worth_weighing(text: str, span: Span) -> bool:

@@ -7,7 +7,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from extractor.collect.secrets.values import QUOTED, VALUE, Look, Span, compiled, is_description, is_variable, look_of
+from extractor.collect.secrets.values import QUOTED, VALUE, Look, Span, is_description, is_variable, look_of
+from extractor.core.words import compiled
 
 # Also after an escape that was left in the text (`\n`, `%20`), Markdown's underscore or a diff's minus.
 _START_OF_A_WORD = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=(?<![\w-])[_-]))"
@@ -15,6 +16,8 @@ _CARD = (
     r"[2-6](?<![\w./=#-].)(?:\d{3}(?P<gap>[ .\u00a0-]?)"
     r"(?:\d{4}(?P=gap)\d{4}(?P=gap)\d{4}|\d{6}(?P=gap)\d{4,5}))(?!\w|[.-]\d)"
 )
+# Every byte of UTF-8 that may belong to a digit becomes a zero.
+_DIGITS_AS_ZEROS = bytes(ord("0") if byte > 127 or chr(byte).isdigit() else byte for byte in range(256))
 _ISSUERS = r"4|5[1-5]|2[2-7]|3[04-8]|6[0245]"
 
 
@@ -26,6 +29,8 @@ class Rule(NamedTuple):
 
 def card_numbers(text: str) -> Iterator[Span]:
     """Known by their length, their issuer's prefix and Luhn's check."""
+    if text.encode(errors="replace").translate(_DIGITS_AS_ZEROS).count(b"0000") < 3:  # far quicker than the pattern
+        return
     for match in compiled(_CARD).finditer(text):
         digits = [int(digit) for digit in reversed(match[0]) if digit.isdigit()]
         checksum = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])

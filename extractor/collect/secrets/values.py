@@ -3,9 +3,9 @@
 Patterns are kept as text and compiled on first use: all of them take longer than a quiet night's whole run.
 """
 
-import re
 from enum import IntEnum
-from functools import cache
+
+from extractor.core.words import compiled
 
 Span = tuple[int, int]
 
@@ -47,8 +47,6 @@ _DESCRIPTION = (
     r"|old|new|safe|secure|secret|private|public|stale|due|out|done|broken|written|given|taken|forgotten|mandatory"
     r"|random|unique|case-sensitive|plaintext|default|flag|option"
 )
-
-compiled = cache(re.compile)
 
 
 class Look(IntEnum):
