@@ -3,11 +3,13 @@
 python -m benchmarks.collection first --megabytes 1000 --days 365 1
 python -m benchmarks.collection night --files 12500 --agents 60
 python -m benchmarks.collection long-line --megabytes 200
+python -m benchmarks.collection start --against ../another-checkout
 
 Needs Linux, as memory is read from /proc: the sum over the process and its workers.
 """
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
@@ -89,7 +91,9 @@ def first(folder: Path, args: argparse.Namespace) -> None:
             rounds = [(timed(count), timed(loads), timed(collect(folder, fresh=True))) for _ in range(args.repeat)]
             limit, bare, ours = map(min, zip(*rounds, strict=True))
             print(f"  wc -l      {limit}\n  json.loads {bare}\n  collect    {ours}")
-            print(f"  {bare.wall / ours.wall:.2f}x as fast as json.loads (target 1.5x)")
+            print(
+                f"  {bare.wall / ours.wall:.2f}x as fast as json.loads (target 1.5x), in {ours.cpu / bare.cpu:.1f}x its CPU time"
+            )
         print(f"  peak {peak_megabytes(collect(folder, fresh=True)):.0f} MB (target under 200); {written(folder)}")
         shutil.rmtree(root)
 
@@ -121,6 +125,48 @@ def long_line(folder: Path, args: argparse.Namespace) -> None:
     print(f"one line of {args.megabytes} MB\n  peak {peak:.0f} MB (target under 200); {written(folder)}")
 
 
+def start(folder: Path, args: argparse.Namespace) -> None:
+    """Commands that have nothing to do. The trees take turns, so that a busy machine slows them alike."""
+    Corpus().write_session(folder / "corpus/old.jsonl", LAST_DAY, 400_000)
+    quiet = ["--date", str(LAST_DAY + timedelta(days=2)), "--sessions", str(folder / "corpus")]
+    trees = [Path(__file__).parents[1], *(tree.resolve() for tree in args.against)]
+    print(f"{'':15}", *trees, sep="  ")
+    for words in ["extract", *quiet], ["collect", *quiet], ["budget", "--check"], ["mcp"]:
+        commands = [_in_tree(tree, folder / f"home-{number}", words) for number, tree in enumerate(trees)]
+        measure = cpu_until_greeted if words == ["mcp"] else lambda command: timed(command).cpu
+        rounds = [[measure(command) for command in commands] for _ in range(args.repeat)]
+        print(f"{words[0]:15}", *(f"{min(each):.3f} s CPU" for each in zip(*rounds, strict=True)), sep="  ")
+
+
+def _in_tree(tree: Path, home: Path, words: list[str]) -> list[str]:
+    """With no key, and none of the user's settings."""
+    variables = [f"HOME={home}", f"PYTHONPATH={tree}", f"PYTHONPYCACHEPREFIX={os.environ['PYTHONPYCACHEPREFIX']}"]
+    return [
+        "env",
+        "-i",
+        *variables,
+        sys.executable,
+        "-P",
+        "-m",
+        "extractor",
+        *words,
+        "--workspace",
+        f"{home}/workspace",
+    ]
+
+
+def cpu_until_greeted(command: list[str]) -> float:
+    """That of an MCP server, when it answers `initialize`."""
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "benchmark", "version": "1"}}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
+        print(json.dumps(request), file=server.stdin, flush=True)
+        if not server.stdout or '"result"' not in server.stdout.readline():
+            sys.exit(f"failed: {command}")
+        user, system = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     cases = parser.add_subparsers(required=True)
@@ -138,6 +184,10 @@ def main() -> None:
     case = cases.add_parser("long-line", help="memory with one very long line")
     case.add_argument("--megabytes", type=int, default=200)
     case.set_defaults(measure=long_line)
+    case = cases.add_parser("start", help="a quiet night, `budget --check`, and the MCP server's first answer")
+    case.add_argument("--against", type=Path, nargs="*", default=[], metavar="TREE", help="other checkouts")
+    case.add_argument("--repeat", type=int, default=7)
+    case.set_defaults(measure=start)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         # An installed package has its bytecode, so one run that is not timed writes it.

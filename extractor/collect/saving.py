@@ -16,6 +16,7 @@ from extractor.core.database import transaction
 from extractor.core.settings import Settings
 
 _ROWS_PER_TRANSACTION = 4_000  # tens of milliseconds, so that a running extraction is not held up
+_CACHE_KIB = 16_000  # holds such a transaction, which takes twice as long if it spills to the disk
 
 _SAVE_COPY = """
     INSERT INTO copies (source, name, session, program, agent, cwd, remote, started_at, first_key)
@@ -136,6 +137,8 @@ class Saver:
 
     def save(self, messages: Iterable[Message]) -> Iterator[Outcome]:
         """Yields each source's outcome once it is stored. No transaction is open while a reader works."""
+        (usual_cache,) = self._db.execute("PRAGMA cache_size").fetchone()
+        self._db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         for batch in _batches(messages):
             with transaction(self._db):
                 for message in batch:
@@ -146,6 +149,7 @@ class Saver:
                     else:
                         self._save_outcome(message)
             yield from (message for message in batch if isinstance(message, Outcome))
+        self._db.execute(f"PRAGMA cache_size = {usual_cache}")
 
     def _save_portion(self, portion: Portion) -> None:
         which = portion.source, portion.name
