@@ -91,9 +91,8 @@ def first(folder: Path, args: argparse.Namespace) -> None:
             rounds = [(timed(count), timed(loads), timed(collect(folder, fresh=True))) for _ in range(args.repeat)]
             limit, bare, ours = map(min, zip(*rounds, strict=True))
             print(f"  wc -l      {limit}\n  json.loads {bare}\n  collect    {ours}")
-            print(
-                f"  {bare.wall / ours.wall:.2f}x as fast as json.loads (target 1.5x), in {ours.cpu / bare.cpu:.1f}x its CPU time"
-            )
+            print(f"  {bare.wall / ours.wall:.2f}x as fast as json.loads (target 1.5x)")
+            print(f"  {ours.cpu / bare.cpu:.1f}x its CPU time")
         print(f"  peak {peak_megabytes(collect(folder, fresh=True)):.0f} MB (target under 200); {written(folder)}")
         shutil.rmtree(root)
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from extractor.core import database
 from extractor.core.errors import FAILURES, explain
 from extractor.core.workspace import Workspace
-from extractor.jobs.forget.job import finish_interrupted
+from extractor.memory import erasure
 from extractor.memory.memory import Memory
 from extractor.sync import job as sync
 
@@ -18,7 +18,10 @@ def follow_up(workspace: Workspace) -> list[str]:
     try:
         with closing(database.connect(workspace)) as db:
             memory = Memory(workspace, db)
-            finish_interrupted(memory)
+            if erasure.unfinished_runs(db):
+                from extractor.jobs.forget.job import finish_interrupted  # a usual night is spared this import
+
+                finish_interrupted(memory)
             if workspace.settings.sync:
                 sync.take_in(memory)
     except FAILURES as error:

@@ -12,7 +12,6 @@ from extractor.core.errors import FAILURES, UsageError, explain
 from extractor.core.records import Record
 from extractor.core.settings_file import SETTINGS_NAME
 from extractor.core.workspace import Workspace
-from extractor.jobs.forget.job import forget_arrived
 from extractor.jobs.plan import Plan
 from extractor.memory import changes, erasure, vectors
 from extractor.memory.memory import Memory
@@ -64,6 +63,8 @@ def run_sync(workspace: Workspace) -> Synced:
 
 def take_in(memory: Memory) -> None:
     """All but git."""
+    from extractor.jobs.forget.job import forget_arrived  # a night without syncing is spared this import
+
     memory.share(machines.own_spend(memory.workspace, memory.db))
     forget_arrived(memory)
 
