@@ -4,16 +4,16 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import groupby, zip_longest
+from itertools import groupby
 from typing import Self
 
 from extractor.core.records import Turn
+from extractor.verify.passages import without_narration
 
 CHUNK_CHARS = 42_000  # large enough that the prompt is a small share, small enough that one answer holds its facts
 PART_CHARS = 6_000  # a longer turn goes in parts, so that it fits a small context or the last of the budget
 CONTEXT_TURNS = 4
 _CONTEXT_CHARS = 800
-_REMARK_CHARS, _LEAD_IN_CHARS = 100, 200  # of narration; docs/figures.md has what cutting it saves and costs
 _REPEAT_CHARS = 80  # a shorter turn is cheaper to send again than to point at
 _BOLD = re.compile(r"(?<![\w*/])\*\*(\w[^*\n]{0,200}+)(?<![\s/])\*\*(?![\w/])")
 _PADDING = re.compile(r"(?<=\S )  *+|(?<=\n)\s*\n|(?<=[-=─━]{3})[-=─━]++")  # of tables, paragraphs and rules
@@ -85,9 +85,7 @@ def shortened(turn: Turn) -> Turn:
 def condensed(turns: Sequence[Turn]) -> Iterator[Turn]:
     """One session's turns without what costs and teaches nothing: narration, repeats and the assistant's layout."""
     first_lines: dict[tuple[str, str], int] = {}
-    for turn, following in zip_longest(turns, turns[1:]):
-        if following and turn.role == following.role == "assistant" and _is_narration(turn.text):
-            continue
+    for turn in without_narration(turns):
         first = first_lines.setdefault((turn.role, turn.text), turn.line)
         if first != turn.line and len(turn.text) >= _REPEAT_CHARS:
             yield replace(turn, text=f"(the same as line {first})")
@@ -95,13 +93,6 @@ def condensed(turns: Sequence[Turn]) -> Iterator[Turn]:
             yield replace(turn, text=_PADDING.sub("", _BOLD.sub(r"\1", turn.text)))
         else:
             yield turn
-
-
-def _is_narration(text: str) -> bool:
-    """Of a turn in the middle of a reply: "Let me look at the tests." A short one with a number may be a finding."""
-    if text.endswith((":", "：")):
-        return len(text) < _LEAD_IN_CHARS
-    return len(text) < _REMARK_CHARS and not any(map(str.isdecimal, text))
 
 
 def _fill(day: date, passages: Sequence[Passage], limit: int) -> Iterator[Chunk]:

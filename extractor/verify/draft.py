@@ -12,6 +12,7 @@ from extractor.collect.redact import redact
 from extractor.core import clock
 from extractor.core.records import KINDS, MIN_SESSION_PREFIX, Citation, Kind, Reach, Turn
 from extractor.core.words import unicode_form
+from extractor.verify.passages import without_narration
 
 # A fact is one line that somebody greps for; anything longer is a pasted paragraph.
 MAX_SUBJECT = 200
@@ -23,7 +24,8 @@ _MAX_SHOWN = 60  # characters of a wrong value that a reason repeats
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\U000e0000-\U000e007f]")
 _NOTHING = frozenset({"", "null", "none", "n/a", "-"})
 
-MAX_CITED = 12  # turns
+MAX_CITED = 12  # turns. Narration does not count, as a model is not shown it
+_MOST_WITH_NARRATION = 60
 MAX_SOURCE = 5000  # characters
 
 _FORM = "SESSION:LINE or SESSION:FIRST-LAST"
@@ -175,7 +177,8 @@ def cited_turns(written: object, sessions: Mapping[str, Sequence[Turn]]) -> tupl
     if not turns:
         first, last = sessions[session][0].line, sessions[session][-1].line
         raise ValueError(f"those lines hold no turn; turns run from {first} to {last}")
-    if (number := len({turn.line for turn in turns})) > MAX_CITED:
+    counted = turns if len(turns) > _MOST_WITH_NARRATION else without_narration(turns)
+    if (number := len({turn.line for turn in counted})) > MAX_CITED:
         raise ValueError(f"it cites {number} turns; cite at most {MAX_CITED}, those that support it")
     return source, turns
 

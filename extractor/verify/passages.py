@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from extractor.core.records import Turn
@@ -16,6 +16,7 @@ _LONGEST_SENTENCE = 300
 _PIECE = re.compile(rf"\S.{{0,{_LONGEST_SENTENCE}}}(?=\s|\Z)|\S{{1,{_LONGEST_SENTENCE}}}")
 _MARKUP = re.compile(r"\*\*|`+|^#{1,6} |^[|:\- ]{3,}$")
 _SAID_AGAIN = 0.3  # the worth of a word that a chosen sentence has already
+_REMARK, _LEAD_IN = 100, 200  # characters of narration; docs/figures.md has what cutting it saves and costs
 _SHORT_REPLY = 120  # characters. "yes" and "no, the other one" share no word with what they settle
 
 
@@ -63,6 +64,21 @@ def holding_most(turns: Sequence[Turn], text: str) -> list[Turn]:
     """The turns that have most of the text's words, if that is enough to call them its source."""
     shares = [share(text, stems(turn.text)) for turn in turns]
     return [turn for turn, own in zip(turns, shares, strict=True) if own >= max(MOSTLY, *shares)]
+
+
+def without_narration(turns: Sequence[Turn]) -> list[Turn]:
+    """Less what the assistant says in the middle of a reply, such as "Let me look at the tests"."""
+    pairs = zip_longest(turns, turns[1:])
+    return [
+        turn for turn, then in pairs if not (then and turn.role == then.role == "assistant" and _narrates(turn.text))
+    ]
+
+
+def _narrates(text: str) -> bool:
+    """A short remark with a number may be a finding."""
+    if text.endswith((":", "：")):
+        return len(text) < _LEAD_IN
+    return len(text) < _REMARK and not any(map(str.isdecimal, text))
 
 
 def is_short_reply(turn: Turn) -> bool:
