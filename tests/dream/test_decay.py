@@ -162,7 +162,7 @@ def test_decay_imports_no_model_library(dreamer):
     assert out.splitlines() == [
         "Dream for 2026-04-15 (nrem): idle",
         "Decay: 1 FRESH",
-        "Went no further: activity gate: 1 new or changed fact; it takes 3, or a memory unchanged for 3 days.",
+        "Went no further: activity gate: 1 new or changed fact; it takes 3, or 1 and then a pause of 3 days.",
         "set()",
     ]
 

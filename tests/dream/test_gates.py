@@ -66,7 +66,7 @@ def test_the_nights_dream_is_one_request_about_what_has_changed(dreamer, model, 
 
     made = dream_after_extraction(Workspace.open(dreamer.root)).operations
 
-    assert (model.steps, [each.kind for each in made]) == (["consolidate", "judge"], ["SYNTHESIS"])
+    assert (model.steps, [each.kind for each in made]) == (["consolidate"], ["SYNTHESIS"])
     assert [word in model.text("consolidate") for word in ("Zulip", "audit", "BookStack")] == [True, True, False]
 
 

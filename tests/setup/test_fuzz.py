@@ -87,5 +87,7 @@ def test_no_event_fails_a_turn_or_shows_the_inside_of_an_error(nights, monkeypat
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     result = nights.run("hook")
     assert result.code == 0
-    assert result.out in ("", "# Memory\nNo facts yet: no extraction has run.\n")
+    assert not result.out or result.out.endswith(
+        "\n# Memory\nNo facts yet: no extraction has run.\n</dreaming-memory>\n"
+    )
     assert result.err == "" or "Standard input must hold a JSON object" in result.err

@@ -210,11 +210,12 @@ def test_a_named_model_with_no_key_changes_nothing(machine):
 
 def test_it_asks_for_a_key_and_before_each_change(machine, talked, terminal):
     terminal(
-        "y", "y", "n", "y", "n", "n", "n", "n", key="sk-typed"
-    )  # read, write, sync, block, skill, MCP, hooks, backfill
+        "y", "y", "n", "y", "y", "n", "n", "n", "n", key="sk-typed"
+    )  # read, write, sync, batches, block, skill, MCP, hooks, backfill
     result = run("init")
     assert result.code == 0
     assert settings(machine.workspace)["model"] == "claude-sonnet-5-6"
+    assert settings(machine.workspace)["batch"] is True
     assert "sk-typed" in keys.keys_file().read_text()
     assert "sk-typed" not in result.out + result.err
     assert {path.name for path in (machine.home / ".claude").iterdir()} == {"projects", "CLAUDE.md"}

@@ -154,3 +154,13 @@ def test_a_fact_belongs_to_the_project_in_which_it_was_said():
     turns = [replace(said, scope="acme/api"), replace(later, scope="acme/web")]
 
     assert checked([raw(PORT_FACT, "s1:1-2")], turns)[0].fact.scope == "acme/api"
+
+
+@pytest.mark.parametrize(("remark", "is_refused"), [("Let me look further.", False), ("Step 3 has passed.", True)])
+def test_narration_does_not_count_against_a_citations_length(remark, is_refused):
+    found = case_of([PORT[0], *[f"assistant: {remark}"] * 15, PORT[1]], PORT_FACT)
+    assert (isinstance(found, Rejection) and found.gate == "citation") is is_refused
+
+
+def test_an_amount_that_is_off_by_one_is_no_rounding():
+    assert case_of(PORT, "staging API | listens on | port 8442").gate == "grounding"
