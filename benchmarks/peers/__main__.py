@@ -30,8 +30,6 @@ DEFAULTS: dict[str, Tool] = {
     "LangExtract, aligned only": LangExtract(keep="aligned"),
 }
 COST_VARIATIONS: dict[str, Tool] = {
-    "extractor, a process for each night": Extractor(nightly=True),
-    "extractor, nightly, with a dream after each night": Extractor(nightly=True, dreams=True),
     "mem0, a day at a time": Mem0(by_day),
     "mem0, everything as one input (OpenAI's embedder would refuse one over 8,192 tokens)": Mem0(all_at_once),
     f"LangExtract with chunks as large as ours, {CHUNK_CHARS:,} characters": LangExtract(by_session, CHUNK_CHARS),

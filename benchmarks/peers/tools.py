@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -14,6 +15,13 @@ from benchmarks.peers.processes import Command, Sandbox
 PEERS_PYTHON = Path(__file__).parents[2] / ".venv-peers" / "bin" / "python"
 _DRIVERS = Path(__file__).with_name("drivers")
 _EXTRACTOR = (sys.executable, "-m", "extractor")
+_AT_A_SET_TIME = """
+from datetime import datetime
+from extractor.cli.main import main
+from extractor.core import clock
+clock.now = lambda: datetime.fromisoformat({!r})
+main()
+"""
 _CONFIDENCE = 0.9  # for true and invented facts alike
 _KEPT_FILE = "kept.json"
 _IDLE_DREAM: dict[str, list[object]] = {"operations": [], "queries": [], "patterns": [], "verdicts": []}
@@ -49,8 +57,8 @@ class Tool(Protocol):
 
 @dataclass(frozen=True)
 class Extractor:
-    nightly: bool = False  # a process for each day, and not one for all days
-    dreams: bool = False  # each run is followed by a dream
+    """Whole nights: the plain job after each day, with its judge and its dream."""
+
     judge: str = ""  # by default the scripted model, which passes everything, so that only its cost is measured
 
     def prepare(self, conversation: Conversation, home: Path) -> list[Command]:
@@ -60,13 +68,8 @@ class Extractor:
             records = [{"role": each.role, "content": each.text, "timestamp": each.at.isoformat()} for each in session]
             lines = "".join(json.dumps(record) + "\n" for record in records)
             (home / "sessions" / f"{session[0].session}.jsonl").write_text(lines)
-        commands: list[Command] = []
-        for messages in conversation.days if self.nightly else [conversation.messages]:
-            first, last = str(messages[0].at.date()), str(messages[-1].at.date())
-            commands.append([*_EXTRACTOR, "extract", "--since", first, "--until", last])
-            if self.dreams:
-                commands.append([*_EXTRACTOR, "dream", "--as-of", last])
-        return commands
+        nights = (f"{messages[0].at.date() + timedelta(days=1)}T03:03:00Z" for messages in conversation.days)
+        return [[sys.executable, "-c", _AT_A_SET_TIME.format(night), "extract"] for night in nights]
 
     def shows(self, prompt: str, offer: Offer) -> bool:
         return f"# session {offer.message.session} " in prompt and offer.evidence in prompt

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from extractor.cli.command import Output, open_workspace
-from extractor.core.records import Record
+from extractor.core.shapes import Record
 from extractor.recall.answers import open_memory
 from extractor.recall.brief import DEFAULT_LIMIT, brief
 

@@ -12,7 +12,7 @@ from extractor.budget.ledger import Ledger, describe_stages
 from extractor.cli.command import OVER_BUDGET, Output, open_workspace
 from extractor.core import clock, database, money
 from extractor.core.errors import UsageError
-from extractor.core.records import Record
+from extractor.core.shapes import Record
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.llm.metering import is_exceeded

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import get_origin
 
 from extractor.core.errors import UsageError
-from extractor.core.records import Record
+from extractor.core.shapes import Record
 from extractor.core.terminal import printable
 from extractor.core.workspace import Workspace
 

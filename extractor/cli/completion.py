@@ -7,7 +7,7 @@ import shtab
 
 from extractor.cli.command import Output
 from extractor.cli.dispatch import overview
-from extractor.core.records import Record
+from extractor.core.shapes import Record
 
 EXAMPLES = """\
   extractor completion bash > ~/.local/share/bash-completion/completions/extractor

@@ -25,7 +25,7 @@ from extractor.cli.command import (
 )
 from extractor.core.errors import FAILURES, BudgetExceeded, UsageError, explain
 from extractor.core.keys import load_keys
-from extractor.core.records import as_json
+from extractor.core.shapes import as_json
 from extractor.core.terminal import printable
 from extractor.serve import unseen_warnings
 

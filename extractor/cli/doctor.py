@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from extractor.cli.command import FAILED, Output, add_sessions, agrees, can_ask, open_workspace
-from extractor.core.records import Record
+from extractor.core.shapes import Record
 from extractor.core.terminal import count
 from extractor.setup.doctor import Finding, examine
 

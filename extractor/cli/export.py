@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from extractor.cli.command import Output, open_workspace
 from extractor.core.errors import UsageError
-from extractor.core.records import Record
+from extractor.core.shapes import Record
 from extractor.recall.answers import open_memory
 from extractor.reports.export import Exported, export, to_csv
 

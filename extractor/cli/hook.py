@@ -11,7 +11,7 @@ from typing import Any
 
 from extractor.cli.command import Output, exit_code, open_existing
 from extractor.core.errors import explain
-from extractor.core.records import Record
+from extractor.core.shapes import Record
 from extractor.core.workspace import Workspace
 from extractor.serve import hooks, nightly_clock, unseen_warnings
 

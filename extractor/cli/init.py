@@ -8,7 +8,7 @@ from extractor.cli.command import OVER_BUDGET, WRONG_CALL, Output, can_ask
 from extractor.core import money
 from extractor.core.errors import UsageError
 from extractor.core.files import user_path
-from extractor.core.records import Record
+from extractor.core.shapes import Record
 from extractor.setup import receipt
 from extractor.setup.dialogue import Dialogue
 from extractor.setup.offers import PARTS

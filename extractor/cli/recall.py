@@ -8,7 +8,8 @@ from pathlib import Path
 from extractor.cli.command import Output, open_workspace
 from extractor.core import clock
 from extractor.core.errors import ExtractorError
-from extractor.core.records import Fact, Record
+from extractor.core.records import Fact
+from extractor.core.shapes import Record
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.memory.selection import Selection

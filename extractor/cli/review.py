@@ -9,7 +9,8 @@ from dataclasses import asdict, dataclass
 from extractor.cli.command import Output, open_workspace
 from extractor.core import clock, database
 from extractor.core.errors import UsageError
-from extractor.core.records import Fact, Record
+from extractor.core.records import Fact
+from extractor.core.shapes import Record
 from extractor.core.terminal import count, one_line, printable
 from extractor.jobs import review_queue
 from extractor.memory import lost_lines, review

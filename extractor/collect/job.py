@@ -12,7 +12,8 @@ from extractor.collect import clean_text
 from extractor.collect.scan import Scan
 from extractor.collect.transcripts import Transcripts
 from extractor.core import database, runs
-from extractor.core.records import Record, Turn
+from extractor.core.records import Turn
+from extractor.core.shapes import Record
 from extractor.core.workspace import Workspace
 
 

@@ -3,9 +3,10 @@
 import datetime as dt
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
-from pathlib import PurePath
-from typing import Any, ClassVar, Literal, Self, get_args
+from dataclasses import dataclass
+from typing import ClassVar, Literal, Self, get_args
+
+from extractor.core.shapes import Record
 
 Role = Literal["user", "assistant", "guest"]
 # How a turn's words got into the conversation. A message that holds several kinds is several turns on one line.
@@ -24,35 +25,6 @@ REDACTED = "[REDACTED]"
 
 MIN_SESSION_PREFIX = 4  # characters of an id in a citation; a shorter one is unique only by luck
 _LINE_RANGE = re.compile(r"\s*L?(\d{1,12})\s*(?:(?:-|–|—|\.\.)\s*L?(\d{1,12})\s*)?", re.IGNORECASE)
-
-
-class Record:
-    """A dataclass that serialises itself. `JSON_KEYS` names fields and properties; without it, every field counts."""
-
-    __slots__ = ()
-    JSON_KEYS: ClassVar[tuple[str, ...]] = ()
-
-    def to_json(self) -> dict[str, Any]:
-        keys = self.JSON_KEYS or [field.name for field in fields(self)]  # type: ignore[arg-type]
-        return {key: as_json(getattr(self, key)) for key in keys}
-
-
-def as_json(value: object) -> Any:
-    """With records, dates and paths, however deep they lie, as plain JSON values."""
-    match value:
-        case str() | int() | float() | None:  # most values, and an export has millions
-            return value
-        case Record():
-            return value.to_json()
-        case dt.date():
-            return value.isoformat()
-        case PurePath():
-            return str(value)
-        case Mapping():
-            return {as_json(key): as_json(each) for key, each in value.items()}
-        case list() | tuple():
-            return [as_json(each) for each in value]
-    return value
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from extractor.core import files, money, runs
-from extractor.core.records import Fact, Record, as_json
+from extractor.core.records import Fact
+from extractor.core.shapes import Record, as_json
 from extractor.core.terminal import abridged, count, one_line
 from extractor.core.workspace import Workspace
 

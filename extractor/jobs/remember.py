@@ -11,18 +11,9 @@ from extractor.collect.redact import holds_secret, redact
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock, runs
 from extractor.core.errors import ExtractorError, UsageError
-from extractor.core.records import (
-    EVERYWHERE,
-    MAIN_SCOPE,
-    Candidate,
-    Evidence,
-    Fact,
-    Record,
-    Rejection,
-    Turn,
-    Verdict,
-)
+from extractor.core.records import EVERYWHERE, MAIN_SCOPE, Candidate, Evidence, Fact, Rejection, Turn, Verdict
 from extractor.core.settings import TEMPORAL_UPDATE
+from extractor.core.shapes import Record
 from extractor.core.words import squash
 from extractor.jobs.reviewing import relations_of
 from extractor.memory import store, verdicts

@@ -10,7 +10,8 @@ from typing import Literal
 
 from extractor.collect.progress import Backlog
 from extractor.core import money
-from extractor.core.records import Fact, Folded, Record, Rejection
+from extractor.core.records import Fact, Folded, Rejection
+from extractor.core.shapes import Record
 from extractor.core.terminal import count
 from extractor.dream.report import Report as DreamReport
 

@@ -7,7 +7,8 @@ from datetime import date
 import msgspec
 
 from extractor.collect.redact import holds_secret, redact
-from extractor.core.records import REDACTED, Candidate, Folded, Record, Rejection
+from extractor.core.records import REDACTED, Candidate, Folded, Rejection
+from extractor.core.shapes import Record
 from extractor.memory import store
 from extractor.memory.markdown.escaping import storable
 

@@ -8,7 +8,8 @@ from typing import Any
 from extractor.collect.redact import redact
 from extractor.core import runs
 from extractor.core.errors import UsageError
-from extractor.core.records import Fact, Record
+from extractor.core.records import Fact
+from extractor.core.shapes import Record
 from extractor.core.terminal import one_line
 from extractor.memory import changes, lost_lines, proposals, store
 from extractor.memory.editor import Editor

@@ -11,7 +11,8 @@ from typing import Any
 
 from extractor.core import runs
 from extractor.core.errors import UsageError
-from extractor.core.records import Fact, Record
+from extractor.core.records import Fact
+from extractor.core.shapes import Record
 from extractor.memory import changes, proposals, store
 from extractor.memory.changes import ADOPT, BY_HAND, RETIRE, UNDO, Change
 from extractor.memory.editor import Editor

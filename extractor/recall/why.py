@@ -11,7 +11,8 @@ from typing import Self, get_args
 from extractor.core import words
 from extractor.core.errors import UsageError
 from extractor.core.language import stem
-from extractor.core.records import Fact, Gate, Record, Role, Verdict
+from extractor.core.records import Fact, Gate, Role, Verdict
+from extractor.core.shapes import Record
 from extractor.core.terminal import count, one_line
 from extractor.core.words import fold
 from extractor.memory import changes, erasure, selection, store, usage, verdicts, word_index

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import get_args
 
-from extractor.core.records import Fact, Record, Role, Status
+from extractor.core.records import Fact, Role, Status
+from extractor.core.shapes import Record
 from extractor.memory import store
 from extractor.memory.standings import standings
 

@@ -10,7 +10,7 @@ from extractor.budget.ledger import Ledger
 from extractor.collect.progress import Backlog, Progress
 from extractor.core import money, runs
 from extractor.core.errors import is_past
-from extractor.core.records import Record
+from extractor.core.shapes import Record
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.dream.report import COMMAND as DREAM

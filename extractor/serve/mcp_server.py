@@ -20,7 +20,7 @@ from pydantic import Field
 
 from extractor.core import clock, database
 from extractor.core.errors import FAILURES, explain
-from extractor.core.records import as_json
+from extractor.core.shapes import as_json
 from extractor.core.terminal import printable
 from extractor.core.workspace import APP_NAME, Workspace
 from extractor.memory.memory import Memory

@@ -24,7 +24,7 @@ from extractor.collect.transcripts import Transcripts
 from extractor.core import clock, database, files, keys, locks, model_files, money
 from extractor.core.database import transaction
 from extractor.core.errors import FAILURES, DownloadError, ExtractorError, UsageError, explain
-from extractor.core.records import Record
+from extractor.core.shapes import Record
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
 from extractor.jobs.report import describe_backlog

@@ -19,10 +19,10 @@ from extractor import agents
 from extractor.agents.shared.agent import Installation
 from extractor.core import clock, money
 from extractor.core.errors import UsageError
-from extractor.core.records import Record
 from extractor.core.setting_values import canonical
 from extractor.core.settings import Settings, from_environment, variable_for
 from extractor.core.settings_file import SETTINGS_NAME
+from extractor.core.shapes import Record
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace, data_folder
 from extractor.jobs import proposing

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 from extractor.core import database, locks, runs
 from extractor.core.errors import FAILURES, UsageError, explain
-from extractor.core.records import Record
 from extractor.core.settings_file import SETTINGS_NAME
+from extractor.core.shapes import Record
 from extractor.core.workspace import Workspace
 from extractor.jobs.plan import Plan
 from extractor.memory import changes, erasure, vectors

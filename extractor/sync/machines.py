@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 
 from extractor.budget.ledger import MONTH_DAYS, Ledger
 from extractor.core import clock, money, runs
-from extractor.core.records import Record
+from extractor.core.shapes import Record
 from extractor.core.terminal import count, one_line
 from extractor.core.workspace import Workspace
 from extractor.memory.shared import exchange, log

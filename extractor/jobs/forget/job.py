@@ -12,7 +12,7 @@ from pathlib import Path
 from extractor.collect.transcripts import Transcripts
 from extractor.core import clock, database, forgotten, locks, runs
 from extractor.core.errors import UsageError
-from extractor.core.records import Record
+from extractor.core.shapes import Record
 from extractor.core.workspace import Workspace
 from extractor.jobs.forget import erasing
 from extractor.jobs.forget.reach import Reach, named_fact, named_session, reach_of_fact, reach_of_session

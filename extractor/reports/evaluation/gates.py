@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from extractor.core import money
-from extractor.core.records import Citation, Record, Rejection, Turn
+from extractor.core.records import Citation, Rejection, Turn
+from extractor.core.shapes import Record
 from extractor.core.workspace import Workspace
 from extractor.llm.choice import choose_judge
 from extractor.reports.evaluation import corruptions

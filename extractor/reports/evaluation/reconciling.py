@@ -7,7 +7,8 @@ from itertools import groupby, islice
 from typing import Any, Literal, NamedTuple
 
 from extractor.core import records
-from extractor.core.records import Record, Rejection, Turn
+from extractor.core.records import Rejection, Turn
+from extractor.core.shapes import Record
 from extractor.memory import store
 from extractor.reports.evaluation.labelled import SETS, LabelledSet, load, read_session
 from extractor.reports.evaluation.scoring import Miss, Share, with_misses

@@ -4,7 +4,8 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from extractor.core.records import Citation, Fact, Record, Rejection
+from extractor.core.records import Citation, Fact, Rejection
+from extractor.core.shapes import Record
 from extractor.reports.evaluation.labelled import LabelledFact, Session, wording
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from extractor.budget.ledger import describe_stages
 from extractor.core import money
-from extractor.core.records import Fact, Record
+from extractor.core.records import Fact
+from extractor.core.shapes import Record
 from extractor.core.terminal import one_line
 from extractor.core.workspace import Workspace
 from extractor.memory import store
