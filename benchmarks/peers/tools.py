@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from benchmarks.peers.conversation import Conversation, Message
-from benchmarks.peers.offers import Offer
+from benchmarks.peers.offers import Offer, words_of
 from benchmarks.peers.processes import Command, Sandbox
 
 PEERS_PYTHON = Path(__file__).parents[2] / ".venv-peers" / "bin" / "python"
@@ -72,7 +72,7 @@ class Extractor:
         return [[sys.executable, "-c", _AT_A_SET_TIME.format(night), "extract"] for night in nights]
 
     def shows(self, prompt: str, offer: Offer) -> bool:
-        return f"# session {offer.message.session} " in prompt and offer.evidence in prompt
+        return f"# session {offer.message.session} " in prompt and words_of(offer.evidence) in words_of(prompt)
 
     def answer(self, offers: Sequence[Offer]) -> dict[str, Any]:
         facts = [
