@@ -92,7 +92,8 @@ def test_its_port_refuses_callers_without_the_key(backend):
 
 def test_llama_cpp_prints_nothing():
     program = f"""
-from extractor.llm.embedded.backend import EmbeddedBackend, Request
+from extractor.llm.protocol import Request
+from extractor.llm.providers.embedded import EmbeddedBackend
 EmbeddedBackend({str(gguf_files.locate(SMALL))!r}).send(Request("test", "", "Hello", 1))
 """
     environment = {**os.environ, "EXTRACTOR_THREADS": "1"}
