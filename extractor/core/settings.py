@@ -46,7 +46,7 @@ def _kinds(value: object) -> tuple[str, ...]:
 class DreamSettings:
     every_night: bool = setting(False, values.switch)
     hours_between: float = setting(12.0, values.positive_number)
-    changed_facts: int = setting(30, _count)
+    changed_facts: int = setting(20, _count)
     quiet_days: int = setting(3, _count)
     hibernate_days: int = setting(7, _count)
     timeout_seconds: float = setting(300.0, values.positive_number)

@@ -24,7 +24,7 @@ from extractor.llm.choice import choose_judge, choose_model
 COMMAND = "same-day"
 _EXTRA_SHARE = 0.3
 _PER_READING = 6_000  # characters: the instructions of extraction and of the judge, known facts, and earlier turns
-_PER_CHARACTER = 1.2  # of prompt, for each one of the clean text
+_PER_CHARACTER = 1.1  # of prompt, for each one of the clean text
 
 
 def read_finished_sessions(workspace: Workspace, idle_seconds: float, ended: Collection[str] = ()) -> Report | None:

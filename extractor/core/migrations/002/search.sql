@@ -1,4 +1,4 @@
--- Half-width kana and the rarer Han characters become a token each, too. search/words.py has the same ranges.
+-- Half-width kana and the rarer Han characters become a token each, too. core/words.py has the same ranges.
 DROP VIEW facts_to_index;
 CREATE VIEW facts_to_index AS
 SELECT
