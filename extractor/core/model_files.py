@@ -75,15 +75,17 @@ def derive(target: Path, build: Callable[[Path], None]) -> Path:
 
 @contextmanager
 def borrowed(repo: str, names: Sequence[str], *, size: str, note: Path) -> Iterator[Path]:
-    """The files' folder. The last file, the weights, is deleted after use, unless another program had fetched it."""
+    """The files' folder. The weights among them are deleted after use, unless another program had fetched them."""
+    weights = [name for name in names if name.endswith(".safetensors")]
     downloaded_by_us = note.with_suffix(".downloaded")  # a file, so that a run after an interruption knows it too
-    if not cached(repo, names[-1:]):
+    if not cached(repo, weights):
         downloaded_by_us.touch()
-    weights = fetch(repo, names, size=size)[-1]
-    yield weights.parent
+    folder = fetch(repo, names, size=size)[-1].parent
+    yield folder
     if downloaded_by_us.exists():
-        weights.resolve().unlink()
-        weights.unlink(missing_ok=True)
+        for name in weights:
+            (folder / name).resolve().unlink()
+            (folder / name).unlink(missing_ok=True)
         downloaded_by_us.unlink()
 
 

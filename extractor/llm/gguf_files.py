@@ -5,6 +5,7 @@ import logging
 import re
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from extractor.core import model_files
 from extractor.core.errors import DownloadError, UsageError
@@ -12,16 +13,26 @@ from extractor.core.files import user_path
 
 log = logging.getLogger(__name__)
 
+
+class _Published(NamedTuple):
+    size: int | None = None  # bytes
+    weights: tuple[str, ...] = ("model.safetensors",)
+
+
 DEFAULT_REPO = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 QUANTISATION = "Q4_0"
-_DOWNLOAD_BYTES = {
-    DEFAULT_REPO: 3_430_000_000,
-    "HuggingFaceTB/SmolLM2-360M-Instruct": 730_000_000,
-    "HuggingFaceTB/SmolLM2-135M-Instruct": 270_000_000,
+_KNOWN = {
+    "HuggingFaceTB/SmolLM3-3B": _Published(
+        6_170_000_000,
+        ("model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"),
+    ),
+    DEFAULT_REPO: _Published(3_430_000_000),
+    "HuggingFaceTB/SmolLM2-360M-Instruct": _Published(730_000_000),
+    "HuggingFaceTB/SmolLM2-135M-Instruct": _Published(270_000_000),
 }
 _CONVERTED_SHARE = 0.35  # of the 16-bit weights' size, at most
-_CONFIG, _WEIGHTS = "config.json", "model.safetensors"
-_SOURCES = (_CONFIG, "tokenizer.json", "tokenizer_config.json", _WEIGHTS)
+_CONFIG = "config.json"
+_DESCRIPTIONS = (_CONFIG, "tokenizer.json", "tokenizer_config.json")
 _ON_THE_HUB = re.compile(r"\A(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:/(?P<file>.+\.gguf))?", re.IGNORECASE)
 _NAME_A_FILE = "Name a GGUF file, as local:PATH.gguf or local:OWNER/REPOSITORY/FILE.gguf."
 
@@ -66,13 +77,15 @@ def _converted(repo: str) -> Path:
 def _build(repo: str, draft: Path) -> None:
     from extractor.llm import gguf_convert
 
+    weights = _KNOWN.get(repo, _Published()).weights
     try:
-        if not model_files.cached(repo, [_WEIGHTS]):
+        if not model_files.cached(repo, weights):
             _check_before_download(repo, draft)
-        with model_files.borrowed(repo, _SOURCES, size=_stated_size(repo), note=draft) as folder:
-            _require_space(draft.parent, (folder / _WEIGHTS).stat().st_size * _CONVERTED_SHARE)
+        names = (*_DESCRIPTIONS, *weights)
+        with model_files.borrowed(repo, names, size=stated_size(repo), note=draft) as folder:
+            _require_space(draft.parent, sum((folder / name).stat().st_size for name in weights) * _CONVERTED_SHARE)
             log.info("Converting %s for llama.cpp (once), into %s.", repo, draft.parent)
-            gguf_convert.convert(folder, draft, QUANTISATION)
+            gguf_convert.convert(folder, weights, draft, QUANTISATION)
     except (gguf_convert.NotConvertible, json.JSONDecodeError) as error:
         raise DownloadError(
             f"Cannot convert {repo}: {error}. If its download is damaged, delete it from Hugging Face's cache and "
@@ -85,7 +98,7 @@ def _check_before_download(repo: str, target: Path) -> None:
 
     from extractor.llm import gguf_convert
 
-    if size := _DOWNLOAD_BYTES.get(repo):
+    if size := _KNOWN.get(repo, _Published()).size:
         _require_space(Path(HF_HUB_CACHE), size * (1 + _CONVERTED_SHARE))
         _require_space(target.parent, size * _CONVERTED_SHARE)
         return
@@ -96,8 +109,9 @@ def _check_before_download(repo: str, target: Path) -> None:
     gguf_convert.check_kind(json.loads(config.read_bytes()))
 
 
-def _stated_size(repo: str) -> str:
-    return _gigabytes(_DOWNLOAD_BYTES[repo]) if repo in _DOWNLOAD_BYTES else "2 GB for each billion parameters"
+def stated_size(repo: str = DEFAULT_REPO) -> str:
+    size = _KNOWN.get(repo, _Published()).size
+    return _gigabytes(size) if size else "2 GB for each billion parameters"
 
 
 def _require_space(folder: Path, needed: float) -> None:

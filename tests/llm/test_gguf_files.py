@@ -36,14 +36,14 @@ TOKENIZER = {
 }
 
 
-def safetensors():
+def safetensors(part=slice(None)):
     """Each row of the query matrix holds its own number."""
     tensors = {
         "model.norm.weight": np.ones(32),
         "model.layers.0.self_attn.q_proj.weight": np.arange(32).repeat(32).reshape(32, 32),
     }
     header, data = {}, b""
-    for name, values in tensors.items():
+    for name, values in list(tensors.items())[part]:
         stored = (values.astype("<f4").view("<u4") >> 16).astype("<u2").tobytes()
         header[name] = {"dtype": "BF16", "shape": values.shape, "data_offsets": [len(data), len(data) + len(stored)]}
         data += stored
@@ -53,7 +53,7 @@ def safetensors():
 
 class Hub:
     def __init__(self, folder):
-        self.folder, self.downloaded = folder, []
+        self.folder, self.downloaded, self.revisions = folder, [], set()
         documents = {"config": CONFIG, "tokenizer": TOKENIZER, "tokenizer_config": {"chat_template": "{{ messages }}"}}
         self.files = {f"{name}.json": json.dumps(document).encode() for name, document in documents.items()}
         self.files["model.safetensors"] = safetensors()
@@ -62,6 +62,7 @@ class Hub:
         return str(self.folder / name) if (self.folder / name).exists() else None
 
     def download(self, repo, name, revision=None):
+        self.revisions.add(revision)
         if name not in self.files:
             raise OSError("404 Not Found.")
         if not self.cached(repo, name):
@@ -87,6 +88,23 @@ def test_parallel_runs_download_and_convert_once_and_free_the_weights(hub):
     assert sorted(hub.downloaded) == sorted(hub.files)
     assert not (hub.folder / "model.safetensors").exists()
     assert {each.name for each in path.parent.iterdir() if each.suffix != ".lock"} == {"example--tiny.Q4_0.gguf"}
+
+
+def test_smollm3_comes_in_two_files_at_one_revision(hub, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**12))
+    splitting = {"pre_tokenizer": {"pretokenizers": [{"type": "Split"}, {"type": "ByteLevel"}]}}
+    hub.files |= {
+        "config.json": json.dumps(CONFIG | {"model_type": "smollm3"}).encode(),
+        "tokenizer.json": json.dumps(TOKENIZER | splitting).encode(),
+        "model-00001-of-00002.safetensors": safetensors(slice(1)),
+        "model-00002-of-00002.safetensors": safetensors(slice(1, 2)),
+    }
+    converted = gguf.GGUFReader(gguf_files.locate("local:HuggingFaceTB/SmolLM3-3B"))
+    assert [each.name for each in converted.tensors] == ["output_norm.weight", "blk.0.attn_q.weight"]
+    assert converted.fields["general.architecture"].contents() == "smollm3"
+    assert converted.fields["tokenizer.ggml.pre"].contents() == "llama-bpe"
+    assert [len(revision) for revision in hub.revisions] == [40]
+    assert not list(hub.folder.glob("*.safetensors"))
 
 
 def test_rotary_rows_are_paired_as_llama_cpp_expects(hub):

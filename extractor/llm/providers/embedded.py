@@ -8,6 +8,7 @@ Beside `Request.schema`, two of `Request.options` shape an answer:
 """
 
 import json
+import logging
 import math
 import os
 import platform
@@ -26,6 +27,8 @@ from extractor.core.settings import Settings
 from extractor.llm import gguf_files
 from extractor.llm.protocol import Backend, ModelUnavailable, Reply, Request, RequestFailed, RequestTooLarge
 from extractor.llm.provider import Model, Provider
+
+log = logging.getLogger(__name__)
 
 CONTEXT_TOKENS = 4096
 _MOST_THREADS = 8  # beyond this a small model waits for memory, and more threads only spin
@@ -123,6 +126,10 @@ def _import_runtime() -> Any:
     return xllamacpp
 
 
+def _gpus(runtime: Any) -> list[str]:
+    return [each["description"] for each in runtime.get_device_info() if each["type"].name.endswith("GPU")]
+
+
 def _load(runtime: Any, path: Path, threads: int) -> Any:
     params = runtime.CommonParams()
     params.model.path = str(path)
@@ -134,7 +141,11 @@ def _load(runtime: Any, path: Path, threads: int) -> Any:
     # Our answers mostly copy words from the prompt, so guess that they go on as the prompt did.
     params.speculative.types = [runtime.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
     params.speculative.ngram_simple.size_n, params.speculative.ngram_simple.size_m = 1, _GUESSED_TOKENS
-    params.flash_attn_type = runtime.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED  # slower on a CPU
+    # By default llama.cpp puts as many layers as fit on any GPU that it finds.
+    if gpus := _gpus(runtime):
+        log.info("The embedded model runs on %s.", ", ".join(gpus))
+    else:
+        params.flash_attn_type = runtime.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED  # slower on a CPU
     try:
         return runtime.Server(params)
     except RuntimeError as error:

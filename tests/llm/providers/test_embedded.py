@@ -6,6 +6,7 @@ import subprocess
 import sys
 import urllib.error
 import urllib.request
+from types import SimpleNamespace
 
 import pytest
 
@@ -136,3 +137,14 @@ def test_a_wrong_thread_count_is_refused(monkeypatch, value):
     monkeypatch.setenv("EXTRACTOR_THREADS", value)
     with pytest.raises(UsageError, match=r"EXTRACTOR_THREADS.*whole number"):
         embedded.thread_count()
+
+
+def test_a_gpu_that_the_runtime_lists_is_recognised():
+    import xllamacpp
+
+    kinds = xllamacpp.ggml_backend_dev_type
+    devices = [
+        {"description": name, "type": kinds[f"GGML_BACKEND_DEVICE_TYPE_{name}"]} for name in ("CPU", "GPU", "ACCEL")
+    ]
+    assert embedded._gpus(SimpleNamespace(get_device_info=lambda: devices)) == ["GPU"]
+    assert xllamacpp.CommonParams().n_gpu_layers == -1  # as many as fit
