@@ -1,6 +1,9 @@
 """Picks the model to pin, keeps its key, and fetches what runs on this machine."""
 
 import os
+import shutil
+from contextlib import suppress
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from extractor.budget import prices
@@ -8,29 +11,91 @@ from extractor.core import keys
 from extractor.core.errors import ExtractorError, UsageError
 from extractor.core.settings import Settings
 from extractor.llm import choice, gguf_files
-from extractor.llm.provider import Model, is_loopback
+from extractor.llm.agent_cli import AgentBackend, AgentProgram
+from extractor.llm.metering import why_never_affordable
+from extractor.llm.provider import Model, is_loopback, provider_of
 from extractor.llm.providers import ollama
 from extractor.setup.dialogue import Dialogue
 
 _OLLAMA_PORT = 11434
-_OLLAMA_SECONDS = 5
+_ANSWER_SECONDS = 10  # for Ollama to list its models, and for an agent's program to say how it is signed in
+# The best first. A subscription is paid for already, so it goes before another provider's key.
+_HOSTED = (f"claude-cli/{prices.SONNET}", "codex-cli/gpt-5.5", "openai/gpt-5.5", "gemini/gemini-3.5-flash")
 
 
-def pick_model(settings: Settings, dialogue: Dialogue) -> dict[str, str]:
-    """The settings that pin it: the named one, else Sonnet if there is a key to be had, else the best free one."""
+class _Option(NamedTuple):
+    name: str
+    cost: str
+    api_base: str | None = None
+
+    @property
+    def pinned(self) -> dict[str, str]:
+        return {"model": self.name, **({"api_base": self.api_base} if self.api_base else {})}
+
+
+def pick_model(settings: Settings, dialogue: Dialogue, notes: list[str]) -> dict[str, str]:
+    """The settings that pin it: the named one, else the best that the user has.
+
+    Unasked, text goes only to Anthropic, whose key every run would use anyway. The others are then left as notes.
+    """
     if settings.model:
         return {"model": settings.model}
-    if not settings.local_only and _has_anthropic_key(dialogue):
+    if not settings.local_only and os.environ.get("ANTHROPIC_API_KEY", "").strip():
         return {"model": prices.SONNET}
+    hosted = [] if settings.local_only or settings.api_base else _hosted_options(settings, ask_programs=dialogue.live)
+    here = [
+        *_ollama_options(settings),
+        _Option("local", f"free, the weakest, a download of {gguf_files.stated_size()}"),
+    ]
+    if not dialogue.live:
+        notes += [f"You may have a better model: --model {each.name} ({each.cost})." for each in hosted[:1]]
+        return here[0].pinned
+    if not (settings.local_only or hosted) and _asks_for_a_key(settings, dialogue):
+        return {"model": prices.SONNET}
+    return _chosen([*hosted, *here], dialogue).pinned
+
+
+def _chosen(options: list[_Option], dialogue: Dialogue) -> _Option:
+    if len(options) == 1:
+        return options[0]
+    answers = {"": options[0]}
+    dialogue.tell("You have these models, the best first:")
+    for number, option in enumerate(options, 1):
+        dialogue.tell(f"  {number}. {option.name}: {option.cost}")
+        answers |= dict.fromkeys((str(number), option.name, option.name.removeprefix("ollama/")), option)
+    while (answer := dialogue.ask("Which one? [1]")) not in answers:
+        dialogue.tell(f"Give a number from 1 to {len(options)}.")
+    return answers[answer]
+
+
+def _hosted_options(settings: Settings, *, ask_programs: bool) -> list[_Option]:
+    options = []
+    for name in _HOSTED:
+        provider = provider_of(name)
+        if not (shutil.which(provider.program) if isinstance(provider, AgentProgram) else provider.key()):
+            continue
+        with suppress(ExtractorError):  # it has no known price, or is not signed in to a subscription
+            model = choice.describe(name, settings, "offered")
+            if ask_programs and isinstance(provider, AgentProgram):
+                AgentBackend(provider, model, _ANSWER_SECONDS).require_login()
+            options.append(_Option(name, _cost(model, settings)))
+    return options
+
+
+def _cost(model: Model, settings: Settings) -> str:
+    rates = model.price.tiers[0]
+    price = f"${rates.input:.2f} for a million tokens read and ${rates.output:.2f} written"
+    if isinstance(model.provider, AgentProgram):
+        price = f"within your subscription; the cap counts {price}"
+    return f"{price}; it needs a higher --budget" if why_never_affordable(model.name, settings) else price
+
+
+def _ollama_options(settings: Settings) -> list[_Option]:
     address = settings.api_base or _ollama_address()
-    if names := _ollama_models(address):
-        dialogue.tell(f"Ollama has {', '.join(names)}.")
-        while (name := dialogue.ask(f"Which one, or `local` for the embedded model? [{names[0]}]")) != "local":
-            if not name or name in names:
-                # `api_base` would catch any model that is named later, so it is written only if it must be.
-                elsewhere = {} if urlsplit(address).port == _OLLAMA_PORT else {"api_base": address}
-                return {"model": f"ollama/{name or names[0]}", **elsewhere}
-    return {"model": "local"}
+    names = _ollama_models(address)
+    # `api_base` would catch any model that is named later, so it is written only if it must be.
+    elsewhere = address if names and urlsplit(address).port != _OLLAMA_PORT else None
+    return [_Option(f"ollama/{name}", "free, on this machine", elsewhere) for name in names]
 
 
 def with_judge(model: Model, settings: Settings) -> list[Model]:
@@ -88,13 +153,9 @@ def download(model: Model, settings: Settings) -> None:
         entailment.load()
 
 
-def _has_anthropic_key(dialogue: Dialogue) -> bool:
-    if os.environ.get("ANTHROPIC_API_KEY", "").strip():
-        return True
-    dialogue.tell(
-        "Claude Sonnet is the recommended model. Models that run on this machine are free, and weaker. "
-        f"With a Claude subscription, you can also start again with --model claude-cli/{prices.SONNET}."
-    )
+def _asks_for_a_key(settings: Settings, dialogue: Dialogue) -> bool:
+    cost = _cost(choice.describe(prices.SONNET, settings, "offered"), settings)
+    dialogue.tell(f"Claude Sonnet is recommended ({cost}). Models that run on this machine are free, and weaker.")
     if key := dialogue.ask_secret("Anthropic API key (Enter to go without):"):
         os.environ["ANTHROPIC_API_KEY"] = key
     return bool(key)
@@ -118,7 +179,7 @@ def _ollama_models(address: str) -> list[str]:
     if not is_loopback(address):
         return []
     try:
-        listed = httpx.get(f"{address}/api/tags", timeout=_OLLAMA_SECONDS, trust_env=False).json()["models"]
+        listed = httpx.get(f"{address}/api/tags", timeout=_ANSWER_SECONDS, trust_env=False).json()["models"]
         return [
             each["name"]
             for each in sorted(listed, key=lambda each: -each.get("size", 0))

@@ -254,7 +254,7 @@ def draft_memories(flags: Flags, dialogue: Dialogue, notes: list[str]) -> list[D
     chosen = [draft for draft in found if _choose_sessions(draft, flags, dialogue, notes)]
     if not chosen:
         raise UsageError("No transcripts were chosen, so nothing was changed.")
-    _pin(chosen, main.settings, [name for name, value in overrides.items() if value is not None], dialogue)
+    _pin(chosen, main.settings, [name for name, value in overrides.items() if value is not None], dialogue, notes)
     if unseen := sorted(variable_for(name) for name in from_environment() if name not in chosen[0].changes):
         notes.append(f"The nightly job will not see {', '.join(unseen)}. Put what it needs into {SETTINGS_NAME}.")
     return chosen
@@ -298,9 +298,9 @@ def _choose_sessions(draft: Draft, flags: Flags, dialogue: Dialogue, notes: list
     return bool(draft.agents or has_list or not unread)
 
 
-def _pin(memories: list[Draft], main: Settings, flagged: list[str], dialogue: Dialogue) -> None:
+def _pin(memories: list[Draft], main: Settings, flagged: list[str], dialogue: Dialogue, notes: list[str]) -> None:
     """Each gets the main workspace's choices where it has none of its own, and wherever a flag made them."""
-    model = models.pick_model(main, dialogue) | ({"api_base": main.api_base} if main.api_base else {})
+    model = models.pick_model(main, dialogue, notes) | ({"api_base": main.api_base} if main.api_base else {})
     zone_is_set = "timezone" in flagged or memories[0].in_file("timezone") or main.timezone is not UTC
     values = {
         "timezone": str(main.timezone) if zone_is_set else _system_zone(),

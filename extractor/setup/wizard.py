@@ -11,6 +11,7 @@ from extractor.core.errors import ExtractorError
 from extractor.core.settings_file import SETTINGS_NAME
 from extractor.core.workspace import Workspace, chosen_pointer
 from extractor.jobs.extract import run_extraction
+from extractor.llm import gguf_files
 from extractor.llm.metering import why_never_affordable
 from extractor.llm.provider import Model
 from extractor.serve import nightly_clock
@@ -23,7 +24,7 @@ from extractor.setup.receipt import Outcome, Receipt, installed_jobs
 from extractor.setup.schedulers import Job, ProgramFailed
 from extractor.sync import job as sync
 
-_EMBEDDED_DOWNLOAD = "the embedded model (3.4 GB, from huggingface.co)"
+_EMBEDDED_DOWNLOAD = f"the embedded model ({gguf_files.stated_size()}, from huggingface.co)"
 _SMALL_DOWNLOADS = (
     "the small models from huggingface.co (90 MB for search, and 880 MB if facts are judged on this machine)"
 )

@@ -12,6 +12,8 @@ from extractor.core.settings import Settings
 from extractor.core.workspace import Workspace
 from extractor.llm.choice import describe
 from extractor.setup import models
+from extractor.setup.dialogue import Dialogue
+from extractor.setup.models import pick_model
 from tests.support.cli import run
 from tests.support.nights import told
 from tests.support.scripted_server import KEY
@@ -456,3 +458,40 @@ def test_a_posix_rule_in_tz_gives_its_zone_or_a_warning(machine, monkeypatch, wr
     result = machine.init()
     assert settings(machine.workspace)["timezone"] == (zone or "Europe/Berlin")  # which tzlocal is made to say
     assert ("no IANA name" in result.err) == (zone == "UTC")
+
+
+SIGNED_IN = "print(json.dumps({'loggedIn': True}))"
+
+
+def picked(terminal, *answers, **settings):
+    terminal(*answers)
+    return pick_model(Settings(**settings), Dialogue(live=True), [])["model"]
+
+
+def test_what_the_user_has_is_listed_with_its_cost_and_the_best_is_the_default(machine, terminal, monkeypatch, capsys):
+    machine.program("claude", SIGNED_IN)
+    machine.ollama_models = [{"name": "qwen3:8b"}]
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy")
+    assert picked(terminal, "") == "claude-cli/claude-sonnet-5-6"
+    subscription, key, ollama, embedded = capsys.readouterr().err.splitlines()[1:5]
+    assert "within your subscription" in subscription
+    assert key.startswith("  2. openai/gpt-5.5: $")
+    assert ollama == "  3. ollama/qwen3:8b: free, on this machine"
+    assert "3.4 GB" in embedded
+    assert picked(terminal, "9", "2") == "openai/gpt-5.5"
+    assert picked(terminal, "local") == "local"
+    assert picked(terminal, "", local_only=True) == "ollama/qwen3:8b"
+
+
+@pytest.mark.parametrize("status", ["sys.exit(1)", "print(json.dumps({'apiKeySource': 'helper'}))"])
+def test_a_program_without_a_subscription_is_not_offered(machine, terminal, status):
+    machine.program("claude", status)
+    assert picked(terminal) == "local"
+
+
+def test_unasked_it_only_names_a_hosted_model_and_starts_no_program(machine):
+    machine.program("claude", SIGNED_IN)
+    notes = []
+    assert pick_model(Settings(), Dialogue(live=False), notes) == {"model": "local"}
+    assert "--model claude-cli/claude-sonnet-5-6 (within your subscription" in notes[0]
+    assert not (machine.programs / "claude.log").exists()
