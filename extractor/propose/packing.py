@@ -82,10 +82,11 @@ def shortened(turn: Turn) -> Turn:
     return turn if len(turn.text) <= _CONTEXT_CHARS else replace(turn, text="…" + turn.text[-_CONTEXT_CHARS:])
 
 
-def condensed(turns: Sequence[Turn]) -> Iterator[Turn]:
+def condensed(passages: Sequence[Passage]) -> Iterator[Turn]:
     """One session's turns without what costs and teaches nothing: narration, repeats and the assistant's layout."""
     first_lines: dict[tuple[str, str], int] = {}
-    for turn in without_narration(turns):
+    in_parts = {each.turn.key for each in passages if each.parts > 1}
+    for turn in without_narration([each.turn for each in passages], in_parts):
         first = first_lines.setdefault((turn.role, turn.text), turn.line)
         if first != turn.line and len(turn.text) >= _REPEAT_CHARS:
             yield replace(turn, text=f"(the same as line {first})")

@@ -104,7 +104,7 @@ class RequestWriter:
     def _session(self, passages: Sequence[Passage], number: int) -> str:
         turns = [passage.turn for passage in passages]
         context = [shortened(turn) for turn in self.transcripts.before(turns[0], CONTEXT_TURNS)]
-        heading, _, lines = clean_text.render([*context, *condensed(turns)]).strip().partition("\n")
+        heading, _, lines = clean_text.render([*context, *condensed(passages)]).strip().partition("\n")
         lines = lines.replace("\n    ", "\n ")  # one space is enough to keep text from forging a label
         new = f", new from line {turns[0].line}" if context else ""
         return f"{heading} no. {number}{new}\n{lines}"

@@ -177,7 +177,9 @@ def cited_turns(written: object, sessions: Mapping[str, Sequence[Turn]]) -> tupl
     if not turns:
         first, last = sessions[session][0].line, sessions[session][-1].line
         raise ValueError(f"those lines hold no turn; turns run from {first} to {last}")
-    counted = turns if len(turns) > _MOST_WITH_NARRATION else without_narration(turns)
+    counted = turns
+    if MAX_CITED < len(turns) <= _MOST_WITH_NARRATION:
+        counted = [turn for turn in without_narration(sessions[session]) if source.covers(turn.line)]
     if (number := len({turn.line for turn in counted})) > MAX_CITED:
         raise ValueError(f"it cites {number} turns; cite at most {MAX_CITED}, those that support it")
     return source, turns

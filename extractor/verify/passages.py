@@ -3,9 +3,10 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from datetime import timedelta
 from functools import lru_cache
-from itertools import groupby, zip_longest
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from extractor.core.records import Turn
@@ -17,6 +18,7 @@ _PIECE = re.compile(rf"\S.{{0,{_LONGEST_SENTENCE}}}(?=\s|\Z)|\S{{1,{_LONGEST_SEN
 _MARKUP = re.compile(r"\*\*|`+|^#{1,6} |^[|:\- ]{3,}$")
 _SAID_AGAIN = 0.3  # the worth of a word that a chosen sentence has already
 _REMARK, _LEAD_IN = 100, 200  # characters of narration; docs/figures.md has what cutting it saves and costs
+_NEW_REPLY_AFTER = timedelta(minutes=15)  # with no tool to wait for, what follows is a reminder or the like
 _SHORT_REPLY = 120  # characters. "yes" and "no, the other one" share no word with what they settle
 
 
@@ -66,19 +68,33 @@ def holding_most(turns: Sequence[Turn], text: str) -> list[Turn]:
     return [turn for turn, own in zip(turns, shares, strict=True) if own >= max(MOSTLY, *shares)]
 
 
-def without_narration(turns: Sequence[Turn]) -> list[Turn]:
-    """Less what the assistant says in the middle of a reply, such as "Let me look at the tests"."""
-    pairs = zip_longest(turns, turns[1:])
-    return [
-        turn for turn, then in pairs if not (then and turn.role == then.role == "assistant" and _narrates(turn.text))
-    ]
+def without_narration(turns: Sequence[Turn], in_parts: Collection[str] = ()) -> list[Turn]:
+    """Less what the assistant says between tool calls, such as "Let me look at the tests".
+
+    A chat's short messages in a row are the reply itself. `in_parts` has the keys of long turns, whose ends are short.
+    """
+    if not any(turn.excerpts for turn in turns):
+        return list(turns)
+    kept: list[Turn] = []
+    for role, run in groupby(turns, lambda turn: turn.role):
+        reply = list(run)
+        used_tools = any(turn.excerpts for turn in reply)
+        kept += [
+            turn
+            for turn, then in pairwise(reply)
+            if role != "assistant" or turn.key in in_parts or not _narrates(turn, then, used_tools=used_tools)
+        ]
+        kept.append(reply[-1])
+    return kept
 
 
-def _narrates(text: str) -> bool:
+def _narrates(turn: Turn, then: Turn, *, used_tools: bool) -> bool:
     """A short remark with a number may be a finding."""
-    if text.endswith((":", "：")):
-        return len(text) < _LEAD_IN
-    return len(text) < _REMARK and not any(map(str.isdecimal, text))
+    if then.at - turn.at > _NEW_REPLY_AFTER and not then.excerpts:
+        return False
+    if turn.text.endswith((":", "：")):
+        return len(turn.text) < _LEAD_IN
+    return used_tools and len(turn.text) < _REMARK and not any(map(str.isdecimal, turn.text))
 
 
 def is_short_reply(turn: Turn) -> bool:

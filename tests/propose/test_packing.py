@@ -1,10 +1,12 @@
-from datetime import date, datetime
+from dataclasses import replace
+from datetime import date, datetime, timedelta
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extractor.core.records import Turn
-from extractor.propose.packing import CHUNK_CHARS, condensed, pack
+from extractor.core.records import Excerpt, Turn
+from extractor.propose.packing import CHUNK_CHARS, PART_CHARS, condensed, pack
 from tests.support.turns import conversation
 
 DAY = date(2026, 4, 14)
@@ -51,6 +53,11 @@ def test_finished_parts_of_a_long_turn_are_not_sent_again():
     assert [(each.part, each.parts) for each in chunk.passages] == [(1, 3)]
 
 
+def sent(turns):
+    (chunk,) = packed(turns)
+    return list(condensed(chunk.passages))
+
+
 def test_narration_repeats_and_layout_are_not_sent():
     long = "Please keep the release notes in the past tense, and put the breaking changes first."
     said = [
@@ -64,11 +71,36 @@ def test_narration_repeats_and_layout_are_not_sent():
     ]
     at = datetime.fromisoformat("2026-04-14T09:00:00Z")
     turns = [Turn(str(line), "s", line, role, text, at, at.date()) for line, (role, text) in enumerate(said, 1)]
+    turns[3] = replace(turns[3], excerpts=(Excerpt("tool", "limit = 512"),))
 
-    assert [(turn.line, turn.text) for turn in condensed(turns)] == [
+    assert [(turn.line, turn.text) for turn in sent(turns)] == [
         (1, long),
         (4, "The limit is 512."),
         (5, "Done.\n| a | b |\n|---|---|\n    f(**kwargs, **more) in src/**/x/**"),
         (6, "(the same as line 1)"),
         (7, "Fine."),
     ]
+
+
+WITH_A_TOOL = ["user: Where are the backups?", "tool: /mnt/disk", "assistant: On the old disk."]
+CHAT = ["user: Move them.", "assistant: They go to the NAS from now on.", "assistant: Anything else?"]
+
+
+@pytest.mark.parametrize(
+    "lines", [CHAT, WITH_A_TOOL + CHAT, ["user: And?", "assistant: We agreed, for the NAS:", "assistant: Weekly."]]
+)
+def test_a_chats_short_messages_in_a_row_are_all_sent(lines):
+    turns = conversation(*lines)
+    assert sent(turns) == turns
+
+
+def test_a_replys_end_is_sent_though_a_reminder_follows_it():
+    *turns, reminder = conversation(*WITH_A_TOOL, "assistant: Time to leave.")
+    turns.append(replace(reminder, at=reminder.at + timedelta(hours=1)))
+    assert sent(turns) == turns
+
+
+def test_the_short_end_of_a_long_turn_is_no_narration():
+    end = "So the backups go to the NAS."
+    long = "word " * (PART_CHARS // 5 - 1) + "end.\n" + end
+    assert end in [turn.text for turn in sent(conversation("tool: ok", f"assistant: {long}", "assistant: Done."))]

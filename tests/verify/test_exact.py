@@ -158,7 +158,7 @@ def test_a_fact_belongs_to_the_project_in_which_it_was_said():
 
 @pytest.mark.parametrize(("remark", "is_refused"), [("Let me look further.", False), ("Step 3 has passed.", True)])
 def test_narration_does_not_count_against_a_citations_length(remark, is_refused):
-    found = case_of([PORT[0], *[f"assistant: {remark}"] * 15, PORT[1]], PORT_FACT)
+    found = case_of([PORT[0], "tool: ok", *[f"assistant: {remark}"] * 15, PORT[1]], PORT_FACT)
     assert (isinstance(found, Rejection) and found.gate == "citation") is is_refused
 
 
