@@ -22,6 +22,7 @@ class Plan:
     only_named: bool = False  # --sessions was given, so turns that were deferred from elsewhere go on waiting
     batch: bool = False
     wait: bool = False
+    goes_on: bool = False  # with tonight's batches, so turns that have failed wait for the next night
     urgent: bool = False
     transcript: Path | None = None  # the one that an urgent run reads, in place of the newest
     sessions: frozenset[str] = frozenset()  # or those whose turns of today and yesterday it reads

@@ -79,7 +79,9 @@ class Workload:
         return [earlier for turn in firsts.values() for earlier in self.transcripts.before(turn, count)]
 
     def chunks(self, day: date) -> Iterator[Chunk]:
-        return pack(day, self.unread(day), self.progress.pending(day), self.progress.finished_parts)
+        failures = self.progress.pending(day)
+        turns = [turn for turn in self.unread(day) if not (self._plan.goes_on and failures.get(turn.key))]
+        return pack(day, turns, failures, self.progress.finished_parts)
 
     def close(self) -> None:
         """Note which nights are finished and what is left."""

@@ -26,10 +26,14 @@ def run_if_due(workspace: Workspace) -> "Report | None":
         from extractor.jobs.plan import Plan
         from extractor.sync.job import around_extraction
 
-        with around_extraction(workspace, Plan()):
-            report = run_extraction(workspace, Plan())
+        in_batches = f"{night} in batches".encode()
+        plan = Plan(goes_on=files.read_if_present(_record(workspace)) == in_batches)
+        with around_extraction(workspace, plan):
+            report = run_extraction(workspace, plan)
         report.degraded = follow_up(workspace)
-        if (not report.errors or _only_bad_answers_are_left(workspace)) and not report.has_open_batch:
+        if report.has_open_batch:
+            files.replace_file(_record(workspace), in_batches)
+        elif not report.errors or _only_bad_answers_are_left(workspace):
             mark_done(workspace, night)
         return report
 

@@ -25,6 +25,21 @@ def test_with_the_setting_the_night_goes_by_batches_until_none_is_open(nights):
     assert nights.ports == [7001]
 
 
+def test_a_batchs_bad_answer_is_not_bought_again_until_the_next_night(nights, model, set_time):
+    nights.configure("batch = true")
+    nights.talk("s1", told("wiki", 7001))
+    model.script = lambda text: "I found nothing to say."
+
+    hours = [nights.json("hook", "--nightly")["extraction"] for _ in range(3)]
+    assert (len(model.batches), hours[-1]) == (1, None)
+
+    set_time("2026-04-16T03:03:00Z")
+    model.script = judging(port_facts)
+    for _ in range(3):
+        nights.run("hook", "--nightly")
+    assert nights.ports == [7001]
+
+
 def test_a_named_day_is_read_at_once_whatever_the_setting(nights):
     nights.configure("batch = true")
     nights.talk("s1", told("wiki", 7001))
