@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from extractor.sync.machines import Machine
 from tests.real_agents.chat_server import Call, ChatServer
 from tests.real_agents.loop import EXTRACTOR, QUESTION, STATEMENT
+from tests.real_agents.programs import Machine
 from tests.real_agents.record import copilot_cli, gemini_cli, qwen_code
 from tests.support.judge import judging
 from tests.support.nights import port_facts
