@@ -20,6 +20,7 @@ from extractor.jobs.plan import Plan
 from extractor.jobs.report import Report
 from extractor.llm import gguf_files
 from extractor.llm.choice import choose_judge, choose_model
+from extractor.verify import entailment
 
 COMMAND = "same-day"
 _EXTRA_SHARE = 0.3
@@ -54,7 +55,10 @@ def _why_wait(workspace: Workspace, db: sqlite3.Connection, characters: int) -> 
     settings, model = workspace.settings, choose_model(workspace, db)
     if model.is_embedded and not gguf_files.find(model.name):
         return "The embedded model is not downloaded yet, and a hook starts no download"
-    if model.free and not ((judge := choose_judge(settings, model)) and not judge.free):
+    judge = choose_judge(settings, model)
+    if judge is None and settings.small_models and not entailment.converted_path().exists():
+        return "The local judge is not downloaded yet, and a hook starts no download"
+    if model.free and (judge is None or judge.free):
         return None
     midnight = clock.start_of(clock.today(settings.timezone), settings.timezone)
     today = takewhile(lambda run: run.started_at >= midnight, runs.history(db, COMMAND))

@@ -72,3 +72,11 @@ def test_a_hook_downloads_no_model(nights, monkeypatch, tmp_path):
     nights.configure('model = "local"')
     nights.talk("s1", told("wiki", 7001))
     assert end(nights, "s1") is None and not (tmp_path / "cache").exists()
+
+
+def test_nor_does_it_download_the_local_judge(nights, monkeypatch, tmp_path, sent):
+    monkeypatch.setenv("EXTRACTOR_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("EXTRACTOR_SMALL_MODELS", "true")
+    nights.configure('judge = "local"')
+    nights.talk("s1", told("wiki", 7001))
+    assert (end(nights, "s1"), sent(), (tmp_path / "cache").exists()) == (None, 0, False)
