@@ -9,7 +9,7 @@ SESSIONS ?= $(SAMPLE)
 # The sample has one day. Other transcripts default to yesterday.
 DATE ?= $(if $(filter $(SAMPLE),$(SESSIONS)),2026-04-14)
 
-.PHONY: run test test-slow test-models test-all test-crash test-agents bench install lint $(TYPES) wheels lock
+.PHONY: run test test-slow test-models test-all test-crash test-agents bench train install lint $(TYPES) wheels lock
 
 run: install
 	@$(BIN)/extract --workspace . --sessions "$(SESSIONS)" $(if $(DATE),--date "$(DATE)")
@@ -37,6 +37,9 @@ bench: install $(PEERS)/installed
 	$(BIN)/python -m benchmarks.peers $(if $(LOCOMO),--locomo "$(LOCOMO)")
 	@echo
 	$(BIN)/python -m benchmarks.budget_check
+
+train: install
+	$(BIN)/python -m training.train
 
 install: .venv/installed
 

@@ -28,11 +28,16 @@ from extractor.verify.decide import Accepted
 _FIELDS = ("subject", "predicate", "object", "because", "source")
 
 
-def turns_of(day: dict[str, Any], clones: Path) -> list[Turn]:
+def saved_transcript(day: dict[str, Any], clones: Path, folder: Path) -> Path:
     git = ["git", "-C", clones / day["repo"].replace("/", "+") / "repo", "show", f"{day['commit']}:{day['path']}"]
+    path = folder / Path(day["path"]).name
+    path.write_bytes(subprocess.run(git, capture_output=True, check=True).stdout)
+    return path
+
+
+def turns_of(day: dict[str, Any], clones: Path) -> list[Turn]:
     with TemporaryDirectory() as folder:
-        path = Path(folder, Path(day["path"]).name)
-        path.write_bytes(subprocess.run(git, capture_output=True, check=True).stdout)
+        path = saved_transcript(day, clones, Path(folder))
         workspace, when = Workspace.open(Path(folder, "workspace"), sessions=[path]), date.fromisoformat(day["day"])
         with closing(database.connect(workspace)) as db:
             transcripts = Transcripts(workspace, db)

@@ -106,9 +106,9 @@ class Language:
 
 
 @cache
-def lexicons(package: str = "extractor.core") -> dict[str, dict[str, Any]]:
-    """The files in a package's lexicon/, by language."""
-    files = sorted(resources.files(package).joinpath("lexicon").iterdir(), key=lambda file: file.name)
+def lexicons() -> dict[str, dict[str, Any]]:
+    """The files in lexicon/, by language."""
+    files = sorted(resources.files("extractor.core").joinpath("lexicon").iterdir(), key=lambda file: file.name)
     return {file.name.removesuffix(".toml"): tomllib.loads(file.read_text(encoding="utf-8")) for file in files}
 
 

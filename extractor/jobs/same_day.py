@@ -19,7 +19,7 @@ from extractor.jobs.extract import run_extraction
 from extractor.jobs.plan import Plan
 from extractor.jobs.report import Report
 from extractor.llm import gguf_files
-from extractor.llm.choice import choose_judge, choose_model
+from extractor.llm.choice import choose_judge, choose_model, needs_entailment
 from extractor.verify import entailment
 
 COMMAND = "same-day"
@@ -56,7 +56,7 @@ def _why_wait(workspace: Workspace, db: sqlite3.Connection, characters: int) -> 
     if model.is_embedded and not gguf_files.find(model.name):
         return "The embedded model is not downloaded yet, and a hook starts no download"
     judge = choose_judge(settings, model)
-    if judge is None and settings.small_models and not entailment.converted_path().exists():
+    if needs_entailment(settings, model) and not entailment.converted_path().exists():
         return "The local judge is not downloaded yet, and a hook starts no download"
     if model.free and (judge is None or judge.free):
         return None

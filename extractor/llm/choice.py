@@ -33,6 +33,11 @@ def choose_judge(settings: Settings, proposer: Model | None, *, need_key: bool =
     return _allowed(name, "named as the judge", settings, need_key=need_key)
 
 
+def needs_entailment(settings: Settings, proposer: Model) -> bool:
+    """Whether the local judge's model is used. It also chooses the sentences for the embedded model."""
+    return settings.small_models and (proposer.is_embedded or choose_judge(settings, proposer, need_key=False) is None)
+
+
 def _allowed(name: str, why: str, settings: Settings, *, need_key: bool) -> Model:
     if settings.local_only and not provider_of(name).may_run_here(name, settings):
         raise UsageError(

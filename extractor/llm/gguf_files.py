@@ -19,14 +19,14 @@ class _Published(NamedTuple):
     weights: tuple[str, ...] = ("model.safetensors",)
 
 
-DEFAULT_REPO = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_REPO = "HuggingFaceTB/SmolLM3-3B"
 QUANTISATION = "Q4_0"
 _KNOWN = {
-    "HuggingFaceTB/SmolLM3-3B": _Published(
+    DEFAULT_REPO: _Published(
         6_170_000_000,
         ("model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"),
     ),
-    DEFAULT_REPO: _Published(3_430_000_000),
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": _Published(3_430_000_000),
     "HuggingFaceTB/SmolLM2-360M-Instruct": _Published(730_000_000),
     "HuggingFaceTB/SmolLM2-135M-Instruct": _Published(270_000_000),
 }

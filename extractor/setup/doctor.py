@@ -30,7 +30,7 @@ from extractor.core.workspace import Workspace
 from extractor.jobs.report import describe_backlog
 from extractor.llm import gguf_files
 from extractor.llm.agent_cli import AgentBackend, AgentProgram
-from extractor.llm.choice import choose_judge, choose_model
+from extractor.llm.choice import choose_model, needs_entailment
 from extractor.llm.metering import why_never_affordable
 from extractor.llm.provider import Model, prefix_of, price_of, provider_of
 from extractor.memory import embeddings, learned_file, lost_lines, salvage
@@ -191,7 +191,7 @@ def _check_model(workspace: Workspace, db: sqlite3.Connection) -> Iterator[Findi
     chosen = choose_model(workspace, db, need_key=False)
     for each in with_judge(chosen, workspace.settings):
         yield from _readiness(each, workspace, db)
-    if workspace.settings.small_models and choose_judge(workspace.settings, chosen, need_key=False) is None:
+    if needs_entailment(workspace.settings, chosen):
         yield _small_model(entailment.REPO, is_here=entailment.converted_path().exists())
 
 

@@ -149,7 +149,7 @@ def download(model: Model, settings: Settings) -> None:
         gguf_files.locate(model.name)
     if settings.small_models and load_embedder(settings) is None:
         raise ExtractorError("The small model is not ready; the warning above says why. Mend that and run this again.")
-    if settings.small_models and choice.choose_judge(settings, model, need_key=False) is None:
+    if choice.needs_entailment(settings, model):
         entailment.load()
 
 

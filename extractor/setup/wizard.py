@@ -26,7 +26,7 @@ from extractor.sync import job as sync
 
 _EMBEDDED_DOWNLOAD = f"the embedded model ({gguf_files.stated_size()}, from huggingface.co)"
 _SMALL_DOWNLOADS = (
-    "the small models from huggingface.co (90 MB for search, and 880 MB if facts are judged on this machine)"
+    "the small models from huggingface.co (90 MB for search, and 880 MB if facts are found or judged on this machine)"
 )
 
 

@@ -1,7 +1,8 @@
 """Describes a DeBERTa-v3 classifier to ONNX Runtime, with whole-number weights.
 
 Its publisher's safetensors need torch to be run or exported, and torch is several times the size of all else here.
-The graph reads one text pair at a time: `ids`, and the `distances` between them.
+The graph reads one text pair at a time: `ids`, and the `distances` between them. It gives the classes' logits, and
+each token's state at one layer.
 """
 
 import json
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 _LARGEST_WEIGHT = 63  # seven bits: with eight, the sums overflow on processors that have only AVX2
+_TELLING_LAYER = 18  # of 24. Earlier ones tell less of what a sentence does, and the last ones are about entailment
 _RUNTIME = "com.microsoft"
 
 
@@ -37,14 +39,17 @@ class _Graph:
         states = self._norm(self._op("Cast", words, to=onnx.TensorProto.FLOAT), "deberta.embeddings")
         distances = self._op("Expand", "distances", np.array([self._heads, 1, 1]))
         positions = self._position_table()
+        layers = []
         for number in range(self._config["num_hidden_layers"]):
             states = self._layer(states, f"deberta.encoder.layer.{number}", positions, distances)
+            layers.append(states)
         pooled = self._op("Gelu", self._dense(self._op("Gather", states, np.array([0])), "pooler.dense"))
         logits = self._op("Gemm", pooled, self._read("classifier.weight"), self._read("classifier.bias"), transB=1)
         describe, graph = onnx.helper.make_tensor_value_info, self._model.graph
         graph.input.append(describe("ids", onnx.TensorProto.INT64, ["n"]))
         graph.input.append(describe("distances", onnx.TensorProto.INT64, ["n", "n"]))
         graph.output.append(describe(logits, onnx.TensorProto.FLOAT, [1, None]))
+        graph.output.append(describe(layers[:_TELLING_LAYER][-1], onnx.TensorProto.FLOAT, ["n", None]))
         return self._model
 
     def _layer(self, states: str, name: str, positions: NDArray[np.float32], distances: str) -> str:

@@ -3,6 +3,7 @@
 import functools
 import logging
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ REPO = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 SIZE = "880 MB"
 _TOKENIZER, _WEIGHTS = "tokenizer.json", "model.safetensors"
 _MOST_TOKENS = 384
+_START, _END = 1, 2  # the ids of [CLS] and [SEP]
 _REMEMBERED = 4096
 _BUCKETS, _FARTHEST = 256, 511  # DeBERTa-v3's relative positions
 
@@ -47,13 +49,24 @@ class Entailment:
 
     def _odds(self, premise: str, hypothesis: str) -> Odds:
         premise, hypothesis = (text.encode(errors="replace").decode() for text in (premise, hypothesis))
-        ids = np.array(self._tokenizer.encode(premise, hypothesis).ids, dtype=np.int64)
-        logits = self._session.run(None, {"ids": ids, "distances": _distances(len(ids))})[0][0]
+        logits = self._run(self._tokenizer.encode(premise, hypothesis).ids)[0][0]
         return Odds(*map(float, logits - np.logaddexp.reduce(logits)))
+
+    def tokens(self, text: str) -> list[tuple[int, int]]:
+        """Each one's id, and where in the text it ends."""
+        encoded = self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False)
+        return [(id, end) for id, (_, end) in zip(encoded.ids, encoded.offsets, strict=True)]
+
+    def states(self, ids: Sequence[int]) -> NDArray[np.float32]:
+        """What the model makes of each token among the others."""
+        return self._run([_START, *ids, _END])[1][1:-1]
+
+    def _run(self, ids: Sequence[int]) -> list[NDArray[np.float32]]:
+        return list(self._session.run(None, {"ids": np.array(ids, dtype=np.int64), "distances": _distances(len(ids))}))
 
 
 def converted_path() -> Path:
-    return model_files.cache_folder() / "models" / f"{REPO.replace('/', '--')}.onnx"
+    return model_files.cache_folder() / "models" / f"{REPO.replace('/', '--')}.int8.onnx"
 
 
 @functools.cache

@@ -41,7 +41,7 @@ SIZES = {
     "A fact's quote": "verify MAX_QUOTE",
     "A turn kept as evidence": "verify LONGEST_QUOTE",
     "A turn in a request": "propose PART_CHARS",
-    "A clause, for the embedded model": "propose MAX_BYTES",
+    "A turn, for the embedded model": "propose _MOST_SENTENCES",
     "A query": "recall LONGEST_QUERY",
     "Facts that `metrics` checks again": "reports SAMPLE",
 }

@@ -90,7 +90,7 @@ def test_parallel_runs_download_and_convert_once_and_free_the_weights(hub):
     assert {each.name for each in path.parent.iterdir() if each.suffix != ".lock"} == {"example--tiny.Q4_0.gguf"}
 
 
-def test_smollm3_comes_in_two_files_at_one_revision(hub, monkeypatch):
+def test_the_default_model_comes_in_two_files_at_one_revision(hub, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**12))
     splitting = {"pre_tokenizer": {"pretokenizers": [{"type": "Split"}, {"type": "ByteLevel"}]}}
     hub.files |= {
@@ -99,7 +99,7 @@ def test_smollm3_comes_in_two_files_at_one_revision(hub, monkeypatch):
         "model-00001-of-00002.safetensors": safetensors(slice(1)),
         "model-00002-of-00002.safetensors": safetensors(slice(1, 2)),
     }
-    converted = gguf.GGUFReader(gguf_files.locate("local:HuggingFaceTB/SmolLM3-3B"))
+    converted = gguf.GGUFReader(gguf_files.locate("local"))
     assert [each.name for each in converted.tensors] == ["output_norm.weight", "blk.0.attn_q.weight"]
     assert converted.fields["general.architecture"].contents() == "smollm3"
     assert converted.fields["tokenizer.ggml.pre"].contents() == "llama-bpe"
@@ -136,7 +136,7 @@ def test_an_interrupted_conversion_leaves_no_model_and_the_next_run_finishes(hub
 
 def test_a_full_disk_is_reported_before_the_download(hub, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=2_000_000_000))
-    with pytest.raises(DownloadError, match=r"needs 4\.6 GB in .*, and 2\.0 GB is free"):
+    with pytest.raises(DownloadError, match=r"needs 8\.3 GB in .*, and 2\.0 GB is free"):
         gguf_files.locate("local")
     assert hub.downloaded == []
 
@@ -144,7 +144,7 @@ def test_a_full_disk_is_reported_before_the_download(hub, monkeypatch):
 def test_a_failed_download_states_the_size_and_the_fix(hub, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**12))
     hub.files.clear()
-    with pytest.raises(DownloadError, match=r"SmolLM2-1\.7B-Instruct \(3\.4 GB\).*Check the network"):
+    with pytest.raises(DownloadError, match=r"SmolLM3-3B \(6\.2 GB\).*Check the network"):
         gguf_files.locate("local")
 
 

@@ -477,7 +477,7 @@ def test_what_the_user_has_is_listed_with_its_cost_and_the_best_is_the_default(m
     assert "within your subscription" in subscription
     assert key.startswith("  2. openai/gpt-5.5: $")
     assert ollama == "  3. ollama/qwen3:8b: free, on this machine"
-    assert "3.4 GB" in embedded
+    assert "6.2 GB" in embedded
     assert picked(terminal, "9", "2") == "openai/gpt-5.5"
     assert picked(terminal, "local") == "local"
     assert picked(terminal, "", local_only=True) == "ollama/qwen3:8b"

@@ -9,11 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extractor.core.language import lexicons, tokenize
+from extractor.core.language import language, lexicons, tokenize
 from extractor.core.records import Candidate, Citation, Rejection
 from extractor.core.words import normalize
-from extractor.propose.local import terms as reading
-from extractor.propose.local.clauses import read_clauses
 from extractor.verify.draft import MAX_OBJECT, Draft
 from extractor.verify.exact import ExactChecks
 from extractor.verify.values import differ_only_in_a_value, read_values
@@ -129,13 +127,11 @@ def test_any_value_in_any_field_gets_a_verdict_that_can_be_stored(changes):
 
 @campaign
 @given(texts, st.sampled_from(sorted(lexicons())))
-def test_values_lie_in_order_within_their_text_and_clauses_keep_their_terms(text, code):
-    line, spoken = normalize(text), reading.detect([], code)
+def test_values_lie_in_order_within_their_text(text, code):
+    line, spoken = normalize(text), language(code)
     found = read_values(line, tokenize(line), spoken, DAY)
     assert all(0 <= value.start < value.end <= len(line) for value in found)
     assert all(one.end <= other.start for one, other in pairwise(found))
-    for clause in read_clauses(line, spoken, DAY):
-        assert all(clause.start <= term.start < len(line) for term in clause.terms)
 
 
 @pytest.mark.parametrize(

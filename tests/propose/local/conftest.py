@@ -1,4 +1,3 @@
-import json
 import math
 
 import pytest
@@ -12,11 +11,10 @@ from extractor.propose.local.recipe import propose_locally
 
 
 class ScriptedModel:
-    """Stands in for the model, so that a test can say what it believes and how it words things."""
+    """Stands in for the language model, so that a test can say how it words things."""
 
     def __init__(self):
-        self.labels = {}  # words in a sentence -> shares; anything else is a sure "setting"
-        self.wordings = {}  # words in a sentence -> "subject | predicate | object"; anything else is garbled
+        self.notes = {}  # words in the last line -> its note; anything else is garbled
         self.failure = None
         self.requests = []
 
@@ -24,12 +22,9 @@ class ScriptedModel:
         self.requests.append(request)
         if self.failure:
             raise self.failure
-        if labels := request.options.get("labels"):
-            shares = next((each for words, each in self.labels.items() if words in request.text), {"setting": 1.0})
-            text = json.dumps({label: shares.get(label, 0.0) for label in labels})
-        else:
-            text = next((each for words, each in self.wordings.items() if words in request.text), "It | is | so")
-        return Reply(text, "complete", Usage(1, 1))
+        last_line = request.text.rpartition("\n")[2]
+        note = next((each for words, each in self.notes.items() if words in last_line), "Hmm.")
+        return Reply(f"About: something\n{note}", "complete", Usage(1, 1))
 
     def close(self):
         pass

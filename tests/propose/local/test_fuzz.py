@@ -17,7 +17,7 @@ lines = st.lists(st.tuples(st.sampled_from(["user: ", "assistant: "]), texts).ma
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(lines, texts)
 def test_every_turn_is_finished_once_and_facts_cite_their_session(propose, model, lines, wording):
-    model.wordings[""] = wording
+    model.notes[""] = wording
     turns = conversation(*lines)
     proposals = propose(turns)
     assert [key for proposed in proposals for key in proposed.covers] == [turn.key for turn in turns]

@@ -4,121 +4,122 @@ from types import SimpleNamespace
 import pytest
 
 from extractor.llm.protocol import RequestFailed
-from extractor.propose.local import recipe
+from extractor.propose.local import classifiers, first_pass, recipe
+from extractor.propose.local.first_pass import Point
 from tests.support.turns import conversation
+
+SAID = "btw the mail queue holds 500 messages at most"
+NOTE = "The mail queue is limited to 500 messages."
+
+
+@pytest.fixture(autouse=True)
+def numbers_are_points(monkeypatch):
+    """Which sentences are chosen is for test_first_pass.py."""
+
+    def choose(points, classifiers):
+        return [Point(each.sentence, 1.5, "config") for each in points if any(map(str.isdecimal, each.sentence.text))]
+
+    monkeypatch.setattr(first_pass, "choose", choose)
+
+
+@pytest.fixture
+def by_meaning(monkeypatch):
+    readers = classifiers.load("meaning")
+    monkeypatch.setattr(classifiers, "load", lambda name: readers)
 
 
 def facts(proposals):
     return [fact for proposed in proposals for fact in proposed.facts]
 
 
-def triples(proposals):
-    return [(fact["subject"], fact["predicate"], fact["object"]) for fact in facts(proposals)]
+def statement(fact):
+    return f"{fact['subject']} {fact['predicate']} {fact['object']}"
 
 
 def test_code_supplies_the_citation_and_the_quote(propose, model):
-    model.wordings["Postfix"] = "Outgoing mail | goes through | Postfix 3.8"
-    turns = conversation("user: hello", "assistant: Hi!", "user: btw outgoing mail goes through Postfix 3.8.")
-    greeting, news = propose(turns)
+    model.notes["queue"] = NOTE
+    greeting, choice = propose(conversation("user: hello", "assistant: Hi!", f"user: {SAID}"))
     assert (greeting.facts, greeting.covers, greeting.answers) == ([], ("s1/1", "s1/2"), ())
-    assert (news.covers, len(news.answers)) == (("s1/3",), 2)
-    assert news.facts == [
-        {
-            "subject": "Outgoing mail",
-            "predicate": "goes through",
-            "object": "Postfix 3.8",
-            "kind": "config",
-            "confidence": 0.95,
-            "source": "s1:3",
-            "quote": "btw outgoing mail goes through Postfix 3.8",
-            "unsure": False,
-            "rule": False,
-        }
-    ]
-
-
-def test_a_simple_sentence_is_cut_in_three_without_asking(propose, model):
-    assert triples(propose(conversation("user: Old invoices are stored in Glacier."))) == [
-        ("Old invoices", "are stored in", "Glacier")
-    ]
-    assert len(model.requests) == 1
+    assert (choice.covers, len(choice.answers)) == (("s1/3",), 1)
+    (fact,) = choice.facts
+    assert (fact["subject"], statement(fact)) == ("The mail queue", NOTE.removesuffix("."))
+    assert (fact["source"], fact["quote"], fact["kind"], fact["unsure"]) == ("s1:3", SAID, "config", False)
 
 
 @pytest.mark.parametrize(
-    "wording",
+    "note",
     [
-        "Replicas | never lag by | 30 seconds",
-        "Staging replicas | lag by | 30 seconds",
-        "Staging replicas | never lag by | 60 seconds",
-        "Staging replicas | never lag by | 30 seconds in the admin app",
-        "Staging replicas | never lag by | 30 seconds of replica lag",
-        "Staging replicas never lag",
+        "Originals are kept for 90 days.",
+        "Die Warteschlange für Post fasst höchstens 500 Nachrichten.",
+        "",
     ],
-    ids=["qualifier lost", "denial lost", "value changed", "example leaked", "stutter", "no triple"],
 )
-def test_a_garbled_wording_gives_way_to_the_sentence_itself(propose, model, wording):
-    model.wordings["replicas"] = wording
-    assert triples(propose(conversation("user: Staging replicas never lag by 30 seconds."))) == [
-        ("The user", "stated", "Staging replicas never lag by 30 seconds")
-    ]
+def test_a_copied_translated_or_empty_note_gives_way_to_the_owners_words(propose, model, note):
+    model.notes["queue"] = note
+    (fact,) = facts(propose(conversation(f"user: {SAID}")))
+    assert statement(fact) == f"The user stated {SAID}"
 
 
-def test_a_wording_may_not_take_its_subject_from_a_later_clause(propose, model):
-    model.wordings["Fastly"] = "The auditors | picked | Fastly for images, and disagree"
-    assert triples(propose(conversation("user: We picked Fastly for images, the auditors disagree."))) == [
-        ("We", "picked", "Fastly for images, the auditors disagree")
-    ]
+@pytest.mark.models
+def test_so_does_a_note_that_retells_the_chat(propose, model, by_meaning):
+    model.notes["queue"] = "The agent suggests checking whether the mail queue holds 500 messages."
+    (fact,) = facts(propose(conversation(f"user: {SAID}")))
+    assert statement(fact) == f"The user stated {SAID}"
 
 
-def test_a_rule_for_the_agent_is_a_correction_in_the_persons_words(propose, model):
-    model.labels["force"] = {"rule": 0.8, "chat": 0.2}
-    (fact,) = facts(propose(conversation("user: Never force-push shared branches.")))
-    assert (fact["object"], fact["kind"]) == ("Never force-push shared branches", "correction")
+@pytest.mark.models
+def test_what_leans_on_the_chat_in_every_wording_waits_for_review(propose, model, by_meaning):
+    model.notes["500"] = "It is 500 then."
+    (fact,) = facts(propose(conversation("user: ok make it 500 then")))
+    assert (fact["object"], fact["unsure"]) == ("ok make it 500 then", True)
 
 
-def test_a_terse_correction_takes_its_subject_from_what_it_corrects(propose, model):
-    model.wordings["make that"] = "The session timeout | is | 45 minutes"
-    turns = conversation("assistant: The session timeout is now 20 minutes.", "user: wait, make that 45 minutes")
-    proposals = propose(turns)
-    assert triples(proposals) == [("The session timeout", "is", "45 minutes")]
-    assert facts(proposals)[0]["source"] == "s1:1-2"
+def test_what_the_model_adds_from_elsewhere_is_cut_off(propose, model):
+    model.notes["queue"] = f"{NOTE} Run this again tomorrow."
+    (fact,) = facts(propose(conversation(f"user: {SAID}")))
+    assert statement(fact) == NOTE.removesuffix(".")
 
 
-@pytest.mark.parametrize(("belief", "outcome"), [(0.8, [(0.87, False)]), (0.4, [(0.55, True)]), (0.1, [])])
-def test_the_models_belief_decides_between_writing_review_and_nothing(propose, model, belief, outcome):
-    model.labels["queue"] = {"setting": belief, "status": 1 - belief}
-    found = facts(propose(conversation("user: The queue limit is 500.")))
-    assert [(fact["confidence"], fact["unsure"]) for fact in found] == outcome
-
-
-def test_a_script_that_the_model_cannot_read_is_not_sent_to_it(propose, model):
-    assert triples(propose(conversation("user: 测试环境的端口是7070。"))) == [
-        ("The user", "stated", "测试环境的端口是7070")
-    ]
-    assert model.requests == []
-
-
-def test_context_is_cited_but_not_read_again(propose):
+def test_a_turn_that_was_read_before_is_context_and_is_cited_if_the_note_draws_on_it(propose, model):
+    model.notes["900"] = "The mail queue limit is set to 900."
     *context, reply = conversation(
-        "user: The queue limit is 500.", "assistant: I suggest moving the archive to Glacier.", "user: yes, do that"
+        "user: hi", "assistant: Is the mail queue limit of 500 fine?", "user: no, set it to 900"
     )
     (proposed,) = propose([reply], context)
-    assert [fact["source"] for fact in proposed.facts] == ["s1:2-3"]
-    assert proposed.covers == ("s1/3",)
+    assert [request.text for request in model.requests] == [
+        "(Agent: Is the mail queue limit of 500 fine?)\nUser: no, set it to 900"
+    ]
+    assert ([fact["source"] for fact in proposed.facts], proposed.covers) == (["s1:2-3"], ("s1/3",))
+
+
+@pytest.mark.parametrize("speaker", ["guest", "user (pasted)", "user (forwarded)", "user (scheduled)"])
+def test_other_peoples_words_are_finished_without_a_question(propose, model, speaker):
+    (proposed,) = propose(conversation(f"{speaker}: {SAID}"))
+    assert (proposed.facts, proposed.covers, model.requests) == ([], ("s1/1",), [])
+
+
+def test_chinese_gets_examples_in_its_own_script(propose, model):
+    propose(conversation("user: 队列上限是500", "assistant: OK.", f"user: {SAID}"))
+    assert [request.examples[0][1].isascii() for request in model.requests] == [False, True]
+
+
+def test_a_long_session_is_weighed_in_stretches_and_no_sentence_twice(propose, model, monkeypatch):
+    monkeypatch.setattr(recipe, "_STRETCH", 50)
+    turns = conversation(*(line for n in range(5) for line in ("user: next", f"assistant: Queue {n} holds the mail.")))
+    assert [key for proposed in propose(turns) for key in proposed.covers] == [turn.key for turn in turns]
+    assert len(model.requests) == 5
 
 
 def test_at_the_deadline_the_rest_stays_unread_and_no_call_is_made_twice(propose, model, monkeypatch):
-    turns = conversation(
-        "user: The queue limit is 500.", "assistant: Noted.", "user: The wiki is on Render. The CDN is Fastly."
-    )
-    monkeypatch.setattr(recipe, "time", SimpleNamespace(monotonic=count().__next__))  # a second for each claim
-    assert [proposed.covers for proposed in propose(turns, deadline=2)] == [("s1/1", "s1/2")]
+    turns = conversation(f"user: {SAID}", "assistant: Noted.", "user: The wiki is on port 81, ok. The CDN has 3 zones.")
+    monkeypatch.setattr(recipe, "time", SimpleNamespace(monotonic=count().__next__))  # a second for each step
+    assert [proposed.covers for proposed in propose(turns, deadline=3)] == [("s1/1", "s1/2")]
     assert len(model.requests) == 2
-    assert triples(propose(turns[2:], turns[:2])) == [("The wiki", "is on", "Render"), ("The CDN", "is", "Fastly")]
+    assert [proposed.covers for proposed in propose(turns[2:], turns[:2])] == [("s1/3",)]
     assert len(model.requests) == 3
 
 
 def test_a_failed_call_is_reported_and_leaves_its_turns_unread(propose, model):
     model.failure = RequestFailed("it could not answer")
-    (proposed,) = propose(conversation("user: The queue limit is 500."))
+    (proposed,) = propose(conversation(f"user: {SAID}"))
     assert (proposed.covers, proposed.failed, proposed.failure) == ((), ("s1/1",), "it could not answer")
