@@ -26,7 +26,7 @@ from extractor.core.workspace import Workspace
 from extractor.llm import answers, choice, metering
 from extractor.llm.ask import Client
 from extractor.llm.failures import CallFailed
-from extractor.llm.protocol import Request
+from extractor.llm.protocol import Reply, Request
 from extractor.llm.provider import Model, open_backend
 
 if TYPE_CHECKING:
@@ -42,6 +42,8 @@ _LONGEST_POLL_SECONDS = 60
 _FAILED_POLLS_IN_A_ROW = 4
 _LIFETIME = timedelta(hours=25)  # the provider ends every batch within 24
 _LISTING_DELAY = timedelta(minutes=10)  # a batch that is still not listed after this long never arrived
+# Stored as the answer, so that its turns or facts count a failure and are given up in the end, as after a bad answer.
+_FAILED = Reply("", "failed", None)
 
 
 def submit(client: Client, requests: Sequence[Request]) -> list[Request]:
@@ -231,13 +233,15 @@ class _OpenBatch:
         for (outcome, reason), number in unanswered.items():
             message = f"Batch {remote_id}: {count(number, 'request')} {outcome}{reason and f' ({reason})'}."
             report = self._problems.append if outcome == "errored" else log.warning
-            report(f"{message} Nothing was billed for that, and the turns are pending again.")
-        if missing := self._waiting():
-            self._problems.append(
-                f"Batch {remote_id} has no result for {count(missing, 'request')}. "
-                "That stays charged, and the turns are pending again."
-            )
-        close_batch(self._db, self._settings, self._id, billed=True)
+            report(f"{message} Nothing was billed for that.")
+        with transaction(self._db):
+            missing = self._db.execute("SELECT * FROM batch_items WHERE batch = ?", (self._id,)).fetchall()
+            for item in missing:
+                self._store(item, _FAILED)
+            close_batch(self._db, self._settings, self._id, billed=True)
+        if missing:
+            requests = count(len(missing), "request")
+            self._problems.append(f"Batch {remote_id} has no result for {requests}. That stays charged.")
 
     def _take(self, result: "BatchResult") -> bool:
         """False if an earlier run took this result."""
@@ -247,11 +251,14 @@ class _OpenBatch:
             if item is None:
                 return False
             db.execute("DELETE FROM batch_items WHERE custom_id = ?", (result.custom_id,))
-            if result.reply:
-                answers.store(db, answers.Label(*(item[name] for name in answers.Label._fields)), result.reply)
+            if result.reply or result.is_at_fault:
+                self._store(item, result.reply or _FAILED)
             if item["call"] is not None:
                 self._book(item["call"], result)
         return True
+
+    def _store(self, item: sqlite3.Row, reply: Reply) -> None:
+        answers.store(self._db, answers.Label(*(item[name] for name in answers.Label._fields)), reply)
 
     def _book(self, call: int, result: "BatchResult") -> None:
         if result.reply is None:

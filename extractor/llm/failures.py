@@ -39,6 +39,10 @@ _AGENT_NOTICE = re.compile(
 )
 _PAUSE_IN_BODY = re.compile(r'retryDelay\\*+"\s*+:\s*+\\*+"(\d{1,9}(?:\.\d++)?)s')  # Google's; a proxy escapes it
 _NEVER_SENT = ("ConnectError", "ConnectTimeout", "PoolTimeout", "UnsupportedProtocol", "InvalidURL", "ProxyError")
+_NOT_THE_REQUESTS = (
+    *("overloaded_error", "rate_limit_error"),
+    *("billing_error", "authentication_error", "permission_error", "not_found_error"),
+)
 _SECRET_VARIABLE = re.compile("(?:KEY|TOKEN|SECRET|PASSWORD)(?:_|$)")
 _SHORTEST_SECRET = 6
 _LONGEST_QUOTE = 300
@@ -80,6 +84,11 @@ def read_notice(words: str, status: int | None = None) -> Kind:
     if _TOO_LARGE.search(words):
         return "too-large"
     return "busy" if status in (429, 529) else "unknown"
+
+
+def blames_the_request(error_type: str, words: str) -> bool:
+    """Of an error in a batch. Overload and an account's faults count against no turn, as in a direct call."""
+    return error_type not in _NOT_THE_REQUESTS and not _NO_CREDIT.search(words)
 
 
 def quote(text: str) -> str:

@@ -8,7 +8,8 @@ from extractor.budget.prices import Usage as Usage
 from extractor.core.errors import ExtractorError
 
 # "cut-off": out of output tokens. "too-long": the input overran the context. "unusable": any other early end.
-Stop = Literal["complete", "cut-off", "too-long", "refused", "unusable"]
+# "failed": a batch had an error in its place, or nothing.
+Stop = Literal["complete", "cut-off", "too-long", "refused", "unusable", "failed"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,6 +47,7 @@ _FAILURES = {
     "cut-off": "the answer was cut off",
     "too-long": "the text did not fit the model's context",
     "refused": "the model refused",
+    "failed": "its request failed in a batch",
     "unusable": "the model stopped without a usable answer",
 }
 

@@ -116,6 +116,8 @@ class JudgeRequests:
 
 def failure_of(answer: Answer) -> str:
     """Why a fact has no verdict in it."""
+    if answer.stop == "failed":
+        return "its request failed in a batch"
     return "its answer left that out" if answer.stop == "complete" else f"its answer ended as {answer.stop}"
 
 

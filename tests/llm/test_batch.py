@@ -25,7 +25,7 @@ def at_step(step, *replies):
 
 
 def answered(db):
-    return {answer.covers[0]: answer.text for answer in answers.unapplied(db, "extract")}
+    return {answer.covers[0]: answer.text for answer in answers.unapplied(db, "extract") if answer.stop != "failed"}
 
 
 def test_a_batch_is_reserved_then_settled_at_half_price(open_client, server, db, ledger, collect):
@@ -57,9 +57,7 @@ def test_the_cap_leaves_out_what_it_cannot_pay_for(open_client, server):
 def test_expired_and_failed_items_are_released(open_client, server, db, ledger, collect):
     server.script = in_turn(NO_FACTS, Fault(type="expired"), Fault(400, "malformed"))
     batch.submit(open_client(), REQUESTS)
-    assert collect() == [
-        "Batch msgbatch_1: 1 request errored (malformed). Nothing was billed for that, and the turns are pending again."
-    ]
+    assert collect() == ["Batch msgbatch_1: 1 request errored (malformed). Nothing was billed for that."]
     assert (set(answered(db)), batch.in_flight(db), ledger.spent_by_run("run")) == ({"key0"}, set(), server.bill)
 
 

@@ -72,6 +72,7 @@ class BatchResult(NamedTuple):
     outcome: str  # "succeeded", "errored", "canceled" or "expired"; only the first is billed
     reply: Reply | None
     reason: str
+    is_at_fault: bool = False  # the request itself, rather than the provider's load or the account
 
 
 class AnthropicBackend:
@@ -174,14 +175,16 @@ def _is_free_refusal(message: "Message") -> bool:
 
 
 def _result(item: "MessageBatchIndividualResponse") -> BatchResult | None:
-    from extractor.llm.failures import quote
+    from extractor.llm.failures import blames_the_request, quote
 
     with suppress(AttributeError, TypeError, ValueError):  # the SDK does not check its shape
         custom_id, result = _checked_id(item.custom_id), item.result
         if result.type == "succeeded":
             return BatchResult(custom_id, result.type, _reply(result.message), "")
         if result.type == "errored":
-            return BatchResult(custom_id, result.type, None, quote(result.error.error.message))
+            error = result.error.error
+            is_at_fault = blames_the_request(error.type, error.message)
+            return BatchResult(custom_id, result.type, None, quote(error.message), is_at_fault)
         if result.type in ("canceled", "expired"):
             return BatchResult(custom_id, result.type, None, "")
     return None
