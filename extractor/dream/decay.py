@@ -25,6 +25,7 @@ from extractor.memory.markdown.escaping import escape
 from extractor.memory.standings import Freshness
 from extractor.memory.store import IN_FILE
 
+_VERDICT_HOLDS = timedelta(days=30)  # or the same facts would be the stalest every night
 _BASES: dict[Freshness, float] = {
     "FRESH": 1.0,
     "AGING": 0.7,
@@ -108,6 +109,17 @@ def days_used(db: sqlite3.Connection, zone: tzinfo) -> dict[str, date]:
         if id in used:
             used[heir] = max(used[id], used.get(heir, date.min))
     return used
+
+
+def prune_candidates(night: Night) -> Iterator[tuple[Fact, str]]:
+    """Stalest first, each with its freshness."""
+    db, settings = night.db, night.settings
+    used = days_used(db, night.workspace.settings.timezone)
+    weakest = standings.weakest(db, settings.prune_below, not_kept_after=night.today - _VERDICT_HOLDS)
+    for fact, freshness in weakest:
+        in_use = (night.today - used.get(fact.id, date.min)).days < settings.in_use_days
+        if not (in_use or fact.id in night.excluded or proposals.was_made(db, proposals.item_id(ARCHIVE, [fact.id]))):
+            yield fact, freshness
 
 
 def _last_seen(row: sqlite3.Row, used: date | None, zone: tzinfo) -> date:

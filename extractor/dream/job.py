@@ -10,8 +10,16 @@ from extractor.core import clock, database, locks, runs
 from extractor.core.errors import FAILURES, explain, noting_failure
 from extractor.core.terminal import count
 from extractor.core.workspace import Workspace
-from extractor.dream.decay import archive_confirmed, decay, mark_undermined
-from extractor.dream.night import Night, Plan, asleep_since, finish_dream, is_recent, read_signals
+from extractor.dream.decay import archive_confirmed, decay, mark_undermined, prune_candidates
+from extractor.dream.night import (
+    Night,
+    Plan,
+    asleep_since,
+    finish_dream,
+    is_recent,
+    is_time_to_prune_alone,
+    read_signals,
+)
 from extractor.dream.report import ALREADY_RUNNING, COMMAND, Report, write_log
 from extractor.memory import changes, proposals
 from extractor.memory.memory import Memory
@@ -73,19 +81,26 @@ def _pass_gates(night: Night) -> None:
     with _holding(night, _DREAM_LOCK) as is_only_dream:
         if not is_only_dream:
             return
-        night.report.why_not = None if night.plan.force else _first_shut_gate(night)
+        only_prune = not night.plan.force and _is_still_with_weak_facts(night)
+        night.report.why_not = None if night.plan.force else _first_shut_gate(night, only_prune=only_prune)
         if night.report.why_not:
             return
         with _holding(night, locks.RUN) as is_only_job:
             if is_only_job:
                 from extractor.dream.model_steps import run_model_steps  # a hook's call does without its imports
 
-                run_model_steps(night)
+                run_model_steps(night, only_prune=only_prune)
 
 
-def _first_shut_gate(night: Night) -> str | None:
+def _is_still_with_weak_facts(night: Night) -> bool:
+    """Facts go stale while nothing changes, so prune cannot wait for the activity gate."""
+    is_due = is_time_to_prune_alone(night.db, night.signals, night.settings)
+    return is_due and bool(_activity_gate(night)) and any(prune_candidates(night))
+
+
+def _first_shut_gate(night: Night, *, only_prune: bool) -> str | None:
     """Each gate returns why the model steps may not run, if they may not."""
-    return _time_gate(night) or _activity_gate(night) or _queue_gate(night)
+    return _time_gate(night) or (None if only_prune else _activity_gate(night)) or _queue_gate(night)
 
 
 def _time_gate(night: Night) -> str | None:

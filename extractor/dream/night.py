@@ -24,6 +24,7 @@ from extractor.memory.memory import Memory
 MODES = LUCID, LATE_REM, EARLY_REM, NREM = "lucid", "late-rem", "early-rem", "nrem"
 
 _ALL_STEPS = "all"
+PRUNE_ALONE = "prune alone"  # a dream that the activity gate kept from its other steps
 _MOST_QUESTIONS = 20
 
 
@@ -129,6 +130,16 @@ def is_finished(db: sqlite3.Connection, step: str, signals: Signals, settings: D
     """Whether a dream that then failed or was cut short has just done this step."""
     row = db.execute("SELECT finished_at FROM dream_steps WHERE step = ?", (step,)).fetchone()
     return row is not None and is_recent(datetime.fromisoformat(row[0]), signals, settings)
+
+
+def is_time_to_prune_alone(db: sqlite3.Connection, signals: Signals, settings: DreamSettings) -> bool:
+    """Once in each pause, or candidates on which the model gives no verdict would be paid for every night."""
+    rows = db.execute("SELECT finished_at FROM dream_steps WHERE step IN (?, ?)", (_ALL_STEPS, PRUNE_ALONE))
+    return signals.quiet_days >= settings.quiet_days and not any(
+        is_recent(pruned, signals, settings)
+        or abs(signals.now.date() - pruned.astimezone(signals.now.tzinfo).date()).days < settings.quiet_days
+        for pruned in (datetime.fromisoformat(at) for (at,) in rows.fetchall())
+    )
 
 
 def is_recent(instant: datetime, signals: Signals, settings: DreamSettings) -> bool:

@@ -1,17 +1,16 @@
 """Asks which of the weakest facts may leave learned.md."""
 
-from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
+from collections.abc import Sequence
 from itertools import islice
 
 from extractor.core.records import Fact
 from extractor.core.settings import ARCHIVE
 from extractor.dream.asking import Asker, Entry, Item, entry
-from extractor.dream.decay import days_used
+from extractor.dream.decay import prune_candidates
 from extractor.dream.night import Night
 from extractor.llm.prompts import TEXT, closed, list_of, one_of
 from extractor.llm.protocol import Answer
-from extractor.memory import proposals, standings, word_index
+from extractor.memory import standings, word_index
 from extractor.memory.proposals import SUGGEST_MERGE
 from extractor.recall import counting
 
@@ -20,16 +19,16 @@ _KEY = "verdicts"
 _VERDICTS = one_of(["KEEP", ARCHIVE, SUGGEST_MERGE])
 _SCHEMA = list_of(_KEY, closed({"id": TEXT, "verdict": _VERDICTS, "with": TEXT, "reason": TEXT}))
 _ANSWER_TOKENS = 3000
-_VERDICT_HOLDS = timedelta(days=30)  # or the same facts would be the stalest every night
 _ENDED = ("SUPERSEDED", "EXPIRED")
 _NOT_EMBEDDED = "the embedded model cannot tell what still matters, so only superseded and expired facts are proposed"
 
 
 def prune(night: Night, asker: Asker) -> str | None:
     if not (answer := asker.stored(STEP)):
-        if any(_candidates(night)):
+        if any(prune_candidates(night)):
             counting.bring_up_to_date(night.workspace, night.db)  # a use that nothing has counted yet counts too
-        eligible = ((fact, rating) for fact, rating in _candidates(night) if rating in _ENDED or not asker.is_embedded)
+        weakest = prune_candidates(night)
+        eligible = ((fact, rating) for fact, rating in weakest if rating in _ENDED or not asker.is_embedded)
         chosen = list(islice(eligible, night.settings.prune_candidates))
         if asker.is_embedded:
             with asker.applying() as operations:
@@ -44,17 +43,6 @@ def prune(night: Night, asker: Asker) -> str | None:
     return None
 
 
-def _candidates(night: Night) -> Iterator[tuple[Fact, str]]:
-    """Stalest first, each with its freshness."""
-    db, settings = night.db, night.settings
-    used = days_used(db, night.workspace.settings.timezone)
-    weakest = standings.weakest(db, settings.prune_below, not_kept_after=night.today - _VERDICT_HOLDS)
-    for fact, freshness in weakest:
-        in_use = (night.today - used.get(fact.id, date.min)).days < settings.in_use_days
-        if not (in_use or fact.id in night.excluded or proposals.was_made(db, proposals.item_id(ARCHIVE, [fact.id]))):
-            yield fact, freshness
-
-
 def _ask(night: Night, asker: Asker, chosen: Sequence[tuple[Fact, str]]) -> Answer | None:
     entries = [entry(fact, freshness, "candidate") for fact, freshness in chosen]
     entries += [each for fact, _ in chosen for each in _context(night, fact)]
@@ -66,7 +54,7 @@ def _apply(night: Night, asker: Asker, answer: Answer) -> None:
     raw = asker.read(answer, _KEY)
     with asker.applying(answer) as operations:
         shown = asker.shown(answer)
-        open_to_verdict = {fact.id for fact, _ in _candidates(night)} & shown.keys()
+        open_to_verdict = {fact.id for fact, _ in prune_candidates(night)} & shown.keys()
         for item in (Item(each, shown) for each in raw):
             for fact in (fact for fact in item.facts("id") if fact.id in open_to_verdict):
                 open_to_verdict.remove(fact.id)

@@ -5,7 +5,7 @@ import pytest
 from extractor.core import locks
 from extractor.core.workspace import Workspace
 from extractor.dream.job import dream_after_extraction
-from tests.dream.support import OTHERS, STAGING, day, operation
+from tests.dream.support import OTHERS, STAGING, archive_all, day, operation
 from tests.support.cli import spawn
 from tests.support.scripted_server import HANG, Fault, Say
 
@@ -52,6 +52,33 @@ def test_a_workspace_with_only_the_file_dreams_for_a_week_after_each_edit(dreame
 def test_a_few_changes_wait_for_more_or_for_a_pause(dreamer, model):
     dreamer.tell(*OTHERS)
     assert [dreamer.dream(on=on)["outcome"] for on in (1, 2, 3)] == ["idle", "idle", "complete"]
+
+
+@pytest.mark.parametrize("changed", [(), ("wiki/runs on/BookStack",)])
+def test_a_still_memory_is_pruned_and_its_few_changes_keep_waiting(dreamer, model, changed):
+    dreamer.configure("[dream]", "changed_facts = 20", "hibernate_days = 999")
+    dreamer.tell(*THREE)
+    dreamer.dream("--force")
+    dreamer.plant(*changed, on=2)
+    model.asked.clear()
+    assert dreamer.dream(on=99)["not_activity_reason"].startswith("activity gate")  # nothing is weak yet
+
+    dreamer.sql("UPDATE standings SET standing = 0.3")
+    model.answers["prune"] = archive_all
+    made = dreamer.dream(on=100)["operations"]
+
+    assert (model.steps, [each["kind"] for each in made]) == (["prune"], ["ARCHIVE"] * (3 + len(changed)))
+    assert dreamer.dream(on=110)["not_activity_reason"].startswith(f"activity gate: {len(changed)} new")
+
+
+def test_candidates_that_get_no_verdict_are_not_paid_for_every_night(dreamer, model):
+    dreamer.configure("[dream]", "changed_facts = 20", "hibernate_days = 999")
+    dreamer.tell(*THREE)
+    dreamer.decay(99)
+    dreamer.sql("UPDATE standings SET standing = 0.3")
+    for on, requests in (100, 1), (100, 1), (101, 1), (102, 1), (103, 2):
+        dreamer.dream(on=on)
+        assert model.steps == ["prune"] * requests
 
 
 def test_the_nights_dream_is_one_request_about_what_has_changed(dreamer, model, set_time):
