@@ -101,6 +101,7 @@ def _finish(run: Run) -> None:
         "facts": len(report.facts),
         "rejected": len(report.rejected),
         "spent": report.spent,
+        "urgent": run.plan.urgent,
     }
     reason = report.not_activity_reason
     runs.finish(run.db, run.id, report.outcome, not_activity_reason=reason, errors=report.errors, details=details)

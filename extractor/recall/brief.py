@@ -76,8 +76,12 @@ def _failure(db: sqlite3.Connection) -> str:
     if not last or clock.now() - datetime.fromisoformat(last) > _SILENCE:
         when = f"the last was on {last[:10]}" if last else "none ever has"
         return f"Warning: no run has succeeded for 48 hours ({when}). See `extractor status`."
-    has_failed = runs.history(db, "extract", 1)[0].outcome == "failed"
-    return "Warning: the last run failed. See `extractor status`." if has_failed else ""
+    # A same-day or urgent reading takes up a few sessions, so its success says nothing of what failed in the night.
+    for name, which in ("run", "1"), ("full run", "json_extract(details, '$.urgent') IS NOT 1"):
+        query = f"SELECT outcome FROM runs WHERE command = 'extract' AND outcome NOT NULL AND {which}"
+        if (row := db.execute(f"{query} ORDER BY rowid DESC LIMIT 1").fetchone()) and row[0] == "failed":
+            return f"Warning: the last {name} failed. See `extractor status`."
+    return ""
 
 
 def _waiting(db: sqlite3.Connection, visible: Visible) -> str:

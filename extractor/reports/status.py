@@ -200,14 +200,21 @@ def read_status(workspace: Workspace, db: sqlite3.Connection) -> Status:
 
 
 def standing_failure(db: sqlite3.Connection) -> runs.Run | None:
-    """The last extraction, if it failed. While turns are pending, only a run that a model answered ends a failure."""
-    is_behind = bool(Progress(db).backlog("pending"))
+    """The last extraction, if it failed. While turns are pending, only a run that a model answered ends a failure.
+
+    A same-day or urgent reading takes up a few sessions, so it ends only the failure of another such reading.
+    """
+    is_behind, readings_work = bool(Progress(db).backlog("pending")), False
     for run in runs.history(db, plan.COMMAND):
+        if (is_reading := run.details.get("urgent")) and readings_work:
+            continue
         if not all(map(is_past, run.errors)):
             return run
         was_answered = run.details.get("sessions") and run.details.get("model") != HOST_AGENT
         if run.outcome not in (None, "failed") and (was_answered or not is_behind):
-            break
+            if not is_reading:
+                break
+            readings_work = True
     return None
 
 

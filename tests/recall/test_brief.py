@@ -5,6 +5,7 @@ import pytest
 
 from extractor.core import database, runs
 from extractor.core.workspace import Workspace
+from extractor.jobs.same_day import read_finished_sessions
 from extractor.memory.memory import Memory
 from extractor.recall import counting
 from tests.support.nights import DAY, fact, told
@@ -125,6 +126,34 @@ def test_one_line_says_that_the_last_run_failed_and_what_waits(nights):
     assert nights.run("extract", "--sessions", nights.root / "absent").code == 1
     text = nights.run("brief").out
     assert "the last run failed. See `extractor status`. Waiting for review: 1 item." in text and "7001" not in text
+
+
+@pytest.mark.parametrize("is_urgent", [False, True])
+def test_a_reading_of_one_session_does_not_end_the_nights_failure(nights, port_model, set_time, is_urgent):
+    assert nights.run("extract").code == 0
+    assert nights.run("extract", "--sessions", nights.root / "absent").code == 1
+    nights.talk("s1", told("wiki", 7001), "2026-04-15")
+    set_time("2026-04-15T12:00:00Z")
+    if is_urgent:
+        nights.run("extract", "--urgent")
+    else:
+        read_finished_sessions(Workspace.open(nights.root), 60)
+    assert nights.ports == [7001]
+    assert "Warning: the last full run failed." in nights.run("brief").out
+    assert "absent" in nights.json("status")["failure"]["errors"][0]
+
+    assert nights.run("extract").code == 0
+    assert "Warning" not in nights.run("brief").out and not nights.json("status")["failure"]
+
+
+def test_a_good_reading_ends_the_failure_of_an_earlier_one(nights, port_model, set_time):
+    nights.talk("s1", told("wiki", 7001), "2026-04-15")
+    set_time("2026-04-15T12:00:00Z")
+    assert nights.run("extract").code == 0
+    assert nights.run("extract", "--urgent", "--sessions", nights.root / "absent").code == 1
+    assert "the last run failed" in nights.run("brief").out
+    assert nights.run("extract", "--urgent").code == 0
+    assert "Warning" not in nights.run("brief").out and not nights.json("status")["failure"]
 
 
 def test_an_item_that_has_lapsed_is_not_said_to_wait(nights):
