@@ -60,4 +60,4 @@ def _delete_old_totals(folder: Path) -> None:
 
 @functools.cache
 def _warn_once(folder: Path, cause: str | None) -> None:
-    log.warning("Cannot note today's spend in %s (%s), so deleting .extractor/ would hand it back.", folder, cause)
+    log.warning("Cannot note today's spend in %s (%s), so deleting the store would hand it back.", folder, cause)

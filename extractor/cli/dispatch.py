@@ -3,6 +3,7 @@
 import argparse
 import json
 import logging
+import sqlite3
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -23,7 +24,7 @@ from extractor.cli.command import (
     open_existing,
     open_workspace,
 )
-from extractor.core.errors import FAILURES, BudgetExceeded, UsageError, explain
+from extractor.core.errors import FAILURES, BudgetExceeded, ExtractorError, UsageError, explain
 from extractor.core.keys import load_keys
 from extractor.core.shapes import as_json
 from extractor.core.terminal import printable
@@ -118,7 +119,7 @@ def _attempt(argv: Sequence[str]) -> Output:
     except BudgetExceeded as error:
         return Output("BUDGET EXCEEDED", {}, [str(error)], OVER_BUDGET)
     except FAILURES as error:
-        return Output("", {}, [explain(error)])
+        return Output("", {}, [explain(error, None)])
     except KeyboardInterrupt:
         return Output("", {}, ["Interrupted. Finished work is kept; run it again to go on."], process.INTERRUPTED)
 
@@ -130,9 +131,12 @@ def _run_command(command: str, words: Sequence[str]) -> Output:
         open_existing(args)
     elif command in _STARTING_A_MEMORY and (absence := absence_of_named(args)):
         log.warning("%s", absence)
-    with _minding_warnings(command, args):
-        output: Output = module_of(command).run(args)
-        return _follow_up(args, output) if command in _FOLLOWED_UP else output
+    try:
+        with _minding_warnings(command, args):
+            output: Output = module_of(command).run(args)
+            return _follow_up(args, output) if command in _FOLLOWED_UP else output
+    except sqlite3.Error as error:
+        raise ExtractorError(explain(error, open_workspace(args))) from error
 
 
 def _minding_warnings(command: str, args: argparse.Namespace) -> AbstractContextManager[None]:

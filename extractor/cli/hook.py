@@ -55,6 +55,7 @@ def run(args: argparse.Namespace) -> Output:
     if os.environ.get("EXTRACTOR_INSIDE"):  # the agent is serving as our own model
         return Output("")
     event: dict[str, Any] = {}
+    workspace = None
     with ExitStack() as stack:
         try:
             if not (args.after_stop or args.ended) and args.compacting is None:
@@ -63,8 +64,8 @@ def run(args: argparse.Namespace) -> Output:
             stack.enter_context(unseen_warnings.saving(workspace))
             text = _act(workspace, args, event)
         except Exception as error:  # noqa: BLE001  (exit code 2 would block the agent's turn, and any other mar it)
-            log.warning("The hook did nothing: %s", explain(error))
-            text = hooks.answer_when_broken(event, explain(error))
+            log.warning("The hook did nothing: %s", explain(error, workspace))
+            text = hooks.answer_when_broken(event, explain(error, workspace))
     text = hooks.printed(event, text, args.agent)
     return Output(text, Result(text))
 

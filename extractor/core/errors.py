@@ -3,6 +3,10 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from extractor.core.workspace import Workspace
 
 
 class ExtractorError(Exception):
@@ -23,11 +27,14 @@ class DownloadError(ExtractorError):
 
 # What can go wrong without a bug of ours. `explain` has words for each.
 FAILURES = (ExtractorError, OSError, sqlite3.Error)
-_STORE_FAULT = "Cannot use the workspace's store, .extractor/state.db"
+_STORE_FAULT = "Cannot use the workspace's store"
 
 
-def explain(error: BaseException) -> str:
-    """One message with the cause and the fix, for the store's and the disk's errors too."""
+def explain(error: BaseException, workspace: "Workspace | None") -> str:
+    """One message with the cause and the fix, for the store's and the disk's errors too.
+
+    SQLite's errors name no file, and only the workspace knows where its store is.
+    """
     if isinstance(error, sqlite3.Error):
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
@@ -36,7 +43,8 @@ def explain(error: BaseException) -> str:
             fix = "It is damaged. Run `extractor doctor --fix`, which rebuilds it and keeps what can still be read."
         else:
             fix = "Check the folder's permissions and the free disk space, or run `extractor doctor`."
-        return f"{_STORE_FAULT}: {error}. {fix}"
+        where = f", {workspace.store}" if workspace else ""
+        return f"{_STORE_FAULT}{where}: {error}. {fix}"
     if isinstance(error, OSError):
         place = error.filename or "a file"
         return f"Cannot use {place}: {error.strerror or error}. Check its permissions and the free disk space."
@@ -49,7 +57,7 @@ def is_past(recorded: str) -> bool:
 
 
 @contextmanager
-def noting_failure(errors: list[str], job: str) -> Iterator[None]:
+def noting_failure(errors: list[str], job: str, workspace: "Workspace") -> Iterator[None]:
     """Add whatever ends a job to its errors. A wrong call, an interrupt and a bug are raised as well."""
     try:
         yield
@@ -57,7 +65,7 @@ def noting_failure(errors: list[str], job: str) -> Iterator[None]:
         errors.append(str(error))
         raise
     except FAILURES as error:
-        errors.append(explain(error))
+        errors.append(explain(error, workspace))
     except BaseException as error:
         errors.append(f"The {job} was ended by {type(error).__name__}.")
         raise

@@ -33,7 +33,7 @@ def dream_after_extraction(workspace: Workspace) -> Report:
     try:
         return run_dream(workspace, Plan(after_extraction=True))
     except FAILURES as error:
-        return Report(workspace.private, errors=[explain(error)])
+        return Report(workspace.private, errors=[explain(error, workspace)])
 
 
 def run_dream(workspace: Workspace, plan: Plan) -> Report:
@@ -49,7 +49,7 @@ def run_dream(workspace: Workspace, plan: Plan) -> Report:
         report = Report(workspace.private, None if plan.dry_run else run, today, mode, dry_run=plan.dry_run)
         night = Night(run, plan, workspace, db, memory, today, deadline, signals, report)
         try:
-            with noting_failure(report.errors, "dream"):
+            with noting_failure(report.errors, "dream", workspace):
                 _dream(night)
         finally:
             _finish(night)

@@ -101,7 +101,7 @@ class Night:
         except BudgetExceeded as error:
             self.report.stopped, self.report.why_not = "budget-exceeded", str(error)
         except FAILURES as error:
-            self.report.errors.append(f"{step}: {explain(error)}")
+            self.report.errors.append(f"{step}: {explain(error, self.workspace)}")
 
 
 def read_signals(db: sqlite3.Connection, zone: tzinfo, today: date) -> Signals:

@@ -25,7 +25,7 @@ def follow_up(workspace: Workspace) -> list[str]:
             if workspace.settings.sync:
                 sync.take_in(memory)
     except FAILURES as error:
-        log.warning("%s", explain(error))
+        log.warning("%s", explain(error, workspace))
     if not workspace.settings.mempalace:
         return []
     from extractor.exports import mempalace
@@ -33,5 +33,5 @@ def follow_up(workspace: Workspace) -> list[str]:
     try:
         return [] if mempalace.update_palace(workspace) else [mempalace.NAME]
     except FAILURES as error:
-        log.warning("degraded: %s (%s)", mempalace.NAME, explain(error))
+        log.warning("degraded: %s (%s)", mempalace.NAME, explain(error, workspace))
         return [mempalace.NAME]

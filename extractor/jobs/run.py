@@ -49,7 +49,7 @@ def open_run(workspace: Workspace, plan: Plan, payer: Workspace | None) -> Itera
         paid_db = stack.enter_context(closing(connect(payer))) if payer else db
         run = _assemble(workspace, plan, db, payer, paid_db)
         stack.callback(_finish, run)
-        with noting_failure(run.report.errors, "run"):
+        with noting_failure(run.report.errors, "run", run.payer):
             try:
                 yield run
             except BudgetExceeded as error:

@@ -77,7 +77,7 @@ class Client:
             with self._store_lock, closing(database.connect(self.workspace)) as db:
                 yield db
         except (sqlite3.Error, OSError) as error:
-            self.pacer.halt(explain(error))
+            self.pacer.halt(explain(error, self.workspace))
             raise
 
     def _attempt(self, request: Request, label: answers.Label) -> Answer:

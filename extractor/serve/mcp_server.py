@@ -134,14 +134,14 @@ class Tools:
         try:
             self.open()
         except FAILURES as error:  # an agent never sees why a server has ended, but it does see a tool's error
-            log.warning("%s", explain(error))
+            log.warning("%s", explain(error, self._workspace))
         try:
             while True:
                 is_idle = time.monotonic() - self._last_call > _IDLE_SECONDS
                 has_indexed = is_idle and self._opened and self._opened.search.embed_some(_INDEXED_AT_ONCE)
                 await asyncio.sleep(0.01 if has_indexed else 1)
         except FAILURES as error:
-            log.warning("Indexing has stopped. %s", explain(error))
+            log.warning("Indexing has stopped. %s", explain(error, self._workspace))
 
     @contextmanager
     def _call(self) -> Iterator[_Opened]:
@@ -152,7 +152,7 @@ class Tools:
         except FAILURES as error:
             if isinstance(error, sqlite3.Error):  # `doctor --fix` may put another store in its place
                 self.close()
-            raise ToolError(printable(explain(error))) from error
+            raise ToolError(printable(explain(error, self._workspace))) from error
         finally:
             self._last_call = time.monotonic()
 

@@ -357,7 +357,7 @@ def examine(workspace: Workspace, may_repair: Callable[[Finding], bool]) -> tupl
             try:
                 repairs += repair(workspace)
             except FAILURES as error:
-                findings.append(Finding(name, "problem", f"The repair failed. {explain(error)}"))
+                findings.append(Finding(name, "problem", f"The repair failed. {explain(error, workspace)}"))
             found = _run(workspace, {name: check})
         findings += found
     return findings + _run(workspace, _OTHERS), repairs
@@ -372,7 +372,7 @@ def _guarded(name: str, check: Check, workspace: Workspace, db: sqlite3.Connecti
     try:
         yield from check(workspace, db)
     except FAILURES as error:
-        yield Finding(name, "problem", explain(error))
+        yield Finding(name, "problem", explain(error, workspace))
 
 
 def _copy_or_blank(workspace: Workspace) -> sqlite3.Connection:

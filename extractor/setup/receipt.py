@@ -91,7 +91,7 @@ class Outcome:
         try:
             yield
         except (ExtractorError, OSError) as error:
-            self.errors.append(explain(error))
+            self.errors.append(explain(error, None))
 
 
 def installed(root: Path | None) -> list[Addition]:

@@ -95,7 +95,7 @@ def _try_sync(workspace: Workspace) -> list[str]:
     try:
         synced = run_sync(workspace)
     except FAILURES as error:
-        return [explain(error)]
+        return [explain(error, workspace)]
     return [*synced.errors, *synced.waiting]
 
 

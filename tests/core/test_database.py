@@ -1,6 +1,7 @@
 import pytest
 
 from extractor.core import database, runs
+from extractor.core.workspace import Workspace
 from tests.support.cli import run
 
 
@@ -23,6 +24,16 @@ def test_a_newer_store_is_refused(workspace, db):
     result = run("status", "--workspace", workspace.root)
     assert result.code == 1
     assert "written by a newer Dreaming Extractor" in result.err
+
+
+@pytest.mark.parametrize("command", ["extract", "status", "dream", "sync", "hook --nightly", "hook --after-stop"])
+def test_a_shared_memorys_damaged_store_is_named_where_it_is(nights, command):
+    nights.configure("sync = true")
+    store = Workspace.open(nights.root).store
+    store.parent.mkdir(parents=True)
+    store.write_bytes(b"not a database" * 100)
+    said = nights.run(*command.split()).err
+    assert f"{store}: file is not a database" in said and ".extractor/" not in said
 
 
 def test_a_damaged_store_is_named_and_left_alone(workspace):

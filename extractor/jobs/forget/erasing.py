@@ -45,13 +45,13 @@ def erase(editor: Editor, reach: Reach) -> None:
     word_index.purge(db)
 
 
-def compact(db: sqlite3.Connection) -> None:
+def compact(db: sqlite3.Connection, workspace: Workspace) -> None:
     """Deleted rows are overwritten, but older copies of them stay in the log and in pages that were split."""
     _drop_applied_answers(db)
     db.execute("VACUUM")
     if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
         raise ExtractorError(
-            "Another program is reading .extractor/state.db, so the erased text is still in that file's log. "
+            f"Another program is reading {workspace.store}, so the erased text is still in that file's log. "
             "Close the program, then run the same `extractor forget` again."
         )
 

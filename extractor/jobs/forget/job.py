@@ -146,7 +146,7 @@ def _finish(memory: Memory, run: str, traces: Traces) -> None:
         erasing.sweep(memory.workspace, db, ids, traces)
     with locks.named_lock(memory.workspace, locks.WRITE):
         exchange.erase_from_old_logs(memory.workspace, db)
-    erasing.compact(db)
+    erasing.compact(db, memory.workspace)
     if alone:
         runs.finish(db, run, "complete")
 

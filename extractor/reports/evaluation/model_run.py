@@ -103,7 +103,7 @@ def _measure_judge(labelled: LabelledSet, workspace: Workspace, report: Report) 
     """The same judge, on facts whose truth is known. Its cost and its failure go into the report."""
     with closing(database.connect(workspace)) as db:
         judge = choose_judge(workspace.settings, choose_model(workspace, db))
-    with noting_failure(report.errors, "evaluation"), open_trial(workspace, judge) as trial:
+    with noting_failure(report.errors, "evaluation", workspace), open_trial(workspace, judge) as trial:
         try:
             return measure_gates(labelled, trial, sample=True)
         except BudgetExceeded:
