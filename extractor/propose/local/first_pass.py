@@ -14,12 +14,12 @@ from extractor.propose.local.classifiers import Classifiers
 from extractor.propose.local.sentences import Sentence
 
 # All in log odds, and chosen on half of the real days: see docs/figures.md.
-_WORTH_WRITING, _WORTH_A_LOOK = -0.3, -0.8
+# The bar rises with each point that is taken, as some ways of talking lower or raise the odds of a whole session.
+_FIRST_BAR, _BAR_RISES = -1.7, 0.1
 _BY_OWNER = 0.5
 _IN_AN_OFFER = -0.8  # the assistant's turn asks something, so what it says is not settled yet
 _IN_A_LECTURE, _LECTURE = -0.5, 20  # sentences
 _RULE_SAID_BACK = -1.0  # only the owner's own words can give a rule
-_IN_A_SHORT_TALK, _LONG_TALK = 1.0, 100  # sentences. In a short one a thing is said only once
 _STANDING, _MOST_STANDING, _PASSING = 0.25, 2, -0.5  # for how it reads by itself
 _CROWDING = -0.3  # for each point that its exchange has already
 
@@ -42,10 +42,10 @@ def weigh(sentences: Sequence[Sentence], classifiers: Classifiers) -> list[Point
     odds = classifiers.sentence.log_odds(np.hstack([vectors, layout.signs(sentences)]))
     offers = {each.turn.key for each in sentences if each.asks}
     lectures = {each.turn.key for each in sentences if each.place >= _LECTURE}
-    points, brevity = [], _IN_A_SHORT_TALK * max(1 - len(sentences) / _LONG_TALK, 0)
+    points = []
     for sentence, (worth, *kinds) in zip(sentences, odds, strict=True):
         kind = KINDS[np.argmax(kinds)]
-        points.append(Point(sentence, float(worth) + brevity + _leaning(sentence, kind, offers, lectures), kind))
+        points.append(Point(sentence, float(worth) + _leaning(sentence, kind, offers, lectures), kind))
     return points
 
 
@@ -61,10 +61,13 @@ def _leaning(sentence: Sentence, kind: Kind, offers: Container[str], lectures: C
 
 def choose(points: Sequence[Point], classifiers: Classifiers) -> list[Point]:
     """The best, each of which says something that the others do not, in the order in which they were said."""
-    likely = sorted((each for each in points if each.worth > _WORTH_A_LOOK and not each.sentence.asks), key=_worth)
+    least = _FIRST_BAR - _STANDING * _MOST_STANDING
+    likely = sorted((each for each in points if each.worth > least and not each.sentence.asks), key=_worth)
     left = [_read_alone(each, classifiers) for each in likely[-_MOST_LOOKED_AT:]]
     chosen: list[Point] = []
-    while left and len(chosen) < _MOST_POINTS and (best := max(left, key=_worth)).worth > _WORTH_WRITING:
+    while left and len(chosen) < _MOST_POINTS:
+        if (best := max(left, key=_worth)).worth <= _FIRST_BAR + _BAR_RISES * len(chosen):
+            break
         chosen.append(best)
         left = [
             replace(each, worth=each.worth + _CROWDING * (each.sentence.exchange == best.sentence.exchange))
