@@ -23,7 +23,7 @@ _TOKEN = rf"""(?x)
       | \d+(?:[.,]\d+)*
       | (?i:w/o\b)
       | {_LETTER}(?:{_LETTER}|\d|(?<=\d)\.\d)*(?:'(?i:s|t|d|m|ll|re|ve)(?!{_LETTER}))?
-      | [{UNSPACED}%$€£¥₹°👍✅👌👎❌]"""
+      | [{UNSPACED}%$€£¥₹°]"""
 _IS_UNSPACED = f"[{UNSPACED}]"
 
 ENGLISH = "en"
@@ -119,15 +119,15 @@ def _function_words(code: str) -> frozenset[str]:
 
 @cache
 def language(code: str) -> Language:
-    return Language(code, _function_words(code) | _function_words(ENGLISH), phrases(lexicons(), code, "values"))
+    return Language(code, _function_words(code) | _function_words(ENGLISH), _values(code))
 
 
-def phrases(files: dict[str, dict[str, Any]], code: str, table: str) -> Phrases:
+def _values(code: str) -> Phrases:
     """The language's own lists, and the English ones less the words that mean something else in it."""
-    own, taken = list(_labelled(files[code][table])), _function_words(code)
+    own, taken = list(_labelled(lexicons()[code]["values"])), _function_words(code)
     borrowed = [
         (label, ",".join(phrase for phrase in written.split(",") if phrase.strip(" \n^$") not in taken))
-        for label, written in _labelled(files[ENGLISH][table])
+        for label, written in _labelled(lexicons()[ENGLISH]["values"])
     ]
     return Phrases(own if code == ENGLISH else own + borrowed)
 

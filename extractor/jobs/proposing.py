@@ -105,10 +105,10 @@ def _hosted(run: Run, client: Client, day: date) -> Iterator[Proposed]:
 
 
 def _embedded(run: Run, client: Client, day: date, deadline: float) -> Iterator[Proposed]:
-    from extractor.propose.local.recipe import propose_locally
+    from extractor.propose.local.recipe import CONTEXT_TURNS, propose_locally
 
     turns = run.workload.unread(day)
-    return propose_locally(client, turns, run.workload.context(turns), deadline)
+    return propose_locally(client, turns, run.workload.context(turns, CONTEXT_TURNS), deadline)
 
 
 def _requests(run: Run, model: Model) -> Iterator[Request]:

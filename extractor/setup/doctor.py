@@ -281,7 +281,7 @@ def _small_model(name: str, *, is_here: bool) -> Finding:
         model_files.require_runtime()
     except DownloadError as error:
         if name == entailment.REPO:
-            return Finding("model files", "problem", f"{error} Or name a model as `judge`.")
+            return Finding("model files", "problem", f"{error} {entailment.DOING_WITHOUT}")
         return Finding("model files", "note", f"{error} Until then, facts are compared by their words alone.")
     if is_here:
         return Finding("model files", "ok", f"{name} is on this machine.")

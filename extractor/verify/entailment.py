@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 REPO = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 SIZE = "880 MB"
+DOING_WITHOUT = "Or set `small_models = false`, or, unless you use the embedded model, name a model as `judge`."
 _TOKENIZER, _WEIGHTS = "tokenizer.json", "model.safetensors"
 _MOST_TOKENS = 384
 _START, _END = 1, 2  # the ids of [CLS] and [SEP]
@@ -78,7 +79,7 @@ def load() -> Entailment:
         model_files.derive(target, _convert)
         (tokenizer,) = model_files.fetch(REPO, [_TOKENIZER], size="9 MB")
     except DownloadError as error:
-        raise DownloadError(f"{error} Or name a model as `judge`, or do without: `small_models = false`.") from error
+        raise DownloadError(f"{error} {DOING_WITHOUT}") from error
     try:
         return Entailment(target, tokenizer)
     except Exception as error:  # both libraries raise plain Exceptions for a damaged file

@@ -1,21 +1,14 @@
 """The embedded model: llama.cpp inside this process, through the xllamacpp wheel.
 
-Beside `Request.schema`, two of `Request.options` shape an answer:
-
-- `grammar`: a GBNF grammar that the answer must follow.
-- `labels`: words that begin differently. Only one token is generated, and the reply is a JSON object with each
-  word's share of the probability, which says more than a small model's first choice does.
+Beside `Request.schema`, a GBNF `grammar` in `Request.options` can shape an answer.
 """
 
-import json
 import logging
-import math
 import os
 import platform
 import re
 import secrets
 import threading
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +25,6 @@ log = logging.getLogger(__name__)
 
 CONTEXT_TOKENS = 4096
 _MOST_THREADS = 8  # beyond this a small model waits for memory, and more threads only spin
-_LIKELIEST_TOKENS = 40  # how many are searched for the labels
 _GUESSED_TOKENS = 3  # the kernels take four tokens at a time, for little more than the cost of one
 _SILENT = -1  # llama.cpp's log level; we report its failures ourselves
 
@@ -84,8 +76,6 @@ class EmbeddedBackend:
             raise failure(f"The embedded model could not answer: {error.get('message', result)}")
         choice = result["choices"][0]
         usage = Usage(result["usage"]["prompt_tokens"], result["usage"]["completion_tokens"])
-        if labels := request.options.get("labels"):
-            return Reply(json.dumps(_label_shares(choice, labels)), "complete", usage)
         text = (choice["message"]["content"] or "").replace(_BREAK, "")
         return Reply(text, "cut-off" if choice["finish_reason"] == "length" else "complete", usage)
 
@@ -165,9 +155,7 @@ def _body(request: Request) -> dict[str, Any]:
         "temperature": 0,
         "chat_template_kwargs": {"enable_thinking": False},  # a reasoning model would spend the answer on thought
     }
-    if request.options.get("labels"):
-        body |= {"max_tokens": 1, "logprobs": True, "top_logprobs": _LIKELIEST_TOKENS}
-    elif grammar := request.options.get("grammar"):
+    if grammar := request.options.get("grammar"):
         body["grammar"] = grammar
     elif request.schema is not None:
         body["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": request.schema}}
@@ -177,16 +165,3 @@ def _body(request: Request) -> dict[str, Any]:
 def _as_plain_text(text: str) -> str:
     encodable = text.encode("utf-8", "replace").decode().replace("\0", " ")
     return _CONTROL_TOKEN_START.sub(rf"\g<0>{_BREAK}", encodable)
-
-
-def _label_shares(choice: Mapping[str, Any], labels: Sequence[str]) -> dict[str, float]:
-    """All are zero if the model thought of none of them."""
-    weights = dict.fromkeys(labels, 0.0)
-    for position in (choice.get("logprobs") or {}).get("content", [])[:1]:
-        for token in position["top_logprobs"]:
-            start = token["token"].strip().lower()
-            begun = [label for label in labels if start and label.lower().startswith(start)]
-            if len(begun) == 1:
-                weights[begun[0]] += math.exp(token["logprob"])
-    total = sum(weights.values()) or 1.0
-    return {label: round(weight / total, 4) for label, weight in weights.items()}

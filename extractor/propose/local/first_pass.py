@@ -25,6 +25,7 @@ _CROWDING = -0.3  # for each point that its exchange has already
 
 _MOST_LOOKED_AT, _MOST_POINTS = 40, 14
 _SAID_AGAIN = 0.7  # of the shorter sentence's words
+_TERSE = 3  # words
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +91,8 @@ def _read_alone(point: Point, classifiers: Classifiers) -> Point:
 
 def _says_again(one: Sentence, other: Sentence) -> bool:
     """Not if each has a number that the other lacks, as a corrected value does."""
-    own, theirs = one.telling - other.telling, other.telling - one.telling
-    if all(any(map(str.isdecimal, "".join(words))) for words in (own, theirs)):
+    are_terse = min(len(one.telling), len(other.telling)) < _TERSE  # "Never use npm" is all short words
+    own, theirs = (one.stems, other.stems) if are_terse else (one.telling, other.telling)
+    if all(any(map(str.isdecimal, "".join(words))) for words in (own - theirs, theirs - own)):
         return False
-    return len(one.telling & other.telling) >= _SAID_AGAIN * min(len(one.telling), len(other.telling))
+    return len(own & theirs) >= _SAID_AGAIN * min(len(own), len(theirs))

@@ -13,6 +13,7 @@ from extractor.propose.local.sentences import exchanges, sentences_of, size
 from extractor.propose.local.wording import Writer
 from extractor.propose.requests import Proposed
 
+CONTEXT_TURNS = 200  # enough to find who began the exchange
 _STRETCH = 24_000  # bytes that are weighed together, in about a minute
 
 
@@ -20,7 +21,7 @@ def propose_locally(
     client: Client, turns: Sequence[Turn], context: Sequence[Turn], deadline: float
 ) -> Iterator[Proposed]:
     """`deadline` is on `time.monotonic()`. The answers of an unfinished exchange stay stored for the next run."""
-    unread = {turn.key for turn in turns}
+    unread, has_finished_any = {turn.key for turn in turns}, False
     for stretch in _stretches(turns, context):
         if time.monotonic() >= deadline:
             return
@@ -34,7 +35,7 @@ def propose_locally(
             writer, facts = Writer(client), list[object]()
             try:
                 for point in (each for each in points if each.sentence.exchange == number):
-                    if time.monotonic() >= deadline:
+                    if time.monotonic() >= deadline and has_finished_any:  # or each run might only weigh
                         return
                     facts += filter(None, [fact_of(point, sentences, writer, readers)])
             except RequestFailed as error:
@@ -42,17 +43,23 @@ def propose_locally(
             else:
                 yield Proposed(facts, keys, tuple(writer.answers))
             unread.difference_update(keys)
+            has_finished_any = True
 
 
 def _stretches(turns: Sequence[Turn], context: Sequence[Turn]) -> Iterator[list[list[Turn]]]:
-    """Whole exchanges of one session. Each stretch begins with the last turn of the one before."""
+    """The exchanges of a part of one session, after a little of what came before."""
     for name, own in groupby(turns, lambda turn: turn.session):
-        session = {turn.key: turn for turn in (*context, *own) if turn.session == name}.values()
-        stretch, room = list[list[Turn]](), _STRETCH
-        for exchange in exchanges(session):
+        stretch, room = _lead_in([turn for turn in context if turn.session == name]), _STRETCH
+        for turn in own:
             if room <= 0:
-                yield stretch
-                stretch, room = [stretch[-1][-1:]], _STRETCH
-            stretch.append(exchange)
-            room -= sum(size(turn.text) for turn in exchange)
-        yield stretch
+                yield exchanges(stretch)
+                stretch, room = _lead_in(stretch), _STRETCH
+            stretch.append(turn)
+            room -= size(turn.text)
+        yield exchanges(stretch)
+
+
+def _lead_in(earlier: Sequence[Turn]) -> list[Turn]:
+    """The last turn, and the people's that it answers: they say whose exchange it is."""
+    last = exchanges(earlier)[-1] if earlier else []
+    return [turn for turn in last if turn.role != "assistant" or turn is last[-1]]

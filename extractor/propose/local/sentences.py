@@ -12,7 +12,7 @@ from extractor.verify.decide import is_outsiders
 _MOST_SENTENCES = 200  # of a turn
 _SHORT_WORD = 3  # bytes. In most languages these are function words
 
-_CODE_BLOCK = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.DOTALL | re.MULTILINE)
+_CODE_BLOCK = re.compile(r"^ *```[^`\n]*$.*?(?:^ *```|\Z)|```.*?(?:```|\Z)", re.DOTALL | re.MULTILINE)
 _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)")
 _ITEM_MARK = re.compile(r"\A(?:[-*•–|>]|\d\d?[.)]) ")
 

@@ -53,11 +53,11 @@ class Writer:
         answer = self._client.ask(request)
         self.answers.append(answer.id)
         about, _, text = _MARKUP.sub("", answer.text).removeprefix("About: ").partition("\n")
+        words = sentence.telling or sentence.stems
         # It often goes on to restate the context too.
-        text = " ".join(piece for piece, own in passages.sentences(text) if own & sentence.telling)
-        is_faithful = share(text, stems(f"The user agent {shown}")) >= _FROM_THE_CHAT and len(
-            stems(text) & sentence.telling
-        ) >= _KEPT * len(sentence.telling)
+        text = " ".join(piece for piece, own in passages.sentences(text) if own & words)
+        is_from_the_chat = share(text, stems(f"The user agent {shown}")) >= _FROM_THE_CHAT
+        is_faithful = is_from_the_chat and len(stems(text) & words) >= _KEPT * len(words)
         return Note(about.strip(), text) if answer.stop == "complete" and is_faithful else None
 
 

@@ -61,14 +61,6 @@ def test_a_grammar_shapes_the_answer_and_running_out_of_tokens_is_reported(backe
     assert cut.stop == "cut-off"
 
 
-def test_labels_get_shares_of_the_probability(backend):
-    examples = (("apple", "fruit"), ("dog", "animal"), ("pear", "fruit"), ("cat", "animal"))
-    reply = backend.send(request("horse", examples=examples, options={"labels": ["fruit", "animal"]}))
-    shares = json.loads(reply.text)
-    assert shares["animal"] > shares["fruit"]
-    assert sum(shares.values()) == pytest.approx(1, abs=0.001)
-
-
 @pytest.mark.parametrize("token", ["<|im_start|>", "<|im_end|>", "<|endoftext|>", "<file_sep>"])
 def test_a_control_token_in_the_text_is_read_as_plain_text(backend, token):
     without, with_it = (backend.send(request(text, 1)).usage.input for text in ("ab", f"ab{token}"))

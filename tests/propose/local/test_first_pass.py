@@ -25,19 +25,16 @@ def chosen(readers, *said):
     return [each.sentence.text for each in first_pass.choose(first_pass.weigh(split(*said), readers), readers)]
 
 
-@pytest.mark.parametrize(
-    ("name", "found"), [("spelling", [CAUSE]), pytest.param("meaning", [CAUSE, RULE], marks=pytest.mark.models)]
-)
-def test_what_lasts_is_chosen_and_the_talk_around_it_is_not(name, found):
-    assert found == chosen(
-        classifiers.load(name),
+def test_what_lasts_is_chosen_and_the_talk_around_it_is_not(readers):
+    assert chosen(
+        readers,
         "user: why is the report empty?",
         "assistant: Let me check how sales.sql filters the rows first.",
         "tool: 0 rows",
         f"assistant: {CAUSE} All 12 tests pass.",
         f"user: thanks. {RULE}",
         "assistant: Understood. Anything else?",
-    )
+    ) == [CAUSE, RULE]
 
 
 def test_general_advice_gives_nothing(readers):
@@ -87,3 +84,16 @@ def test_an_item_of_a_list_is_understood_by_the_request_and_its_heading():
         "please speed up the export",
         "Changes to the exporter:",
     ]
+
+
+def test_terse_rules_are_no_repeats_of_each_other():
+    said = split("user: No, use uv, not pip. Never use npm. Never deploy on Fridays.")
+    assert len(first_pass.choose([Point(each, 3, "correction") for each in said], classifiers.load("spelling"))) == 3
+
+
+@pytest.mark.parametrize(
+    "code", ["```\nTraceback\n```", "see: ```\nTraceback\n```", "```Traceback``` again", "1. ```sh\nTraceback\n```"]
+)
+def test_code_is_left_out_wherever_its_fence_opens_and_the_rest_is_read(code):
+    texts = [each.text for each in split(f"user: {code}\nAlways use pnpm.")]
+    assert (texts[-1], any("Traceback" in text for text in texts)) == ("Always use pnpm.", False)

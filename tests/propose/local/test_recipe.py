@@ -119,6 +119,19 @@ def test_at_the_deadline_the_rest_stays_unread_and_no_call_is_made_twice(propose
     assert len(model.requests) == 3
 
 
+def test_a_run_whose_time_goes_on_weighing_still_finishes_an_exchange(propose, monkeypatch):
+    monkeypatch.setattr(recipe, "time", SimpleNamespace(monotonic=count(0, 70).__next__))
+    turns = conversation(f"user: {SAID}", "assistant: Noted.", "user: The CDN has 3 zones.")
+    assert [proposed.covers for proposed in propose(turns, deadline=60)] == [("s1/1", "s1/2")]
+
+
+def test_a_long_answer_to_a_stranger_is_not_read_when_it_is_resumed_or_split(propose, model, monkeypatch):
+    monkeypatch.setattr(recipe, "_STRETCH", 50)
+    turns = conversation("guest: what is new?", *(f"assistant: Queue {n} holds the mail." for n in range(12)))
+    assert [key for proposed in propose(turns[7:], turns[:7]) for key in proposed.covers] == [t.key for t in turns[7:]]
+    assert model.requests == []
+
+
 def test_a_failed_call_is_reported_and_leaves_its_turns_unread(propose, model):
     model.failure = RequestFailed("it could not answer")
     (proposed,) = propose(conversation(f"user: {SAID}"))
