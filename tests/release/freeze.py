@@ -7,6 +7,7 @@ import json
 import os
 import tarfile
 import tempfile
+from contextlib import chdir
 from datetime import datetime
 from pathlib import Path
 from unittest.mock import patch
@@ -16,6 +17,7 @@ from tests.release import busy_workspace
 from tests.support.scripted_server import KEY, ScriptedServer
 
 HERE = Path(__file__).parent
+_AS_IN_TESTS = {"EXTRACTOR_SMALL_MODELS": "false", "EXTRACTOR_JUDGE": "local"}
 
 
 def answers_of(workspace):
@@ -46,7 +48,8 @@ def freeze(folder):
 if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as scratch,
-        patch.dict(os.environ, {"HOME": scratch, "EXTRACTOR_SMALL_MODELS": "false"}, clear=True),
+        chdir(scratch),  # or the store notes this checkout as a project
+        patch.dict(os.environ, {"HOME": scratch, **_AS_IN_TESTS}, clear=True),
         patch.object(clock, "now", lambda: datetime.fromisoformat(busy_workspace.NOW)),
     ):
         freeze(Path(scratch))
