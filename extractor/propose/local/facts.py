@@ -15,6 +15,7 @@ from extractor.propose.local.wording import Writer
 # In log odds.
 _NEEDS_NO_CONTEXT = 1.2  # given some anyway, the model mixes it in
 _STANDS_ALONE = 0.5
+_LEEWAY_FOR_A_RULE = (-2.0, 1.5)  # by itself, an order seems both to lean on the chat and to be a passing task
 _WORTH_A_REVIEW = 0.5  # of a point for which no wording is good
 _SUREST = 3.0
 
@@ -33,7 +34,7 @@ def fact_of(
     if not sentence.by_owner:  # the owner's "I" would read as the agent's
         wordings.append(as_said)
     triple = next((each.triple for each in wordings if each.triple and _is_good(each)), None)
-    if triple is None and sentence.by_owner and _is_good(as_said):
+    if triple is None and sentence.by_owner and _is_good(as_said, is_a_rule=point.kind == "correction"):
         triple = _quoted(sentence)
     if triple is None and point.worth < _WORTH_A_REVIEW:
         return None
@@ -49,8 +50,9 @@ def fact_of(
     }
 
 
-def _is_good(line: Line) -> bool:
-    return line.stands_alone > _STANDS_ALONE and line.passes < 0 and not line.text.endswith((":", "："))
+def _is_good(line: Line, *, is_a_rule: bool = False) -> bool:
+    least, most = _LEEWAY_FOR_A_RULE if is_a_rule else (_STANDS_ALONE, 0)
+    return line.stands_alone > least and line.passes < most and not line.text.endswith((":", "："))
 
 
 def _quoted(sentence: Sentence) -> Triple:

@@ -58,7 +58,14 @@ class Writer:
         text = " ".join(piece for piece, own in passages.sentences(text) if own & words)
         is_from_the_chat = share(text, stems(f"The user agent {shown}")) >= _FROM_THE_CHAT
         is_faithful = is_from_the_chat and len(stems(text) & words) >= _KEPT * len(words)
-        return Note(about.strip(), text) if answer.stop == "complete" and is_faithful else None
+        is_sound = answer.stop == "complete" and is_faithful and not _keeps_an_old_value(text, sentence)
+        return Note(about.strip(), text) if is_sound else None
+
+
+def _keeps_an_old_value(note: str, sentence: Sentence) -> bool:
+    """Where the owner gives a number, another from the context is most likely the one that it corrects."""
+    given, noted = ({word for word in words if word.isdecimal()} for words in (sentence.stems, stems(note)))
+    return sentence.by_owner and bool(given) and not noted <= given
 
 
 @cache

@@ -74,6 +74,21 @@ def test_what_leans_on_the_chat_in_every_wording_waits_for_review(propose, model
     assert (fact["object"], fact["unsure"]) == ("ok make it 500 then", True)
 
 
+@pytest.mark.models
+def test_a_rule_that_the_model_waters_down_is_kept_in_the_owners_words(propose, model, by_meaning, monkeypatch):
+    monkeypatch.setattr(first_pass, "choose", lambda points, _: [Point(points[0].sentence, 0, "correction")])
+    model.notes["force"] = "You might want to avoid a force push to release."
+    (fact,) = facts(propose(conversation("user: Never force push to release.")))
+    assert (statement(fact), fact["unsure"]) == ("The user stated Never force push to release.", False)
+
+
+def test_a_corrected_value_does_not_come_back_from_the_context(propose, model):
+    model.notes["900"] = "The mail queue limit is 500, but should be set to 900."
+    old, new = conversation("assistant: The mail queue limit is 500.", "user: no, set the limit to 900")
+    (fact,) = facts(propose([new], [old]))
+    assert statement(fact) == "The user stated no, set the limit to 900"
+
+
 def test_what_the_model_adds_from_elsewhere_is_cut_off(propose, model):
     model.notes["queue"] = f"{NOTE} Run this again tomorrow."
     (fact,) = facts(propose(conversation(f"user: {SAID}")))
